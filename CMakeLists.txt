@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(Weft VERSION 0.1.0 DESCRIPTION "Array programs, fused and run on vector units" LANGUAGES C CXX)
+
+option(WEFT_BUILD_TESTS "Build the tests and the lessons" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_BUILD_BENCH "Build the benchmark (needs Halide and OpenCV)" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# The IR decides where a*b+c is contracted, so the host compiler must not.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition)
+
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/Layers.cmake)
+
+add_subdirectory(src)
+if(WEFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,3 @@
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+weft_layer(base SOURCES atomic_file.cpp buffer.cpp dtype.cpp hash.cpp memory.cpp text.cpp LINKS PkgConfig::XXHASH)
+target_link_libraries(weft_base_headers INTERFACE fmt::fmt)

@@ -1,0 +1,115 @@
+#include "base/atomic_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t buffer_size = std::size_t{1} << 18;
+constexpr mode_t default_mode = 0666;  // Before the umask.
+constexpr int max_link_depth = 40;
+
+fs::path follow_links(fs::path path) {
+  for (int depth = 0; depth < max_link_depth; ++depth) {
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+fs::path unused_name_beside(const fs::path& path) {
+  std::random_device random;
+  return path.parent_path() / fmt::format(".weft-{:08x}{:08x}.tmp", random(), random());
+}
+
+}  // namespace
+
+AtomicFile::AtomicFile(const fs::path& destination) : given_(destination) {
+  struct stat existing {};
+  const bool exists = stat(given_.c_str(), &existing) == 0;
+  direct_ = exists && !S_ISREG(existing.st_mode);
+  if (direct_) {
+    descriptor_ = open(given_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else if (!exists || access(given_.c_str(), W_OK) == 0) {
+    destination_ = follow_links(given_);
+    open_temporary();
+  }
+  if (descriptor_ < 0) refuse("cannot write {}: {}", given_.string(), describe_errno(errno));
+  if (exists && !direct_) fchmod(descriptor_, existing.st_mode & ALLPERMS);
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void AtomicFile::open_temporary() {
+  const fs::path folder = destination_.has_parent_path() ? destination_.parent_path() : ".";
+  // A nameless file is later linked in through /proc.
+  if (access("/proc/self/fd", X_OK) == 0) {
+    descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, default_mode);
+    if (descriptor_ >= 0) return;
+  }
+  const fs::path name = unused_name_beside(destination_);
+  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, default_mode);
+  if (descriptor_ >= 0) temporary_ = name;
+}
+
+void AtomicFile::write(std::string_view text) {
+  size_ += text.size();
+  if (pending_.size() + text.size() > buffer_size) flush();
+  if (text.size() > buffer_size) {
+    write_through(text);
+  } else {
+    pending_ += text;
+  }
+}
+
+void AtomicFile::write(std::span<const std::byte> bytes) {
+  write(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+}
+
+void AtomicFile::flush() {
+  write_through(pending_);
+  pending_.clear();
+}
+
+void AtomicFile::write_through(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail_to_write();
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+void AtomicFile::commit() {
+  flush();
+  if (direct_) return;
+  if (temporary_.empty()) {
+    const fs::path name = unused_name_beside(destination_);
+    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+    if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail_to_write();
+    temporary_ = name;
+  }
+  // A network file system reports a full disk only on close.
+  if (close(std::exchange(descriptor_, -1)) != 0) fail_to_write();
+  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write();
+  temporary_.clear();
+}
+
+void AtomicFile::fail_to_write() const { fail("cannot write {}: {}", given_.string(), describe_errno(errno)); }
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+// Files that appear whole or not at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace weft {
+
+/// Collects bytes in a temporary file beside the destination, which `commit` then replaces in one step.
+///
+/// Where the file system allows it the temporary file has no name until `commit`, so even a killed process leaves
+/// nothing behind. A destination that is a symbolic link is followed, and one that exists keeps its permissions.
+/// A device or a pipe cannot be replaced and is written directly.
+class AtomicFile {
+ public:
+  /// Throws InputError where the destination cannot be created.
+  explicit AtomicFile(const std::filesystem::path& destination);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  /// Buffered. These throw RunError, on a full disk for one.
+  void write(std::string_view text);
+  void write(std::span<const std::byte> bytes);
+  /// Hands all bytes to the system. Flush every file of a set before committing the first.
+  void flush();
+  void commit();
+
+  /// The destination as it was given, for messages.
+  const std::filesystem::path& path() const { return given_; }
+  /// The bytes written so far.
+  std::uint64_t size() const { return size_; }
+
+ private:
+  void open_temporary();
+  void write_through(std::string_view bytes);
+  [[noreturn]] void fail_to_write() const;
+
+  std::filesystem::path given_;
+  std::filesystem::path destination_;
+  std::filesystem::path temporary_;  // Empty while the file has no name.
+  bool direct_ = false;
+  int descriptor_ = -1;
+  std::string pending_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,53 @@
+#include "base/memory.hpp"
+
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t vector_alignment = 64;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
+
+// Linux may promise more than it has and kill the process on first use, so an impossible size is refused here.
+bool could_ever_fit(std::size_t bytes) {
+  struct sysinfo machine {};
+  return sysinfo(&machine) != 0 || bytes / machine.mem_unit <= machine.totalram + machine.totalswap;
+}
+
+}  // namespace
+
+std::shared_ptr<std::byte> allocate(std::size_t bytes) {
+  const bool large = bytes >= 2 * huge_page;
+  const std::size_t alignment = large ? huge_page : vector_alignment;
+  const std::size_t rounded = round_up(std::max<std::size_t>(bytes, 1), alignment);
+  void* block = !large || could_ever_fit(bytes) ? std::aligned_alloc(alignment, rounded) : nullptr;
+  if (block == nullptr) fail("out of memory: cannot allocate {}", format_bytes(bytes));
+  if (large) madvise(block, rounded, MADV_HUGEPAGE);  // Advice only: small pages are slower but right.
+  return {static_cast<std::byte*>(block), [](std::byte* owned) { std::free(owned); }};
+}
+
+std::int64_t element_count(DType type, std::span<const std::int64_t> extents) {
+  if (std::ranges::any_of(extents, [](std::int64_t extent) { return extent < 0; })) {
+    refuse("the shape {} has a negative extent", format_extents(extents));
+  }
+  if (std::ranges::find(extents, 0) != extents.end()) return 0;
+  const auto element_size = static_cast<std::int64_t>(size_of(type));
+  std::int64_t bytes = element_size;
+  for (const std::int64_t extent : extents) {
+    if (__builtin_mul_overflow(bytes, extent, &bytes)) {
+      refuse("a {} array of shape {} is too large to address", name_of(type), format_extents(extents));
+    }
+  }
+  return bytes / element_size;
+}
+
+}  // namespace weft

@@ -1,0 +1,21 @@
+// Host memory for arrays.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "weft/dtype.hpp"
+
+namespace weft {
+
+/// Uninitialised memory aligned for any vector; a large block asks for huge pages.
+/// Throws RunError, naming the size, where the machine cannot give it.
+std::shared_ptr<std::byte> allocate(std::size_t bytes);
+
+/// The product of the extents. Throws InputError for a negative extent, or where the array's bytes would not fit
+/// in 63 bits.
+std::int64_t element_count(DType type, std::span<const std::int64_t> extents);
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+// mzML, the mass spectrometers' exchange format, streamed one spectrum at a time.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/atomic_file.hpp"
+#include "weft/buffer.hpp"
+
+namespace weft::formats {
+
+struct Spectrum {
+  std::int64_t index = 0;  // Its place in the file, from 0.
+  std::string id;
+  bool centroid = false;  // An unmarked spectrum counts as profile.
+  Buffer mz;              // Both are vectors of the file's own precision, and empty where the array is absent.
+  Buffer intensity;
+};
+
+/// Calls `visit` on each spectrum in order.
+void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit);
+
+/// Gives a spectrum's new intensities, of the old ones' length and type, or nothing to keep it as it is.
+using SpectrumRewriter = std::function<std::optional<Buffer>(const Spectrum&)>;
+
+/// Copies `input` to `output` with new intensities, and records `processing` (plain text, such as the command's
+/// words) as a data-processing entry. The commit is left to the caller.
+void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const std::string& processing,
+                  const SpectrumRewriter& rewrite);
+
+}  // namespace weft::formats
