@@ -1,0 +1,39 @@
+// Operations that move elements about. As a rule they cost no pass through memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "weft/array.hpp"
+
+namespace weft {
+
+/// Python's `start:stop:step` along one axis. Give `{}` for an open end.
+Array slice(const Array& x, int axis, const std::optional<Extent>& start, const std::optional<Extent>& stop,
+            std::int64_t step = 1);
+Array flip(const Array& x, int axis);
+
+/// One extent may be -1, for whatever is left.
+Array reshape(const Array& x, const Shape& shape);
+Array flatten(const Array& x);
+/// Adds an axis of extent 1, which becomes axis number `axis`.
+Array expand_dims(const Array& x, int axis);
+Array broadcast_to(const Array& x, const Shape& shape);
+
+/// Axis k of the result is axis `order[k]` of x. With no order, the axes are reversed.
+Array transpose(const Array& x, std::vector<int> order = {});
+
+/// Joins arrays along a new axis. They are broadcast to one shape first.
+Array stack(const std::vector<Array>& parts, int axis = 0);
+/// Joins arrays along an axis that they have.
+Array concatenate(const std::vector<Array>& parts, int axis = 0);
+
+/// Replaces one axis by the axes of `indices`. A negative index counts from the end.
+/// An index out of range is an error that names it.
+Array take(const Array& x, const Array& indices, int axis = 0);
+
+/// NumPy's `x[i, j, ...]`: the index arrays are broadcast together and stand for the leading axes.
+Array gather(const Array& x, const std::vector<Array>& indices);
+
+}  // namespace weft

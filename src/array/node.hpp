@@ -1,0 +1,153 @@
+// What an Array points to. Nodes are counted references rather than part of an arena, so that expressions can be built
+// anywhere with no context; lower.hpp turns them into the IR.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ir/program.hpp"
+#include "weft/array.hpp"
+
+namespace weft::lazy {
+
+using NodePtr = std::shared_ptr<const Node>;
+
+/// What a Formula may refer to while it writes the expression for one element.
+class ElementContext {
+ public:
+  virtual ~ElementContext() = default;
+
+  virtual ir::Graph& graph() = 0;
+  /// The element's position.
+  virtual const std::vector<ir::Expr>& index() const = 0;
+  /// The value of the node's `sizes[which]`.
+  virtual ir::Expr size(std::size_t which) = 0;
+  virtual ir::Expr read_at(std::size_t operand, std::vector<ir::Expr> position, const ir::EdgeRules& edges) = 0;
+  /// Reads an operand that is broadcast to the trailing axes of `position`.
+  virtual ir::Expr read_broadcast(std::size_t operand, std::span<const ir::Expr> position) = 0;
+
+  ir::Expr read(std::size_t operand, std::vector<ir::Expr> position) {
+    return read_at(operand, std::move(position), {});
+  }
+};
+
+/// The identity of one fold.
+struct Binder {
+  bool finished = false;
+};
+
+struct Literal {
+  ir::Bits value;
+};
+/// A known Extent as a value. Unlike a literal it need not be compiled in.
+struct KnownSize {
+  std::int64_t value;
+};
+struct NamedSize {
+  std::string name;
+};
+struct Parameter {
+  std::string name;
+  ir::Bits default_value;
+};
+struct Port {
+  std::string name;
+};
+struct Data {
+  Buffer elements;
+};
+/// The operands are broadcast. A cast to the operand's own type is the identity.
+struct Elementwise {
+  ir::Op op;
+};
+/// The function holds no arrays; it reaches them through its context.
+struct Formula {
+  std::function<ir::Expr(ElementContext&)> element;
+  bool elementwise = false;  // In those operands that belong to a fold.
+};
+struct Reducing {
+  ir::Reduction kind;
+  int first_axis;
+  int end_axis;
+};
+/// ir::Select at the rank `sizes[0]`.
+struct Selecting {};
+/// The operands are the condition and the details, all without axes.
+struct Assertion {
+  bool fatal;
+  std::string message;
+};
+/// A check inside a fold, which the fold must carry out to its end (see checks.hpp).
+struct DeferredCheck {
+  std::function<Array(const Array& witness)> finish;
+};
+/// A carried array of a fold or, with no slot, the position of its row. `sizes[0]` is the number of rows.
+struct Placeholder {
+  std::shared_ptr<Binder> binder;
+  std::optional<std::size_t> slot;
+};
+/// The operands are the position, the initial arrays and the next ones.
+struct Folding {};
+/// One result of a Selecting or a Folding.
+struct Projection {
+  std::size_t which;
+};
+
+using Kind = std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing,
+                          Selecting, Assertion, DeferredCheck, Placeholder, Folding, Projection>;
+
+struct Description {
+  Kind kind;
+  DType type;
+  Shape shape;
+  std::vector<Array> operands;
+  std::vector<Extent> sizes;
+  std::vector<Array> checks;  // They run before the node is computed.
+  bool weak = false;
+};
+
+/// That a node is part of a fold's step, and whether it depends on what the fold carries.
+struct Scope {
+  std::shared_ptr<Binder> binder;
+  bool carried;
+};
+
+struct Node : Description {
+  explicit Node(Description description) : Description(std::move(description)) {}
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  /// Frees a long chain without recursion.
+  ~Node();
+
+  std::vector<Scope> scopes;
+};
+
+/// The private sides of Array and Extent.
+struct Handles {
+  static Array wrap(NodePtr node) { return Array(std::move(node)); }
+  static NodePtr& pointer(Array& array) { return array.node_; }
+  static const NodePtr& pointer(const Array& array) { return array.node_; }
+  static NodePtr& pointer(Extent& extent) { return extent.node_; }
+  static const NodePtr& pointer(const Extent& extent) { return extent.node_; }
+};
+
+inline const Node& node_of(const Array& array) { return *Handles::pointer(array); }
+
+/// Makes a node. `operation` names it in errors.
+Array make(std::string_view operation, Description description);
+
+/// The value of a literal of an integer type that fits in an int64.
+std::optional<std::int64_t> as_integer_literal(const Array& array);
+
+/// The nodes that must be lowered before this one.
+std::vector<const Node*> dependencies_of(const Node& node);
+
+/// Every node that the roots reach, after its dependencies. The walk stops at nodes that `enter` declines.
+std::vector<const Node*> post_order(std::span<const Array> roots, const std::function<bool(const Node&)>& enter);
+
+}  // namespace weft::lazy

@@ -1,0 +1,34 @@
+// NumPy 2's rules for types (NEP 50), and elementwise nodes built under them.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ir/op.hpp"
+#include "weft/array.hpp"
+
+namespace weft::lazy {
+
+/// The smallest type that holds the values of both; float64 for int64 with uint64.
+DType promote(DType a, DType b);
+
+/// The type in which the arrays meet. A weak operand counts only by its kind: bool, integer or float.
+DType common_type(std::span<const Array> arrays);
+
+/// The float type in which a maths function takes this one.
+DType float_type_for(DType type);
+
+/// Whether the array is an integer literal that the type cannot hold.
+bool overflows(const Array& array, DType type);
+
+/// The array as the type. Throws where it is an integer literal that the type cannot hold.
+Array convert(const Array& array, DType type);
+
+/// Converts the operands to the type (but the condition of a select to bool), broadcasts them and applies the op.
+Array elementwise(std::string_view operation, ir::Op op, DType type, std::vector<Array> operands);
+
+/// The same in the operands' common type.
+Array elementwise(std::string_view operation, ir::Op op, const std::vector<Array>& operands);
+
+}  // namespace weft::lazy

@@ -1,0 +1,60 @@
+// Evaluating expressions one value at a time. This is the definition that compiled code is tested against.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "ir/graph.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::ir {
+
+/// A number for each axis. Those past the rank mean nothing.
+using Point = std::array<std::int64_t, max_rank>;
+
+/// A row-major array in memory. An empty one still has a few readable bytes at `data`.
+struct StoredArray {
+  std::byte* data = nullptr;
+  Point extents{};
+};
+
+/// The state of a run: what variables and loads refer to.
+struct Frame {
+  std::vector<Bits> variables;
+  std::vector<StoredArray> arrays;
+
+  const StoredArray& operator[](ArrayId array) const { return arrays[slot(array)]; }
+};
+
+/// The value of integer arithmetic on constants and variables.
+std::int64_t evaluate_size(const Graph& graph, Expr size, const Frame& frame);
+Point evaluate_shape(const Graph& graph, std::span<const Expr> shape, const Frame& frame);
+
+/// Expressions prepared for evaluation at many positions. The graph must outlive it.
+class Interpreter {
+ public:
+  Interpreter(const Graph& graph, std::span<const Expr> roots);
+
+  /// Evaluates the roots and gives their values, which lie in `registers`; pass the same vector to save allocations.
+  /// Throws InputError where a load without an edge rule is out of range.
+  std::span<const Bits> run(const Frame& frame, const Point& position, std::vector<Bits>& registers) const;
+
+ private:
+  struct Instruction {
+    const Node* node;
+    DType operand_type;
+    std::size_t target;
+    std::vector<std::size_t> sources;
+    std::vector<Instruction> body;
+  };
+  struct Compiler;
+  struct Machine;
+
+  std::vector<Instruction> code_;
+  std::vector<std::size_t> roots_;
+  std::size_t register_count_ = 0;
+};
+
+}  // namespace weft::ir

@@ -1,0 +1,141 @@
+// The Program: what an array program means, whichever language it was written in.
+//
+// A program is a list of definitions, each of which reads only those before it. Most define arrays. An array is a type,
+// a shape and, as a rule, a scalar function of its index (Map); the collective operations stand beside that.
+// An extent is a size (see Graph::is_size), so it may be known only at run time, and through Let it may depend on data.
+//
+// The bits of a Map are fixed by its expression, apart from the operations that op.hpp defines by a bound.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/graph.hpp"
+#include "weft/buffer.hpp"
+
+namespace weft::ir {
+
+using Shape = std::vector<Expr>;
+
+struct ArrayType {
+  DType type;
+  Shape shape;
+};
+
+/// A scalar that is fixed for a whole run.
+struct Variable {
+  enum class Kind : std::uint8_t {
+    parameter,  // The caller may set it.
+    extent,     // The first input whose shape names it sets it.
+    computed,   // A Let sets it.
+  };
+  Kind kind;
+  std::string name;
+  DType type = DType::int64;
+  Bits default_value = 0;
+};
+
+/// An array that the caller gives. Each extent is a constant or a variable.
+struct Input {
+  std::string name;
+};
+
+struct Constant {
+  Buffer elements;
+};
+
+/// Arrays of one shape, each element of which is an expression of its index.
+struct Map {
+  std::vector<Expr> values;
+};
+
+enum class Reduction : std::uint8_t { sum, product, min, max, argmin, argmax };
+
+/// Removes the axes [first_axis, end_axis) of the source.
+///
+/// A float sum or product may be taken in any blocks that depend on the shape alone, and in more precision.
+/// NaN wins in min, max, argmin and argmax. The last two give the first such position, as an int64 that counts over the
+/// removed axes in row-major order. No elements give the operation's identity, or position 0.
+struct Reduce {
+  Reduction kind;
+  ArrayId source;
+  int first_axis;
+  int end_axis;
+};
+
+/// Removes the last axis of the source and gives two arrays: each row's element number `rank` in ascending order,
+/// and the one after it. Both ranks are clamped to the row. A row with a NaN gives NaN, and an empty one 0.
+struct Select {
+  ArrayId source;
+  Expr rank;
+};
+
+struct Let {
+  VariableId variable;
+  Expr value;
+};
+
+/// Where the condition is false: stops the run before anything later is computed, or adds a warning.
+/// Each "{}" in the message stands for the next detail.
+struct Check {
+  bool fatal;
+  Expr condition;
+  std::string message;
+  std::vector<Expr> details;
+};
+
+using Operation = std::variant<Input, Constant, Map, Reduce, Select, Let, Check>;
+
+struct Definition {
+  Operation operation;
+  std::vector<ArrayId> results;
+};
+
+/// A computed array that the caller gets. No array is two outputs.
+struct Output {
+  std::string name;
+  ArrayId array;
+};
+
+struct Program {
+  Graph graph;
+  std::vector<Variable> variables;
+  std::vector<ArrayType> arrays;
+  std::vector<std::size_t> definer;  // For each array, its place in `definitions`.
+  std::vector<Definition> definitions;
+  std::vector<Output> outputs;
+
+  const ArrayType& operator[](ArrayId array) const { return arrays[slot(array)]; }
+  const Definition& definition_of(ArrayId array) const { return definitions[definer[slot(array)]]; }
+
+  /// Adds a variable and gives the expression that reads it.
+  Expr declare(Variable variable);
+  /// Appends a definition whose results have these types and one shape.
+  std::vector<ArrayId> define(Operation operation, const std::vector<DType>& types = {}, const Shape& shape = {});
+  std::vector<ArrayId> define_map(const std::vector<Expr>& values, const Shape& shape);
+
+  Expr load(ArrayId array, std::vector<Expr> position, const EdgeRules& edges = {});
+  /// The index of the element being computed: `index` nodes, and 0 on an axis of extent 1.
+  std::vector<Expr> identity(const Shape& shape);
+};
+
+std::string_view name_of(Reduction kind);
+std::optional<Reduction> parse_reduction(std::string_view name);
+constexpr bool gives_position(Reduction kind) { return kind == Reduction::argmin || kind == Reduction::argmax; }
+
+/// The expressions that an operation holds.
+std::vector<Expr> expressions_of(const Operation& operation);
+/// The array that a collective operation works on.
+std::optional<ArrayId> source_of(const Operation& operation);
+
+/// For `std::visit`.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace weft::ir

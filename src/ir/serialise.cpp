@@ -1,0 +1,258 @@
+#include "ir/serialise.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "base/dtype.hpp"
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "ir/edges.hpp"
+#include "ir/traverse.hpp"
+#include "ir/validate.hpp"
+
+namespace weft::ir {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view format_name = "weft-program";
+constexpr std::array<std::string_view, 3> variable_kinds{"parameter", "extent", "computed"};
+constexpr int max_nesting = 16;
+
+// Values are bit patterns in hexadecimal, since JSON has no NaN and its readers round 64-bit integers.
+std::string to_hex(Bits value) { return fmt::format("{:x}", value); }
+
+Bits from_hex(const Json& json) {
+  const auto& text = json.get_ref<const std::string&>();
+  Bits value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
+  if (error != std::errc{} || end != text.data() + text.size()) refuse("'{}' is not a hexadecimal value", text);
+  return value;
+}
+
+class Writer {
+ public:
+  explicit Writer(const Program& program) : program_(program) {}
+
+  Json write() {
+    Json json{{"format", format_name}, {"version", format_version}};
+    json["variables"] = json["definitions"] = json["outputs"] = Json::array();
+    for (const Variable& variable : program_.variables) {
+      json["variables"].push_back({{"kind", variable_kinds.at(slot(variable.kind))},
+                                   {"name", variable.name},
+                                   {"type", name_of(variable.type)},
+                                   {"default", to_hex(variable.default_value)}});
+    }
+    for (const Definition& definition : program_.definitions) json["definitions"].push_back(write(definition));
+    for (const Output& output : program_.outputs) {
+      json["outputs"].push_back({{"name", output.name}, {"array", slot(output.array)}});
+    }
+    json["nodes"] = std::move(nodes_);
+    return json;
+  }
+
+ private:
+  std::vector<std::size_t> write(std::span<const Expr> roots) {
+    for (const Expr expr : post_order(program_.graph, roots)) {
+      if (numbers_.emplace(expr, nodes_.size()).second) nodes_.push_back(write(program_.graph[expr]));
+    }
+    return numbers_of(roots);
+  }
+
+  std::size_t write(Expr root) { return write({&root, 1})[0]; }
+
+  std::vector<std::size_t> numbers_of(std::span<const Expr> written) const {
+    std::vector<std::size_t> numbers(written.size());
+    std::ranges::transform(written, numbers.begin(), [&](Expr expr) { return numbers_.at(expr); });
+    return numbers;
+  }
+
+  Json write(const Node& node) const {
+    Json json{{"op", info(node.op).name}, {"type", name_of(node.type)}, {"of", numbers_of(node.operands)}};
+    if (node.op == Op::constant) json["value"] = to_hex(node.payload);
+    if (node.op == Op::variable || node.op == Op::index || node.op == Op::carried || node.op == Op::result) {
+      json["which"] = node.payload;
+    }
+    if (node.op == Op::load) {
+      json["array"] = slot(node.array());
+      json["edges"] = Json::array();
+      for (std::size_t axis = 0; axis < node.operands.size(); ++axis) {
+        const std::optional<Edge> rule = node.edges().at(axis);
+        json["edges"].push_back(rule ? Json(name_of(*rule)) : Json());
+      }
+    }
+    return json;
+  }
+
+  Json write(const Definition& definition) {
+    Json json = std::visit([&](const auto& operation) { return fields(operation); }, definition.operation);
+    json["types"] = Json::array();
+    for (const ArrayId result : definition.results) json["types"].push_back(name_of(program_[result].type));
+    json["shape"] = write(definition.results.empty() ? Shape{} : program_[definition.results[0]].shape);
+    return json;
+  }
+
+  static Json fields(const Input& input) { return {{"kind", "input"}, {"name", input.name}}; }
+  static Json fields(const Constant& constant) {
+    const Buffer& buffer = constant.elements;
+    Json elements = Json::array();
+    for (std::int64_t k = 0; k < buffer.size(); ++k) {
+      elements.push_back(to_hex(read_element(buffer.dtype(), buffer.data(), k)));
+    }
+    return {{"kind", "constant"}, {"elements", std::move(elements)}};
+  }
+  Json fields(const Map& map) { return {{"kind", "map"}, {"values", write(map.values)}}; }
+  static Json fields(const Reduce& reduce) {
+    return {{"kind", "reduce"},
+            {"reduction", name_of(reduce.kind)},
+            {"source", slot(reduce.source)},
+            {"first_axis", reduce.first_axis},
+            {"end_axis", reduce.end_axis}};
+  }
+  Json fields(const Select& select) {
+    return {{"kind", "select"}, {"source", slot(select.source)}, {"rank", write(select.rank)}};
+  }
+  Json fields(const Let& let) { return {{"kind", "let"}, {"variable", slot(let.variable)}, {"value", write(let.value)}}; }
+  Json fields(const Check& check) {
+    return {{"kind", check.fatal ? "require" : "warn"},
+            {"condition", write(check.condition)},
+            {"message", check.message},
+            {"details", write(check.details)}};
+  }
+
+  const Program& program_;
+  Json nodes_ = Json::array();
+  std::unordered_map<Expr, std::size_t> numbers_;
+};
+
+template <class Parse>
+auto named(const Json& json, std::string_view what, Parse parse) {
+  const auto& name = json.get_ref<const std::string&>();
+  const auto value = parse(name);
+  if (!value) refuse("there is no {} '{}'", what, name);
+  return *value;
+}
+
+std::uint32_t number(const Json& json) {
+  if (!json.is_number_unsigned() || json.get<std::uint64_t>() >> 31 != 0) refuse("{} is not a small whole number", json.dump());
+  return json.get<std::uint32_t>();
+}
+
+const Json::array_t& list(const Json& json, const char* key) { return json.at(key).get_ref<const Json::array_t&>(); }
+
+std::optional<Variable::Kind> parse_variable_kind(std::string_view name) {
+  const auto* found = std::ranges::find(variable_kinds, name);
+  if (found == variable_kinds.end()) return std::nullopt;
+  return static_cast<Variable::Kind>(found - variable_kinds.begin());
+}
+
+class Reader {
+ public:
+  Program read(const Json& json) {
+    if (!json.is_object() || json.value("format", "") != format_name) refuse("it is not a saved Weft program");
+    if (const auto version = number(json.at("version")); version != format_version) {
+      refuse("it has format version {}, and this Weft reads version {}", version, format_version);
+    }
+    for (const Json& variable : list(json, "variables")) {
+      const DType type = named(variable.at("type"), "type", parse_dtype);
+      program_.declare({named(variable.at("kind"), "kind of variable", parse_variable_kind), variable.at("name"), type,
+                        convert(from_hex(variable.at("default")), type, type)});
+    }
+    for (const Json& node : list(json, "nodes")) nodes_.push_back(read_node(node));
+    for (const Json& definition : list(json, "definitions")) {
+      std::vector<DType> types;
+      for (const Json& type : list(definition, "types")) types.push_back(named(type, "type", parse_dtype));
+      const Shape shape = exprs(definition, "shape");
+      program_.define(read_operation(definition, types, shape), types, shape);
+    }
+    for (const Json& output : list(json, "outputs")) {
+      program_.outputs.push_back({output.at("name"), ArrayId{number(output.at("array"))}});
+    }
+    if (const auto fault = find_fault(program_)) refuse("{}", *fault);
+    return std::move(program_);
+  }
+
+ private:
+  Expr expr(const Json& json) const {
+    const std::size_t which = number(json);
+    if (which >= nodes_.size()) refuse("node {} is used before it is defined", which);
+    return nodes_[which];
+  }
+
+  std::vector<Expr> exprs(const Json& json, const char* key) const {
+    std::vector<Expr> all;
+    for (const Json& each : list(json, key)) all.push_back(expr(each));
+    return all;
+  }
+
+  Expr read_node(const Json& json) {
+    Graph& graph = program_.graph;
+    Node node{named(json.at("op"), "operation", parse_op), named(json.at("type"), "type", parse_dtype), 0, exprs(json, "of")};
+    if (node.op == Op::constant) node.payload = from_hex(json.at("value"));
+    if (!is_arithmetic(node.op) && json.contains("which")) node.payload = number(json["which"]);
+    if (const auto fault = find_fault(graph, node)) refuse("node {}: {}", nodes_.size(), *fault);
+    if (node.op == Op::counter) return graph.counter(node.operands[0]);
+    if (node.op != Op::load) return graph.remake(node, node.operands);
+    EdgeRules rules;
+    for (std::size_t axis = 0; axis < node.operands.size(); ++axis) {
+      if (const Json& rule = json.at("edges").at(axis); !rule.is_null()) rules.at(axis) = named(rule, "edge rule", parse_edge);
+    }
+    return graph.load(ArrayId{number(json.at("array"))}, node.type, node.operands, rules);
+  }
+
+  Operation read_operation(const Json& json, const std::vector<DType>& types, const Shape& shape) const {
+    const std::string kind = json.at("kind");
+    if (kind == "input") return Input{json.at("name")};
+    if (kind == "constant" && types.size() == 1) return read_constant(list(json, "elements"), types[0], shape);
+    if (kind == "map") return Map{exprs(json, "values")};
+    if (kind == "reduce") {
+      return Reduce{named(json.at("reduction"), "reduction", parse_reduction), ArrayId{number(json.at("source"))},
+                    static_cast<int>(number(json.at("first_axis"))), static_cast<int>(number(json.at("end_axis")))};
+    }
+    if (kind == "select") return Select{ArrayId{number(json.at("source"))}, expr(json.at("rank"))};
+    if (kind == "let") return Let{VariableId{number(json.at("variable"))}, expr(json.at("value"))};
+    if (kind == "require" || kind == "warn") {
+      return Check{kind == "require", expr(json.at("condition")), json.at("message"), exprs(json, "details")};
+    }
+    refuse("there is no definition '{}' of {} arrays", kind, types.size());
+  }
+
+  Constant read_constant(const Json::array_t& elements, DType type, const Shape& shape) const {
+    Extents extents;
+    for (const Expr extent : shape) extents.push_back(program_.graph.as_integer(extent).value_or(-1));
+    if (element_count(type, extents) != std::ssize(elements)) refuse("a constant's elements do not fill its shape");
+    const Buffer buffer(type, extents);
+    std::int64_t position = 0;
+    for (const Json& element : elements) write_element(type, buffer.mutable_data(), position++, from_hex(element));
+    return {buffer};
+  }
+
+  Program program_;
+  std::vector<Expr> nodes_;
+};
+
+}  // namespace
+
+std::string serialise(const Program& program) {
+  return Writer(program).write().dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Program deserialise(std::string_view text) {
+  const auto limit_nesting = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > max_nesting) refuse("it is nested more than {} deep", max_nesting);
+    return true;
+  };
+  try {
+    return Reader().read(Json::parse(text, limit_nesting));
+  } catch (const Json::exception& error) {
+    refuse("cannot load the program: {}", error.what());
+  } catch (const InputError& error) {
+    refuse("cannot load the program: {}", error.what());
+  }
+}
+
+}  // namespace weft::ir

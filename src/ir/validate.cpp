@@ -1,0 +1,262 @@
+#include "ir/validate.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "base/errors.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::ir {
+namespace {
+
+struct Fault {
+  std::string message;
+};
+
+template <class... Args>
+void expect(bool holds, fmt::format_string<Args...> otherwise, Args&&... args) {
+  if (!holds) throw Fault{fmt::format(otherwise, std::forward<Args>(args)...)};
+}
+
+template <class Function>
+std::optional<std::string> catch_fault(const Function& check) {
+  try {
+    check();
+  } catch (const Fault& fault) {
+    return fault.message;
+  }
+  return std::nullopt;
+}
+
+void check_arithmetic(const Graph& graph, const Node& node) {
+  const OpInfo& op = info(node.op);
+  const DType type = graph[node.operands.back()].type;
+  expect(accepts(op.domain, type), "{} does not take {}", op.name, name_of(type));
+  for (std::size_t k = 0; k < node.operands.size(); ++k) {
+    const DType wanted = node.op == Op::select && k == 0 ? DType::boolean : type;
+    const DType given = graph[node.operands[k]].type;
+    expect(given == wanted, "{} takes {} where it is given {}", op.name, name_of(wanted), name_of(given));
+  }
+  expect(node.op == Op::cast || node.type == (is_comparison(node.op) ? DType::boolean : type),
+         "{} of {} does not give {}", op.name, name_of(type), name_of(node.type));
+}
+
+void check_loop(const Graph& graph, const Node& loop) {
+  expect(loop.operands.size() % 2 == 1 && loop.slots() > 0 && graph[loop.counter()].op == Op::counter,
+         "a loop takes a counter, then as many initial values as next ones");
+  for (std::size_t k = 0; k < loop.slots(); ++k) {
+    const Node& initial = graph[loop.initial()[k]];
+    expect(initial.type == graph[loop.next()[k]].type, "a loop's slot {} changes its type", k);
+    expect(std::ranges::count(initial.loops, loop.counter()) == 0, "a loop's initial value depends on its counter");
+  }
+}
+
+void check_node(const Graph& graph, const Node& node) {
+  const OpInfo& op = info(node.op);
+  expect(op.arity < 0 || std::ssize(node.operands) == op.arity, "{} takes {} operands", op.name, op.arity);
+  const auto is_position = [&](Expr operand) { return graph[operand].type == DType::int64; };
+  const auto is_loop = [&](Expr operand) { return graph[operand].op == Op::loop; };
+  expect(node.op == Op::result || std::ranges::none_of(node.operands, is_loop), "a loop is used as a value");
+  switch (node.op) {
+    case Op::constant:
+      return expect(node.payload == convert(node.payload, node.type, node.type) || node.type == DType::float64 ||
+                        (node.type == DType::float32 && node.payload >> 32 == 0),
+                    "a constant does not fit {}", name_of(node.type));
+    case Op::variable: return;
+    case Op::index: return expect(node.type == DType::int64 && node.payload < max_rank, "an index is malformed");
+    case Op::load:
+      return expect(node.operands.size() <= max_rank && std::ranges::all_of(node.operands, is_position),
+                    "a load takes at most {} positions, of type int64", max_rank);
+    case Op::counter:
+      return expect(node.type == DType::int64 && is_position(node.operands[0]), "a loop counts in int64");
+    case Op::carried: return expect(graph[node.operands[0]].op == Op::counter, "a carried value takes a counter");
+    case Op::loop: return check_loop(graph, node);
+    case Op::result: {
+      const Node& loop = graph[node.operands[0]];
+      return expect(loop.op == Op::loop && node.payload < loop.slots() &&
+                        graph[loop.initial()[node.payload]].type == node.type,
+                    "a result does not match a slot of its loop");
+    }
+    default: return check_arithmetic(graph, node);
+  }
+}
+
+class Validator {
+ public:
+  explicit Validator(const Program& program)
+      : program_(program), graph_(program.graph), is_set_(program.variables.size()) {}
+
+  void run() {
+    for (std::size_t k = 0; k < is_set_.size(); ++k) {
+      const Variable& variable = program_.variables[k];
+      is_set_[k] = variable.kind == Variable::Kind::parameter;
+      if (is_set_[k]) claim(variable.name);
+      expect(variable.kind != Variable::Kind::extent || variable.type == DType::int64, "an extent must be int64");
+    }
+    for (const Definition& definition : program_.definitions) {
+      const auto fault = catch_fault([&] { check(definition); });
+      expect(!fault, "definition {}: {}", position_, fault.value_or(""));
+      ++position_;
+    }
+    std::set<ArrayId> given;
+    for (const Output& output : program_.outputs) {
+      claim(output.name);
+      const Operation& operation = program_.definition_of(defined(output.array)).operation;
+      const bool computed = std::holds_alternative<Map>(operation) || source_of(operation);
+      expect(computed && given.insert(output.array).second, "output '{}' is not a computed array of its own",
+             output.name);
+    }
+  }
+
+ private:
+  void claim(const std::string& name) {
+    expect(!name.empty() && names_.insert(name).second, "the name '{}' is empty or used twice", name);
+  }
+
+  ArrayId defined(ArrayId array) const {
+    expect(slot(array) < program_.arrays.size() && program_.definer[slot(array)] < position_,
+           "array {} is read before it is defined", slot(array));
+    return array;
+  }
+
+  void check(const Definition& definition) {
+    const Shape shape = definition.results.empty() ? Shape{} : program_[definition.results[0]].shape;
+    expect(shape.size() <= max_rank, "an array has more than {} axes", max_rank);
+    std::vector<DType> types;
+    for (const ArrayId result : definition.results) types.push_back(program_[result].type);
+    check_expressions(expressions_of(definition.operation), shape.size());
+    std::visit([&](const auto& operation) { check(operation, types, shape); }, definition.operation);
+    for (const Expr extent : shape) check_size(extent);
+  }
+
+  void check(const Input& input, const std::vector<DType>& types, const Shape& shape) {
+    expect(types.size() == 1, "an input is one array");
+    claim(input.name);
+    for (const Expr extent : shape) {
+      const Node& node = graph_[extent];
+      expect(node.op == Op::constant || node.op == Op::variable, "an input's extent is a constant or a variable");
+      if (node.op == Op::constant) continue;
+      expect(node.payload < is_set_.size() && program_.variables[node.payload].kind != Variable::Kind::computed,
+             "an input's extent is computed");
+      is_set_[node.payload] = true;
+    }
+  }
+
+  void check(const Constant& constant, const std::vector<DType>& types, const Shape& shape) const {
+    const auto same = [&](Expr extent, std::int64_t held) { return graph_.as_integer(extent) == held; };
+    expect(types == std::vector{constant.elements.dtype()} && std::ranges::equal(shape, constant.elements.extents(), same),
+           "a constant's elements do not match its type");
+  }
+
+  void check(const Map& map, const std::vector<DType>& types, const Shape& /*shape*/) const {
+    expect(!types.empty() && std::ranges::equal(map.values, types, {}, [&](Expr value) { return graph_[value].type; }),
+           "a map's values do not match its results");
+  }
+
+  void check(const Reduce& reduce, const std::vector<DType>& types, const Shape& shape) const {
+    ArrayType wanted = program_[defined(reduce.source)];
+    expect(0 <= reduce.first_axis && reduce.first_axis < reduce.end_axis && reduce.end_axis <= std::ssize(wanted.shape),
+           "a reduction's axes are not its source's");
+    expect(accepts(reduce.kind <= Reduction::product ? Domain::number : Domain::any, wanted.type),
+           "{} does not take bool", name_of(reduce.kind));
+    wanted.shape.erase(wanted.shape.begin() + reduce.first_axis, wanted.shape.begin() + reduce.end_axis);
+    expect(types == std::vector{gives_position(reduce.kind) ? DType::int64 : wanted.type} && shape == wanted.shape,
+           "a reduction's result has the wrong type or shape");
+  }
+
+  void check(const Select& select, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& source = program_[defined(select.source)];
+    check_size(select.rank);
+    expect(!source.shape.empty() && types == std::vector(2, source.type) &&
+               shape == Shape(source.shape.begin(), source.shape.end() - 1),
+           "a selection's results have the wrong type or shape");
+  }
+
+  void check(const Let& let, const std::vector<DType>& types, const Shape& /*shape*/) {
+    const std::size_t which = slot(let.variable);
+    expect(types.empty() && which < is_set_.size() && !is_set_[which] &&
+               program_.variables[which].kind == Variable::Kind::computed &&
+               program_.variables[which].type == graph_[let.value].type,
+           "a let must set a computed variable of its value's type, once");
+    is_set_[which] = true;
+  }
+
+  void check(const Check& check, const std::vector<DType>& types, const Shape& /*shape*/) const {
+    expect(types.empty() && graph_[check.condition].type == DType::boolean, "a check's condition must be bool");
+  }
+
+  void check_size(Expr size) const {
+    expect(graph_.is_size(size) && graph_[size].type == DType::int64 && graph_.as_integer(size).value_or(0) >= 0,
+           "an extent is negative or not a size");
+    check_expressions({size}, 0);
+  }
+
+  void check_expressions(const std::vector<Expr>& roots, std::size_t rank) const {
+    for (const Expr root : roots) {
+      expect(graph_[root].op != Op::loop && graph_[root].loops.empty(), "a value is used outside its loop");
+      expect(graph_[root].axes >> rank == 0, "an index is past the array's {} axes", rank);
+    }
+    for (const Expr expr : post_order(graph_, roots)) {
+      const Node& node = graph_[expr];
+      check_node(graph_, node);
+      if (node.op == Op::variable) {
+        expect(node.payload < is_set_.size() && is_set_[node.payload], "a variable is read before it is set");
+        expect(program_.variables[node.payload].type == node.type, "a variable is read as another type");
+      } else if (node.op == Op::load) {
+        const ArrayType& array = program_[defined(node.array())];
+        expect(array.type == node.type && array.shape.size() == node.operands.size(),
+               "a load does not match the type and rank of array {}", slot(node.array()));
+      }
+    }
+    check_loops(roots);
+  }
+
+  void check_loops(const std::vector<Expr>& roots) const {
+    std::unordered_map<Expr, const Node*> loops;
+    std::unordered_map<Expr, std::size_t> depths;
+    const std::vector<Expr> closed = find_all(graph_, roots, Op::loop);
+    for (auto each = closed.rbegin(); each != closed.rend(); ++each) {
+      const Node& loop = graph_[*each];
+      expect(loops.emplace(loop.counter(), &loop).second, "two loops share a counter");
+      std::size_t depth = 1;
+      for (const Expr outer : loop.loops) depth = std::max(depth, depths[outer] + 1);
+      expect(depth <= max_loop_depth, "loops are nested more than {} deep", max_loop_depth);
+      depths[loop.counter()] = depth;
+      const std::vector<Expr> count = post_order(graph_, graph_[loop.counter()].operands);
+      const auto varies = [&](Expr part) {
+        const Op op = graph_[part].op;
+        return op == Op::index || op == Op::load || op == Op::carried;
+      };
+      expect(std::ranges::none_of(count, varies), "a loop's count may depend only on variables and counters");
+    }
+    for (const Expr expr : find_all(graph_, roots, Op::carried)) {
+      const Node& carried = graph_[expr];
+      const Node& loop = *loops.at(carried.operands[0]);
+      expect(carried.payload < loop.slots() && graph_[loop.initial()[carried.payload]].type == carried.type,
+             "a carried value does not match a slot of its loop");
+    }
+  }
+
+  const Program& program_;
+  const Graph& graph_;
+  std::vector<bool> is_set_;
+  std::set<std::string> names_;
+  std::size_t position_ = 0;
+};
+
+}  // namespace
+
+std::optional<std::string> find_fault(const Graph& graph, const Node& node) {
+  return catch_fault([&] { check_node(graph, node); });
+}
+
+std::optional<std::string> find_fault(const Program& program) {
+  return catch_fault([&] { Validator(program).run(); });
+}
+
+void validate(const Program& program, std::string_view pass) {
+  if (const auto fault = find_fault(program)) bug("{} made an invalid program: {}", pass, *fault);
+}
+
+}  // namespace weft::ir
