@@ -17,17 +17,20 @@ struct Spectrum {
   std::string id;
   bool centroid = false;  // An unmarked spectrum counts as profile.
   Buffer mz;              // Both are vectors of the file's own precision, and empty where the array is absent.
-  Buffer intensity;
+  Buffer intensity;       // Integers are given as float64.
 };
 
 /// Calls `visit` on each spectrum in order.
 void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit);
 
+/// The intensities of a file that holds exactly one spectrum. Any other file is refused.
+Buffer read_single_spectrum(const std::filesystem::path& input);
+
 /// Gives a spectrum's new intensities, of the old ones' length and type, or nothing to keep it as it is.
 using SpectrumRewriter = std::function<std::optional<Buffer>(const Spectrum&)>;
 
 /// Copies `input` to `output` with new intensities, and records `processing` (plain text, such as the command's
-/// words) as a data-processing entry. The commit is left to the caller.
+/// words) as a data-processing entry. An output named *.gz is compressed. The commit is left to the caller.
 void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const std::string& processing,
                   const SpectrumRewriter& rewrite);
 

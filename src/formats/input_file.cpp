@@ -1,0 +1,69 @@
+#include "formats/input_file.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/text.hpp"
+
+namespace weft::formats {
+
+namespace fs = std::filesystem;
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 80;
+  std::string shown(text.substr(0, longest));
+  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return text.size() > longest ? shown + "..." : shown;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+void expect_regular_file(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) refuse("cannot read {}: {}", path.string(), error.message());
+  if (fs::is_directory(status)) refuse("cannot read {}: it is a folder; name a file in it", path.string());
+  if (!fs::is_regular_file(status)) {
+    refuse("cannot read {}: it is a pipe or a device; save its content to a file", path.string());
+  }
+}
+
+InputFile::InputFile(const fs::path& path) : path_(path) {
+  expect_regular_file(path);
+  stream_.open(path, std::ios::binary | std::ios::ate);
+  const std::streamoff size = stream_.tellg();
+  if (!stream_.seekg(0)) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
+  if (size == 0) refuse_file(path, "the file is empty");
+  remaining_ = static_cast<std::uint64_t>(size);
+}
+
+void InputFile::read(std::span<std::byte> bytes) {
+  expect_remaining(bytes.size());
+  if (!stream_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
+    fail("cannot read {}: {}", path_.string(), stream_.eof() ? "it shrank while it was read" : describe_errno(errno));
+  }
+  remaining_ -= bytes.size();
+}
+
+std::string InputFile::read_text(std::size_t size) {
+  expect_remaining(size);
+  std::string text(size, '\0');
+  read(std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+bool InputFile::read_signature(std::string_view signature) {
+  return remaining_ >= signature.size() && read_text(signature.size()) == signature;
+}
+
+void InputFile::expect_remaining(std::size_t size) const {
+  if (size > remaining_) refuse_file(path_, "the file is cut short");
+}
+
+}  // namespace weft::formats

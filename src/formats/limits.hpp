@@ -1,0 +1,27 @@
+// The largest inputs that the readers take. Each is checked before the memory that it guards is allocated.
+// docs/files.md lists them for users.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::formats {
+
+constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 20;
+constexpr std::size_t max_npy_rank = 64;  // NumPy's own limit.
+
+constexpr std::int64_t max_png_side = std::int64_t{1} << 24;
+constexpr std::uint64_t max_png_bytes = std::uint64_t{8} << 30;  // Decoded.
+
+constexpr std::uint64_t max_pqr_bytes = std::uint64_t{2} << 30;
+
+constexpr std::int64_t max_spectrum_points = std::int64_t{1} << 26;
+/// These two bound what is held at once: one spectrum, one chromatogram, or all that precedes the run.
+constexpr std::size_t max_xml_held_bytes = std::size_t{1} << 30;
+constexpr std::size_t max_xml_held_elements = 1'000'000;
+constexpr int max_xml_depth = 64;
+
+/// Deflate spends at least two bits on a run of 258 bytes, so a size that needs a higher ratio is false.
+constexpr std::uint64_t max_deflate_ratio = 1032;
+
+}  // namespace weft::formats

@@ -1,0 +1,23 @@
+// The text of an mzML array: little-endian numbers, perhaps compressed with zlib, in base64.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "weft/buffer.hpp"
+
+namespace weft::formats {
+
+struct ArrayEncoding {
+  DType type = DType::float64;  // As stored: a float or a signed integer of 32 or 64 bits.
+  bool zlib = false;
+};
+
+/// Gives a vector of exactly `length` floats; integers become float64. A refusal starts with `subject`, which says
+/// what array this is and where.
+Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t length, std::string_view subject);
+
+std::string encode_array(const Buffer& values, bool zlib);
+
+}  // namespace weft::formats

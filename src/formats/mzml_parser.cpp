@@ -1,0 +1,191 @@
+#include "formats/mzml_parser.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "formats/input_file.hpp"
+#include "formats/limits.hpp"
+#include "formats/mzml_terms.hpp"
+
+namespace weft::formats {
+namespace {
+
+std::optional<DType> type_named_by(std::string_view accession) {
+  if (accession == terms::float32) return DType::float32;
+  if (accession == terms::float64) return DType::float64;
+  if (accession == terms::int32) return DType::int32;
+  if (accession == terms::int64) return DType::int64;
+  return std::nullopt;
+}
+
+// The vocabulary keeps gaining compression schemes, so an unknown one is told by its name.
+std::optional<std::string> unsupported_compression(const XmlTag& term) {
+  const std::string_view accession = term.attribute("accession");
+  if (accession == terms::zlib_compression || accession == terms::no_compression) return std::nullopt;
+  if (std::ranges::count(terms::numpress, accession) > 0) return "MS-Numpress compression";
+  if (term.attribute("name").find("compression") == std::string_view::npos) return std::nullopt;
+  return excerpt(term.attribute("name"));
+}
+
+}  // namespace
+
+bool is_param(const XmlElement& element) { return element.tag.name == "cvParam" || element.tag.name == "userParam"; }
+
+std::vector<const XmlElement*> term_holders(const XmlElement& spectrum) {
+  if (const XmlElement* description = spectrum.child("spectrumDescription")) return {&spectrum, description};
+  return {&spectrum};
+}
+
+MzmlParser::MzmlParser(const std::filesystem::path& path) : xml_(path) {
+  enter_mzml();
+  read_header();
+  if (const XmlElement* list = header_.child("referenceableParamGroupList")) {
+    for (const XmlElement& group : list->children) {
+      const std::string_view id = group.tag.attribute("id");
+      if (!groups_.emplace(id, &group).second) {
+        refuse_line(path, group.line, "the parameter group '{}' is defined twice", excerpt(id));
+      }
+    }
+  }
+}
+
+void MzmlParser::enter_mzml() {
+  std::optional<XmlElement> root = xml_.enter();
+  indexed_ = root && root->tag.name == "indexedmzML";
+  if (indexed_) root = xml_.enter();
+  if (!root) refuse_file(xml_.path(), "the file has no <mzML> element");
+  if (root->tag.name != "mzML") {
+    refuse_line(xml_.path(), root->line, "not an mzML file: it has <{}> where <mzML> belongs", excerpt(root->tag.name));
+  }
+  const std::string_view version = root->tag.attribute("version");
+  if (!version.empty() && version.substr(0, version.find('.')) != "1") {
+    refuse_line(xml_.path(), root->line, "mzML version {} is not supported; convert the file to version 1.1",
+                excerpt(version));
+  }
+  header_ = std::move(*root);
+}
+
+void MzmlParser::read_header() {
+  while (std::optional<XmlElement> entered = xml_.enter()) {
+    XmlElement& section = header_.children.emplace_back(std::move(*entered));
+    if (section.tag.name == "run") {
+      depth_ = 2;
+      return;
+    }
+    if (section.tag.name == "spectrumList") refuse_line(xml_.path(), section.line, "the spectra are outside the <run>");
+    xml_.read_content(section);
+  }
+  refuse_line(xml_.path(), header_.line, "the <mzML> element has no <run>");
+}
+
+std::optional<XmlElement> MzmlParser::next_record() {
+  while (depth_ > 0) {
+    std::optional<XmlElement> element = xml_.enter();
+    if (element && (element->tag.name == "spectrum" || element->tag.name == "chromatogram")) {
+      xml_.read_content(*element);
+      return element;
+    }
+    depth_ += element ? 1 : -1;
+  }
+  return std::nullopt;
+}
+
+Spectrum MzmlParser::decode(const XmlElement& spectrum) {
+  const auto marks_centroid = [&](const XmlElement* holder) { return has_term(*holder, terms::centroid_spectrum); };
+  Spectrum decoded;
+  decoded.index = spectra_++;
+  decoded.id = spectrum.tag.attribute("id");
+  decoded.centroid = std::ranges::any_of(term_holders(spectrum), marks_centroid);
+  decoded.mz = decode_values(spectrum, terms::mz_array, "m/z");
+  decoded.intensity = decode_values(spectrum, terms::intensity_array, "intensity");
+  if (decoded.mz.size() > 0 && decoded.intensity.size() > 0 && decoded.mz.size() != decoded.intensity.size()) {
+    refuse_line(xml_.path(), spectrum.line, "spectrum '{}' has {} m/z values but {} intensities", excerpt(decoded.id),
+                decoded.mz.size(), decoded.intensity.size());
+  }
+  return decoded;
+}
+
+Params MzmlParser::params_of(const XmlElement& holder) const {
+  Params params;
+  for (const XmlElement& child : holder.children) {
+    if (is_param(child)) params.push_back(&child);
+    if (child.tag.name != "referenceableParamGroupRef") continue;
+    const std::string_view id = child.tag.attribute("ref");
+    const auto group = groups_.find(id);
+    if (group == groups_.end()) {
+      refuse_line(xml_.path(), child.line, "the parameter group '{}' is not defined", excerpt(id));
+    }
+    for (const XmlElement& shared : group->second->children) {
+      if (is_param(shared)) params.push_back(&shared);
+    }
+    if (params.size() > max_xml_held_elements) {
+      refuse_line(xml_.path(), holder.line, "the element has more than {} parameters", max_xml_held_elements);
+    }
+  }
+  return params;
+}
+
+const XmlElement* MzmlParser::find_array(const XmlElement& spectrum, std::string_view kind) const {
+  const XmlElement* found = nullptr;
+  for (const XmlElement& child : spectrum.children) {
+    if (child.tag.name == "binaryDataArray") {
+      refuse_line(xml_.path(), child.line, "the array is outside a <binaryDataArrayList>");
+    }
+    if (child.tag.name != "binaryDataArrayList") continue;
+    for (const XmlElement& array : child.children) {
+      if (!has_term(array, kind)) continue;
+      if (found != nullptr) refuse_line(xml_.path(), array.line, "the spectrum has a second array of kind {}", kind);
+      found = &array;
+    }
+  }
+  return found;
+}
+
+ArrayEncoding MzmlParser::encoding_of(const XmlElement& array) const {
+  std::optional<DType> type;
+  for (const XmlElement* param : params_of(array)) {
+    if (param->tag.name != "cvParam") continue;
+    if (const auto scheme = unsupported_compression(param->tag)) {
+      refuse_line(xml_.path(), array.line, "{} is not supported; convert the file with zlib or no compression",
+                  *scheme);
+    }
+    const std::optional<DType> named = type_named_by(param->tag.attribute("accession"));
+    if (named && type && named != type) refuse_line(xml_.path(), array.line, "the array states two precisions");
+    if (named) type = named;
+  }
+  if (!type) refuse_line(xml_.path(), array.line, "the array is not marked as 32-bit or 64-bit floats or integers");
+  return {.type = *type, .zlib = has_term(array, terms::zlib_compression)};
+}
+
+bool MzmlParser::has_term(const XmlElement& holder, std::string_view accession) const {
+  return std::ranges::any_of(params_of(holder),
+                             [&](const XmlElement* param) { return param->tag.attribute("accession") == accession; });
+}
+
+std::int64_t MzmlParser::length_of(const XmlElement& spectrum, const XmlElement& array) const {
+  const bool own = !array.tag.attribute("arrayLength").empty();
+  const XmlElement& holder = own ? array : spectrum;
+  const std::string_view key = own ? "arrayLength" : "defaultArrayLength";
+  const std::string_view text = holder.tag.attribute(key);
+  std::int64_t length = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), length);
+  if (error != std::errc() || end != text.data() + text.size() || length < 0 || length > max_spectrum_points) {
+    refuse_line(xml_.path(), holder.line, "{} is '{}', not a count from 0 to the limit of {}", key, excerpt(text),
+                max_spectrum_points);
+  }
+  return length;
+}
+
+Buffer MzmlParser::decode_values(const XmlElement& spectrum, std::string_view kind, std::string_view name) const {
+  const XmlElement* array = find_array(spectrum, kind);
+  if (array == nullptr) return {};
+  const ArrayEncoding encoding = encoding_of(*array);
+  const XmlElement* binary = array->child("binary");
+  const std::string subject = fmt::format("{}, line {}: the {} array of spectrum '{}'", xml_.path().string(),
+                                          array->line, name, excerpt(spectrum.tag.attribute("id")));
+  return decode_array(binary == nullptr ? std::string_view() : binary->text, encoding, length_of(spectrum, *array),
+                      subject);
+}
+
+}  // namespace weft::formats

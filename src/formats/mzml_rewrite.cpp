@@ -1,0 +1,221 @@
+// What changes when an mzML file gets new intensities. Each change is an Edit of the input's bytes, so whatever Weft
+// does not understand is kept as it was.
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <map>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "formats/mzml.hpp"
+#include "formats/mzml_output.hpp"
+#include "formats/mzml_parser.hpp"
+#include "formats/mzml_terms.hpp"
+
+namespace weft::formats {
+namespace {
+
+/// New attributes for the cvParam elements that have an accession.
+using Revisions = std::map<std::string_view, XmlAttributes>;
+
+bool uses_id(const XmlElement& element, std::string_view id) {
+  return element.tag.attribute("id") == id ||
+         std::ranges::any_of(element.children, [&](const XmlElement& child) { return uses_id(child, id); });
+}
+
+std::string unused_id(const XmlElement& header, std::string_view stem) {
+  std::string id(stem);
+  for (int number = 2; uses_id(header, id); ++number) id = fmt::format("{}_{}", stem, number);
+  return id;
+}
+
+// What the file calls the PSI-MS vocabulary.
+std::string vocabulary_id(const XmlElement& header) {
+  if (const XmlElement* list = header.child("cvList")) {
+    for (const XmlElement& vocabulary : list->children) {
+      if (vocabulary.tag.attribute("URI").ends_with("psi-ms.obo")) return std::string(vocabulary.tag.attribute("id"));
+    }
+  }
+  return "MS";
+}
+
+// The header's record of this run of Weft: a software entry, and a data-processing entry that refers to it.
+class Provenance {
+ public:
+  explicit Provenance(const XmlElement& header)
+      : header_(header),
+        version_1_0_(header.tag.attribute("version").starts_with("1.0")),
+        software_id_(unused_id(header, "weft")),
+        processing_id_(unused_id(header, "weft_processing")) {}
+
+  const std::string& processing_id() const { return processing_id_; }
+
+  Edits edits(const std::string& description) const {
+    Edits edits;
+    append("softwareList", software(), {"scanSettingsList", "instrumentConfigurationList", "dataProcessingList", "run"},
+           edits);
+    append("dataProcessingList", processing(description), {"run"}, edits);
+    return edits;
+  }
+
+ private:
+  XmlTag tag(std::string name, XmlAttributes attributes) const {
+    return {.prefix = header_.tag.prefix, .name = std::move(name), .attributes = std::move(attributes)};
+  }
+
+  XmlTag term(std::string element, std::string_view accession, std::string name) const {
+    return tag(std::move(element),
+               {{"cvRef", vocabulary_id(header_)}, {"accession", std::string(accession)}, {"name", std::move(name)}});
+  }
+
+  std::string software() const {
+    XmlTag entry = tag("software", {{"id", software_id_}});
+    XmlTag kind =
+        term(version_1_0_ ? "softwareParam" : "cvParam", terms::custom_software, "custom unreleased software tool");
+    (version_1_0_ ? kind : entry).set("version", WEFT_VERSION);
+    if (!version_1_0_) kind.set("value", "Weft");
+    return entry.around(kind.alone());
+  }
+
+  std::string processing(const std::string& description) const {
+    XmlTag entry = tag("dataProcessing", {{"id", processing_id_}});
+    XmlTag method = tag("processingMethod", {{"order", "0"}});
+    (version_1_0_ ? entry : method).set("softwareRef", software_id_);
+    XmlTag action = term("cvParam", terms::data_processing_action, "data processing action");
+    action.set("value", description);
+    return entry.around(method.around(action.alone()));
+  }
+
+  // Adds an entry to a list. A missing list is made before the first of `successors`, as the schema orders them.
+  void append(const std::string& list_name, const std::string& entry,
+              std::initializer_list<std::string_view> successors, Edits& edits) const {
+    const XmlElement* list = header_.child(list_name);
+    if (list == nullptr) {
+      const auto next = std::ranges::find_first_of(header_.children, successors, {},
+                                                   [](const XmlElement& each) -> auto& { return each.tag.name; });
+      const std::uint64_t place = next->start_tag.begin;
+      edits.push_back({{place, place}, tag(list_name, {{"count", "1"}}).around(entry) + "\n"});
+      return;
+    }
+    XmlTag counted = list->tag;
+    counted.set("count", std::to_string(list->children.size() + 1));
+    edits.push_back({list->start_tag, counted.open()});
+    // The list's text is the line break and the indent before its end tag.
+    const std::string_view indent =
+        list->text.find_first_not_of(" \t\n") == std::string::npos ? list->text.c_str() : "";
+    edits.push_back({list->end_tag, fmt::format("  {}{}{}", entry, indent, counted.close())});
+  }
+
+  const XmlElement& header_;
+  bool version_1_0_;
+  std::string software_id_;
+  std::string processing_id_;
+};
+
+std::optional<XmlTag> revised(const XmlElement& param, const Revisions& revisions) {
+  const auto revision = revisions.find(param.tag.attribute("accession"));
+  if (revision == revisions.end()) return std::nullopt;
+  XmlTag tag = param.tag;
+  for (const auto& [key, value] : revision->second) tag.set(key, value);
+  return tag;
+}
+
+// Replaces the holder's parameters and group references by the full list of its parameters, revised.
+void spell_out_params(const XmlElement& holder, Params params, const Revisions& revisions, Edits& edits) {
+  std::ranges::stable_partition(params, [](const XmlElement* param) { return param->tag.name == "cvParam"; });
+  std::string markup;
+  for (const XmlElement* param : params) markup += revised(*param, revisions).value_or(param->tag).alone();
+  for (const XmlElement& child : holder.children) {
+    if (is_param(child) || child.tag.name == "referenceableParamGroupRef") {
+      edits.push_back({child.whole(), std::exchange(markup, {})});
+    }
+  }
+}
+
+void revise_terms(const MzmlParser& parser, const XmlElement& holder, const Revisions& revisions, Edits& edits) {
+  const Params params = parser.params_of(holder);
+  // A group lies in the header and is shared, so its terms cannot be changed where they stand.
+  const bool changes_a_group = std::ranges::any_of(params, [&](const XmlElement* param) {
+    return param->start_tag.begin < holder.start_tag.begin && revised(*param, revisions);
+  });
+  if (changes_a_group) return spell_out_params(holder, params, revisions, edits);
+  for (const XmlElement* param : params) {
+    if (const auto tag = revised(*param, revisions)) edits.push_back({param->whole(), tag->alone()});
+  }
+}
+
+double value_at(const Buffer& values, std::size_t index) {
+  return values.dtype() == DType::float32 ? values.values<float>()[index] : values.values<double>()[index];
+}
+
+// The terms that summarise a spectrum's intensities. NaN is left out.
+template <class T>
+Revisions summarise(const Buffer& mz, std::span<const T> intensity) {
+  double total = 0;
+  std::optional<std::size_t> peak;
+  for (std::size_t k = 0; k < intensity.size(); ++k) {
+    if (std::isnan(intensity[k])) continue;
+    total += intensity[k];
+    if (!peak || intensity[k] > intensity[*peak]) peak = k;
+  }
+  const auto with_value = [](double value) { return XmlAttributes{{"value", fmt::format("{}", value)}}; };
+  Revisions revisions{{terms::total_ion_current, with_value(total)},
+                      {terms::base_peak_intensity, with_value(peak ? intensity[*peak] : 0)}};
+  if (peak && mz.size() > 0) revisions.emplace(terms::base_peak_mz, with_value(value_at(mz, *peak)));
+  return revisions;
+}
+
+Edits replace_intensities(const MzmlParser& parser, const XmlElement& spectrum, const Buffer& mz,
+                          const Buffer& intensity, const std::string& processing_id) {
+  const XmlElement& array = *parser.find_array(spectrum, terms::intensity_array);
+  const XmlElement& binary = *array.child("binary");
+  const std::string text = encode_array(intensity, parser.encoding_of(array).zlib);
+  XmlTag array_tag = array.tag;
+  array_tag.set("encodedLength", std::to_string(text.size()));
+  array_tag.set("dataProcessingRef", processing_id);
+
+  Edits edits;
+  edits.push_back({array.start_tag, array_tag.open()});
+  edits.push_back({binary.whole(), binary.tag.around(text)});
+  const XmlAttributes as_float{{"accession", std::string(terms::float64)}, {"name", "64-bit float"}};
+  revise_terms(parser, array, {{terms::int32, as_float}, {terms::int64, as_float}}, edits);
+
+  const Revisions summary = intensity.dtype() == DType::float32 ? summarise(mz, intensity.values<float>())
+                                                                : summarise(mz, intensity.values<double>());
+  for (const XmlElement* holder : term_holders(spectrum)) revise_terms(parser, *holder, summary, edits);
+  return edits;
+}
+
+Edits rewrite_spectrum(MzmlParser& parser, const XmlElement& element, const SpectrumRewriter& rewrite,
+                       const std::string& processing_id) {
+  const Spectrum spectrum = parser.decode(element);
+  const std::optional<Buffer> intensity = rewrite(spectrum);
+  if (!intensity) return {};
+  if (intensity->dtype() != spectrum.intensity.dtype() || intensity->size() != spectrum.intensity.size()) {
+    bug("the intensities of spectrum '{}' are {} {}, but were rewritten as {} {}", spectrum.id,
+        name_of(spectrum.intensity.dtype()), format_extents(spectrum.intensity.extents()), name_of(intensity->dtype()),
+        format_extents(intensity->extents()));
+  }
+  if (intensity->size() == 0) return {};
+  return replace_intensities(parser, element, spectrum.mz, *intensity, processing_id);
+}
+
+}  // namespace
+
+void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const std::string& processing,
+                  const SpectrumRewriter& rewrite) {
+  MzmlParser parser(input);
+  MzmlOutput copy(parser.xml(), output, parser.indexed(), parser.header().tag.prefix);
+  const Provenance provenance(parser.header());
+  copy.apply(provenance.edits(processing));
+  while (const std::optional<XmlElement> record = parser.next_record()) {
+    const bool is_spectrum = record->tag.name == "spectrum";
+    copy.write_record(*record,
+                      is_spectrum ? rewrite_spectrum(parser, *record, rewrite, provenance.processing_id()) : Edits());
+  }
+  copy.finish();
+  parser.xml().skip_rest();
+}
+
+}  // namespace weft::formats

@@ -1,0 +1,31 @@
+// The accessions, in the PSI-MS controlled vocabulary, of the terms that Weft acts on.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace weft::formats::terms {
+
+constexpr std::string_view centroid_spectrum = "MS:1000127";
+constexpr std::string_view total_ion_current = "MS:1000285";
+constexpr std::string_view base_peak_mz = "MS:1000504";
+constexpr std::string_view base_peak_intensity = "MS:1000505";
+
+constexpr std::string_view mz_array = "MS:1000514";
+constexpr std::string_view intensity_array = "MS:1000515";
+
+constexpr std::string_view int32 = "MS:1000519";
+constexpr std::string_view float32 = "MS:1000521";
+constexpr std::string_view int64 = "MS:1000522";
+constexpr std::string_view float64 = "MS:1000523";
+
+constexpr std::string_view zlib_compression = "MS:1000574";
+constexpr std::string_view no_compression = "MS:1000576";
+/// Its three schemes, alone and followed by zlib.
+constexpr std::array<std::string_view, 6> numpress{"MS:1002312", "MS:1002313", "MS:1002314",
+                                                   "MS:1002746", "MS:1002747", "MS:1002748"};
+
+constexpr std::string_view data_processing_action = "MS:1000543";
+constexpr std::string_view custom_software = "MS:1000799";
+
+}  // namespace weft::formats::terms

@@ -1,0 +1,14 @@
+// NumPy's file of one array.
+#pragma once
+
+#include "formats/formats.hpp"
+
+namespace weft::formats {
+
+/// Gives a row-major array in the host's byte order, whatever the file's. float16 is widened to float32.
+Buffer read_npy(const std::filesystem::path& path);
+
+/// Writes the bytes that `numpy.save` would.
+void write_npy(AtomicFile& file, const Buffer& array, const Annotations& annotations);
+
+}  // namespace weft::formats

@@ -1,0 +1,18 @@
+// PNG images.
+#pragma once
+
+#include "formats/formats.hpp"
+
+namespace weft::formats {
+
+/// Gives the stored samples, with no gamma correction, as uint8 or uint16: [H, W] for grey and [H, W, C] otherwise.
+/// A palette is expanded, a tRNS chunk becomes an alpha channel, and grey of under 8 bits is scaled to 0...255.
+Buffer read_png(const std::filesystem::path& path);
+
+/// Refuses a type and rank that no picture has.
+void check_png(const std::filesystem::path& path, DType type, int rank);
+
+/// Writes bool, uint8 or uint16 with 1 to 4 channels, or floats with two axes longer than 1 as a colour map.
+void write_png(AtomicFile& file, const Buffer& array, const Annotations& annotations);
+
+}  // namespace weft::formats
