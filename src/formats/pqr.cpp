@@ -27,6 +27,7 @@ using Fields = std::vector<std::string_view>;
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::array<std::string_view, 5> quantities{"x", "y", "z", "charge", "radius"};
+constexpr std::size_t max_labels = 8;  // With an alternate location and an insertion code. More are two lines joined.
 
 // The PDB's fixed columns, from 0: where the decimal points stand, and where each coordinate ends.
 constexpr std::array<std::size_t, 3> coordinate_points{34, 42, 50};
@@ -112,7 +113,12 @@ std::optional<float> parse_number(std::string_view field) {
   return value;
 }
 
-bool ends_like_an_atom(const Fields& fields) {
+// Finds an atom whose record name is damaged, which would otherwise be skipped as some other record.
+bool resembles_an_atom(std::string_view line) {
+  const std::string_view first_word = line.substr(0, line.find_first_of(blanks));
+  if (first_word.find("ATOM") != std::string_view::npos || first_word.find("HETATM") != std::string_view::npos)
+    return true;
+  const Fields fields = split_fields(line);
   return fields.size() > quantities.size() &&
          std::ranges::all_of(std::span(fields).last(quantities.size()),
                              [](auto field) { return has_point(field) && parse_number(field); });
@@ -131,7 +137,7 @@ class PqrParser {
       parse_atom(line);
     } else if (record.substr(0, record.find_first_of(blanks)) == "model") {
       if (++models_ > 1) refuse_line(path_, line_number_, "a second MODEL starts here; keep one model in the file");
-    } else if (!may_hold_numbers(record) && ends_like_an_atom(split_fields(line))) {
+    } else if (!may_hold_numbers(record) && resembles_an_atom(line)) {
       refuse_line(path_, line_number_, "this looks like an atom but does not start with ATOM or HETATM: {}",
                   excerpt(line));
     }
@@ -162,7 +168,7 @@ class PqrParser {
       if (!value) refuse_atom(line, fmt::format("'{}' is not a number for {}", excerpt(numbers[k]), quantities[k]));
       atom[k] = *value;
     }
-    if (!ends_with_residue_number(labels) || x_may_be_a_label(labels.back(), numbers)) {
+    if (labels.size() > max_labels || !ends_with_residue_number(labels) || x_may_be_a_label(labels.back(), numbers)) {
       refuse_atom(line, "a field is missing or extra");
     }
     if (atom.back() < 0) refuse_atom(line, "the radius is negative");
