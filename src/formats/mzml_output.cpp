@@ -4,7 +4,6 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -34,7 +33,9 @@ MzmlOutput::MzmlOutput(XmlReader& input, AtomicFile& file, bool indexed, std::st
 }
 
 void MzmlOutput::apply(Edits edits) {
-  std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return std::pair(edit.range.begin, edit.range.end); });
+  edits.sort([](const Edit& a, const Edit& b) {
+    return std::pair(a.range.begin, a.range.end) < std::pair(b.range.begin, b.range.end);
+  });
   for (const Edit& edit : edits) {
     copy_to(edit.range.begin);
     write_markup(edit.markup);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/atomic_file.hpp"
 #include "formats/gzip.hpp"
@@ -22,7 +22,7 @@ struct Edit {
   std::string markup;
 };
 
-using Edits = std::vector<Edit>;
+using Edits = std::list<Edit>;
 
 class MzmlOutput {
  public:

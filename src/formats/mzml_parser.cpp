@@ -97,8 +97,8 @@ Spectrum MzmlParser::decode(const XmlElement& spectrum) {
   decoded.index = spectra_++;
   decoded.id = spectrum.tag.attribute("id");
   decoded.centroid = std::ranges::any_of(term_holders(spectrum), marks_centroid);
-  decoded.mz = decode_values(spectrum, terms::mz_array, "m/z");
-  decoded.intensity = decode_values(spectrum, terms::intensity_array, "intensity");
+  decoded.mz = decode_values(spectrum, terms::mz_array);
+  decoded.intensity = decode_values(spectrum, terms::intensity_array);
   if (decoded.mz.size() > 0 && decoded.intensity.size() > 0 && decoded.mz.size() != decoded.intensity.size()) {
     refuse_line(xml_.path(), spectrum.line, "spectrum '{}' has {} m/z values but {} intensities", excerpt(decoded.id),
                 decoded.mz.size(), decoded.intensity.size());
@@ -177,11 +177,12 @@ std::int64_t MzmlParser::length_of(const XmlElement& spectrum, const XmlElement&
   return length;
 }
 
-Buffer MzmlParser::decode_values(const XmlElement& spectrum, std::string_view kind, std::string_view name) const {
+Buffer MzmlParser::decode_values(const XmlElement& spectrum, std::string_view kind) const {
   const XmlElement* array = find_array(spectrum, kind);
   if (array == nullptr) return {};
   const ArrayEncoding encoding = encoding_of(*array);
   const XmlElement* binary = array->child("binary");
+  const std::string_view name = kind == terms::mz_array ? "m/z" : "intensity";
   const std::string subject = fmt::format("{}, line {}: the {} array of spectrum '{}'", xml_.path().string(),
                                           array->line, name, excerpt(spectrum.tag.attribute("id")));
   return decode_array(binary == nullptr ? std::string_view() : binary->text, encoding, length_of(spectrum, *array),

@@ -51,7 +51,7 @@ class MzmlParser {
   void read_header();
   bool has_term(const XmlElement& holder, std::string_view accession) const;
   std::int64_t length_of(const XmlElement& spectrum, const XmlElement& array) const;
-  Buffer decode_values(const XmlElement& spectrum, std::string_view kind, std::string_view name) const;
+  Buffer decode_values(const XmlElement& spectrum, std::string_view kind) const;
 
   XmlReader xml_;
   bool indexed_ = false;

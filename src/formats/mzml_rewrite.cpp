@@ -94,8 +94,8 @@ class Provenance {
     if (list == nullptr) {
       const auto next = std::ranges::find_first_of(header_.children, successors, {},
                                                    [](const XmlElement& each) -> auto& { return each.tag.name; });
-      const std::uint64_t place = next->start_tag.begin;
-      edits.push_back({{place, place}, tag(list_name, {{"count", "1"}}).around(entry) + "\n"});
+      const ByteRange place{.begin = next->start_tag.begin, .end = next->start_tag.begin};
+      edits.push_back({place, tag(list_name, {{"count", "1"}}).around(entry) + "\n"});
       return;
     }
     XmlTag counted = list->tag;
@@ -122,10 +122,13 @@ std::optional<XmlTag> revised(const XmlElement& param, const Revisions& revision
 }
 
 // Replaces the holder's parameters and group references by the full list of its parameters, revised.
-void spell_out_params(const XmlElement& holder, Params params, const Revisions& revisions, Edits& edits) {
-  std::ranges::stable_partition(params, [](const XmlElement* param) { return param->tag.name == "cvParam"; });
+void spell_out_params(const XmlElement& holder, const Params& params, const Revisions& revisions, Edits& edits) {
   std::string markup;
-  for (const XmlElement* param : params) markup += revised(*param, revisions).value_or(param->tag).alone();
+  for (const std::string_view kind : {"cvParam", "userParam"}) {  // The schema's order.
+    for (const XmlElement* param : params) {
+      if (param->tag.name == kind) markup += revised(*param, revisions).value_or(param->tag).alone();
+    }
+  }
   for (const XmlElement& child : holder.children) {
     if (is_param(child) || child.tag.name == "referenceableParamGroupRef") {
       edits.push_back({child.whole(), std::exchange(markup, {})});

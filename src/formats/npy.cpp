@@ -4,7 +4,9 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
+#include <ranges>
 #include <vector>
 
 #include "base/text.hpp"
@@ -24,8 +26,8 @@ class StorageOrder {
  public:
   explicit StorageOrder(const NpyHeader& header) {
     std::size_t stride = 1;
-    for (auto extent = header.extents.rbegin(); extent != header.extents.rend(); ++extent) {
-      axes_.push_back({.extent = static_cast<std::size_t>(*extent), .stride = stride});
+    for (const std::int64_t extent : std::views::reverse(header.extents)) {
+      axes_.push_back({.extent = static_cast<std::size_t>(extent), .stride = stride});
       stride *= axes_.back().extent;
     }
     if (header.fortran_order) std::ranges::reverse(axes_);

@@ -21,17 +21,17 @@ struct TypeCode {
 };
 
 constexpr std::array<TypeCode, 11> type_codes{{
-    {"b1", DType::boolean},
-    {"i1", DType::int8},
-    {"i2", DType::int16},
-    {"i4", DType::int32},
-    {"i8", DType::int64},
-    {"u1", DType::uint8},
-    {"u2", DType::uint16},
-    {"u4", DType::uint32},
-    {"u8", DType::uint64},
-    {"f4", DType::float32},
-    {"f8", DType::float64},
+    {.code = "b1", .type = DType::boolean},
+    {.code = "i1", .type = DType::int8},
+    {.code = "i2", .type = DType::int16},
+    {.code = "i4", .type = DType::int32},
+    {.code = "i8", .type = DType::int64},
+    {.code = "u1", .type = DType::uint8},
+    {.code = "u2", .type = DType::uint16},
+    {.code = "u4", .type = DType::uint32},
+    {.code = "u8", .type = DType::uint64},
+    {.code = "f4", .type = DType::float32},
+    {.code = "f8", .type = DType::float64},
 }};
 
 std::string_view name_of_unsupported(std::string_view code) {

@@ -107,9 +107,8 @@ Fields split_fields(std::string_view line) {
 std::optional<float> parse_number(std::string_view field) {
   if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
   float value = 0;
-  const char* const last = field.data() + field.size();
-  const auto [end, error] = fast_float::from_chars(field.data(), last, value);
-  if (error != std::errc() || end != last || !std::isfinite(value)) return std::nullopt;
+  const auto [end, error] = fast_float::from_chars(field.data(), field.data() + field.size(), value);
+  if (error != std::errc() || end != field.data() + field.size() || !std::isfinite(value)) return std::nullopt;
   return value;
 }
 

@@ -45,7 +45,7 @@ struct XmlElement {
   ByteRange start_tag;
   ByteRange end_tag;  // For <a/>, the empty range after it.
 
-  ByteRange whole() const { return {start_tag.begin, end_tag.end}; }
+  ByteRange whole() const { return {.begin = start_tag.begin, .end = end_tag.end}; }
   /// The first child of that name, or null.
   const XmlElement* child(std::string_view name) const;
 };

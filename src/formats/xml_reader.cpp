@@ -98,7 +98,7 @@ void XmlReader::on_doctype(const char* /*name*/, const char* /*system_id*/, cons
 XmlReader::Event& XmlReader::add_event() {
   const auto begin = static_cast<std::uint64_t>(XML_GetCurrentByteIndex(parser_.get()));
   const auto size = static_cast<std::uint64_t>(XML_GetCurrentByteCount(parser_.get()));
-  return events_.emplace_back(Event{.bytes = {begin, begin + size}, .line = parser_line()});
+  return events_.emplace_back(Event{.bytes = {.begin = begin, .end = begin + size}, .line = parser_line()});
 }
 
 XmlReader::Event XmlReader::next_event() {
