@@ -13,7 +13,8 @@ Array literal_from(Scalar value) {
   const DType given = value.dtype();
   const bool widens = is_integer(given) && ir::fits(value.bits(), given, DType::int64);
   const DType type = is_float(given) ? DType::float64 : widens ? DType::int64 : given;
-  return lazy::make("literal", {.kind = lazy::Literal{ir::convert(value.bits(), given, type)}, .type = type, .weak = true});
+  return lazy::make("literal",
+                    {.kind = lazy::Literal{ir::convert(value.bits(), given, type)}, .type = type, .weak = true});
 }
 
 Array value_of(const Extent& extent) {
@@ -65,7 +66,8 @@ Array coordinate(const Shape& shape, int axis, DType type) {
   lazy::ShapeRules rules("coordinate");
   rules.expect_not_negative(shape);
   const auto element = [=](lazy::ElementContext& at) { return at.graph().cast(at.index()[along], type); };
-  return lazy::make("coordinate", {.kind = lazy::Formula{element}, .type = type, .shape = shape, .checks = rules.checks()});
+  return lazy::make("coordinate",
+                    {.kind = lazy::Formula{element}, .type = type, .shape = shape, .checks = rules.checks()});
 }
 
 }  // namespace weft

@@ -36,10 +36,12 @@ Array scalar_check(Assertion assertion, const Array& condition, std::vector<Arra
 Array checked(std::string_view operation, const Array& value, const Array& condition, Assertion assertion,
               const std::vector<Array>& details) {
   for (const Array& detail : details) {
-    if (detail.rank() != 0) refuse("{}: a detail must be one number, not of shape {}", operation, describe(detail.shape()));
+    if (detail.rank() != 0)
+      refuse("{}: a detail must be one number, not of shape {}", operation, describe(detail.shape()));
     if (!node_of(detail).scopes.empty()) refuse("{}: a detail cannot depend on the row of a fold", operation);
   }
-  if (node_of(condition).scopes.empty()) return attach(value, scalar_check(std::move(assertion), all(condition), details));
+  if (node_of(condition).scopes.empty())
+    return attach(value, scalar_check(std::move(assertion), all(condition), details));
   return attach(value, Verdict{std::move(assertion), false, details}(where(condition, no_witness(), 0)));
 }
 

@@ -99,8 +99,12 @@ Array operator~(const Array& x) { return elementwise("bitwise not", Op::bit_not,
 Array operator&(const Array& a, const Array& b) { return elementwise("bitwise and", Op::bit_and, {a, b}); }
 Array operator|(const Array& a, const Array& b) { return elementwise("bitwise or", Op::bit_or, {a, b}); }
 Array operator^(const Array& a, const Array& b) { return elementwise("bitwise xor", Op::bit_xor, {a, b}); }
-Array operator<<(const Array& a, const Array& b) { return elementwise("left shift", Op::shl, numeric_type(a, b), {a, b}); }
-Array operator>>(const Array& a, const Array& b) { return elementwise("right shift", Op::shr, numeric_type(a, b), {a, b}); }
+Array operator<<(const Array& a, const Array& b) {
+  return elementwise("left shift", Op::shl, numeric_type(a, b), {a, b});
+}
+Array operator>>(const Array& a, const Array& b) {
+  return elementwise("right shift", Op::shr, numeric_type(a, b), {a, b});
+}
 
 Array operator==(const Array& a, const Array& b) { return compare("comparison", Op::eq, a, b); }
 Array operator!=(const Array& a, const Array& b) { return compare("comparison", Op::ne, a, b); }
@@ -110,8 +114,12 @@ Array operator>(const Array& a, const Array& b) { return b < a; }
 Array operator>=(const Array& a, const Array& b) { return b <= a; }
 
 Array operator!(const Array& x) { return elementwise("logical not", Op::bit_not, DType::boolean, {x}); }
-Array operator&&(const Array& a, const Array& b) { return elementwise("logical and", Op::bit_and, DType::boolean, {a, b}); }
-Array operator||(const Array& a, const Array& b) { return elementwise("logical or", Op::bit_or, DType::boolean, {a, b}); }
+Array operator&&(const Array& a, const Array& b) {
+  return elementwise("logical and", Op::bit_and, DType::boolean, {a, b});
+}
+Array operator||(const Array& a, const Array& b) {
+  return elementwise("logical or", Op::bit_or, DType::boolean, {a, b});
+}
 
 Array where(const Array& condition, const Array& a, const Array& b) {
   return elementwise("where", Op::select, common_type(a, b), {condition, a, b});

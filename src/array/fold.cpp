@@ -34,12 +34,14 @@ class FoldBuilder {
     for (std::size_t k = 0; k < count; ++k) next[k] = conform(next[k], initial_[k].dtype());
 
     const std::vector<const Node*> deferred = find_deferred_checks(next);
-    for (const Node* check : deferred) next.push_back(maximum(carry(lazy::no_witness()), per_element(check->operands[0])));
+    for (const Node* check : deferred)
+      next.push_back(maximum(carry(lazy::no_witness()), per_element(check->operands[0])));
 
     std::vector<Array> operands{position};
     operands.insert(operands.end(), initial_.begin(), initial_.end());
     operands.insert(operands.end(), next.begin(), next.end());
-    const Array loop = lazy::make("fold", {lazy::Folding{}, DType::boolean, shape_, std::move(operands), {}, rules_.checks()});
+    const Array loop =
+        lazy::make("fold", {lazy::Folding{}, DType::boolean, shape_, std::move(operands), {}, rules_.checks()});
     binder_->finished = true;
 
     std::vector<Array> results;
@@ -57,7 +59,8 @@ class FoldBuilder {
  private:
   Array carry(const Array& initial) {
     initial_.push_back(initial);
-    carried_.push_back(lazy::make("fold", {lazy::Placeholder{binder_, carried_.size()}, initial.dtype(), shape_, {}, {count_}}));
+    carried_.push_back(
+        lazy::make("fold", {lazy::Placeholder{binder_, carried_.size()}, initial.dtype(), shape_, {}, {count_}}));
     return carried_.back();
   }
 
@@ -74,7 +77,8 @@ class FoldBuilder {
   Array conform(const Array& next, DType type) const {
     const bool adapts = lazy::node_of(next).weak && lazy::common_type(std::array{next, cast(0, type)}) == type;
     if (next.dtype() != type && !adapts) {
-      refuse("fold: the step turns {} into {}; cast the step's result or the initial array", name_of(type), name_of(next.dtype()));
+      refuse("fold: the step turns {} into {}; cast the step's result or the initial array", name_of(type),
+             name_of(next.dtype()));
     }
     if (!could_match(next.shape())) {
       refuse("fold: the step turns the shape {} into {}; give the initial array the full shape", lazy::describe(shape_),
@@ -85,14 +89,18 @@ class FoldBuilder {
 
   // Whether the shape can broadcast to the carried one, leaving run-time extents to their checks.
   bool could_match(const Shape& shape) const {
-    const auto grows = [](const Extent& given, const Extent& carried) { return carried.known() == 1 && given.known() != 1; };
+    const auto grows = [](const Extent& given, const Extent& carried) {
+      return carried.known() == 1 && given.known() != 1;
+    };
     return shape.size() <= shape_.size() &&
            std::mismatch(shape.rbegin(), shape.rend(), shape_.rbegin(), std::not_fn(grows)).first == shape.rend();
   }
 
   // Those of this fold: an inner fold has taken its own, and an outer one will.
   std::vector<const Node*> find_deferred_checks(const std::vector<Array>& next) const {
-    const auto is_inside = [&](const Node& node) { return std::ranges::count(node.scopes, binder_, &lazy::Scope::binder) > 0; };
+    const auto is_inside = [&](const Node& node) {
+      return std::ranges::count(node.scopes, binder_, &lazy::Scope::binder) > 0;
+    };
     std::vector<const Node*> nodes = lazy::post_order(next, is_inside);
     std::erase_if(nodes, [](const Node* node) {
       return !std::holds_alternative<lazy::DeferredCheck>(node->kind) ||

@@ -25,7 +25,8 @@ Array checked_indices(std::string_view operation, const Array& indices, const Ex
     if (*literal < -*known || *literal >= *known) refuse(fmt::runtime(message), *literal, *known);
     return *literal < 0 ? Array(extent + *literal) : indices;
   }
-  const Array narrow = indices.dtype() == DType::uint64 ? minimum(indices, std::numeric_limits<std::int64_t>::max()) : indices;
+  const Array narrow =
+      indices.dtype() == DType::uint64 ? minimum(indices, std::numeric_limits<std::int64_t>::max()) : indices;
   const Array wide = cast(narrow, DType::int64);
   rules.checks().push_back(lazy::check_each(wide >= -extent && wide < extent, wide, message, {extent}));
   return is_unsigned_integer(indices.dtype()) || literal >= 0 ? wide : where(wide < 0, wide + extent, wide);
@@ -45,18 +46,22 @@ Array gather_from(std::string_view operation, const Array& x, const std::vector<
   const Shape inner = rules.broadcast(std::span(operands).subspan(1));
   const auto before = static_cast<std::ptrdiff_t>(first);
   Shape shape = x.shape();
-  shape.insert(shape.erase(shape.begin() + before, shape.begin() + before + std::ssize(indices)), inner.begin(), inner.end());
+  shape.insert(shape.erase(shape.begin() + before, shape.begin() + before + std::ssize(indices)), inner.begin(),
+               inner.end());
 
   const auto element = [before, edges, count = indices.size(), rank = std::ssize(inner)](lazy::ElementContext& at) {
     const std::vector<Expr>& index = at.index();
     std::vector<Expr> position(index.begin(), index.begin() + before);
-    for (std::size_t k = 1; k <= count; ++k) position.push_back(at.read_broadcast(k, std::span(index).subspan(before, rank)));
+    for (std::size_t k = 1; k <= count; ++k)
+      position.push_back(at.read_broadcast(k, std::span(index).subspan(before, rank)));
     position.insert(position.end(), index.begin() + before + rank, index.end());
     return at.read_at(0, std::move(position), edges);
   };
   // A lookup in a whole table is elementwise in its indices, so those may be what a fold carries.
   const bool elementwise = lazy::node_of(x).scopes.empty() && indices.size() == x.shape().size();
-  return lazy::make(operation, {lazy::Formula{element, elementwise}, x.dtype(), std::move(shape), std::move(operands), {}, rules.checks()});
+  return lazy::make(
+      operation,
+      {lazy::Formula{element, elementwise}, x.dtype(), std::move(shape), std::move(operands), {}, rules.checks()});
 }
 
 }  // namespace

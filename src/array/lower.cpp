@@ -148,7 +148,8 @@ class Lowering final : private ElementContext {
     std::vector<Expr> values;
     for (std::size_t k = 1; k < node_->operands.size(); ++k) values.push_back(read_broadcast(k, index_));
     const std::size_t slots = values.size() / 2;
-    const std::vector<Expr> results = graph().loop(read(0, {}), std::span(values).first(slots), std::span(values).last(slots));
+    const std::vector<Expr> results =
+        graph().loop(read(0, {}), std::span(values).first(slots), std::span(values).last(slots));
     return program_.define_map(inline_steps_(results), shape_);
   }
 

@@ -36,7 +36,8 @@ Array integer_power(Array base, Array exponent) {
     if (*known < 0) refuse(message, *known);
     return power_by_squaring(base, *known);
   }
-  if (is_signed_integer(type)) exponent = lazy::attach(exponent, lazy::check_each(exponent >= 0, exponent, message, {}));
+  if (is_signed_integer(type))
+    exponent = lazy::attach(exponent, lazy::check_each(exponent >= 0, exponent, message, {}));
   Array result = cast(1, type);
   for (int bit = 0; bit < 8 * static_cast<int>(size_of(type)); ++bit, base = square(base)) {
     result = where(exponent >> bit & 1, result * base, result);

@@ -55,7 +55,8 @@ void check_scopes(std::string_view operation, const Node& node) {
     refuse("{} cannot depend on the row of a fold", operation);
   }
   const auto* formula = std::get_if<Formula>(&node.kind);
-  const bool mixes_elements = (formula != nullptr && !formula->elementwise) || std::holds_alternative<Reducing>(node.kind);
+  const bool mixes_elements =
+      (formula != nullptr && !formula->elementwise) || std::holds_alternative<Reducing>(node.kind);
   if (mixes_elements && std::ranges::any_of(node.scopes, &Scope::carried)) {
     refuse("{}: a fold's step may use what it carries only element by element; carry several arrays with fold_many",
            operation);
@@ -100,10 +101,11 @@ std::vector<const Node*> dependencies_of(const Node& node) {
       if (const NodePtr& pointer = Handles::pointer(handle)) all.push_back(pointer.get());
     }
   };
-  add(node.checks);
+  // An operand's own checks come before this node's, so the earliest cause is the one reported.
+  add(node.operands);
   add(node.shape);
   add(node.sizes);
-  add(node.operands);
+  add(node.checks);
   return all;
 }
 

@@ -43,11 +43,14 @@ DType common_type(std::span<const Array> arrays) {
   return kind_of(weak) > kind_of(strong) ? promote(strong, weak) : strong;
 }
 
-DType float_type_for(DType type) { return type == DType::float32 || size_of(type) <= 2 ? DType::float32 : DType::float64; }
+DType float_type_for(DType type) {
+  return type == DType::float32 || size_of(type) <= 2 ? DType::float32 : DType::float64;
+}
 
 bool overflows(const Array& array, DType type) {
   const auto* literal = std::get_if<Literal>(&node_of(array).kind);
-  return literal != nullptr && is_integer(array.dtype()) && is_integer(type) && !ir::fits(literal->value, array.dtype(), type);
+  return literal != nullptr && is_integer(array.dtype()) && is_integer(type) &&
+         !ir::fits(literal->value, array.dtype(), type);
 }
 
 Array convert(const Array& array, DType type) {

@@ -73,10 +73,18 @@ Array with_axis_last(const Array& x, std::size_t axis) {
 
 }  // namespace
 
-Array sum(const Array& x, const Axes& axes) { return reduce("sum", Reduction::sum, widened(x), axes, IfEmpty::identity); }
-Array product(const Array& x, const Axes& axes) { return reduce("product", Reduction::product, widened(x), axes, IfEmpty::identity); }
-Array all(const Array& x, const Axes& axes) { return reduce("all", Reduction::min, cast(x, DType::boolean), axes, IfEmpty::identity); }
-Array any(const Array& x, const Axes& axes) { return reduce("any", Reduction::max, cast(x, DType::boolean), axes, IfEmpty::identity); }
+Array sum(const Array& x, const Axes& axes) {
+  return reduce("sum", Reduction::sum, widened(x), axes, IfEmpty::identity);
+}
+Array product(const Array& x, const Axes& axes) {
+  return reduce("product", Reduction::product, widened(x), axes, IfEmpty::identity);
+}
+Array all(const Array& x, const Axes& axes) {
+  return reduce("all", Reduction::min, cast(x, DType::boolean), axes, IfEmpty::identity);
+}
+Array any(const Array& x, const Axes& axes) {
+  return reduce("any", Reduction::max, cast(x, DType::boolean), axes, IfEmpty::identity);
+}
 Array min(const Array& x, const Axes& axes) { return reduce("min", Reduction::min, x, axes, IfEmpty::error); }
 Array max(const Array& x, const Axes& axes) { return reduce("max", Reduction::max, x, axes, IfEmpty::error); }
 Array argmin(const Array& x, std::optional<int> axis) { return position_of("argmin", Reduction::argmin, x, axis); }

@@ -22,12 +22,13 @@ const std::string* name_of(const Extent& extent) {
 bool same_arithmetic(const Node& a, const Node& b, int& budget) {
   if (&a == &b) return true;
   if (--budget < 0 || a.type != b.type || a.operands.size() != b.operands.size()) return false;
-  const bool alike = std::visit(ir::Overloaded{[](const Literal& x, const Literal& y) { return x.value == y.value; },
-                                               [](const KnownSize& x, const KnownSize& y) { return x.value == y.value; },
-                                               [](const NamedSize& x, const NamedSize& y) { return x.name == y.name; },
-                                               [](const Elementwise& x, const Elementwise& y) { return x.op == y.op; },
-                                               [](const auto&, const auto&) { return false; }},
-                                a.kind, b.kind);
+  const bool alike =
+      std::visit(ir::Overloaded{[](const Literal& x, const Literal& y) { return x.value == y.value; },
+                                [](const KnownSize& x, const KnownSize& y) { return x.value == y.value; },
+                                [](const NamedSize& x, const NamedSize& y) { return x.name == y.name; },
+                                [](const Elementwise& x, const Elementwise& y) { return x.op == y.op; },
+                                [](const auto&, const auto&) { return false; }},
+                 a.kind, b.kind);
   return alike && std::ranges::equal(a.operands, b.operands, [&](const Array& x, const Array& y) {
            return same_arithmetic(node_of(x), node_of(y), budget);
          });
@@ -72,7 +73,8 @@ Extent ShapeRules::unify(const Extent& a, const Extent& b, const std::string& mi
   if (name_of(a) != nullptr && name_of(b) != nullptr) {
     refuse("{}: {}; if {} and {} are equal, give them one name", operation_, mismatch, *name_of(a), *name_of(b));
   }
-  checks_.push_back(assertion(Array(a) == Array(b), fmt::format("{}: {} ({{}} is not {{}})", operation_, mismatch), {a, b}));
+  checks_.push_back(
+      assertion(Array(a) == Array(b), fmt::format("{}: {} ({{}} is not {{}})", operation_, mismatch), {a, b}));
   return b.known() ? b : a;
 }
 
@@ -99,9 +101,11 @@ Shape ShapeRules::broadcast(std::span<const Array> arrays) {
 
 void ShapeRules::expect_not_negative(const Shape& shape) {
   for (const Extent& extent : shape) {
-    if (const auto known = extent.known(); known && *known < 0) refuse("{}: the extent {} is negative", operation_, *known);
+    if (const auto known = extent.known(); known && *known < 0)
+      refuse("{}: the extent {} is negative", operation_, *known);
     if (extent.known() || name_of(extent) != nullptr) continue;
-    checks_.push_back(assertion(Array(extent) >= 0, fmt::format("{}: the extent {{}} is negative", operation_), {extent}));
+    checks_.push_back(
+        assertion(Array(extent) >= 0, fmt::format("{}: the extent {{}} is negative", operation_), {extent}));
   }
 }
 

@@ -43,7 +43,7 @@ struct Window {
       edges.at(first_axis + k) = edge;
     }
     const Expr weight = at.read(1, counters);
-    const Expr value = at.read_at(0, position, edges);
+    const Expr value = graph.cast(at.read_at(0, position, edges), type);
     Expr total = is_float(type) ? graph.apply(ir::Op::fma, {weight, value, totals.back()})
                                 : graph.add(graph.mul(weight, value), totals.back());
     for (std::size_t k = counters.size(); k-- > 0;) total = graph.loop(counters[k], {&totals[k], 1}, {&total, 1})[0];
@@ -60,14 +60,18 @@ Array weighted_sum(std::string_view operation, const Array& x, const Array& weig
   if (taps.dilation < 1 || taps.dilation > max_dilation) {
     refuse("{}: the dilation must be from 1 to {}, not {}", operation, max_dilation, taps.dilation);
   }
-  if (const auto centre = taps.centre.value_or(0); centre < -max_reach / max_dilation || centre > max_reach / max_dilation) {
+  if (const auto centre = taps.centre.value_or(0);
+      centre < -max_reach / max_dilation || centre > max_reach / max_dilation) {
     refuse("{}: the centre {} is too far from the weights", operation, centre);
   }
   const DType common = lazy::common_type(std::array{x, weights});
-  Window window{first, taps.edge, direction * taps.dilation, taps.centre, {}, common == DType::boolean ? DType::int64 : common};
+  Window window{first,       taps.edge, direction * taps.dilation,
+                taps.centre, {},        common == DType::boolean ? DType::int64 : common};
   for (const Extent& count : weights.shape()) window.known_counts.push_back(count.known());
-  return lazy::make(operation, {lazy::Formula{window}, window.type, x.shape(),
-                                {lazy::convert(x, window.type), lazy::convert(weights, window.type)}, weights.shape()});
+  // x is converted as it is read, so that a narrow image never exists in the wide type.
+  return lazy::make(
+      operation,
+      {lazy::Formula{window}, window.type, x.shape(), {x, lazy::convert(weights, window.type)}, weights.shape()});
 }
 
 }  // namespace
@@ -89,7 +93,11 @@ Array shift(const Array& x, const Extent& offset, int axis, Edge edge) {
   return lazy::make("shift", {lazy::Formula{element}, x.dtype(), x.shape(), {x}, std::move(sizes)});
 }
 
-Array correlate(const Array& x, const Array& weights, const Taps& taps) { return weighted_sum("correlate", x, weights, taps, 1); }
-Array convolve(const Array& x, const Array& weights, const Taps& taps) { return weighted_sum("convolve", x, weights, taps, -1); }
+Array correlate(const Array& x, const Array& weights, const Taps& taps) {
+  return weighted_sum("correlate", x, weights, taps, 1);
+}
+Array convolve(const Array& x, const Array& weights, const Taps& taps) {
+  return weighted_sum("convolve", x, weights, taps, -1);
+}
 
 }  // namespace weft

@@ -94,7 +94,8 @@ Array reshape(const Array& x, const Shape& shape) {
   const Shape to = without_ones(target);
   const auto equal = [](const Extent& a, const Extent& b) { return lazy::surely_equal(a, b); };
   const auto front = std::mismatch(from.begin(), from.end(), to.begin(), to.end(), equal).first - from.begin();
-  const auto back = std::mismatch(from.rbegin(), from.rend() - front, to.rbegin(), to.rend() - front, equal).first - from.rbegin();
+  const auto back =
+      std::mismatch(from.rbegin(), from.rend() - front, to.rbegin(), to.rend() - front, equal).first - from.rbegin();
   Shape sizes = x.shape();
   sizes.insert(sizes.end(), target.begin(), target.end());
 
@@ -114,7 +115,8 @@ Array reshape(const Array& x, const Shape& shape) {
     }
     Expr flat = graph.integer(0);
     for (auto k = front; k < std::ssize(index) - back; ++k) flat = graph.add(graph.mul(flat, new_extents[k]), index[k]);
-    const std::vector<Expr> middle = ir::unflatten(graph, flat, {old_extents.begin() + front, old_extents.end() - back});
+    const std::vector<Expr> middle =
+        ir::unflatten(graph, flat, {old_extents.begin() + front, old_extents.end() - back});
     index.insert(index.erase(index.begin() + front, index.end() - back), middle.begin(), middle.end());
     for (std::size_t axis = 0; axis < rank; ++axis) {
       if (is_one(axis)) index.insert(index.begin() + static_cast<std::ptrdiff_t>(axis), graph.integer(0));
@@ -171,7 +173,8 @@ Array stack(const std::vector<Array>& parts, int axis) {
   std::vector<Array> operands = converted("stack", parts);
   lazy::ShapeRules rules("stack");
   Shape shape = rules.broadcast(operands);
-  const auto along = static_cast<std::ptrdiff_t>(lazy::normalise_axis("stack", axis, static_cast<int>(shape.size()) + 1));
+  const auto along =
+      static_cast<std::ptrdiff_t>(lazy::normalise_axis("stack", axis, static_cast<int>(shape.size()) + 1));
   shape.insert(shape.begin() + along, parts.size());
   const auto element = [along, count = std::ssize(parts)](ElementContext& at) {
     ir::Graph& graph = at.graph();
@@ -179,7 +182,8 @@ Array stack(const std::vector<Array>& parts, int axis) {
     position.erase(position.begin() + along);
     Expr value = at.read_broadcast(0, position);
     for (std::int64_t k = 1; k < count; ++k) {
-      value = graph.select(graph.apply(ir::Op::eq, {at.index()[along], graph.integer(k)}), at.read_broadcast(k, position), value);
+      value = graph.select(graph.apply(ir::Op::eq, {at.index()[along], graph.integer(k)}),
+                           at.read_broadcast(k, position), value);
     }
     return value;
   };
@@ -195,7 +199,8 @@ Array concatenate(const std::vector<Array>& parts, int axis) {
   shape[along] = 0;
   std::vector<Extent> starts;
   for (const Array& part : parts) {
-    const std::string mismatch = fmt::format("shapes {} and {} differ off axis {}", describe(parts[0].shape()), describe(part.shape()), along);
+    const std::string mismatch =
+        fmt::format("shapes {} and {} differ off axis {}", describe(parts[0].shape()), describe(part.shape()), along);
     if (part.shape().size() != shape.size()) refuse("concatenate: {}", mismatch);
     starts.push_back(shape[along]);
     for (std::size_t k = 0; k < shape.size(); ++k) {
@@ -210,12 +215,14 @@ Array concatenate(const std::vector<Array>& parts, int axis) {
     Expr value = at.read_at(0, position, edges);
     for (std::size_t k = 1; k < count; ++k) {
       position[along] = graph.sub(at.index()[along], at.size(k));
-      value = graph.select(graph.apply(ir::Op::le, {at.size(k), at.index()[along]}), at.read_at(k, position, edges), value);
+      value =
+          graph.select(graph.apply(ir::Op::le, {at.size(k), at.index()[along]}), at.read_at(k, position, edges), value);
     }
     return value;
   };
   const DType type = operands[0].dtype();
-  return lazy::make("concatenate", {lazy::Formula{element}, type, std::move(shape), std::move(operands), std::move(starts), rules.checks()});
+  return lazy::make("concatenate", {lazy::Formula{element}, type, std::move(shape), std::move(operands),
+                                    std::move(starts), rules.checks()});
 }
 
 }  // namespace weft

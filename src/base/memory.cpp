@@ -19,7 +19,7 @@ std::size_t round_up(std::size_t value, std::size_t step) { return (value + step
 
 // Linux may promise more than it has and kill the process on first use, so an impossible size is refused here.
 bool could_ever_fit(std::size_t bytes) {
-  struct sysinfo machine {};
+  struct sysinfo machine{};
   return sysinfo(&machine) != 0 || bytes / machine.mem_unit <= machine.totalram + machine.totalswap;
 }
 

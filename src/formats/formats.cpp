@@ -19,6 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+Buffer read_intensities(const std::filesystem::path& path) { return read_single_spectrum(path).intensity; }
+
 struct Format {
   std::string_view extension;
   Buffer (*read)(const fs::path&) = nullptr;
@@ -37,8 +39,8 @@ constexpr std::array formats{
     Format{.extension = ".png", .read = read_png, .write = write_png, .check = check_png},
     Format{.extension = ".pqr", .read = read_pqr, .why_not = "PQR files are read but not written"},
     Format{.extension = ".dx", .write = write_dx, .check = check_dx, .why_not = "OpenDX maps are written but not read"},
-    Format{.extension = ".mzML", .read = read_single_spectrum, .why_not = no_new_mzml, .spectra = true},
-    Format{.extension = ".mzML.gz", .read = read_single_spectrum, .why_not = no_new_mzml, .spectra = true},
+    Format{.extension = ".mzML", .read = read_intensities, .why_not = no_new_mzml, .spectra = true},
+    Format{.extension = ".mzML.gz", .read = read_intensities, .why_not = no_new_mzml, .spectra = true},
     Format{.extension = ".pdb", .why_not = "a PDB file has no charges (pdb2pqr makes a PQR file from it)"},
     Format{.extension = ".npz", .why_not = "npz archives are not supported"},
     Format{.extension = ".jpg", .why_not = no_jpeg},

@@ -15,7 +15,7 @@ void read_mzml(const std::filesystem::path& input, const std::function<void(cons
   parser.xml().skip_rest();
 }
 
-Buffer read_single_spectrum(const std::filesystem::path& input) {
+Spectrum read_single_spectrum(const std::filesystem::path& input) {
   std::optional<Spectrum> single;
   read_mzml(input, [&](const Spectrum& spectrum) {
     if (single) {
@@ -27,7 +27,7 @@ Buffer read_single_spectrum(const std::filesystem::path& input) {
   });
   if (!single) refuse_file(input, "the file holds no spectra");
   if (single->intensity.size() == 0) refuse_file(input, "the file's only spectrum has no intensities");
-  return single->intensity;
+  return *single;
 }
 
 }  // namespace weft::formats

@@ -23,8 +23,8 @@ struct Spectrum {
 /// Calls `visit` on each spectrum in order.
 void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit);
 
-/// The intensities of a file that holds exactly one spectrum. Any other file is refused.
-Buffer read_single_spectrum(const std::filesystem::path& input);
+/// The spectrum of a file that holds exactly one. Any other file is refused.
+Spectrum read_single_spectrum(const std::filesystem::path& input);
 
 /// Gives a spectrum's new intensities, of the old ones' length and type, or nothing to keep it as it is.
 using SpectrumRewriter = std::function<std::optional<Buffer>(const Spectrum&)>;

@@ -79,7 +79,8 @@ class CodePrinter {
   void print_loop(Expr expr, const Node& loop) {
     const std::string counter = fmt::format("k{}", loops_++);
     texts_[expr] = texts_[loop.counter()] = counter;
-    line(fmt::format("for {} < {}, carrying {}:", counter, bare(graph_[loop.counter()].operands[0]), list(loop.initial())));
+    line(fmt::format("for {} < {}, carrying {}:", counter, bare(graph_[loop.counter()].operands[0]),
+                     list(loop.initial())));
     indent_ += 2;
     print_block(order_.body(loop));
     line("carry " + list(loop.next()));
@@ -100,7 +101,8 @@ class CodePrinter {
       case Op::constant: return format_scalar(node.type, node.payload);
       case Op::variable: return variable_name(program_, node.payload);
       case Op::index: return fmt::format("i{}", node.payload);
-      case Op::load: return fmt::format("{}[{}]", array_name(program_, node.array()), list(node.operands, node.edges()));
+      case Op::load:
+        return fmt::format("{}[{}]", array_name(program_, node.array()), list(node.operands, node.edges()));
       case Op::cast: return fmt::format("{}({})", name_of(node.type), list(node.operands));
       default: break;
     }
@@ -159,30 +161,29 @@ std::string print(const Program& program, const Definition& definition) {
   }
   const std::string results = fmt::format("{}", fmt::join(typed, ", "));
   return std::visit(
-      Overloaded{
-          [&](const Input&) { return fmt::format("input {}\n", results); },
-          [&](const Constant&) { return fmt::format("constant {}\n", results); },
-          [&](const Map& map) {
-            return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
-          },
-          [&](const Reduce& reduce) {
-            return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind),
-                               array_name(program, reduce.source), reduce.first_axis, reduce.end_axis - 1);
-          },
-          [&](const Select& select) {
-            return fmt::format("select {} = ranks {} and the next of {}\n", results, print_size(program, select.rank),
-                               array_name(program, select.source));
-          },
-          [&](const Let& let) {
-            names = {variable_name(program, slot(let.variable))};
-            return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
-          },
-          [&](const Check& check) {
-            names.assign(1 + check.details.size(), "detail");
-            names[0] = "holds";
-            return fmt::format("{} \"{}\"\n{}", check.fatal ? "require" : "warn", check.message,
-                               print_assignments(program, names, expressions_of(check), 2));
-          }},
+      Overloaded{[&](const Input&) { return fmt::format("input {}\n", results); },
+                 [&](const Constant&) { return fmt::format("constant {}\n", results); },
+                 [&](const Map& map) {
+                   return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
+                 },
+                 [&](const Reduce& reduce) {
+                   return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind),
+                                      array_name(program, reduce.source), reduce.first_axis, reduce.end_axis - 1);
+                 },
+                 [&](const Select& select) {
+                   return fmt::format("select {} = ranks {} and the next of {}\n", results,
+                                      print_size(program, select.rank), array_name(program, select.source));
+                 },
+                 [&](const Let& let) {
+                   names = {variable_name(program, slot(let.variable))};
+                   return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
+                 },
+                 [&](const Check& check) {
+                   names.assign(1 + check.details.size(), "detail");
+                   names[0] = "holds";
+                   return fmt::format("{} \"{}\"\n{}", check.fatal ? "require" : "warn", check.message,
+                                      print_assignments(program, names, expressions_of(check), 2));
+                 }},
       definition.operation);
 }
 

@@ -24,7 +24,8 @@ Expr sum_in_blocks(Graph& graph, DType type, Expr count, const Term& term) {
   const Expr total = accumulate(graph, Reduction::sum, DType::float64, blocks, [&](Expr which) {
     const Expr start = graph.mul(which, block);
     const Expr length = graph.apply(Op::minimum, {graph.sub(count, start), block});
-    const Expr part = accumulate(graph, Reduction::sum, type, length, [&](Expr k) { return term(graph.add(start, k)); });
+    const Expr part =
+        accumulate(graph, Reduction::sum, type, length, [&](Expr k) { return term(graph.add(start, k)); });
     return graph.cast(part, DType::float64);
   });
   return graph.cast(total, type);
@@ -37,11 +38,13 @@ Expr find_extreme(Graph& graph, Reduction kind, DType type, Expr count, const Te
   const Expr counter = graph.counter(count);
   const Expr best = graph.carried(counter, 0, type);
   const Expr value = term(counter);
-  const Expr no_better = graph.apply(Op::le, kind == Reduction::argmin ? std::vector{best, value} : std::vector{value, best});
-  const Expr wins = graph.apply(Op::bit_and, {graph.apply(Op::bit_not, {no_better}), graph.apply(Op::eq, {best, best})});
+  const Expr no_better =
+      graph.apply(Op::le, kind == Reduction::argmin ? std::vector{best, value} : std::vector{value, best});
+  const Expr wins =
+      graph.apply(Op::bit_and, {graph.apply(Op::bit_not, {no_better}), graph.apply(Op::eq, {best, best})});
   const std::array initial{graph.constant(type, identity_of(kind, type)), graph.number(position_type, 0)};
-  const std::array next{graph.select(wins, value, best),
-                        graph.select(wins, graph.cast(counter, position_type), graph.carried(counter, 1, position_type))};
+  const std::array next{graph.select(wins, value, best), graph.select(wins, graph.cast(counter, position_type),
+                                                                      graph.carried(counter, 1, position_type))};
   return graph.cast(graph.loop(counter, initial, next)[1], DType::int64);
 }
 

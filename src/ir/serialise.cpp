@@ -116,7 +116,9 @@ class Writer {
   Json fields(const Select& select) {
     return {{"kind", "select"}, {"source", slot(select.source)}, {"rank", write(select.rank)}};
   }
-  Json fields(const Let& let) { return {{"kind", "let"}, {"variable", slot(let.variable)}, {"value", write(let.value)}}; }
+  Json fields(const Let& let) {
+    return {{"kind", "let"}, {"variable", slot(let.variable)}, {"value", write(let.value)}};
+  }
   Json fields(const Check& check) {
     return {{"kind", check.fatal ? "require" : "warn"},
             {"condition", write(check.condition)},
@@ -138,7 +140,8 @@ auto named(const Json& json, std::string_view what, Parse parse) {
 }
 
 std::uint32_t number(const Json& json) {
-  if (!json.is_number_unsigned() || json.get<std::uint64_t>() >> 31 != 0) refuse("{} is not a small whole number", json.dump());
+  if (!json.is_number_unsigned() || json.get<std::uint64_t>() >> 31 != 0)
+    refuse("{} is not a small whole number", json.dump());
   return json.get<std::uint32_t>();
 }
 
@@ -191,7 +194,8 @@ class Reader {
 
   Expr read_node(const Json& json) {
     Graph& graph = program_.graph;
-    Node node{named(json.at("op"), "operation", parse_op), named(json.at("type"), "type", parse_dtype), 0, exprs(json, "of")};
+    Node node{named(json.at("op"), "operation", parse_op), named(json.at("type"), "type", parse_dtype), 0,
+              exprs(json, "of")};
     if (node.op == Op::constant) node.payload = from_hex(json.at("value"));
     if (!is_arithmetic(node.op) && json.contains("which")) node.payload = number(json["which"]);
     if (const auto fault = find_fault(graph, node)) refuse("node {}: {}", nodes_.size(), *fault);
@@ -199,7 +203,8 @@ class Reader {
     if (node.op != Op::load) return graph.remake(node, node.operands);
     EdgeRules rules;
     for (std::size_t axis = 0; axis < node.operands.size(); ++axis) {
-      if (const Json& rule = json.at("edges").at(axis); !rule.is_null()) rules.at(axis) = named(rule, "edge rule", parse_edge);
+      if (const Json& rule = json.at("edges").at(axis); !rule.is_null())
+        rules.at(axis) = named(rule, "edge rule", parse_edge);
     }
     return graph.load(ArrayId{number(json.at("array"))}, node.type, node.operands, rules);
   }

@@ -74,9 +74,9 @@ void check_node(const Graph& graph, const Node& node) {
     case Op::loop: return check_loop(graph, node);
     case Op::result: {
       const Node& loop = graph[node.operands[0]];
-      return expect(loop.op == Op::loop && node.payload < loop.slots() &&
-                        graph[loop.initial()[node.payload]].type == node.type,
-                    "a result does not match a slot of its loop");
+      return expect(
+          loop.op == Op::loop && node.payload < loop.slots() && graph[loop.initial()[node.payload]].type == node.type,
+          "a result does not match a slot of its loop");
     }
     default: return check_arithmetic(graph, node);
   }
@@ -145,8 +145,9 @@ class Validator {
 
   void check(const Constant& constant, const std::vector<DType>& types, const Shape& shape) const {
     const auto same = [&](Expr extent, std::int64_t held) { return graph_.as_integer(extent) == held; };
-    expect(types == std::vector{constant.elements.dtype()} && std::ranges::equal(shape, constant.elements.extents(), same),
-           "a constant's elements do not match its type");
+    expect(
+        types == std::vector{constant.elements.dtype()} && std::ranges::equal(shape, constant.elements.extents(), same),
+        "a constant's elements do not match its type");
   }
 
   void check(const Map& map, const std::vector<DType>& types, const Shape& /*shape*/) const {

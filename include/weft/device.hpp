@@ -1,0 +1,45 @@
+// Where programs run.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+namespace runtime {
+class Device;
+}
+
+struct DeviceOptions {
+  /// The most compute threads. 0: one for each core that the process may use.
+  int threads = 0;
+  /// The CPU's vector width: 128, 256 or 512. 0: `WEFT_VECTOR_BITS`, or else the widest that it has.
+  int vector_bits = 0;
+  /// The kernel cache's folder. Empty: `WEFT_CACHE`, or else `weft` in the user's cache folder.
+  std::filesystem::path cache;
+};
+
+/// A handle: copies share the device, and threads may share them.
+class Device {
+ public:
+  /// The one that `WEFT_DEVICE` names, or else "cpu".
+  Device() : Device("") {}
+  /// Throws InputError for an unknown name, and RunError for a device that cannot be used here.
+  explicit Device(const std::string& name, const DeviceOptions& options = {});
+
+  const std::string& name() const { return name_; }
+  /// What it is, in a line.
+  std::string description() const;
+
+  /// The devices that are installed, whether or not they can be used.
+  static std::vector<std::string> names();
+
+ private:
+  friend class Executable;
+  std::string name_;
+  std::shared_ptr<runtime::Device> device_;
+};
+
+}  // namespace weft

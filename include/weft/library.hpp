@@ -1,0 +1,33 @@
+// The standard programs as functions of arrays. They use nothing but the rest of this API, so they fuse with your own
+// code. Each computes in float64 if its input is float64, and otherwise in float32. docs/programs.md defines them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "weft/array.hpp"
+#include "weft/edge.hpp"
+
+namespace weft::library {
+
+/// A Gaussian blur over the first two axes. An integer image comes back in its type, rounded once.
+Array blur(const Array& image, const Array& sigma, std::int64_t radius, Edge edge = Edge::clamp);
+
+/// The sum of q / r over atoms [N, 4] (x, y, z, q) at each point `origin + spacing * (i, j, k)` of a grid.
+/// A point exactly on an atom leaves that atom out.
+Array charge_map(const Array& atoms, const Array& origin, const Shape& shape, const Array& spacing);
+
+struct DenoiseOptions {
+  /// "haar", or "db1" to "db10".
+  std::string wavelet = "db4";
+  int levels = 6;
+  /// In standard deviations of the noise.
+  Array threshold = 3.6;
+  /// Whether details that pass the threshold shrink by it.
+  bool soft = false;
+};
+
+/// Cuts the small details of a vector's undecimated, periodic wavelet transform.
+Array denoise(const Array& signal, const DenoiseOptions& options = {});
+
+}  // namespace weft::library

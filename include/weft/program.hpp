@@ -1,0 +1,49 @@
+// A function from named arrays to named arrays.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "weft/array.hpp"
+
+namespace weft {
+
+namespace ir {
+struct Program;
+}
+
+/// Immutable, and cheap to copy. Compile it with `compile`.
+class Program {
+ public:
+  struct Port {
+    std::string name;
+    DType type;
+    int rank;
+  };
+
+  /// `inputs` are arrays made by `input`. The program has every `parameter` that the outputs use.
+  /// Ports and parameters all need different names.
+  Program(const std::vector<Array>& inputs, const std::vector<std::pair<std::string, Array>>& outputs);
+
+  std::vector<Port> inputs() const;
+  std::vector<Port> outputs() const;
+  std::vector<Port> parameters() const;
+
+  /// A listing for people. Its form may change.
+  std::string to_string() const;
+
+  /// JSON that this and every later version of Weft can `load`.
+  std::string save() const;
+  /// A saved program is code: load only what you would run.
+  static Program load(std::string_view saved);
+
+ private:
+  friend class Executable;
+  explicit Program(std::shared_ptr<const ir::Program> program) : program_(std::move(program)) {}
+  std::shared_ptr<const ir::Program> program_;
+};
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+#include "weft/device.hpp"
+
+#include "base/environment.hpp"
+#include "base/errors.hpp"
+#include "runtime/loader.hpp"
+
+namespace weft {
+
+Device::Device(const std::string& name, const DeviceOptions& options)
+    : name_(name.empty() ? environment("WEFT_DEVICE").value_or("cpu") : name) {
+  if (options.threads < 0) refuse("the number of threads cannot be {}", options.threads);
+  device_ = runtime::open_device(name_, options);
+}
+
+std::string Device::description() const { return device_->describe(); }
+
+std::vector<std::string> Device::names() { return runtime::installed_devices(); }
+
+}  // namespace weft

@@ -1,0 +1,50 @@
+#include "weft/program.hpp"
+
+#include "array/lower.hpp"
+#include "ir/print.hpp"
+#include "ir/serialise.hpp"
+
+namespace weft {
+namespace {
+
+Program::Port port_of(const std::string& name, const ir::ArrayType& array) {
+  return {name, array.type, static_cast<int>(array.shape.size())};
+}
+
+}  // namespace
+
+Program::Program(const std::vector<Array>& inputs, const std::vector<std::pair<std::string, Array>>& outputs)
+    : Program(std::make_shared<const ir::Program>(lazy::lower(inputs, outputs))) {}
+
+std::vector<Program::Port> Program::inputs() const {
+  std::vector<Port> ports;
+  for (const ir::Definition& definition : program_->definitions) {
+    if (const auto* input = std::get_if<ir::Input>(&definition.operation)) {
+      ports.push_back(port_of(input->name, (*program_)[definition.results[0]]));
+    }
+  }
+  return ports;
+}
+
+std::vector<Program::Port> Program::outputs() const {
+  std::vector<Port> ports;
+  for (const ir::Output& output : program_->outputs) ports.push_back(port_of(output.name, (*program_)[output.array]));
+  return ports;
+}
+
+std::vector<Program::Port> Program::parameters() const {
+  std::vector<Port> ports;
+  for (const ir::Variable& variable : program_->variables) {
+    if (variable.kind == ir::Variable::Kind::parameter) ports.push_back({variable.name, variable.type, 0});
+  }
+  return ports;
+}
+
+std::string Program::to_string() const { return ir::print(*program_); }
+std::string Program::save() const { return ir::serialise(*program_); }
+
+Program Program::load(std::string_view saved) {
+  return Program(std::make_shared<const ir::Program>(ir::deserialise(saved)));
+}
+
+}  // namespace weft

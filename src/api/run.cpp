@@ -1,0 +1,56 @@
+#include "weft/run.hpp"
+
+#include <cstdio>
+
+#include "array/lower.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "compile/explain.hpp"
+#include "runtime/executor.hpp"
+
+namespace weft {
+
+const Buffer& Results::operator[](std::string_view name) const {
+  std::vector<std::string> names;
+  for (const auto& [port, buffer] : outputs) {
+    if (port == name) return buffer;
+  }
+  for (const auto& [port, buffer] : outputs) names.push_back(port);
+  refuse("{}", unknown_name("output", name, names));
+}
+
+Executable::Executable(const Program& program, const Device& device) : Executable(*program.program_, device) {}
+
+Executable::Executable(const ir::Program& program, const Device& device)
+    : executor_(std::make_shared<const runtime::Executor>(program, device.device_)) {}
+
+Results Executable::run(std::span<const Argument> arguments) const { return executor_->run(arguments); }
+std::size_t Executable::kernels() const { return executor_->plan().kernels.size(); }
+std::size_t Executable::compiled() const { return executor_->code().compiled(); }
+
+std::string Executable::explain(std::string_view form) const {
+  if (form == "plan") return compiler::print(executor_->plan());
+  if (form == "dot") return compiler::print_dot(executor_->plan());
+  if (auto listing = executor_->code().listing(form)) return std::move(*listing);
+  refuse("this device cannot show its code as '{}'", form);
+}
+
+Executable compile(const Program& program, const Device& device) { return {program, device}; }
+
+Buffer eval(const Array& array, const Device& device) { return eval_many({array}, device)[0]; }
+
+std::vector<Buffer> eval_many(const std::vector<Array>& arrays, const Device& device) {
+  std::vector<lazy::NamedArray> outputs;
+  for (const Array& array : arrays) outputs.emplace_back(fmt::format("result {}", outputs.size()), array);
+  const lazy::ClosedProgram closed = lazy::lower_closed(outputs);
+  std::vector<Argument> arguments;
+  for (const auto& [name, elements] : closed.arguments) arguments.emplace_back(name, elements);
+
+  const Results results = Executable(closed.program, device).run(arguments);
+  for (const std::string& warning : results.warnings) fmt::print(stderr, "weft: warning: {}\n", warning);
+  std::vector<Buffer> buffers;
+  for (const auto& [name, buffer] : results.outputs) buffers.push_back(buffer);
+  return buffers;
+}
+
+}  // namespace weft

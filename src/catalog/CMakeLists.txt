@@ -1,0 +1,1 @@
+weft_layer(catalog SOURCES catalog.cpp settings.cpp USES base)

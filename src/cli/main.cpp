@@ -1,0 +1,116 @@
+// The command: its words, and its exit status.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "cli/describe.hpp"
+#include "cli/run.hpp"
+
+namespace weft::cli {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int input_fault_status = 2;
+
+struct Words {
+  Request request;
+  std::string form = "plan";
+  bool as_json = false;
+};
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail("cannot write to standard output: {}", describe_errno(errno));
+  }
+}
+
+CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::string& summary, Request& request) {
+  CLI::App* const verb = app.add_subcommand(name, summary);
+  verb->add_option("program", request.program, "A standard program; see 'weft list'")->type_name("")->required();
+  verb->add_option("files", request.inputs, "The inputs, in the ports' order unless they are named")
+      ->type_name("[PORT=]FILE");
+  verb->add_option("--set", request.settings, "Set a parameter")->type_name("NAME=VALUE")->allow_extra_args(false);
+  verb->add_option("--device", request.device, "Where to run; by default WEFT_DEVICE, or else cpu")->type_name("NAME");
+  return verb;
+}
+
+void add_verbs(CLI::App& app, Words& words) {
+  Request& request = words.request;
+  const CLI::Range count(1, 1'000'000);
+  CLI::App* verb = add_program_verb(app, "run", "Run a program on files", request);
+  verb->add_option("-o,--output", request.outputs, "Where to write an output")
+      ->type_name("[PORT=]FILE")
+      ->allow_extra_args(false);
+  verb->add_option("--threads", request.threads, "Use at most this many compute threads")->check(count);
+  verb->add_option("--repeat", request.repeat, "Compute this many times after one warm-up, for timing")->check(count);
+  verb->add_option("--report", request.report, "Write times and counts as JSON")->type_name("FILE");
+  verb->callback([&] { run(request); });
+
+  app.add_subcommand("list", "List the standard programs")->callback([] { print(list_programs()); });
+
+  verb = app.add_subcommand("help", "Show a program's ports, parameters and defaults");
+  verb->add_option("program", request.program, "A standard program, or a verb")->type_name("");
+  verb->callback([&] {
+    const auto verbs = app.get_subcommands([&](const CLI::App* each) { return each->get_name() == request.program; });
+    const auto usage = [&](const CLI::App& of) {
+      return app.get_formatter()->make_help(&of, &of == &app ? "weft" : "weft " + of.get_name(),
+                                            CLI::AppFormatMode::Normal);
+    };
+    print(request.program.empty() ? usage(app) : !verbs.empty() ? usage(*verbs[0]) : describe_program(request.program));
+  });
+
+  verb = app.add_subcommand("devices", "List what can run here, and why the rest cannot");
+  verb->add_flag("--json", words.as_json, "Print JSON");
+  verb->callback([&] { print(list_devices(words.as_json)); });
+
+  verb = add_program_verb(app, "explain", "Show what the compiler makes of a program", request);
+  verb->add_option("--emit", words.form, "plan or dot; on the cpu device, llvm or asm too")->type_name("FORM");
+  verb->callback([&] { print(explain(request, words.form)); });
+}
+
+void execute(int count, char** arguments) {
+  CLI::App app("Weft runs array programs on a processor's vector units.", "weft");
+  app.set_version_flag("--version", "weft " WEFT_VERSION);
+  app.require_subcommand(1);
+  Words words;
+  add_verbs(app, words);
+  std::vector<std::string> verbs;
+  for (const CLI::App* verb : app.get_subcommands({})) verbs.push_back(verb->get_name());
+  if (count > 1 && arguments[1][0] != '-' && std::ranges::count(verbs, arguments[1]) == 0)
+    refuse("{}", unknown_name("verb", arguments[1], verbs));
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::Success& asked_for_help) {
+    app.exit(asked_for_help);
+  } catch (const CLI::ParseError& error) {
+    refuse("{}; see 'weft help{}'", error.what(),
+           app.get_subcommands().empty() ? "" : " " + app.get_subcommands()[0]->get_name());
+  }
+}
+
+int complain(const char* message, int status) {
+  std::fprintf(stderr, "weft: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace weft::cli
+
+int main(int count, char** arguments) {
+  using namespace weft::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
+  try {
+    execute(count, arguments);
+    return 0;
+  } catch (const weft::InputError& error) {
+    return complain(error.what(), input_fault_status);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", failure_status);
+  } catch (const std::exception& error) {
+    return complain(error.what(), failure_status);
+  }
+}

@@ -1,0 +1,69 @@
+#include "cli/port_files.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace weft::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The word as PORT=FILE, unless it is a file with "=" in its name.
+std::optional<PortFile> parse_named(std::span<const catalog::Port> ports, const std::string& word,
+                                    std::string_view kind) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos || word.find('/') < equals) return std::nullopt;
+  const std::string name = word.substr(0, equals);
+  const auto port = std::ranges::find(ports, name, &catalog::Port::name);
+  if (port != ports.end()) return PortFile{static_cast<std::size_t>(port - ports.begin()), word.substr(equals + 1)};
+  if (std::error_code unreadable; fs::exists(word, unreadable)) return std::nullopt;
+  std::vector<std::string> names(ports.size());
+  std::ranges::transform(ports, names.begin(), &catalog::Port::name);
+  refuse("{} (a parameter goes after --set, and a file with '=' in its name after ./)",
+         unknown_name(fmt::format("{} port", kind), name, names));
+}
+
+// Files without a name go, in order, to the ports that no word names.
+std::vector<PortFile> match(const catalog::Entry& entry, std::span<const catalog::Port> ports,
+                            std::span<const std::string> words, std::string_view kind) {
+  std::vector<PortFile> files;
+  std::vector<std::string> unnamed;
+  for (const std::string& word : words) {
+    if (const auto named = parse_named(ports, word, kind)) {
+      files.push_back(*named);
+    } else {
+      unnamed.push_back(word);
+    }
+  }
+  std::size_t port = 0;
+  for (const std::string& word : unnamed) {
+    while (std::ranges::count(files, port, &PortFile::port) > 0) ++port;
+    if (port >= ports.size())
+      refuse("{} has no {} port left for {}; see 'weft help {}'", entry.name, kind, word, entry.name);
+    files.push_back({port, word});
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<fs::path> match_inputs(const catalog::Entry& entry, std::span<const std::string> words) {
+  const std::vector<PortFile> files = match(entry, entry.inputs, words, "input");
+  std::vector<fs::path> paths;
+  for (const catalog::Port& port : entry.inputs) {
+    const auto count = std::ranges::count(files, paths.size(), &PortFile::port);
+    if (count == 0) refuse("{} needs a file for its input '{}': {}", entry.name, port.name, port.help);
+    if (count > 1) refuse("the input '{}' is given {} files", port.name, count);
+    paths.push_back(std::ranges::find(files, paths.size(), &PortFile::port)->path);
+  }
+  return paths;
+}
+
+std::vector<PortFile> match_outputs(const catalog::Entry& entry, std::span<const std::string> words) {
+  if (words.empty()) refuse("{} needs a file for its output '{}'; give it with -o", entry.name, entry.outputs[0].name);
+  return match(entry, entry.outputs, words, "output");
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,20 @@
+// The words of `weft run` and `weft explain`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weft::cli {
+
+struct Request {
+  std::string program;
+  std::vector<std::string> inputs;  // Each is [PORT=]FILE.
+  std::vector<std::string> outputs;
+  std::vector<std::string> settings;  // Each is NAME=VALUE.
+  std::string device;
+  int threads = 0;
+  int repeat = 0;  // With 0, one run and no warm-up.
+  std::string report;
+};
+
+}  // namespace weft::cli

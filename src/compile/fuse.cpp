@@ -1,0 +1,284 @@
+// Definitions are visited from last to first, so that all of an array's readers have their place before it gets its
+// own.
+#include "compile/fuse.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "compile/accesses.hpp"
+#include "compile/traits.hpp"
+#include "ir/rewrite.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::compiler {
+namespace {
+
+using ir::ArrayId;
+using ir::Expr;
+using ir::Op;
+
+// The cost model. Costs are in additions.
+constexpr std::int64_t memory_pass_cost = 8;   // Of storing an element and loading it again.
+constexpr std::int64_t max_scalar_cost = 32;   // Of a single number that each of its readers computes for itself.
+constexpr std::size_t max_instances = 32;      // Copies of one definition's code.
+constexpr std::int64_t max_regenerations = 4;  // Of an array that expands.
+constexpr std::size_t max_stages = 48;
+
+// The widest halo worth recomputing for each tile.
+std::int64_t max_halo(ir::AxisSet tiled, int axis) {
+  const int count = std::popcount(tiled);
+  const bool is_innermost = tiled >> (axis + 1) == 0;
+  if (is_innermost) return count == 1 ? 4096 : 512;
+  return count == 2 ? 48 : 8;
+}
+
+// A stage, by its kernel's key and its place there. While fusion runs, a kernel's stages are in reverse.
+struct Site {
+  std::size_t kernel;
+  std::size_t stage;
+  auto operator<=>(const Site&) const = default;
+};
+constexpr Site host{~std::size_t{0}, 0};
+
+// A load, with its position in terms of its site's index.
+struct Use {
+  Site site;
+  Expr load;
+};
+
+using Instance = std::pair<Site, std::vector<Expr>>;
+
+class Fuser {
+ public:
+  Fuser(ir::Program& program, Effort effort)
+      : program_(program),
+        graph_(program.graph),
+        effort_(effort),
+        traits_(find_traits(program)),
+        uses_(program.definitions.size()),
+        needed_whole_(program.definitions.size()),
+        is_read_(program.arrays.size()) {
+    fusion_.inlined.resize(program.definitions.size());
+    for (const ir::Output& output : program.outputs) need_whole(output.array);
+  }
+
+  Fusion run() {
+    for (current_ = uses_.size(); current_-- > 0;) {
+      const ir::Definition definition = program_.definitions[current_];
+      const auto is_read = [&](ArrayId result) { return is_read_[slot(result)]; };
+      if (!definition.results.empty() && std::ranges::none_of(definition.results, is_read)) continue;
+      std::visit([&](const auto& operation) { place(operation, definition.results); }, definition.operation);
+    }
+    for (auto& [key, kernel] : fusion_.kernels) std::ranges::reverse(kernel.stages);
+    return std::move(fusion_);
+  }
+
+ private:
+  void place(const ir::Input& /*input*/, const std::vector<ArrayId>& /*results*/) {}
+  void place(const ir::Constant& /*constant*/, const std::vector<ArrayId>& /*results*/) {}
+  void place(const ir::Let& let, const std::vector<ArrayId>& /*results*/) { read_at(host, {let.value}); }
+  void place(const ir::Check& check, const std::vector<ArrayId>& /*results*/) { read_at(host, expressions_of(check)); }
+
+  void place(const ir::Select& select, const std::vector<ArrayId>& results) {
+    fusion_.kernels[current_] = {select, {}, results};
+    need_whole(select.source);
+    uses_[program_.definer[slot(select.source)]].push_back({host, element_of(select.source)});
+  }
+
+  void place(ir::Reduce reduce, const std::vector<ArrayId>& results) {
+    const ir::Shape shape = program_[reduce.source].shape;
+    const Expr element = element_of(reduce.source);
+    reduce.source = program_.define_map({element}, shape)[0];
+    Stage& stage = stage_at(open_kernel(shape));
+    stage.results = {reduce.source};
+    stage.values = {element};
+    fusion_.kernels[current_].collective = reduce;
+    fusion_.kernels[current_].results = results;
+    read_at({current_, 0}, {element});
+  }
+
+  void place(const ir::Map& map, const std::vector<ArrayId>& results) {
+    const ir::Shape shape = program_[results[0]].shape;
+    if (effort_ == Effort::none || needed_whole_[current_]) return store(map, results, shape);
+
+    std::set<Instance> instances;
+    for (const Use& use : uses()) instances.emplace(use.site, graph_[use.load].operands);
+    const bool inlines = is_worth_inlining(instances, shape);
+    const bool has_room = std::ranges::all_of(instances, [&](const Instance& each) { return fits_in(each.first); });
+    if (inlines && has_room) return inline_at(map, instances);
+
+    std::optional<std::vector<Reach>> reach = reach_if_staged(shape);
+    Kernel* const kernel = reach ? &fusion_.kernels.at(uses().front().site.kernel) : nullptr;
+    if (kernel != nullptr && kernel->stages.size() < max_stages) {
+      kernel->stages.push_back({.shape = shape, .reach = std::move(*reach)});
+      return compute_at({uses().front().site.kernel, kernel->stages.size() - 1}, map, results);
+    }
+    if (inlines && traits().expands && kernel == nullptr) return inline_at(map, instances);
+    store(map, results, shape);
+  }
+
+  bool is_worth_inlining(const std::set<Instance>& instances, const ir::Shape& shape) const {
+    // An edge rule applies to an array, so that one must exist, if only for a tile.
+    if (std::ranges::any_of(uses(), [&](const Use& use) { return graph_[use.load].has_edges(); })) return false;
+    if (traits().is_view) return true;
+    if (instances.size() > max_instances) return false;
+    const std::int64_t cost = traits().cost;
+    if (long_axes(graph_, shape) == 0 && cost <= max_scalar_cost) return true;
+
+    const bool repeats = std::ranges::any_of(instances, [&](const Instance& each) { return is_repeated(each); });
+    const auto [sites, copies] = count_copies(instances);
+    if (repeats || copies > sites) return std::max<std::int64_t>(copies - 1, 1) * cost <= memory_pass_cost;
+    return (copies - 1) * cost <= memory_pass_cost || (traits().expands && copies <= max_regenerations);
+  }
+
+  // Whether many elements of the site would compute the same element here.
+  bool is_repeated(const Instance& instance) const {
+    if (instance.first == host) return true;
+    ir::AxisSet axes = 0;
+    for (const Expr position : instance.second) {
+      const ir::Node& node = graph_[position];
+      if (node.axes != 0 && !node.loops.empty()) return true;
+      axes |= node.axes;
+    }
+    return (long_axes(graph_, stage_at(instance.first).shape) & ~axes) != 0;
+  }
+
+  // The number of sites, and how often one element would be computed. Instances at different constant positions,
+  // such as the columns of a table, do not overlap.
+  std::pair<std::int64_t, std::int64_t> count_copies(const std::set<Instance>& instances) const {
+    std::map<std::pair<Site, std::vector<std::optional<std::int64_t>>>, std::int64_t> overlapping;
+    std::map<Site, std::int64_t> most;
+    for (const auto& [site, position] : instances) {
+      std::vector<std::optional<std::int64_t>> constants(position.size());
+      std::ranges::transform(position, constants.begin(), [&](Expr each) { return graph_.as_integer(each); });
+      most[site] = std::max(most[site], ++overlapping[{site, constants}]);
+    }
+    std::int64_t copies = 0;
+    for (const auto& [site, count] : most) copies += count;
+    return {std::ssize(most), copies};
+  }
+
+  bool fits_in(Site site) { return traits().is_view || site == host || sizes_[site] + traits().size <= max_stage_size; }
+
+  // An array can be staged if one kernel has all its readers, and each tile needs a part of about the tile's size.
+  std::optional<std::vector<Reach>> reach_if_staged(const ir::Shape& shape) {
+    const std::size_t kernel = uses().front().site.kernel;
+    const auto elsewhere = [&](const Use& use) { return use.site == host || use.site.kernel != kernel; };
+    if (std::ranges::any_of(uses(), elsewhere)) return std::nullopt;
+
+    std::vector<Reach> reach(shape.size());
+    for (const Use& use : uses()) {
+      const std::vector<Window> windows = windows_of(graph_, use.load);
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        if (!is_short(graph_, shape[axis]) && !extend(reach[axis], windows[axis], stage_at(use.site)))
+          return std::nullopt;
+      }
+    }
+    const ir::AxisSet tiled = long_axes(graph_, stage_at({kernel, 0}).shape);
+    ir::AxisSet followed = 0;
+    for (const Reach& each : reach) {
+      if (each.tile_axis == Window::no_axis) continue;
+      if (each.high - each.low > max_halo(tiled, each.tile_axis)) return std::nullopt;
+      followed |= ir::axis_bit(each.tile_axis);
+    }
+    return followed == tiled ? std::optional(reach) : std::nullopt;
+  }
+
+  bool extend(Reach& reach, const Window& window, const Stage& reader) const {
+    constexpr std::int64_t far = std::int64_t{1} << 40;
+    if (!window.bounded || window.scale != 1) return false;
+    const std::int64_t low = graph_.as_integer(window.low).value_or(far);
+    const std::int64_t high = graph_.as_integer(window.high).value_or(far);
+    const Reach& outer = reader.reach[window.axis];
+    if (std::max(std::abs(low), std::abs(high)) >= far || outer.tile_axis == Window::no_axis) return false;
+    if (reach.tile_axis == Window::no_axis) reach = {outer.tile_axis, outer.low + low, outer.high + high};
+    reach.low = std::min(reach.low, outer.low + low);
+    reach.high = std::max(reach.high, outer.high + high);
+    return reach.tile_axis == outer.tile_axis;
+  }
+
+  void inline_at(const ir::Map& map, const std::set<Instance>& instances) {
+    fusion_.inlined[current_] = true;
+    for (const auto& [site, position] : instances) {
+      if (!traits().is_view) sizes_[site] += traits().size;
+      read_at(site, ir::substitute(graph_, map.values, position));
+    }
+  }
+
+  void store(const ir::Map& map, const std::vector<ArrayId>& results, const ir::Shape& shape) {
+    const std::optional<Site> shared = effort_ == Effort::full ? kernel_to_share(shape) : std::nullopt;
+    fusion_.inlined[current_] = shared.has_value();
+    const Site site = shared ? *shared : open_kernel(shape);
+    compute_at(site, map, results);
+    fusion_.kernels.at(site.kernel).results = stage_at(site).results;
+    latest_of_shape_[shape] = site;
+  }
+
+  // A later kernel of the same shape can store this array too, if nothing else reads it in the meantime.
+  std::optional<Site> kernel_to_share(const ir::Shape& shape) {
+    const auto latest = latest_of_shape_.find(shape);
+    if (latest == latest_of_shape_.end()) return std::nullopt;
+    const Site site = uses().empty() ? latest->second : uses().front().site;
+    const auto in_place = [&, identity = program_.identity(shape)](const Use& use) {
+      return use.site == site && graph_[use.load].operands == identity && !graph_[use.load].has_edges();
+    };
+    const bool shares = site != host && site.stage == 0 && fusion_.kernels.at(site.kernel).collective.index() == 0 &&
+                        stage_at(site).shape == shape && sizes_[site] + traits().size <= max_stage_size &&
+                        std::ranges::all_of(uses(), in_place);
+    return shares ? std::optional(site) : std::nullopt;
+  }
+
+  Site open_kernel(const ir::Shape& shape) {
+    Stage stage{.shape = shape};
+    for (const Expr extent : shape) {
+      stage.reach.push_back({is_short(graph_, extent) ? Window::no_axis : static_cast<int>(stage.reach.size())});
+    }
+    fusion_.kernels[current_].stages.push_back(std::move(stage));
+    return {current_, 0};
+  }
+
+  void compute_at(Site site, const ir::Map& map, const std::vector<ArrayId>& results) {
+    Stage& stage = stage_at(site);
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      if (!is_read_[slot(results[k])]) continue;
+      stage.results.push_back(results[k]);
+      stage.values.push_back(map.values[k]);
+    }
+    sizes_[site] += traits().size;
+    read_at(site, map.values);
+  }
+
+  void read_at(Site site, const std::vector<Expr>& values) {
+    for (const Expr load : ir::find_all(graph_, values, Op::load)) {
+      const ArrayId array = graph_[load].array();
+      is_read_[slot(array)] = true;
+      uses_[program_.definer[slot(array)]].push_back({site, load});
+    }
+  }
+
+  void need_whole(ArrayId array) { needed_whole_[program_.definer[slot(array)]] = is_read_[slot(array)] = true; }
+  Expr element_of(ArrayId array) { return program_.load(array, program_.identity(program_[array].shape)); }
+  Stage& stage_at(Site site) { return fusion_.kernels.at(site.kernel).stages[site.stage]; }
+  const Stage& stage_at(Site site) const { return fusion_.kernels.at(site.kernel).stages[site.stage]; }
+  const std::vector<Use>& uses() const { return uses_[current_]; }
+  const Traits& traits() const { return traits_[current_]; }
+
+  ir::Program& program_;
+  ir::Graph& graph_;
+  Effort effort_;
+  std::vector<Traits> traits_;
+  std::vector<std::vector<Use>> uses_;
+  std::vector<bool> needed_whole_;
+  std::vector<bool> is_read_;
+  std::map<Site, std::int64_t> sizes_;
+  std::map<ir::Shape, Site> latest_of_shape_;
+  Fusion fusion_;
+  std::size_t current_ = 0;
+};
+
+}  // namespace
+
+Fusion fuse(ir::Program& program, Effort effort) { return Fuser(program, effort).run(); }
+
+}  // namespace weft::compiler

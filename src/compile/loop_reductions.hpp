@@ -1,0 +1,12 @@
+// Choosing which reductions become a loop for each result.
+#pragma once
+
+#include "ir/program.hpp"
+
+namespace weft::compiler {
+
+/// Replaces a Reduce by a Map with a loop where that is faster: over few elements, so that it fuses with its
+/// neighbours, and over one side of an all-pairs array, so that a vector of results shares each load of that side.
+void loop_reductions(ir::Program& program);
+
+}  // namespace weft::compiler

@@ -1,0 +1,93 @@
+// The Plan: a program cut into kernels, in a form that no device has touched yet.
+//
+// A kernel computes arrays of one shape, and a device may do so in tiles of any size, in any order. Its last stage
+// gives those arrays. The earlier stages give arrays that never exist whole: for each tile, only the part that the
+// later stages read, which the windows tell.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace weft::compiler {
+
+/// An axis of a constant extent up to this is "short": it is never tiled, and is unrolled where that helps.
+constexpr std::int64_t max_short_extent = 8;
+
+inline bool is_short(const ir::Graph& graph, ir::Expr extent) {
+  return graph.as_integer(extent).value_or(max_short_extent + 1) <= max_short_extent;
+}
+
+inline ir::AxisSet long_axes(const ir::Graph& graph, const ir::Shape& shape) {
+  ir::AxisSet axes = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!is_short(graph, shape[axis])) axes |= ir::axis_bit(axis);
+  }
+  return axes;
+}
+
+/// The positions that an element reads along one axis of an array: `scale * index[axis] + [low, high]`.
+struct Window {
+  static constexpr int no_axis = -1;
+
+  bool bounded = false;  // If not, any position may be read and the next four mean nothing.
+  int axis = no_axis;
+  std::int64_t scale = 0;
+  ir::Expr low{};  // Integer arithmetic on variables.
+  ir::Expr high{};
+  std::optional<Edge> edge;
+};
+
+/// Loads of one array that lie close together.
+///
+/// In an optimised plan, an access with an edge rule is bounded on every long axis. A device can then leave the rule
+/// out of its code and hand it a padded copy of the window at the borders.
+struct Access {
+  ir::ArrayId array;
+  std::vector<Window> windows;
+  std::vector<ir::Expr> loads;
+};
+
+/// How far along one of its axes a stage is needed beyond a tile, about.
+struct Reach {
+  int tile_axis = Window::no_axis;  // None for a short axis.
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+
+struct Stage {
+  ir::Shape shape;
+  std::vector<ir::ArrayId> results;
+  std::vector<ir::Expr> values;
+  std::vector<Reach> reach;
+  std::vector<Access> accesses;
+  ir::Expr work{};  // Operations for each element, as arithmetic on variables.
+};
+
+struct Kernel {
+  /// A reduction's source is the last stage's result, and is not stored. A selection has no stages.
+  std::variant<std::monostate, ir::Reduce, ir::Select> collective;
+  std::vector<Stage> stages;
+  std::vector<ir::ArrayId> results;
+};
+
+struct Launch {
+  std::size_t kernel;
+};
+
+struct Step {
+  std::variant<Launch, ir::Let, ir::Check> action;  // The host does the last two.
+  std::vector<ir::ArrayId> last_uses;               // Stored arrays that no later step reads.
+};
+
+struct Plan {
+  /// It holds the expressions, the variables, the arrays' types and the ports; `steps` replaces its order.
+  ir::Program program;
+  std::vector<Kernel> kernels;
+  std::vector<Step> steps;
+};
+
+}  // namespace weft::compiler

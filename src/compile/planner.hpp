@@ -1,0 +1,12 @@
+// From a Program to a Plan. planner.cpp lists the passes in order.
+#pragma once
+
+#include "compile/fuse.hpp"
+#include "compile/plan.hpp"
+
+namespace weft::compiler {
+
+/// The program must be valid. Apart from the order inside a reduction, the plan computes the same bits at any effort.
+Plan make_plan(ir::Program program, Effort effort);
+
+}  // namespace weft::compiler

@@ -1,0 +1,16 @@
+// Writing short loops out.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace weft::compiler {
+
+/// The values with every loop of a small constant count unrolled, and with reads of constant arrays at the constant
+/// positions that this makes replaced by what they read. It comes after fusion, which sees one read in a loop better
+/// than many.
+std::vector<ir::Expr> unroll(ir::Program& program, std::span<const ir::Expr> values);
+
+}  // namespace weft::compiler

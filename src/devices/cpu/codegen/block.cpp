@@ -1,0 +1,304 @@
+#include "cpu/codegen/block.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+
+#include "cpu/codegen/arithmetic.hpp"
+#include "cpu/codegen/counted_loop.hpp"
+#include "cpu/codegen/memory.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::cpu {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using llvm::Value;
+
+// What a value changes with inside a block. One that does not change by lane is a scalar.
+struct Variation {
+  bool by_row = false;
+  bool by_lane = false;
+
+  Variation operator|(Variation other) const { return {by_row || other.by_row, by_lane || other.by_lane}; }
+};
+
+// One vector of a block.
+struct Place {
+  int row;
+  int vector;
+};
+
+// A node's values over a block: it is computed once for all the places that it does not tell apart.
+struct Values {
+  Variation variation;
+  llvm::SmallVector<Value*, 8> by_place;
+};
+
+class BlockEmitter {
+ public:
+  BlockEmitter(llvm::IRBuilder<>& builder, const Nest& nest, const Target& target, llvm::ArrayRef<Value*> arguments,
+               const Block& block)
+      : builder_(builder),
+        nest_(nest),
+        graph_(nest.graph),
+        layout_(nest.signature.layout),
+        arguments_(arguments),
+        block_(block),
+        arithmetic_(builder, target),
+        memory_(builder, layout_.lanes, block.mask) {
+    for (int row = 0; row < block.rows; ++row) {
+      for (int vector = 0; vector < block.vectors; ++vector) places_.push_back({row, vector});
+    }
+  }
+
+  void emit() {
+    std::vector<Expr> roots;
+    for (const Nest::Store& store : nest_.stores) {
+      roots.insert(roots.end(), store.values.begin(), store.values.end());
+      roots.push_back(graph_[store.place].operands[Nest::same_in_all_lanes]);
+    }
+    order_ = ir::schedule(graph_, roots);
+    find_variations(ir::post_order(graph_, roots));
+    emit_node_by_node(order_.top);
+    emit_stores();
+  }
+
+ private:
+  Variation variation_of(ir::AxisSet axes) const {
+    const auto has = [&](int axis) { return axis != Layout::none && (axes & ir::axis_bit(axis)) != 0; };
+    return {has(layout_.row_axis), has(layout_.lane_axis)};
+  }
+
+  // All that a loop carries varies with anything that the loop reads.
+  void find_variations(const std::vector<Expr>& nodes) {
+    for (const Expr expr : std::views::reverse(nodes)) {
+      const ir::Node& node = graph_[expr];
+      if (node.op != Op::loop) continue;
+      Variation variation = variation_of(node.axes);
+      for (const Expr outer : node.loops) variation = variation | carried_variation_.at(outer);
+      carried_variation_[node.counter()] = variation;
+    }
+    for (const Expr expr : nodes) {
+      const ir::Node& node = graph_[expr];
+      Variation variation = variation_of(node.axes);
+      if (node.op == Op::carried || node.op == Op::loop) variation = carried_variation_.at(node.counter());
+      for (const Expr operand : node.operands) variation = variation | values_.at(operand).variation;
+      values_[expr] = blank(variation);
+    }
+  }
+
+  Values blank(Variation variation) const { return {variation, llvm::SmallVector<Value*, 8>(places_.size())}; }
+
+  Value*& at(Values& values, Place place) const {
+    return values.by_place[(values.variation.by_row ? place.row * block_.vectors : 0) +
+                           (values.variation.by_lane ? place.vector : 0)];
+  }
+
+  Value* get(Expr expr, Place place, bool as_vector = false) {
+    Value* const value = at(values_.at(expr), place);
+    return as_vector && !value->getType()->isVectorTy() ? builder_.CreateVectorSplat(layout_.lanes, value) : value;
+  }
+
+  // In this order the rows of a stencil use a shared load one after another, and it is soon dead.
+  void emit_node_by_node(const std::vector<Expr>& nodes) {
+    for (const Expr expr : nodes) {
+      if (graph_[expr].op == Op::loop) {
+        emit_loop(expr, graph_[expr]);
+      } else {
+        for (const Place place : places_) emit_once(expr, place);
+      }
+    }
+  }
+
+  // In this order only one place's temporaries are live beside what the loop carries.
+  void emit_place_by_place(const std::vector<Expr>& nodes) {
+    for (const Place place : places_) {
+      for (const Expr expr : nodes) emit_once(expr, place);
+    }
+  }
+
+  void emit_once(Expr expr, Place place) {
+    Values& values = values_.at(expr);
+    if (at(values, place) == nullptr) at(values, place) = compute(graph_[expr], place, values.variation.by_lane);
+  }
+
+  void emit_loop(Expr expr, const ir::Node& node) {
+    const Variation variation = values_.at(expr).variation;
+    const auto for_each_carried = [&](const auto& visit) {
+      for (std::size_t which = 0; which < node.slots(); ++which) {
+        for (const Place place : places_) {
+          if ((variation.by_row || place.row == 0) && (variation.by_lane || place.vector == 0)) visit(which, place);
+        }
+      }
+    };
+    const auto values_of = [&](std::span<const Expr> exprs) {
+      std::vector<Values> all(node.slots(), blank(variation));
+      for_each_carried(
+          [&](std::size_t which, Place place) { at(all[which], place) = get(exprs[which], place, variation.by_lane); });
+      return all;
+    };
+
+    std::vector<Values>& carried = slots_[node.counter()] = values_of(node.initial());
+    CountedLoop loop(builder_, builder_.getInt64(0), get(graph_[node.counter()].operands[0], {}), 1);
+    for_each_carried(
+        [&](std::size_t which, Place place) { at(carried[which], place) = loop.carry(at(carried[which], place)); });
+    at(values_.at(node.counter()), {}) = loop.counter();
+
+    const std::vector<Expr>& body = order_.body(node);
+    const bool is_innermost = std::ranges::none_of(body, [&](Expr each) { return graph_[each].op == Op::loop; });
+    is_innermost ? emit_place_by_place(body) : emit_node_by_node(body);
+
+    std::vector<Values>& next = slots_[expr] = values_of(node.next());
+    loop.close();
+    for_each_carried([&](std::size_t which, Place place) {
+      at(next[which], place) =
+          loop.finish(llvm::cast<llvm::PHINode>(at(carried[which], place)), at(next[which], place));
+    });
+  }
+
+  Value* compute(const ir::Node& node, Place place, bool as_vector) {
+    switch (node.op) {
+      case Op::constant: return arithmetic_.constant(node.type, node.payload);
+      case Op::variable: return argument(node);
+      case Op::index: return index(static_cast<int>(node.payload), place);
+      case Op::load: return load(node, place);
+      case Op::carried:
+      case Op::result: return at(slots_.at(node.operands[0])[node.payload], place);
+      case Op::cast: return arithmetic_.cast(get(node.operands[0], place), graph_[node.operands[0]].type, node.type);
+      default: break;
+    }
+    if (Value* const product = times_rsqrt(node, place, as_vector)) return product;
+    llvm::SmallVector<Value*, 3> operands;
+    for (const Expr operand : node.operands) operands.push_back(get(operand, place, as_vector));
+    return arithmetic_.apply(node.op, graph_[node.operands.back()].type, operands);
+  }
+
+  Value* times_rsqrt(const ir::Node& node, Place place, bool as_vector) {
+    if ((node.op != Op::mul && node.op != Op::fma) || node.type != DType::float32) return nullptr;
+    for (const std::size_t side : {1, 0}) {
+      const ir::Node& root = graph_[node.operands[side]];
+      if (root.op != Op::rsqrt) continue;
+      return arithmetic_.times_rsqrt(get(node.operands[1 - side], place), get(root.operands[0], place, as_vector),
+                                     node.op == Op::fma ? get(node.operands[2], place, as_vector) : nullptr);
+    }
+    return nullptr;
+  }
+
+  Value* argument(const ir::Node& variable) {
+    llvm::Type* const type = register_type(builder_.getContext(), variable.type);
+    Value* const bits =
+        builder_.CreateTrunc(arguments_[variable.payload], builder_.getIntNTy(type->getPrimitiveSizeInBits()));
+    return builder_.CreateBitCast(bits, type);
+  }
+
+  Value* index(int axis, Place place) {
+    if (axis == layout_.row_axis) return arithmetic_.add(block_.index[axis], builder_.getInt64(place.row));
+    if (axis != layout_.lane_axis) return block_.index[axis];
+    Value* const first =
+        builder_.CreateAdd(block_.index[axis], builder_.getInt64(std::int64_t{place.vector} * layout_.lanes));
+    return builder_.CreateAdd(builder_.CreateVectorSplat(layout_.lanes, first), memory_.ramp(builder_.getInt64Ty(), 1));
+  }
+
+  // The constant distance between the elements of neighbouring lanes, if they have one.
+  std::optional<std::int64_t> lane_stride(const ir::Node& load) const {
+    const ir::Node& part = graph_[load.operands[Nest::by_lane]];
+    if (part.op == Op::constant) return 0;
+    if (part.op == Op::index) return 1;
+    if (part.op == Op::mul && graph_[part.operands[0]].op == Op::index) return graph_.as_integer(part.operands[1]);
+    return std::nullopt;
+  }
+
+  // Of lane 0, where the lanes are `stride` apart. The constant comes last, so that it lands in the instruction.
+  Value* address(const ir::Node& load, Place place, std::int64_t stride) {
+    Value* pointer = arguments_[nest_.signature.operands[slot(load.array())]];
+    pointer = memory_.advance(load.type, pointer, get(load.operands[Nest::same_in_all_lanes], place));
+    if (stride != 0) {
+      Value* const first = block_.index[layout_.lane_axis];
+      pointer = memory_.advance(load.type, pointer,
+                                stride == 1 ? first : builder_.CreateMul(first, builder_.getInt64(stride)));
+    }
+    const ir::Bits offset =
+        graph_[load.operands[Nest::constant]].payload + ir::to_bits(stride) * place.vector * layout_.lanes;
+    return memory_.advance(load.type, pointer, builder_.getInt64(offset));
+  }
+
+  Value* load(const ir::Node& node, Place place) {
+    const std::optional<std::int64_t> stride = lane_stride(node);
+    Value* const pointer = address(node, place, stride.value_or(0));
+    if (stride.value_or(0) != 0) return memory_.load_strided(node.type, pointer, stride.value_or(0));
+    Value* const offsets = get(node.operands[Nest::by_lane], place);
+    if (offsets->getType()->isVectorTy()) return memory_.gather(node.type, pointer, offsets);
+    return memory_.load_scalar(node.type, memory_.advance(node.type, pointer, offsets));
+  }
+
+  struct PendingStore {
+    DType type;
+    Value* pointer;
+    llvm::SmallVector<Value*> values;
+  };
+
+  void emit_stores() {
+    constexpr std::size_t min_streamed_bytes = 32;
+    std::vector<PendingStore> stores;
+    bool may_stream = nest_.may_stream && block_.mask == nullptr;
+    Value* misalignment = builder_.CreateXor(arguments_[Signature::streaming], 1);
+    for (const Nest::Store& store : nest_.stores) {
+      const ir::Node& target = graph_[store.place];
+      const std::size_t bytes = layout_.lanes * size_of(target.type);
+      may_stream = may_stream && bytes >= min_streamed_bytes;
+      for (const Place place : places_) {
+        PendingStore& pending =
+            stores.emplace_back(PendingStore{target.type, address(target, place, lane_stride(target).value_or(0))});
+        for (const Expr value : store.values)
+          pending.values.push_back(get(value, place, layout_.lane_axis != Layout::none));
+        // Two rows tell the alignment of all.
+        if (place.vector > 0 || place.row > 1) continue;
+        misalignment = builder_.CreateOr(
+            misalignment,
+            builder_.CreateAnd(builder_.CreatePtrToInt(pending.pointer, builder_.getInt64Ty()), bytes - 1));
+      }
+    }
+    const auto store_all = [&](bool streaming) {
+      for (const PendingStore& store : stores) memory_.store(store.type, store.pointer, store.values, streaming);
+    };
+    if (!may_stream) return store_all(false);
+
+    const auto new_block = [&] {
+      return llvm::BasicBlock::Create(builder_.getContext(), "", builder_.GetInsertBlock()->getParent());
+    };
+    const std::array branches{new_block(), new_block()};
+    llvm::BasicBlock* const after = new_block();
+    builder_.CreateCondBr(builder_.CreateIsNotNull(misalignment), branches[0], branches[1]);
+    for (llvm::BasicBlock* const branch : branches) {
+      builder_.SetInsertPoint(branch);
+      store_all(branch == branches[1]);
+      builder_.CreateBr(after);
+    }
+    builder_.SetInsertPoint(after);
+  }
+
+  llvm::IRBuilder<>& builder_;
+  const Nest& nest_;
+  const ir::Graph& graph_;
+  const Layout& layout_;
+  llvm::ArrayRef<Value*> arguments_;
+  const Block& block_;
+  Arithmetic arithmetic_;
+  Memory memory_;
+  std::vector<Place> places_;
+  ir::Schedule order_;
+  std::unordered_map<Expr, Variation> carried_variation_;  // By counter.
+  std::unordered_map<Expr, Values> values_;
+  std::unordered_map<Expr, std::vector<Values>> slots_;  // By counter inside a loop, and by loop after it.
+};
+
+}  // namespace
+
+void emit_block(llvm::IRBuilder<>& builder, const Nest& nest, const Target& target, llvm::ArrayRef<Value*> arguments,
+                const Block& block) {
+  BlockEmitter(builder, nest, target, arguments, block).emit();
+}
+
+}  // namespace weft::cpu

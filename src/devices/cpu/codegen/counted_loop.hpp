@@ -1,0 +1,63 @@
+// A loop in LLVM IR.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace weft::cpu {
+
+/// `for (counter = begin; counter < end; counter += step)`. Whatever is built between the constructor and `close` is
+/// the body.
+class CountedLoop {
+ public:
+  CountedLoop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, std::int64_t step)
+      : builder_(builder),
+        end_(end),
+        step_(step),
+        before_(builder.GetInsertBlock()),
+        body_(new_block()),
+        after_(new_block()) {
+    builder_.CreateCondBr(builder_.CreateICmpSLT(begin, end), body_, after_);
+    builder_.SetInsertPoint(body_);
+    counter_ = carry(begin);
+  }
+
+  llvm::Value* counter() const { return counter_; }
+
+  /// A value that passes from one iteration to the next. Make all of them before the body.
+  llvm::PHINode* carry(llvm::Value* initial) {
+    llvm::PHINode* const carried = builder_.CreatePHI(initial->getType(), 2);
+    carried->addIncoming(initial, before_);
+    return carried;
+  }
+
+  void close() {
+    last_ = builder_.GetInsertBlock();
+    llvm::Value* const next = builder_.CreateNSWAdd(counter_, builder_.getInt64(step_));
+    counter_->addIncoming(next, last_);
+    builder_.CreateCondBr(builder_.CreateICmpSLT(next, end_), body_, after_);
+    after_->moveAfter(last_);
+    builder_.SetInsertPoint(after_);
+  }
+
+  /// Right after `close`: gives a carried value its next one, and returns its last.
+  llvm::Value* finish(llvm::PHINode* carried, llvm::Value* next) {
+    carried->addIncoming(next, last_);
+    llvm::PHINode* const result = carry(carried->getIncomingValueForBlock(before_));
+    result->addIncoming(next, last_);
+    return result;
+  }
+
+ private:
+  llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(builder_.getContext(), "", before_->getParent()); }
+
+  llvm::IRBuilder<>& builder_;
+  llvm::Value* end_;
+  std::int64_t step_;
+  llvm::BasicBlock* before_;
+  llvm::BasicBlock* body_;
+  llvm::BasicBlock* after_;
+  llvm::BasicBlock* last_ = nullptr;
+  llvm::PHINode* counter_ = nullptr;
+};
+
+}  // namespace weft::cpu

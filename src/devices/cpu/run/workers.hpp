@@ -1,0 +1,46 @@
+// The device's threads and their scratch memory.
+#pragma once
+
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "cpu/run/tile_runner.hpp"
+
+namespace weft::cpu {
+
+class Workers {
+ public:
+  /// With 0, and at most, one thread for each core in the affinity mask.
+  explicit Workers(int threads)
+      : threads_(std::min(threads > 0 ? threads : tbb::info::default_concurrency(), tbb::info::default_concurrency())),
+        arena_(threads_) {}
+
+  int threads() const { return threads_; }
+
+  /// Calls `task(k)` for each k below `count`. `work` is the number of operations in all; waking other threads for
+  /// less than about 20 microseconds' worth would only lose time.
+  template <class Task>
+  void for_each(std::int64_t count, double work, const Task& task) {
+    constexpr double min_parallel_work = 1 << 20;
+    if (threads_ == 1 || count < 2 || work < min_parallel_work) {
+      for (std::int64_t k = 0; k < count; ++k) task(k);
+    } else {
+      arena_.execute([&] { tbb::parallel_for(std::int64_t{0}, count, task); });
+    }
+  }
+
+  /// The calling thread's.
+  TileRunner& runner() { return runners_.local(); }
+
+ private:
+  int threads_;
+  tbb::task_arena arena_;
+  tbb::enumerable_thread_specific<TileRunner> runners_;
+};
+
+}  // namespace weft::cpu

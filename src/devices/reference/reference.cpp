@@ -1,0 +1,145 @@
+// The reference device: each definition stored whole, one element at a time, on one thread.
+// It is slow so that it can be plainly right.
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "base/memory.hpp"
+#include "ir/reduction.hpp"
+#include "runtime/device.hpp"
+
+namespace weft::reference {
+namespace {
+
+using ir::Bits;
+using ir::Op;
+
+std::int64_t product(const ir::Point& extents, std::size_t first, std::size_t end) {
+  return element_count(DType::uint8, std::span(extents).subspan(first, end - first));
+}
+
+bool is_nan(DType type, Bits value) { return ir::evaluate(Op::ne, type, value, value) != 0; }
+
+// A reduction of one row, in order, with floats in extended precision.
+class Accumulator {
+ public:
+  Accumulator(ir::Reduction kind, DType type) : kind_(kind), type_(type), value_(ir::identity_of(kind, type)) {}
+
+  void add(Bits element) {
+    const Bits joined = ir::evaluate(ir::operation_of(kind_), type_, value_, element);
+    if (!is_nan(type_, value_) && ir::evaluate(Op::ne, type_, joined, value_) != 0) position_ = count_;
+    value_ = joined;
+    const auto wide = ir::from_bits<double>(ir::convert(element, type_, DType::float64));
+    total_ = kind_ == ir::Reduction::sum ? total_ + wide : total_ * wide;
+    ++count_;
+  }
+
+  Bits result() const {
+    if (ir::gives_position(kind_)) return ir::to_bits(position_);
+    if (!is_float(type_) || kind_ > ir::Reduction::product) return value_;
+    return ir::convert(ir::to_bits(static_cast<double>(total_)), DType::float64, type_);
+  }
+
+ private:
+  ir::Reduction kind_;
+  DType type_;
+  Bits value_;
+  long double total_ = kind_ == ir::Reduction::sum ? 0 : 1;
+  std::int64_t position_ = 0;
+  std::int64_t count_ = 0;
+};
+
+class KernelRunner {
+ public:
+  KernelRunner(const ir::Program& program, const compiler::Kernel& kernel, const ir::Frame& frame)
+      : program_(program), kernel_(kernel), frame_(frame) {}
+
+  void operator()(std::monostate /*no collective*/) const {
+    for_each_element([&](std::int64_t flat, std::span<const Bits> values) {
+      for (std::size_t k = 0; k < values.size(); ++k) write(k, flat, values[k]);
+    });
+  }
+
+  void operator()(const ir::Reduce& reduce) const {
+    const auto& [type, shape] = program_[reduce.source];
+    const ir::Point extents = ir::evaluate_shape(program_.graph, shape, frame_);
+    const std::int64_t length = product(extents, reduce.first_axis, reduce.end_axis);
+    const std::int64_t inner = product(extents, reduce.end_axis, shape.size());
+    std::vector<Accumulator> rows(product(extents, 0, reduce.first_axis) * inner, {reduce.kind, type});
+    for_each_element([&](std::int64_t flat, std::span<const Bits> values) {
+      rows[flat / inner / length * inner + flat % inner].add(values[0]);
+    });
+    for (std::int64_t k = 0; k < std::ssize(rows); ++k) write(0, k, rows[k].result());
+  }
+
+  void operator()(const ir::Select& select) const {
+    const ir::ArrayType& source = program_[select.source];
+    const ir::StoredArray& elements = frame_[select.source];
+    const std::int64_t length = elements.extents.at(source.shape.size() - 1);
+    const std::int64_t rank = ir::evaluate_size(program_.graph, select.rank, frame_);
+    std::vector<Bits> row(length);
+    for (std::int64_t r = 0; r < product(elements.extents, 0, source.shape.size() - 1); ++r) {
+      for (std::int64_t k = 0; k < length; ++k) row[k] = ir::read_element(source.type, elements.data, r * length + k);
+      const auto nan = std::ranges::find_if(row, [&](Bits value) { return is_nan(source.type, value); });
+      if (nan == row.end())
+        std::ranges::sort(row, [&](Bits a, Bits b) { return ir::evaluate(Op::lt, source.type, a, b) != 0; });
+      for (const std::int64_t k : {0, 1}) {
+        write(k, r, nan != row.end() ? *nan : row.empty() ? 0 : row[std::clamp(rank, -k, length - 1 - k) + k]);
+      }
+    }
+  }
+
+ private:
+  // In row-major order.
+  void for_each_element(const std::function<void(std::int64_t, std::span<const Bits>)>& visit) const {
+    const compiler::Stage& stage = kernel_.stages.back();
+    const ir::Interpreter interpreter(program_.graph, stage.values);
+    const ir::Point extents = ir::evaluate_shape(program_.graph, stage.shape, frame_);
+    const std::int64_t count = product(extents, 0, stage.shape.size());
+    std::vector<Bits> registers;
+    ir::Point position{};
+    for (std::int64_t flat = 0; flat < count; ++flat) {
+      visit(flat, interpreter.run(frame_, position, registers));
+      for (std::size_t axis = stage.shape.size(); axis-- > 0 && ++position.at(axis) == extents.at(axis);)
+        position.at(axis) = 0;
+    }
+  }
+
+  void write(std::size_t result, std::int64_t flat, Bits value) const {
+    const ir::ArrayId array = kernel_.results[result];
+    ir::write_element(program_[array].type, frame_[array].data, flat, value);
+  }
+
+  const ir::Program& program_;
+  const compiler::Kernel& kernel_;
+  const ir::Frame& frame_;
+};
+
+class Code final : public runtime::Code {
+ public:
+  explicit Code(const compiler::Plan& plan) : plan_(plan) {}
+
+  void launch(std::size_t kernel, const ir::Frame& frame) const override {
+    std::visit(KernelRunner(plan_.program, plan_.kernels[kernel], frame), plan_.kernels[kernel].collective);
+  }
+  std::size_t compiled() const override { return 0; }
+  std::optional<std::string> listing(std::string_view /*form*/) const override { return std::nullopt; }
+
+ private:
+  const compiler::Plan& plan_;
+};
+
+class Device final : public runtime::Device {
+ public:
+  std::string describe() const override { return "the interpreter that defines the language; slow, on one thread"; }
+  compiler::Effort effort() const override { return compiler::Effort::none; }
+  std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override { return std::make_unique<Code>(plan); }
+};
+
+}  // namespace
+}  // namespace weft::reference
+
+void weft_open_device(const weft::DeviceOptions& /*options*/, std::unique_ptr<weft::runtime::Device>& device) {
+  device = std::make_unique<weft::reference::Device>();
+}

@@ -1,0 +1,49 @@
+// Matching a run's arguments to a program's ports and parameters.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/interpreter.hpp"
+#include "ir/program.hpp"
+#include "weft/arguments.hpp"
+
+namespace weft::runtime {
+
+/// The caller's buffers for one run, by port. An output's may be null.
+struct Ports {
+  std::vector<const Buffer*> inputs;
+  std::vector<const Buffer*> outputs;
+};
+
+class Binder {
+ public:
+  explicit Binder(const ir::Program& program);
+
+  /// Sets the frame's parameters, extents, inputs and constants, or throws InputError.
+  void bind(std::span<const Argument> arguments, ir::Frame& frame, Ports& ports) const;
+
+ private:
+  struct Input {
+    std::string name;
+    ir::ArrayId array;
+    ir::AxisSet sets_extent;  // The axes that are the first to name their variable.
+  };
+
+  void bind(const Argument& argument, ir::Frame& frame, Ports& ports) const;
+  void bind_input(const Input& input, const Buffer* buffer, ir::Frame& frame) const;
+  [[noreturn]] void refuse_unknown(const Argument& argument) const;
+
+  const ir::Program& program_;
+  std::vector<Input> inputs_;
+  std::vector<std::pair<ir::ArrayId, const Buffer*>> constants_;
+  std::vector<ir::Bits> defaults_;
+};
+
+/// The buffer as the frame holds it.
+ir::StoredArray stored(const Buffer& buffer);
+
+bool overlap(const Buffer& a, const Buffer& b);
+
+}  // namespace weft::runtime

@@ -1,0 +1,41 @@
+// Running a plan's steps on a device.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/bind.hpp"
+#include "runtime/device.hpp"
+
+namespace weft::runtime {
+
+class Executor {
+ public:
+  /// Plans and compiles.
+  Executor(const ir::Program& program, std::shared_ptr<Device> device);
+  ~Executor();
+
+  /// Threads may call it at once.
+  Results run(std::span<const Argument> arguments) const;
+
+  const compiler::Plan& plan() const { return plan_; }
+  const Code& code() const { return *code_; }
+
+ private:
+  struct Workspace;
+  class Run;
+
+  std::shared_ptr<Device> device_;
+  compiler::Plan plan_;
+  Binder binder_;
+  std::unique_ptr<Code> code_;
+  std::vector<std::optional<ir::Interpreter>> host_code_;  // By step.
+
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Workspace>> idle_;
+};
+
+}  // namespace weft::runtime
