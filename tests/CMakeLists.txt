@@ -10,9 +10,12 @@ function(weft_test name)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE weft GTest::gmock GTest::gtest_main ${test_LINKS})
+  add_dependencies(test_${name} weft_devices)
   target_compile_options(test_${name} PRIVATE -O1)
   gtest_discover_tests(test_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        PROPERTIES ENVIRONMENT WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
-add_subdirectory(formats)
+foreach(layer base ir array compile runtime devices api library formats cli)
+  add_subdirectory(${layer})
+endforeach()

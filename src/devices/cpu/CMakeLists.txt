@@ -5,7 +5,7 @@ pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 weft_device(cpu
   SOURCES device.cpp
           codegen/arithmetic.cpp codegen/block.cpp codegen/emit.cpp codegen/jit.cpp codegen/layout.cpp codegen/memory.cpp
-          codegen/nest.cpp codegen/target.cpp
+          codegen/nest.cpp codegen/speculation.cpp codegen/target.cpp
           run/compiled_kernel.cpp run/geometry.cpp run/launch.cpp run/pad.cpp run/reduce.cpp run/reducers.cpp run/region.cpp run/select.cpp
           run/tile_runner.cpp run/tiling.cpp
   LINKS LLVM TBB::tbb PkgConfig::SLEEF ${CMAKE_DL_LIBS})

@@ -8,6 +8,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "base/errors.hpp"
 
@@ -48,7 +49,6 @@ Value* Arithmetic::broadcast_like(Value* value, const Value* model) {
 
 Value* Arithmetic::apply(Op op, DType type, std::span<Value* const> operands) {
   if (op == Op::select) return builder_.CreateSelect(operands[0], operands[1], operands[2]);
-  if (op == Op::rsqrt && type == DType::float32) return times_rsqrt(real_like(operands[0], 1), operands[0], nullptr);
   return is_float(type) ? on_floats(op, operands) : on_integers(op, is_signed_integer(type), operands);
 }
 
@@ -88,8 +88,8 @@ Value* Arithmetic::on_floats(Op op, std::span<Value* const> operands) {
     case Op::lt: return builder_.CreateFCmpOLT(a, b);
     case Op::le: return builder_.CreateFCmpOLE(a, b);
     case Op::fma: return fma(a, b, operands[2]);
-    default:
-      return by_registers(operands, [&](llvm::ArrayRef<Value*> registers) { return call_library(op, registers); });
+    case Op::log1p: return log1p(a);
+    default: return call_library(op, operands);
   }
 }
 
@@ -194,22 +194,20 @@ Value* Arithmetic::saturate(Value* value, DType from, DType to) {
 }
 
 // With e the hardware's estimate, one Newton step gives -e/2 * (x*e*e - 3).
-Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend) {
+Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mended) {
   const auto finish = [&](Value* a, Value* b) {
     return addend != nullptr ? fma(a, b, addend) : builder_.CreateFMul(a, b);
   };
-  if (!target_.is_x86) return finish(broadcast_like(factor, x), on_floats(Op::rsqrt, std::array{x}));
-
   Value* const e = estimate_rsqrt(x);
   Value* correction = fma(builder_.CreateFMul(x, e), e, real_like(x, -3));
   // It is near -2, or NaN where x is 0 or infinite. There e is exact, and any negative number will do.
-  correction =
-      builder_.CreateSelect(builder_.CreateFCmpOLT(correction, real_like(x, -1)), correction, real_like(x, -1));
+  if (mended) correction = builder_.CreateSelect(builder_.CreateFCmpOLT(correction, real_like(x, -1)), correction, real_like(x, -1));
   return finish(builder_.CreateFMul(e, broadcast_like(builder_.CreateFMul(factor, real_like(factor, -0.5)), x)),
                 correction);
 }
 
 Value* Arithmetic::estimate_rsqrt(Value* x) {
+  if (!target_.is_x86) return on_floats(Op::rsqrt, std::array{x});
   const auto estimate = [&](Value* operand) {
     return by_registers(std::array{operand}, [&](llvm::ArrayRef<Value*> registers) {
       Value* const one = registers[0];
@@ -250,8 +248,19 @@ Value* Arithmetic::by_registers(std::span<Value* const> operands,
   return results.size() == 1 ? results[0] : llvm::concatenateVectors(builder_, results);
 }
 
+// SLEEF's log1p overflows near the largest floats, so those are scaled down first.
+Value* Arithmetic::log1p(Value* x) {
+  Value* const is_huge = builder_.CreateFCmpOGT(x, real_like(x, 0x1p120));
+  Value* const result = call_library(Op::log1p, std::array{builder_.CreateSelect(is_huge, builder_.CreateFMul(x, real_like(x, 0x1p-16)), x)});
+  return builder_.CreateSelect(is_huge, builder_.CreateFAdd(result, real_like(x, 16 * std::numbers::ln2)), result);
+}
+
+Value* Arithmetic::call_library(Op op, std::span<Value* const> operands) {
+  return by_registers(operands, [&](llvm::ArrayRef<Value*> registers) { return call_sleef(op, registers); });
+}
+
 // SLEEF's names are like Sleef_expf16_u10: the function, the type, the lanes, and the error in tenths of an ULP.
-Value* Arithmetic::call_library(Op op, llvm::ArrayRef<Value*> registers) {
+Value* Arithmetic::call_sleef(Op op, llvm::ArrayRef<Value*> registers) {
   llvm::Type* const type = registers[0]->getType();
   const std::string name =
       fmt::format("Sleef_{}{}{}_{}", ir::info(op).name, type->getScalarType()->isFloatTy() ? 'f' : 'd',

@@ -24,8 +24,9 @@ class Arithmetic {
   llvm::Value* cast(llvm::Value* value, DType from, DType to);
 
   /// `factor * rsqrt(x) + addend` for float32; the addend may be null. The Newton step's factor of -1/2 goes into
-  /// `factor`, which saves a multiplication for each vector where that is a scalar. Only `factor` may be one.
-  llvm::Value* times_rsqrt(llvm::Value* factor, llvm::Value* x, llvm::Value* addend);
+  /// `factor`, which saves a multiplication for each vector where that is a scalar. Unless it is
+  /// mended, the result is NaN where x is 0 or infinite.
+  llvm::Value* times_rsqrt(llvm::Value* factor, llvm::Value* x, llvm::Value* addend, bool mended);
 
   /// A sum with its constant outermost, so that equal addresses reached in different ways are seen to be equal.
   llvm::Value* add(llvm::Value* a, llvm::Value* b);
@@ -43,7 +44,9 @@ class Arithmetic {
   llvm::Value* fma(llvm::Value* a, llvm::Value* b, llvm::Value* c);
   llvm::Value* by_registers(std::span<llvm::Value* const> operands,
                             llvm::function_ref<llvm::Value*(llvm::ArrayRef<llvm::Value*>)> on_register);
-  llvm::Value* call_library(ir::Op op, llvm::ArrayRef<llvm::Value*> registers);
+  llvm::Value* log1p(llvm::Value* x);
+  llvm::Value* call_library(ir::Op op, std::span<llvm::Value* const> operands);
+  llvm::Value* call_sleef(ir::Op op, llvm::ArrayRef<llvm::Value*> registers);
 
   llvm::IRBuilder<>& builder_;
   const Target& target_;

@@ -7,6 +7,7 @@
 #include "cpu/codegen/arithmetic.hpp"
 #include "cpu/codegen/counted_loop.hpp"
 #include "cpu/codegen/memory.hpp"
+#include "cpu/codegen/speculation.hpp"
 #include "ir/traverse.hpp"
 
 namespace weft::cpu {
@@ -35,6 +36,15 @@ struct Values {
   Variation variation;
   llvm::SmallVector<Value*, 8> by_place;
 };
+
+using Carried = std::vector<Values>;  // By slot.
+
+Carried combine(Carried a, const Carried& b, llvm::function_ref<Value*(Value*, Value*)> function) {
+  for (std::size_t which = 0; which < a.size(); ++which) {
+    for (auto [x, y] : llvm::zip(a[which].by_place, b[which].by_place)) x = x != nullptr ? function(x, y) : nullptr;
+  }
+  return a;
+}
 
 class BlockEmitter {
  public:
@@ -85,6 +95,7 @@ class BlockEmitter {
       Variation variation = variation_of(node.axes);
       if (node.op == Op::carried || node.op == Op::loop) variation = carried_variation_.at(node.counter());
       for (const Expr operand : node.operands) variation = variation | values_.at(operand).variation;
+      for (const Expr operand : node.operands) ++uses_[operand];
       values_[expr] = blank(variation);
     }
   }
@@ -121,44 +132,83 @@ class BlockEmitter {
 
   void emit_once(Expr expr, Place place) {
     Values& values = values_.at(expr);
-    if (at(values, place) == nullptr) at(values, place) = compute(graph_[expr], place, values.variation.by_lane);
+    if (at(values, place) == nullptr) at(values, place) = compute(expr, place, values.variation.by_lane);
   }
 
-  void emit_loop(Expr expr, const ir::Node& node) {
-    const Variation variation = values_.at(expr).variation;
-    const auto for_each_carried = [&](const auto& visit) {
-      for (std::size_t which = 0; which < node.slots(); ++which) {
-        for (const Place place : places_) {
-          if ((variation.by_row || place.row == 0) && (variation.by_lane || place.vector == 0)) visit(which, place);
-        }
-      }
-    };
-    const auto values_of = [&](std::span<const Expr> exprs) {
-      std::vector<Values> all(node.slots(), blank(variation));
-      for_each_carried(
-          [&](std::size_t which, Place place) { at(all[which], place) = get(exprs[which], place, variation.by_lane); });
-      return all;
-    };
+  void emit_loop(Expr expr, const ir::Node& loop) {
+    const std::vector<Expr>& body = order_.body(loop);
+    Value* const count = get(graph_[loop.counter()].operands[0], {});
+    const Speculation speculation = is_innermost(loop) ? find_speculation(graph_, loop, body) : Speculation();
+    const Carried initial = carried_from(loop, loop.initial());
+    slots_[expr] = speculation.witnesses.empty() ? iterate(loop, builder_.getInt64(0), count, initial)
+                                                 : iterate_speculatively(loop, count, initial, speculation);
+  }
 
-    std::vector<Values>& carried = slots_[node.counter()] = values_of(node.initial());
-    CountedLoop loop(builder_, builder_.getInt64(0), get(graph_[node.counter()].operands[0], {}), 1);
-    for_each_carried(
-        [&](std::size_t which, Place place) { at(carried[which], place) = loop.carry(at(carried[which], place)); });
-    at(values_.at(node.counter()), {}) = loop.counter();
+  bool is_innermost(const ir::Node& loop) const {
+    return std::ranges::none_of(order_.body(loop), [&](Expr each) { return graph_[each].op == Op::loop; });
+  }
 
-    const std::vector<Expr>& body = order_.body(node);
-    const bool is_innermost = std::ranges::none_of(body, [&](Expr each) { return graph_[each].op == Op::loop; });
-    is_innermost ? emit_place_by_place(body) : emit_node_by_node(body);
+  Carried carried_from(const ir::Node& loop, std::span<const Expr> exprs) {
+    const Variation variation = carried_variation_.at(loop.counter());
+    Carried carried(exprs.size(), blank(variation));
+    for (std::size_t which = 0; which < exprs.size(); ++which) {
+      for (const Place place : places_) at(carried[which], place) = get(exprs[which], place, variation.by_lane);
+    }
+    return carried;
+  }
 
-    std::vector<Values>& next = slots_[expr] = values_of(node.next());
+  // Runs `step` in a counted loop, passing the values from each iteration to the next.
+  Carried repeat(Value* begin, Value* end, std::int64_t stride, const Carried& initial,
+                 llvm::function_ref<Carried(Value* counter, const Carried&)> step) {
+    CountedLoop loop(builder_, begin, end, stride);
+    const Carried current = combine(initial, initial, [&](Value* value, Value*) { return loop.carry(value); });
+    const Carried next = step(loop.counter(), current);
     loop.close();
-    for_each_carried([&](std::size_t which, Place place) {
-      at(next[which], place) =
-          loop.finish(llvm::cast<llvm::PHINode>(at(carried[which], place)), at(next[which], place));
+    return combine(current, next, [&](Value* phi, Value* value) { return loop.finish(llvm::cast<llvm::PHINode>(phi), value); });
+  }
+
+  Carried iterate(const ir::Node& loop, Value* begin, Value* end, const Carried& initial) {
+    return repeat(begin, end, 1, initial, [&](Value* counter, const Carried& current) {
+      const std::vector<Expr>& body = order_.body(loop);
+      for (const Expr expr : body) values_.at(expr) = blank(values_.at(expr).variation);
+      at(values_.at(loop.counter()), {}) = counter;
+      slots_[loop.counter()] = current;
+      is_innermost(loop) ? emit_place_by_place(body) : emit_node_by_node(body);
+      return carried_from(loop, loop.next());
     });
   }
 
-  Value* compute(const ir::Node& node, Place place, bool as_vector) {
+  // In stretches, so that one special value makes only its own stretch run twice.
+  Carried iterate_speculatively(const ir::Node& loop, Value* count, const Carried& initial, const Speculation& speculation) {
+    constexpr std::int64_t stretch = 256;
+    return repeat(builder_.getInt64(0), count, stretch, initial, [&](Value* begin, const Carried& before) {
+      Value* const end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, builder_.CreateAdd(begin, builder_.getInt64(stretch)), count);
+      speculation_ = speculation;
+      const Carried hoped = iterate(loop, begin, end, before);
+      speculation_ = {};
+      Value* const retries = builder_.CreateZExt(has_nan(hoped, speculation.witnesses), builder_.getInt64Ty());
+      return repeat(builder_.getInt64(0), retries, 1, hoped, [&](Value*, const Carried&) { return iterate(loop, begin, end, before); });
+    });
+  }
+
+  Value* has_nan(const Carried& carried, const std::vector<std::size_t>& slots) {
+    Value* found = nullptr;
+    for (const std::size_t which : slots) {
+      for (Value* const value : carried[which].by_place) {
+        if (value == nullptr) continue;
+        Value* const is_nan = builder_.CreateFCmpUNO(value, value);
+        found = found != nullptr ? builder_.CreateOr(found, is_nan) : is_nan;
+      }
+    }
+    if (!found->getType()->isVectorTy()) return found;
+    return builder_.CreateOrReduce(block_.mask != nullptr ? builder_.CreateAnd(found, block_.mask) : found);
+  }
+
+  Value* compute(Expr expr, Place place, bool as_vector) {
+    if (const auto shortcut = speculation_.shortcuts.find(expr); shortcut != speculation_.shortcuts.end()) {
+      return get(shortcut->second, place, as_vector);
+    }
+    const ir::Node& node = graph_[expr];
     switch (node.op) {
       case Op::constant: return arithmetic_.constant(node.type, node.payload);
       case Op::variable: return argument(node);
@@ -169,19 +219,28 @@ class BlockEmitter {
       case Op::cast: return arithmetic_.cast(get(node.operands[0], place), graph_[node.operands[0]].type, node.type);
       default: break;
     }
-    if (Value* const product = times_rsqrt(node, place, as_vector)) return product;
+    if (Value* const product = fused_rsqrt(expr, place, as_vector)) return product;
     llvm::SmallVector<Value*, 3> operands;
     for (const Expr operand : node.operands) operands.push_back(get(operand, place, as_vector));
     return arithmetic_.apply(node.op, graph_[node.operands.back()].type, operands);
   }
 
-  Value* times_rsqrt(const ir::Node& node, Place place, bool as_vector) {
-    if ((node.op != Op::mul && node.op != Op::fma) || node.type != DType::float32) return nullptr;
+  // A float32 rsqrt, alone or with the one product that uses it. Null for anything else.
+  Value* fused_rsqrt(Expr expr, Place place, bool as_vector) {
+    const ir::Node& node = graph_[expr];
+    if (node.type != DType::float32) return nullptr;
+    const auto times = [&](Value* factor, Expr root) {
+      Value* const addend = node.op == Op::fma ? get(node.operands[2], place, as_vector) : nullptr;
+      return arithmetic_.times_rsqrt(factor, get(graph_[root].operands[0], place, as_vector), addend, !speculation_.bare.contains(root));
+    };
+    if (node.op == Op::rsqrt) return times(arithmetic_.constant(DType::float32, ir::to_bits(1.0F)), expr);
+    if (node.op != Op::mul && node.op != Op::fma) return nullptr;
     for (const std::size_t side : {1, 0}) {
-      const ir::Node& root = graph_[node.operands[side]];
-      if (root.op != Op::rsqrt) continue;
-      return arithmetic_.times_rsqrt(get(node.operands[1 - side], place), get(root.operands[0], place, as_vector),
-                                     node.op == Op::fma ? get(node.operands[2], place, as_vector) : nullptr);
+      const Expr root = node.operands[side];
+      // One that varies less than the product is cheaper computed by itself.
+      if (graph_[root].op == Op::rsqrt && uses_.at(root) == 1 && graph_[root].axes == node.axes && graph_[root].loops == node.loops) {
+        return times(get(node.operands[1 - side], place), root);
+      }
     }
     return nullptr;
   }
@@ -291,7 +350,9 @@ class BlockEmitter {
   ir::Schedule order_;
   std::unordered_map<Expr, Variation> carried_variation_;  // By counter.
   std::unordered_map<Expr, Values> values_;
-  std::unordered_map<Expr, std::vector<Values>> slots_;  // By counter inside a loop, and by loop after it.
+  Speculation speculation_;  // While a speculative loop is being emitted.
+  std::unordered_map<Expr, int> uses_;
+  std::unordered_map<Expr, Carried> slots_;  // By counter inside a loop, and by loop after it.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A box is covered in up to three sweeps: whole blocks, then the lanes left over, masked.
+// A box is covered in sweeps of ever narrower blocks: whole ones first, and at last the lanes left over, masked.
 #include "cpu/codegen/emit.hpp"
 
 #include <algorithm>
@@ -51,21 +51,19 @@ class FunctionEmitter {
 
   void emit_sweeps() {
     Value* done = begin(layout_.lane_axis);
-    const auto sweep_to = [&](Value* stop, int vectors, bool masked) {
-      if (layout_.rows > 1) {
-        stop = builder_.CreateSelect(builder_.CreateICmpSLT(length(layout_.row_axis), builder_.getInt64(layout_.rows)),
-                                     done, stop);
-      }
-      emit_sweep({layout_.rows, vectors, masked, done, stop});
+    const auto sweep_to = [&](Value* stop, int rows, int vectors, bool masked) {
+      if (rows > 1) stop = builder_.CreateSelect(builder_.CreateICmpSLT(length(layout_.row_axis), builder_.getInt64(rows)), done, stop);
+      emit_sweep({rows, vectors, masked, done, stop});
       done = stop;
     };
-    if (!nest_.is_small) {
-      const std::int64_t width = std::int64_t{layout_.lanes} * layout_.vectors;
-      sweep_to(builder_.CreateAdd(done, builder_.CreateAnd(length(layout_.lane_axis), -width)), layout_.vectors, false);
-    }
-    // One vector through a loop waits on its own last result; several rows keep the processor busy.
-    if (layout_.has_loops && layout_.rows > 1) sweep_to(end(layout_.lane_axis), 1, true);
-    emit_sweep({1, 1, true, done, end(layout_.lane_axis)});
+    const auto sweep_whole = [&](int rows, int vectors) {
+      Value* const left = builder_.CreateSub(end(layout_.lane_axis), done);
+      sweep_to(builder_.CreateAdd(done, builder_.CreateAnd(left, -std::int64_t{layout_.lanes} * vectors)), rows, vectors, false);
+    };
+    if (!nest_.is_small) sweep_whole(layout_.rows, layout_.vectors);
+    if (layout_.tail_rows > layout_.rows && layout_.vectors > 2) sweep_whole(2, layout_.vectors / 2);
+    if (layout_.tail_rows > 1) sweep_to(end(layout_.lane_axis), layout_.tail_rows, 1, true);
+    sweep_to(end(layout_.lane_axis), 1, 1, true);
   }
 
   void emit_sweep(const Sweep& sweep) {

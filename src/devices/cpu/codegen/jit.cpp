@@ -1,6 +1,7 @@
 #include "cpu/codegen/jit.hpp"
 
 #include <dlfcn.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
@@ -82,6 +83,8 @@ struct Translation::State {
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream stream(bytes);
     llvm::legacy::PassManager passes;
+    // First, or LLVM takes the target for one without masked loads.
+    passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
     passes.add(llvm::createEarlyCSEPass());
     passes.add(llvm::createDeadCodeEliminationPass());
     passes.add(llvm::createLICMPass());

@@ -44,7 +44,7 @@ class LayoutChooser {
     for (int axis = 0; axis < last_of(long_); ++axis) {
       if ((used_as_value_ & real_ & ~long_ & ir::axis_bit(axis)) != 0) try_to_unroll(ir::axis_bit(axis));
     }
-    if (long_ != 0) layout_.has_loops ? choose_block_for_loops() : choose_block_for_stencil();
+    if (long_ != 0) carried_ > 0 ? choose_block_for_loops() : choose_block_for_stencil();
     layout_.merge_from = layout_.lane_axis;
     while (can_merge(layout_.merge_from) && previous(layout_.merge_from) > layout_.row_axis) {
       layout_.merge_from = previous(layout_.merge_from);
@@ -86,7 +86,7 @@ class LayoutChooser {
       if (node.op != Op::load) pending.insert(pending.end(), node.operands.begin(), node.operands.end());
     }
     for (const Expr value : stage_.values) widest_ = std::max(widest_, static_cast<int>(size_of(graph_[value].type)));
-    layout_.has_loops = carried_ > 0;
+    
   }
 
   // Short axes after the last long one would waste most lanes. They are merged with it or, failing that, unrolled.
@@ -136,14 +136,21 @@ class LayoutChooser {
         std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(budget / size_, 1, wanted))));
   }
 
-  // Everything that the block carries should stay in registers, with room to work.
+  // Everything that the block carries should stay in registers. Rows pay where they share vector loads, as in a matrix
+  // product; otherwise one long row does the least work on scalars.
   void choose_block_for_loops() {
-    const int block = fit(std::max(target_.vector_registers / 4 / ((carried_ + 1) / 2), 1), max_block_size / 2);
-    layout_.vectors = block;
-    if (outer_long_axis() != Layout::none && block > 2) {
-      layout_.row_axis = outer_long_axis();
-      layout_.rows = 2;
-      layout_.vectors = block / 2;
+    const auto block_in = [&](int registers) { return fit(std::max(registers / carried_, 1), max_block_size / 2); };
+    layout_.vectors = std::min(block_in(target_.vector_registers / 2), target_.vector_registers / 4);
+    if (outer_long_axis() == Layout::none || layout_.vectors < 2) return;
+    layout_.row_axis = outer_long_axis();
+    layout_.tail_rows = std::min(layout_.vectors, 4);
+    const auto is_shared = [&](const Access& access) {
+      const AxisSet axes = graph_[access.loads[0]].axes;
+      return !graph_[access.loads[0]].loops.empty() && (axes & ir::axis_bit(last_of(long_))) != 0 && (axes & ir::axis_bit(layout_.row_axis)) == 0;
+    };
+    if (std::ranges::any_of(stage_.accesses, is_shared)) {
+      layout_.rows = layout_.tail_rows;
+      layout_.vectors = block_in(target_.vector_registers / 2) / layout_.rows;
     }
   }
 

@@ -1,6 +1,8 @@
 // How a stage's axes are laid onto vector lanes and registers.
 #pragma once
 
+#include <algorithm>
+
 #include "compile/plan.hpp"
 #include "cpu/codegen/target.hpp"
 
@@ -20,7 +22,14 @@ struct Layout {
   int lanes = 1;
   int vectors = 1;
   int rows = 1;
-  bool has_loops = false;
+  /// The lanes left over at the end of a row go one vector at a time. Through a loop, one vector would wait on its own
+  /// last result, so this many rows go together.
+  int tail_rows = 1;
+
+  /// The positions along an axis that fill whole blocks. The lanes lie along the last long axis, or are merged with it.
+  int granule(int axis, ir::AxisSet long_axes) const {
+    return long_axes >> axis == 1 ? lanes * vectors : axis == row_axis ? std::max(rows, tail_rows) : 1;
+  }
 };
 
 Layout choose_layout(const ir::Program& program, const compiler::Stage& stage, const Target& target);

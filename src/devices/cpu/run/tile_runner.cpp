@@ -160,9 +160,7 @@ void TileRunner::compute(std::size_t stage, Box box) {
     const Span whole = box[axis];
     Span inner = intersect(whole, geometry.interior[axis]);
     if (inner == whole || inner.length() == 0 || (compiled.long_axes & ir::axis_bit(axis)) == 0) continue;
-    const int block = axis == innermost(compiled.long_axes) ? layout.lanes * layout.vectors
-                      : axis == layout.row_axis             ? layout.rows
-                                                            : 1;
+    const int block = layout.granule(axis, compiled.long_axes);
     inner.begin = whole.begin + round_up(inner.begin - whole.begin, block);
     if (inner.end != whole.end) inner.end = inner.begin + inner.length() / block * block;
     if (inner.length() < 2 * std::int64_t{block}) continue;

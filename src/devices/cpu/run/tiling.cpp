@@ -37,9 +37,7 @@ struct Demands {
         const int tile_axis = reach[axis].tile_axis;
         if (tile_axis == Layout::none) continue;
         const bool is_innermost = stage.long_axes >> (axis + 1) == 0;
-        raise(granule[tile_axis], is_innermost              ? layout.lanes * layout.vectors
-                                  : axis == layout.row_axis ? layout.rows
-                                                            : 1);
+        raise(granule[tile_axis], layout.granule(axis, stage.long_axes));
         raise(staged_halo[tile_axis], reach[axis].high - reach[axis].low);
         for (const AccessGeometry& access : geometry.stages[number].accesses)
           note(access, axis, tile_axis, is_innermost);

@@ -1,0 +1,42 @@
+// Seeded random programs whose every bit is defined, so that devices can be compared exactly.
+#pragma once
+
+#include <random>
+
+#include "weft/weft.hpp"
+
+namespace weft::testing {
+
+/// Its inputs have shapes made of the extents "n" and "m" and of short constants.
+class RandomProgram {
+ public:
+  explicit RandomProgram(unsigned seed);
+
+  const Program& program() const { return program_; }
+  std::vector<Argument> arguments(std::int64_t n, std::int64_t m, double special_rate);
+
+ private:
+  int below(int limit) { return static_cast<int>(random_() % limit); }
+  int between(int low, int high) { return low + below(high - low + 1); }
+  DType any_type();
+  Edge any_edge() { return static_cast<Edge>(below(4)); }
+  Array recent();
+  Array partner_for(const Array& x);
+
+  Program generate();
+  Array step(const Array& x);
+  Array unary(const Array& x);
+  Array binary(const Array& a, const Array& b);
+  Array stencil(const Array& x, int axis);
+  Array view(const Array& x, int axis);
+  Array reduction(const Array& x, int axis);
+  Array folded(const Array& x);
+
+  std::mt19937 random_;
+  std::vector<Array> inputs_;
+  std::vector<std::vector<int>> input_axes_;  // Each is a constant extent, or -1 for n, or -2 for m.
+  std::vector<Array> pool_;
+  Program program_;
+};
+
+}  // namespace weft::testing
