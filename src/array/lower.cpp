@@ -45,6 +45,8 @@ class Lowering final : private ElementContext {
       return !std::holds_alternative<DeferredCheck>(node.kind) && !lowered_.contains(&node);
     });
     for (const Node* node : order) {
+      // Before its extents are found to be unknown too.
+      if (const auto* port = std::get_if<Port>(&node->kind)) lower(*port);
       for (const Array& operand : node->operands) ++uses_[&node_of(operand)];
     }
     for (const Node* node : order) lower(*node);

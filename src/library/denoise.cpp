@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "library/daubechies.hpp"
 #include "library/precision.hpp"
 #include "weft/weft.hpp"
@@ -24,7 +26,7 @@ Array denoise(const Array& signal, const DenoiseOptions& options) {
     a = correlate(a, h, taps(level));
   }
 
-  Array sigma = median(abs(details[0])) / 0.6745;
+  Array sigma = median(where(isinf(details[0]), std::nan(""), abs(details[0]))) / 0.6745;
   sigma =
       require(sigma, isfinite(sigma) || Array(signal.size()) == 0, "denoise: the signal holds NaN or infinite values");
   sigma = warn(sigma, sigma != 0, "the noise level is 0, as in a zero-suppressed spectrum, so nothing was removed");

@@ -1,0 +1,1 @@
+weft_test(api SOURCES run_test.cpp LINKS Threads::Threads)

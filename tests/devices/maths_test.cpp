@@ -17,7 +17,8 @@ std::vector<T> operands(unsigned seed) {
   using Limits = std::numeric_limits<T>;
   using Pattern = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   std::vector<T> values;
-  for (const T special : {T{0}, T{1}, T{0.5}, T{2}, T{89}, T{710}, Limits::denorm_min(), Limits::min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()}) {
+  for (const T special : {T{0}, T{1}, T{0.5}, T{2}, T{89}, T{710}, Limits::denorm_min(), Limits::min(), Limits::max(),
+                          Limits::infinity(), Limits::quiet_NaN()}) {
     values.insert(values.end(), {special, -special});
   }
   std::mt19937_64 random(seed);
@@ -46,16 +47,39 @@ struct Function {
   double bound = 2;
 };
 
-#define UNARY(name) #name, [](const Array& x, const Array&) { return name(x); }, [](long double x, long double) { return std::name(x); }
-#define BINARY(name) #name, [](const Array& x, const Array& y) { return name(x, y); }, [](long double x, long double y) { return std::name(x, y); }
+#define UNARY(name) \
+  #name, [](const Array& x, const Array&) { return name(x); }, [](long double x, long double) { return std::name(x); }
+#define BINARY(name)                                                \
+  #name, [](const Array& x, const Array& y) { return name(x, y); }, \
+      [](long double x, long double y) { return std::name(x, y); }
 
 template <class T>
 void expect_within_bounds(const Device& device) {
-  const std::vector<Function> functions{
-      {UNARY(exp)}, {UNARY(exp2)}, {UNARY(expm1)}, {UNARY(log)}, {UNARY(log2)}, {UNARY(log10)}, {UNARY(log1p)}, {UNARY(sin)},
-      {UNARY(cos)}, {UNARY(tan)}, {UNARY(asin)}, {UNARY(acos)}, {UNARY(atan)}, {UNARY(tanh)}, {UNARY(cbrt), 3}, {UNARY(erf)},
-      {UNARY(sinh), 5}, {UNARY(cosh), 5}, {UNARY(sqrt), 0.5}, {BINARY(pow)}, {BINARY(atan2)}, {BINARY(hypot)}, {BINARY(fmod), 0},
-      {"rsqrt", [](const Array& x, const Array&) { return rsqrt(x); }, [](long double x, long double) { return 1 / std::sqrt(x); }, 4}};
+  const std::vector<Function> functions{{UNARY(exp)},
+                                        {UNARY(exp2)},
+                                        {UNARY(expm1)},
+                                        {UNARY(log)},
+                                        {UNARY(log2)},
+                                        {UNARY(log10)},
+                                        {UNARY(log1p)},
+                                        {UNARY(sin)},
+                                        {UNARY(cos)},
+                                        {UNARY(tan)},
+                                        {UNARY(asin)},
+                                        {UNARY(acos)},
+                                        {UNARY(atan)},
+                                        {UNARY(tanh)},
+                                        {UNARY(cbrt), 3},
+                                        {UNARY(erf)},
+                                        {UNARY(sinh), 5},
+                                        {UNARY(cosh), 5},
+                                        {UNARY(sqrt), 0.5},
+                                        {BINARY(pow)},
+                                        {BINARY(atan2)},
+                                        {BINARY(hypot)},
+                                        {BINARY(fmod), 0},
+                                        {"rsqrt", [](const Array& x, const Array&) { return rsqrt(x); },
+                                         [](long double x, long double) { return 1 / std::sqrt(x); }, 4}};
   const std::vector<T> x = operands<T>(1);
   const std::vector<T> y = operands<T>(2);
   for (const Function& function : functions) {

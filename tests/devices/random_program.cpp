@@ -41,17 +41,22 @@ Array RandomProgram::recent() {
 }
 
 Array RandomProgram::partner_for(const Array& x) {
-  const auto fits = [](const Extent& own, const Extent& other) { return other.known() == 1 || lazy::surely_equal(own, other); };
+  const auto fits = [](const Extent& own, const Extent& other) {
+    return other.known() == 1 || lazy::surely_equal(own, other);
+  };
   for (int attempt = 0; attempt < 8; ++attempt) {
     Array other = recent();
     const Shape& shape = other.shape();
-    if (other.rank() <= x.rank() && std::equal(x.shape().rbegin(), x.shape().rbegin() + other.rank(), shape.rbegin(), fits)) return other;
+    if (other.rank() <= x.rank() &&
+        std::equal(x.shape().rbegin(), x.shape().rbegin() + other.rank(), shape.rbegin(), fits))
+      return other;
   }
   return between(0, 3);
 }
 
 Program RandomProgram::generate() {
-  const std::vector<std::vector<int>> shapes{{-1, -2}, {-1, -2}, {-2}, {-1, -2, 3}, {-2, 4}, {2, -1, -2}, {-1, 1, -2}, {-2, 12}};
+  const std::vector<std::vector<int>> shapes{{-1, -2}, {-1, -2},    {-2},        {-1, -2, 3},
+                                             {-2, 4},  {2, -1, -2}, {-1, 1, -2}, {-2, 12}};
   const std::vector<int>& first = shapes[below(static_cast<int>(shapes.size()))];
   input_axes_ = {{-2}, {-1, -2}, first, first};
   for (const std::vector<int>& axes : input_axes_) {
@@ -83,15 +88,18 @@ Array RandomProgram::step(const Array& x) {
 
 Array RandomProgram::unary(const Array& x) {
   using Function = Array (*)(const Array&);
-  const std::array<Function, 11> functions{operator-, operator~, operator!, abs, sqrt, floor, ceil, trunc, round, sign, isfinite};
+  const std::array<Function, 11> functions{operator-, operator~, operator!, abs,  sqrt,    floor,
+                                           ceil,      trunc,     round,     sign, isfinite};
   return below(3) == 0 ? cast(x, any_type()) : functions.at(below(functions.size()))(x);
 }
 
 Array RandomProgram::binary(const Array& a, const Array& b) {
   using Function = Array (*)(const Array&, const Array&);
-  const std::array<Function, 22> functions{operator+, operator+, operator-, operator*, operator/, operator%, floor_divide, fmod,
-                                           trunc_divide, operator&, operator|, operator^, operator<<, operator>>, minimum, maximum,
-                                           fmin, fmax, operator==, operator!=, operator<, operator>=};
+  const std::array<Function, 22> functions{operator+, operator+, operator-, operator*, operator/, operator%,
+                                           floor_divide, fmod,
+                                           trunc_divide, operator&, operator|, operator^, operator<<, operator>>,
+                                           minimum, maximum, fmin,
+                                           fmax, operator==, operator!=, operator<, operator>= };
   const int kind = below(8);
   if (kind > 1) return functions.at(below(functions.size()))(a, b);
   const Array c = partner_for(a);
@@ -137,7 +145,9 @@ Array RandomProgram::view(const Array& x, int axis) {
     case 5: return concatenate({slice(x, axis, 2, {}), unary(x)}, axis);
     case 6: return take(x, iota(x.extent(axis)) * 7 % x.extent(axis) - x.extent(axis) * below(2), axis);
     case 7: return x + coordinate(x.shape(), axis, any_type());
-    case 8: return x.rank() == 1 && lazy::surely_equal(x.extent(0), "n") ? expand_dims(x, 1) - inputs_[0] : expand_dims(x, axis);
+    case 8:
+      return x.rank() == 1 && lazy::surely_equal(x.extent(0), "n") ? expand_dims(x, 1) - inputs_[0]
+                                                                   : expand_dims(x, axis);
     default: return x.extent(axis).known() ? take(x, -1, axis) : flip(x, axis);
   }
 }
@@ -160,10 +170,12 @@ Array RandomProgram::reduction(const Array& x, int axis) {
 Array RandomProgram::folded(const Array& x) {
   const Array rows = slice(slice(inputs_[below(2)], 0, 0, 5), -1, 0, 20);
   const bool carries_two = below(2) == 0;
-  return fold_many(rows, {x, unary(x)}, [&](const std::vector<Array>& carried, const Array& row, const Array& position) {
-    const Array term = binary(carried[0], sum(summable(row)) + position);
-    return std::vector{cast(carries_two ? term + carried[1] : term, x.dtype()), cast(carried[0], carried[1].dtype())};
-  })[below(2)];
+  return fold_many(rows, {x, unary(x)},
+                   [&](const std::vector<Array>& carried, const Array& row, const Array& position) {
+                     const Array term = binary(carried[0], sum(summable(row)) + position);
+                     return std::vector{cast(carries_two ? term + carried[1] : term, x.dtype()),
+                                        cast(carried[0], carried[1].dtype())};
+                   })[below(2)];
 }
 
 }  // namespace weft::testing

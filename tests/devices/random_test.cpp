@@ -24,7 +24,9 @@ void compare(unsigned seed, const Device& device, int& compared) {
   RandomProgram random(seed);
   const Executable reference = compile(random.program(), Device("reference"));
   const Executable fused = compile(Program::load(random.program().save()), device);
-  const std::vector<std::pair<int, int>> sizes{{0, 0}, {0, 5}, {3, 0}, {1, 1}, {2, 3}, {5, 16}, {17, 65}, {33, 7}, {9, 700}, seed % 2 == 0 ? std::pair{130, 290} : std::pair{2, 21001}};
+  const std::vector<std::pair<int, int>> sizes{
+      {0, 0},  {0, 5},   {3, 0},  {1, 1},   {2, 3},
+      {5, 16}, {17, 65}, {33, 7}, {9, 700}, seed % 2 == 0 ? std::pair{130, 290} : std::pair{2, 21001}};
   for (const auto& [n, m] : sizes) {
     const std::vector<Argument> arguments = random.arguments(n, m, n * m < 100 ? 0.2 : 0.002);
     const auto wanted = outcome(reference, arguments);
@@ -36,7 +38,8 @@ void compare(unsigned seed, const Device& device, int& compared) {
     }
     for (const auto& [name, buffer] : std::get<Results>(wanted).outputs) {
       ASSERT_TRUE(same_bits(std::get<Results>(got)[name], buffer))
-          << "seed " << seed << ", n = " << n << ", m = " << m << ", output " << name << "\n" << fused.explain();
+          << "seed " << seed << ", n = " << n << ", m = " << m << ", output " << name << "\n"
+          << fused.explain();
     }
     ++compared;
   }
@@ -46,7 +49,8 @@ void compare(unsigned seed, const Device& device, int& compared) {
 TEST_P(RandomPrograms, AgreeWithTheReference) {
   const int count = std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120"));
   int compared = 0;
-  for (int k = 0; k < count && !HasFatalFailure(); ++k) compare(GetParam().vector_bits * 100'000 + k, device(), compared);
+  for (int k = 0; k < count && !HasFatalFailure(); ++k)
+    compare(GetParam().vector_bits * 100'000 + k, device(), compared);
   EXPECT_GT(compared, 7 * count) << "too many runs ended in an error";
 }
 

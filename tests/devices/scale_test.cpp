@@ -7,12 +7,15 @@
 namespace weft::testing {
 namespace {
 
-std::ptrdiff_t lines_of_code(const Program& program) { return std::ranges::count(compile(program, Device("cpu")).explain("llvm"), '\n'); }
+std::ptrdiff_t lines_of_code(const Program& program) {
+  return std::ranges::count(compile(program, Device("cpu")).explain("llvm"), '\n');
+}
 
 void expect_agreement(const Program& program, std::int64_t length) {
   std::mt19937 random(1);
   const Buffer x = random_buffer(program.inputs()[0].type, {length}, random);
-  EXPECT_TRUE(same_bits(compile(program, Device("cpu")).run({{"x", x}})["y"], compile(program, Device("reference")).run({{"x", x}})["y"]));
+  EXPECT_TRUE(same_bits(compile(program, Device("cpu")).run({{"x", x}})["y"],
+                        compile(program, Device("reference")).run({{"x", x}})["y"]));
 }
 
 Program chain(int operations) {
@@ -68,7 +71,8 @@ TEST_P(LongArrays, ACountOverMoreThanTwoToThe32Elements) {
   constexpr std::int64_t count = (std::int64_t{1} << 32) + 5;
   // Every fourth position, and the last two.
   const Array position = iota(count);
-  EXPECT_EQ(values<std::int64_t>(sum((position & 3) == 1 || position >= count - 2))[0], (std::int64_t{1} << 30) + 1 + 2);
+  EXPECT_EQ(values<std::int64_t>(sum((position & 3) == 1 || position >= count - 2))[0],
+            (std::int64_t{1} << 30) + 1 + 2);
 }
 
 TEST_P(LongArrays, FloatSumsStayAccurate) {

@@ -16,7 +16,9 @@ Array noise(const Extents& extents, DType type = DType::float32) {
   return array(random_buffer(type, extents, random));
 }
 
-::testing::AssertionResult agrees(const Array& x, const Device& device) { return same_bits(eval(x, device), eval(x, Device("reference"))); }
+::testing::AssertionResult agrees(const Array& x, const Device& device) {
+  return same_bits(eval(x, device), eval(x, Device("reference")));
+}
 
 TEST_P(Tiles, ChainedStencilsWithMixedEdgeRules) {
   for (std::size_t first = 0; first < edges.size(); ++first) {
@@ -32,7 +34,8 @@ TEST_P(Tiles, ChainedStencilsWithMixedEdgeRules) {
 TEST_P(Tiles, LongDilatedFiltersOnAVector) {
   for (const Edge edge : edges) {
     Array x = noise({100'003});
-    for (const int dilation : {1, 100, 700}) x = correlate(x, array({1.0F, -2.0F, 0.5F}), {.edge = edge, .dilation = dilation, .centre = 0});
+    for (const int dilation : {1, 100, 700})
+      x = correlate(x, array({1.0F, -2.0F, 0.5F}), {.edge = edge, .dilation = dilation, .centre = 0});
     EXPECT_TRUE(agrees(x, device()));
   }
 }
@@ -49,7 +52,8 @@ TEST_P(Tiles, VolumesAndChannels) {
 TEST_P(Tiles, ReductionsOfStagedStencils) {
   const Array x = shift(noise({300, 1100}, DType::int32) * 3, 1, 0, Edge::wrap);
   const Array y = x + shift(x, 7, 1, Edge::mirror);
-  for (const Array& reduced : {sum(y), sum(y, 0), max(y, 1), argmax(y), argmin(y, 0), argmin(y, 1)}) EXPECT_TRUE(agrees(reduced, device()));
+  for (const Array& reduced : {sum(y), sum(y, 0), max(y, 1), argmax(y), argmin(y, 0), argmin(y, 1)})
+    EXPECT_TRUE(agrees(reduced, device()));
 }
 
 TEST_P(Tiles, AllPairsReductions) {
@@ -67,7 +71,8 @@ TEST_P(Tiles, MediansOfLongRows) {
   const Array ties = noise({300'001});
   const Array distinct = ties + iota(300'001, DType::float32) * 1e-6;
   const Array spoilt = where(iota(300'001) == 299'999, std::nan(""), ties);
-  for (const Array& x : {ties, distinct, spoilt, maximum(ties, 3), slice(distinct, 0, 1, {}), iota(70'000)}) EXPECT_TRUE(agrees(median(x) + 0, device()));
+  for (const Array& x : {ties, distinct, spoilt, maximum(ties, 3), slice(distinct, 0, 1, {}), iota(70'000)})
+    EXPECT_TRUE(agrees(median(x) + 0, device()));
   EXPECT_TRUE(agrees(median(reshape(slice(distinct, 0, 1, {}), {30, -1}), 1), device()));
 }
 

@@ -19,11 +19,18 @@ inline Buffer random_buffer(DType type, const Extents& extents, std::mt19937& ra
   Buffer buffer(type, extents);
   with_type(type, [&]<class T>(T) {
     using Limits = std::numeric_limits<T>;
-    const std::array<T, 8> special{T{0}, static_cast<T>(-1), Limits::max(), Limits::lowest(), Limits::infinity(),
-                                   static_cast<T>(-Limits::infinity()), Limits::quiet_NaN(), Limits::denorm_min()};
+    const std::array<T, 8> special{T{0},
+                                   static_cast<T>(-1),
+                                   Limits::max(),
+                                   Limits::lowest(),
+                                   Limits::infinity(),
+                                   static_cast<T>(-Limits::infinity()),
+                                   Limits::quiet_NaN(),
+                                   Limits::denorm_min()};
     for (T& element : buffer.mutable_values<T>()) {
       const auto number = static_cast<int>(random() % 2001) - 1000;
-      element = std::is_floating_point_v<T> ? static_cast<T>(number / 64.0) : static_cast<T>(std::is_same_v<T, bool> ? number % 2 : number / 40);
+      element = std::is_floating_point_v<T> ? static_cast<T>(number / 64.0)
+                                            : static_cast<T>(std::is_same_v<T, bool> ? number % 2 : number / 40);
       if (random() % 10000 < special_rate * 10000) element = special.at(random() % special.size());
     }
   });
@@ -43,7 +50,8 @@ inline ::testing::AssertionResult same_bits(const Buffer& got, const Buffer& wan
       const auto x = static_cast<double>(a[k]);
       const auto y = static_cast<double>(b[k]);
       if ((a[k] != b[k] || std::signbit(x) != std::signbit(y)) && !(std::isnan(x) && std::isnan(y))) {
-        return ::testing::AssertionFailure() << "element " << k << " of " << format_extents(got.extents()) << " is " << +a[k] << ", not " << +b[k];
+        return ::testing::AssertionFailure()
+               << "element " << k << " of " << format_extents(got.extents()) << " is " << +a[k] << ", not " << +b[k];
       }
     }
     return ::testing::AssertionSuccess();

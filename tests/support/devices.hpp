@@ -40,7 +40,9 @@ class OnDevice : public ::testing::TestWithParam<DeviceCase> {
     }
   }
 
-  static Device open(int threads) { return Device(GetParam().name, {.threads = threads, .vector_bits = GetParam().vector_bits}); }
+  static Device open(int threads) {
+    return Device(GetParam().name, {.threads = threads, .vector_bits = GetParam().vector_bits});
+  }
   const Device& device() const { return device_; }
 
   template <class T>
@@ -54,6 +56,7 @@ class OnDevice : public ::testing::TestWithParam<DeviceCase> {
 
 }  // namespace weft::testing
 
-#define WEFT_DEVICE_SUITE(Suite, devices)        \
-  using Suite = ::weft::testing::OnDevice;       \
-  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(::weft::testing::devices()), ::testing::PrintToStringParamName())
+#define WEFT_DEVICE_SUITE(Suite, devices)                                              \
+  using Suite = ::weft::testing::OnDevice;                                             \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(::weft::testing::devices()), \
+                           ::testing::PrintToStringParamName())

@@ -201,7 +201,9 @@ Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mend
   Value* const e = estimate_rsqrt(x);
   Value* correction = fma(builder_.CreateFMul(x, e), e, real_like(x, -3));
   // It is near -2, or NaN where x is 0 or infinite. There e is exact, and any negative number will do.
-  if (mended) correction = builder_.CreateSelect(builder_.CreateFCmpOLT(correction, real_like(x, -1)), correction, real_like(x, -1));
+  if (mended)
+    correction =
+        builder_.CreateSelect(builder_.CreateFCmpOLT(correction, real_like(x, -1)), correction, real_like(x, -1));
   return finish(builder_.CreateFMul(e, broadcast_like(builder_.CreateFMul(factor, real_like(factor, -0.5)), x)),
                 correction);
 }
@@ -251,7 +253,8 @@ Value* Arithmetic::by_registers(std::span<Value* const> operands,
 // SLEEF's log1p overflows near the largest floats, so those are scaled down first.
 Value* Arithmetic::log1p(Value* x) {
   Value* const is_huge = builder_.CreateFCmpOGT(x, real_like(x, 0x1p120));
-  Value* const result = call_library(Op::log1p, std::array{builder_.CreateSelect(is_huge, builder_.CreateFMul(x, real_like(x, 0x1p-16)), x)});
+  Value* const result = call_library(
+      Op::log1p, std::array{builder_.CreateSelect(is_huge, builder_.CreateFMul(x, real_like(x, 0x1p-16)), x)});
   return builder_.CreateSelect(is_huge, builder_.CreateFAdd(result, real_like(x, 16 * std::numbers::ln2)), result);
 }
 

@@ -164,7 +164,8 @@ class BlockEmitter {
     const Carried current = combine(initial, initial, [&](Value* value, Value*) { return loop.carry(value); });
     const Carried next = step(loop.counter(), current);
     loop.close();
-    return combine(current, next, [&](Value* phi, Value* value) { return loop.finish(llvm::cast<llvm::PHINode>(phi), value); });
+    return combine(current, next,
+                   [&](Value* phi, Value* value) { return loop.finish(llvm::cast<llvm::PHINode>(phi), value); });
   }
 
   Carried iterate(const ir::Node& loop, Value* begin, Value* end, const Carried& initial) {
@@ -179,15 +180,18 @@ class BlockEmitter {
   }
 
   // In stretches, so that one special value makes only its own stretch run twice.
-  Carried iterate_speculatively(const ir::Node& loop, Value* count, const Carried& initial, const Speculation& speculation) {
+  Carried iterate_speculatively(const ir::Node& loop, Value* count, const Carried& initial,
+                                const Speculation& speculation) {
     constexpr std::int64_t stretch = 256;
     return repeat(builder_.getInt64(0), count, stretch, initial, [&](Value* begin, const Carried& before) {
-      Value* const end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, builder_.CreateAdd(begin, builder_.getInt64(stretch)), count);
+      Value* const end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin,
+                                                        builder_.CreateAdd(begin, builder_.getInt64(stretch)), count);
       speculation_ = speculation;
       const Carried hoped = iterate(loop, begin, end, before);
       speculation_ = {};
       Value* const retries = builder_.CreateZExt(has_nan(hoped, speculation.witnesses), builder_.getInt64Ty());
-      return repeat(builder_.getInt64(0), retries, 1, hoped, [&](Value*, const Carried&) { return iterate(loop, begin, end, before); });
+      return repeat(builder_.getInt64(0), retries, 1, hoped,
+                    [&](Value*, const Carried&) { return iterate(loop, begin, end, before); });
     });
   }
 
@@ -231,14 +235,16 @@ class BlockEmitter {
     if (node.type != DType::float32) return nullptr;
     const auto times = [&](Value* factor, Expr root) {
       Value* const addend = node.op == Op::fma ? get(node.operands[2], place, as_vector) : nullptr;
-      return arithmetic_.times_rsqrt(factor, get(graph_[root].operands[0], place, as_vector), addend, !speculation_.bare.contains(root));
+      return arithmetic_.times_rsqrt(factor, get(graph_[root].operands[0], place, as_vector), addend,
+                                     !speculation_.bare.contains(root));
     };
     if (node.op == Op::rsqrt) return times(arithmetic_.constant(DType::float32, ir::to_bits(1.0F)), expr);
     if (node.op != Op::mul && node.op != Op::fma) return nullptr;
     for (const std::size_t side : {1, 0}) {
       const Expr root = node.operands[side];
       // One that varies less than the product is cheaper computed by itself.
-      if (graph_[root].op == Op::rsqrt && uses_.at(root) == 1 && graph_[root].axes == node.axes && graph_[root].loops == node.loops) {
+      if (graph_[root].op == Op::rsqrt && uses_.at(root) == 1 && graph_[root].axes == node.axes &&
+          graph_[root].loops == node.loops) {
         return times(get(node.operands[1 - side], place), root);
       }
     }

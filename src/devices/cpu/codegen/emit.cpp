@@ -52,13 +52,16 @@ class FunctionEmitter {
   void emit_sweeps() {
     Value* done = begin(layout_.lane_axis);
     const auto sweep_to = [&](Value* stop, int rows, int vectors, bool masked) {
-      if (rows > 1) stop = builder_.CreateSelect(builder_.CreateICmpSLT(length(layout_.row_axis), builder_.getInt64(rows)), done, stop);
+      if (rows > 1)
+        stop = builder_.CreateSelect(builder_.CreateICmpSLT(length(layout_.row_axis), builder_.getInt64(rows)), done,
+                                     stop);
       emit_sweep({rows, vectors, masked, done, stop});
       done = stop;
     };
     const auto sweep_whole = [&](int rows, int vectors) {
       Value* const left = builder_.CreateSub(end(layout_.lane_axis), done);
-      sweep_to(builder_.CreateAdd(done, builder_.CreateAnd(left, -std::int64_t{layout_.lanes} * vectors)), rows, vectors, false);
+      sweep_to(builder_.CreateAdd(done, builder_.CreateAnd(left, -std::int64_t{layout_.lanes} * vectors)), rows,
+               vectors, false);
     };
     if (!nest_.is_small) sweep_whole(layout_.rows, layout_.vectors);
     if (layout_.tail_rows > layout_.rows && layout_.vectors > 2) sweep_whole(2, layout_.vectors / 2);

@@ -86,7 +86,6 @@ class LayoutChooser {
       if (node.op != Op::load) pending.insert(pending.end(), node.operands.begin(), node.operands.end());
     }
     for (const Expr value : stage_.values) widest_ = std::max(widest_, static_cast<int>(size_of(graph_[value].type)));
-    
   }
 
   // Short axes after the last long one would waste most lanes. They are merged with it or, failing that, unrolled.
@@ -146,7 +145,8 @@ class LayoutChooser {
     layout_.tail_rows = std::min(layout_.vectors, 4);
     const auto is_shared = [&](const Access& access) {
       const AxisSet axes = graph_[access.loads[0]].axes;
-      return !graph_[access.loads[0]].loops.empty() && (axes & ir::axis_bit(last_of(long_))) != 0 && (axes & ir::axis_bit(layout_.row_axis)) == 0;
+      return !graph_[access.loads[0]].loops.empty() && (axes & ir::axis_bit(last_of(long_))) != 0 &&
+             (axes & ir::axis_bit(layout_.row_axis)) == 0;
     };
     if (std::ranges::any_of(stage_.accesses, is_shared)) {
       layout_.rows = layout_.tail_rows;

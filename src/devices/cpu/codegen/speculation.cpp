@@ -15,7 +15,8 @@ std::optional<bool> outcome_if_positive(const ir::Graph& graph, const ir::Node& 
   if (!ir::is_comparison(condition.op)) return std::nullopt;
   const bool x_is_first = condition.operands[0] == x;
   const ir::Node& other = graph[condition.operands[x_is_first ? 1 : 0]];
-  if ((!x_is_first && condition.operands[1] != x) || other.op != Op::constant || other.payload != 0) return std::nullopt;
+  if ((!x_is_first && condition.operands[1] != x) || other.op != Op::constant || other.payload != 0)
+    return std::nullopt;
   return condition.op == Op::ne || (condition.op != Op::eq && !x_is_first);
 }
 
@@ -24,21 +25,25 @@ Shortcuts find_guards(const ir::Graph& graph, const std::vector<Expr>& body, Exp
   for (const Expr expr : body) {
     const ir::Node& node = graph[expr];
     if (node.op != Op::select) continue;
-    if (const auto outcome = outcome_if_positive(graph, graph[node.operands[0]], x)) shortcuts[expr] = node.operands[*outcome ? 1 : 2];
+    if (const auto outcome = outcome_if_positive(graph, graph[node.operands[0]], x))
+      shortcuts[expr] = node.operands[*outcome ? 1 : 2];
   }
   return shortcuts;
 }
 
 // Whether `to` is NaN whenever `from` is.
-bool spreads_nan(const ir::Graph& graph, const std::vector<Expr>& body, const Shortcuts& shortcuts, Expr from, Expr to) {
+bool spreads_nan(const ir::Graph& graph, const std::vector<Expr>& body, const Shortcuts& shortcuts, Expr from,
+                 Expr to) {
   std::unordered_set<Expr> reached{from};
   const auto is_reached = [&](Expr expr) { return reached.contains(expr); };
   for (const Expr expr : body) {
     const ir::Node& node = graph[expr];
-    const bool spreads = is_float(node.type) && (node.op == Op::add || node.op == Op::sub || node.op == Op::mul || node.op == Op::div ||
-                                                 node.op == Op::fma || node.op == Op::neg || node.op == Op::cast);
+    const bool spreads =
+        is_float(node.type) && (node.op == Op::add || node.op == Op::sub || node.op == Op::mul || node.op == Op::div ||
+                                node.op == Op::fma || node.op == Op::neg || node.op == Op::cast);
     const auto shortcut = shortcuts.find(expr);
-    if (shortcut != shortcuts.end() ? is_reached(shortcut->second) : spreads && std::ranges::any_of(node.operands, is_reached)) {
+    if (shortcut != shortcuts.end() ? is_reached(shortcut->second)
+                                    : spreads && std::ranges::any_of(node.operands, is_reached)) {
       reached.insert(expr);
     }
   }

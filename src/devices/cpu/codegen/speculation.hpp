@@ -16,9 +16,9 @@
 namespace weft::cpu {
 
 struct Speculation {
-  std::unordered_set<ir::Expr> bare;                  // The rsqrt nodes that need not be mended.
+  std::unordered_set<ir::Expr> bare;                 // The rsqrt nodes that need not be mended.
   std::unordered_map<ir::Expr, ir::Expr> shortcuts;  // From a guard's select to the value that it then takes.
-  std::vector<std::size_t> witnesses;                 // The slots to test for NaN. With none, there is nothing to gain.
+  std::vector<std::size_t> witnesses;                // The slots to test for NaN. With none, there is nothing to gain.
 };
 
 /// For a loop with no loop inside it.
