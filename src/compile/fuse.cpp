@@ -127,8 +127,8 @@ class Fuser {
     if (long_axes(graph_, shape) == 0 && cost <= max_scalar_cost) return true;
 
     const bool repeats = std::ranges::any_of(instances, [&](const Instance& each) { return is_repeated(each); });
-    const auto [sites, copies] = count_copies(instances);
-    if (repeats || copies > sites) return std::max<std::int64_t>(copies - 1, 1) * cost <= memory_pass_cost;
+    const std::int64_t copies = count_copies(instances);
+    if (repeats) return std::max<std::int64_t>(copies - 1, 1) * cost <= memory_pass_cost;
     return (copies - 1) * cost <= memory_pass_cost || (traits().expands && copies <= max_regenerations);
   }
 
@@ -144,9 +144,9 @@ class Fuser {
     return (long_axes(graph_, stage_at(instance.first).shape) & ~axes) != 0;
   }
 
-  // The number of sites, and how often one element would be computed. Instances at different constant positions,
-  // such as the columns of a table, do not overlap.
-  std::pair<std::int64_t, std::int64_t> count_copies(const std::set<Instance>& instances) const {
+  // How often one element would be computed. Instances at different constant positions, such as the columns of a table,
+  // do not overlap.
+  std::int64_t count_copies(const std::set<Instance>& instances) const {
     std::map<std::pair<Site, std::vector<std::optional<std::int64_t>>>, std::int64_t> overlapping;
     std::map<Site, std::int64_t> most;
     for (const auto& [site, position] : instances) {
@@ -156,7 +156,7 @@ class Fuser {
     }
     std::int64_t copies = 0;
     for (const auto& [site, count] : most) copies += count;
-    return {std::ssize(most), copies};
+    return copies;
   }
 
   bool fits_in(Site site) { return traits().is_view || site == host || sizes_[site] + traits().size <= max_stage_size; }
@@ -201,7 +201,7 @@ class Fuser {
   void inline_at(const ir::Map& map, const std::set<Instance>& instances) {
     fusion_.inlined[current_] = true;
     for (const auto& [site, position] : instances) {
-      if (!traits().is_view) sizes_[site] += traits().size;
+      if (!traits().is_view) sizes_[site] += traits().size - 1;  // It takes the place of a load.
       read_at(site, ir::substitute(graph_, map.values, position));
     }
   }
@@ -230,11 +230,7 @@ class Fuser {
   }
 
   Site open_kernel(const ir::Shape& shape) {
-    Stage stage{.shape = shape};
-    for (const Expr extent : shape) {
-      stage.reach.push_back({is_short(graph_, extent) ? Window::no_axis : static_cast<int>(stage.reach.size())});
-    }
-    fusion_.kernels[current_].stages.push_back(std::move(stage));
+    fusion_.kernels[current_].stages.push_back(whole_stage(graph_, shape));
     return {current_, 0};
   }
 

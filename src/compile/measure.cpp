@@ -8,7 +8,7 @@ namespace {
 using ir::Expr;
 using ir::Op;
 
-constexpr std::int64_t max_unroll_count = 64;
+constexpr std::int64_t max_unroll_count = 129;
 constexpr std::int64_t max_unrolled_size = 1024;
 constexpr std::int64_t assumed_count = 256;
 constexpr std::int64_t max_cost = std::int64_t{1} << 30;
@@ -29,7 +29,7 @@ std::int64_t size_of_block(const ir::Graph& graph, const ir::Schedule& order, co
     if (node.op == Op::loop) {
       const std::int64_t body = size_of_block(graph, order, order.body(node));
       size += body * unroll_count(graph, node, body).value_or(1);
-    } else if (ir::info(node.op).cost > 0) {
+    } else if (ir::info(node.op).cost > 0 && !is_addressing(graph, node)) {
       ++size;
     }
   }
@@ -66,6 +66,15 @@ Expr work_of_block(ir::Graph& graph, const ir::Schedule& order, const std::vecto
 }
 
 }  // namespace
+
+bool is_addressing(const ir::Graph& graph, const ir::Node& node) {
+  const auto is_position = [&](Expr operand) {
+    const ir::Node& part = graph[operand];
+    return part.op == Op::index || part.op == Op::counter || part.op == Op::constant;
+  };
+  return (node.op == Op::add || node.op == Op::sub) && node.type == DType::int64 &&
+         std::ranges::all_of(node.operands, is_position);
+}
 
 std::optional<std::int64_t> unroll_count(const ir::Graph& graph, const ir::Schedule& order, const ir::Node& loop) {
   return unroll_count(graph, loop, size_of_block(graph, order, order.body(loop)));

@@ -11,10 +11,13 @@
 
 namespace weft::compiler {
 
+/// Whether the node is an offset of an index, which vanishes into an address.
+bool is_addressing(const ir::Graph& graph, const ir::Node& node);
+
 /// The number of times that a loop's body is written out, if the loop is to be unrolled.
 std::optional<std::int64_t> unroll_count(const ir::Graph& graph, const ir::Schedule& order, const ir::Node& loop);
 
-/// The number of operations in the code, once loops are unrolled. Arithmetic on positions counts.
+/// The number of operations in the code, once loops are unrolled.
 std::int64_t code_size(const ir::Graph& graph, std::span<const ir::Expr> roots);
 
 /// The cost of evaluating the roots once, given that of each node. A loop of unknown length counts as long.

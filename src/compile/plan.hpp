@@ -67,6 +67,15 @@ struct Stage {
   ir::Expr work{};  // Operations for each element, as arithmetic on variables.
 };
 
+/// A kernel's last stage, with no values yet.
+inline Stage whole_stage(const ir::Graph& graph, const ir::Shape& shape) {
+  Stage stage{.shape = shape};
+  for (const ir::Expr extent : shape) {
+    stage.reach.push_back({is_short(graph, extent) ? Window::no_axis : static_cast<int>(stage.reach.size())});
+  }
+  return stage;
+}
+
 struct Kernel {
   /// A reduction's source is the last stage's result, and is not stored. A selection has no stages.
   std::variant<std::monostate, ir::Reduce, ir::Select> collective;

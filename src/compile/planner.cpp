@@ -7,6 +7,7 @@
 #include "compile/loop_reductions.hpp"
 #include "compile/measure.hpp"
 #include "compile/merge_stages.hpp"
+#include "compile/transpose_operands.hpp"
 #include "compile/unroll.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
@@ -15,20 +16,23 @@
 namespace weft::compiler {
 namespace {
 
-void optimise(ir::Program& program, Kernel& kernel, ir::Inliner& inline_loads) {
+void append(Plan& plan, Kernel kernel) {
   for (Stage& stage : kernel.stages) {
-    stage.values = inline_loads(stage.values);
-    stage.values = unroll(program, stage.values);
-    stage.values = resolve_unpaddable_edges(program, stage.values);
+    stage.accesses = find_accesses(plan.program.graph, stage.values);
+    stage.work = work_per_element(plan.program.graph, stage.values);
   }
-  merge_stages(program.graph, kernel);
+  plan.steps.push_back({Launch{plan.kernels.size()}});
+  plan.kernels.push_back(std::move(kernel));
 }
 
-void analyse(ir::Graph& graph, Kernel& kernel) {
+void optimise(Plan& plan, Kernel& kernel, ir::Inliner& inline_loads) {
   for (Stage& stage : kernel.stages) {
-    stage.accesses = find_accesses(graph, stage.values);
-    stage.work = work_per_element(graph, stage.values);
+    stage.values = inline_loads(stage.values);
+    stage.values = unroll(plan.program, stage.values);
+    stage.values = resolve_unpaddable_edges(plan.program, stage.values);
   }
+  merge_stages(plan.program.graph, kernel);
+  for (Kernel& copy : transpose_operands(plan.program, kernel)) append(plan, std::move(copy));
 }
 
 // What a step reads or writes.
@@ -79,13 +83,11 @@ Plan make_plan(ir::Program program, Effort effort) {
 
   // Steps keep the order of the definitions, so a check still comes before whatever it guards.
   for (std::size_t position = 0; position < fusion.inlined.size(); ++position) {
-    const ir::Operation& operation = plan.program.definitions[position].operation;
+    const ir::Operation operation = plan.program.definitions[position].operation;
     const auto kernel = fusion.kernels.find(position);
     if (kernel != fusion.kernels.end()) {
-      if (effort == Effort::full) optimise(plan.program, kernel->second, inline_loads);
-      analyse(plan.program.graph, kernel->second);
-      plan.steps.push_back({Launch{plan.kernels.size()}});
-      plan.kernels.push_back(std::move(kernel->second));
+      if (effort == Effort::full) optimise(plan, kernel->second, inline_loads);
+      append(plan, std::move(kernel->second));
     } else if (const auto* let = std::get_if<ir::Let>(&operation)) {
       plan.steps.push_back({ir::Let{let->variable, inline_loads({&let->value, 1})[0]}});
     } else if (const auto* check = std::get_if<ir::Check>(&operation)) {

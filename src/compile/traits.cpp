@@ -16,11 +16,6 @@ using ir::Op;
 // A generated vector that costs more than this is worth its memory.
 constexpr std::int64_t max_regenerated_cost = 64;
 
-// Whether the node is arithmetic on positions, which all but vanishes into addresses.
-bool is_addressing(const ir::Node& node) {
-  return node.type == DType::int64 && (node.op == Op::add || node.op == Op::sub);
-}
-
 }  // namespace
 
 Traits traits_of_next(const ir::Program& program, const std::vector<Traits>& earlier) {
@@ -35,7 +30,7 @@ Traits traits_of_next(const ir::Program& program, const std::vector<Traits>& ear
     const bool is_invariant = node.axes == 0 && node.loops.empty() && !shape.empty();
     if (is_invariant) return 0;
     if (node.op == Op::load && !node.has_edges()) return behind(node).cost;
-    return is_addressing(node) && graph[node.operands[0]].op == Op::index ? 0 : ir::info(node.op).cost;
+    return is_addressing(graph, node) ? 0 : ir::info(node.op).cost;
   };
   Traits traits{.cost = estimate_cost(graph, map->values, cost_of), .size = code_size(graph, map->values)};
 

@@ -55,7 +55,8 @@ enum class Reduction : std::uint8_t { sum, product, min, max, argmin, argmax };
 
 /// Removes the axes [first_axis, end_axis) of the source.
 ///
-/// A float sum or product may be taken in any blocks that depend on the shape alone, and in more precision.
+/// A float sum or product may be taken in any blocks that depend on the shape alone, and in more precision,
+/// which includes not rounding a source that is a product.
 /// NaN wins in min, max, argmin and argmax. The last two give the first such position, as an int64 that counts over the
 /// removed axes in row-major order. No elements give the operation's identity, or position 0.
 struct Reduce {

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <functional>
-#include <limits>
+#include <utility>
+
+#include "ir/rewrite.hpp"
 
 namespace weft::ir {
 namespace {
@@ -14,38 +16,66 @@ using Term = std::function<Expr(Expr position)>;
 
 Expr accumulate(Graph& graph, Reduction kind, DType type, Expr count, const Term& term) {
   const Expr counter = graph.counter(count);
-  const Expr next = graph.apply(operation_of(kind), {graph.carried(counter, 0, type), term(counter)});
+  const Expr total = graph.carried(counter, 0, type);
+  const Expr value = term(counter);
+  const std::vector<Expr>& factors = graph[value].operands;
+  const bool contracts = kind == Reduction::sum && is_float(type) && graph[value].op == Op::mul;
+  const Expr next = contracts ? graph.apply(Op::fma, {factors[0], factors[1], total})
+                              : graph.apply(operation_of(kind), {total, value});
   return graph.loop(counter, std::array{graph.constant(type, identity_of(kind, type))}, std::array{next})[0];
 }
 
+Expr count_blocks(Graph& graph, Expr count, std::int64_t block) {
+  return graph.apply(Op::div, {graph.add(count, graph.integer(block - 1)), graph.integer(block)});
+}
+
+// The start and the length of block number `which`.
+std::pair<Expr, Expr> block_of(Graph& graph, Expr count, std::int64_t block, Expr which) {
+  const Expr start = graph.mul(which, graph.integer(block));
+  return {start, graph.apply(Op::minimum, {graph.sub(count, start), graph.integer(block)})};
+}
+
 Expr sum_in_blocks(Graph& graph, DType type, Expr count, const Term& term) {
-  const Expr block = graph.integer(sum_block);
-  const Expr blocks = graph.apply(Op::div, {graph.add(count, graph.integer(sum_block - 1)), block});
-  const Expr total = accumulate(graph, Reduction::sum, DType::float64, blocks, [&](Expr which) {
-    const Expr start = graph.mul(which, block);
-    const Expr length = graph.apply(Op::minimum, {graph.sub(count, start), block});
-    const Expr part =
-        accumulate(graph, Reduction::sum, type, length, [&](Expr k) { return term(graph.add(start, k)); });
-    return graph.cast(part, DType::float64);
-  });
+  const Expr total =
+      accumulate(graph, Reduction::sum, DType::float64, count_blocks(graph, count, sum_block), [&](Expr which) {
+        const auto [start, length] = block_of(graph, count, sum_block, which);
+        const Term shifted = [&, first = start](Expr k) { return term(graph.add(first, k)); };
+        return graph.cast(accumulate(graph, Reduction::sum, type, length, shifted), DType::float64);
+      });
   return graph.cast(total, type);
 }
 
-Expr find_extreme(Graph& graph, Reduction kind, DType type, Expr count, const Term& term) {
-  // A narrow position takes half the vector registers.
-  const std::optional<std::int64_t> known = graph.as_integer(count);
-  const DType position_type = known && *known <= std::numeric_limits<std::int32_t>::max() ? DType::int32 : DType::int64;
+// The best of `initial` and the terms, and as an int32 the first position that has it, or -1 if none beats `initial`.
+std::vector<Expr> search(Graph& graph, Reduction kind, Expr initial, Expr count, const Term& term) {
   const Expr counter = graph.counter(count);
-  const Expr best = graph.carried(counter, 0, type);
+  const Expr best = graph.carried(counter, 0, graph[initial].type);
   const Expr value = term(counter);
   const Expr no_better =
       graph.apply(Op::le, kind == Reduction::argmin ? std::vector{best, value} : std::vector{value, best});
   const Expr wins =
       graph.apply(Op::bit_and, {graph.apply(Op::bit_not, {no_better}), graph.apply(Op::eq, {best, best})});
-  const std::array initial{graph.constant(type, identity_of(kind, type)), graph.number(position_type, 0)};
-  const std::array next{graph.select(wins, value, best), graph.select(wins, graph.cast(counter, position_type),
-                                                                      graph.carried(counter, 1, position_type))};
-  return graph.cast(graph.loop(counter, initial, next)[1], DType::int64);
+  // Not a select on `wins`, whose two comparisons would then be part of the chain from one iteration to the next.
+  const Expr next_best = graph.apply(operation_of(kind), {best, value});
+  const Expr position = graph.select(wins, graph.cast(counter, DType::int32), graph.carried(counter, 1, DType::int32));
+  return graph.loop(counter, std::array{initial, graph.number(DType::int32, -1)}, std::array{next_best, position});
+}
+
+// A 32-bit position takes half the vector registers, so a search that may be longer than that goes in blocks.
+Expr find_extreme(Graph& graph, Reduction kind, DType type, Expr count, const Term& term) {
+  constexpr std::int64_t search_block = std::int64_t{1} << 30;
+  const Expr worst = graph.constant(type, identity_of(kind, type));
+  if (graph.as_integer(count).value_or(search_block + 1) <= search_block) {
+    return graph.apply(Op::maximum,
+                       {graph.cast(search(graph, kind, worst, count, term)[1], DType::int64), graph.integer(0)});
+  }
+  const Expr which = graph.counter(count_blocks(graph, count, search_block));
+  const auto [start, length] = block_of(graph, count, search_block, which);
+  const Term shifted = [&, first = start](Expr k) { return term(graph.add(first, k)); };
+  const std::vector<Expr> found = search(graph, kind, graph.carried(which, 0, type), length, shifted);
+  const Expr within = graph.cast(found[1], DType::int64);
+  const Expr position = graph.select(graph.apply(Op::lt, {within, graph.integer(0)}),
+                                     graph.carried(which, 1, DType::int64), graph.add(start, within));
+  return graph.loop(which, std::array{worst, graph.integer(0)}, std::array{found[0], position})[1];
 }
 
 }  // namespace
@@ -82,7 +112,9 @@ Expr reduction_as_loop(Program& program, const Reduce& reduce) {
     std::vector<Expr> position = program.identity(kept);
     const std::vector<Expr> inner = unflatten(graph, flat, removed);
     position.insert(position.begin() + reduce.first_axis, inner.begin(), inner.end());
-    return program.load(reduce.source, std::move(position));
+    const auto* map = std::get_if<Map>(&program.definition_of(reduce.source).operation);
+    const bool is_product = map != nullptr && map->values.size() == 1 && graph[map->values[0]].op == Op::mul;
+    return is_product ? substitute(graph, map->values, position)[0] : program.load(reduce.source, std::move(position));
   };
 
   if (gives_position(reduce.kind)) return find_extreme(graph, reduce.kind, source.type, count, term);

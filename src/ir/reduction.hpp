@@ -12,7 +12,7 @@ Bits identity_of(Reduction kind, DType type);
 Op operation_of(Reduction kind);
 
 /// One element of the reduction as a sequential loop, in terms of the result's index.
-/// A float32 sum that may be long adds its blocks in float64.
+/// A float sum of products uses `fma`, and one that may be long adds its blocks in float64.
 Expr reduction_as_loop(Program& program, const Reduce& reduce);
 
 /// The position of element number `flat` of an array of this shape, in row-major order.

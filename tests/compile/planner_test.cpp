@@ -79,6 +79,11 @@ TEST_F(Planning, AllPairsAreNeverStored) {
   }
 }
 
+TEST_F(Planning, AnOperandThatALoopReadsDownItsColumnsIsTransposedFirst) {
+  EXPECT_THAT(stages({sum(expand_dims(image, 1) * image, 2)}), ElementsAre(1, 1));
+  EXPECT_THAT(stages({sum(expand_dims(image, 2) * expand_dims(image, 1), 0)}), ElementsAre(1));
+}
+
 TEST_F(Planning, TheTwoSidesOfAFilterBankShareAStage) {
   const Array low = correlate(x, array({1.0F, 1.0F}));
   const Array high = correlate(x, array({1.0F, -1.0F}));

@@ -67,6 +67,16 @@ TEST_P(Tiles, AllPairsReductions) {
   EXPECT_TRUE(agrees(sum(cast(expand_dims(a, 2) * b, DType::float32), 1), device()));
 }
 
+TEST_P(Tiles, AllPairsOverRowsOfARunTimeLength) {
+  const Array points = cast(noise({203, 40}, DType::int8), DType::float32);
+  const Array spoilt = where(coordinate({70, 40}, 0) % 30 == 29 && slice(points, 0, 0, 70) > 20, std::nan(""),
+                             slice(points, 0, 100, 170));
+  for (const Array& centres : {slice(points, 0, 0, 70), spoilt}) {
+    EXPECT_TRUE(agrees(argmin(sum(square(expand_dims(points, 1) - centres), 2), 1), device()));
+    EXPECT_TRUE(agrees(sum(expand_dims(points, 1) * centres, 2), device()));
+  }
+}
+
 TEST_P(Tiles, MediansOfLongRows) {
   const Array ties = noise({300'001});
   const Array distinct = ties + iota(300'001, DType::float32) * 1e-6;

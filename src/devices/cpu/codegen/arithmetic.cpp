@@ -61,8 +61,8 @@ Value* Arithmetic::on_floats(Op op, std::span<Value* const> operands) {
   Value* const b = operands[std::min<std::size_t>(1, operands.size() - 1)];
   // `a < b ? a : b` is one instruction, and gives b where either is NaN.
   const auto pick = [&](llvm::CmpInst::Predicate better, Value* if_nan) {
-    return builder_.CreateSelect(builder_.CreateFCmpUNO(if_nan, if_nan), a,
-                                 builder_.CreateSelect(builder_.CreateFCmp(better, a, b), a, b));
+    Value* const ordered = builder_.CreateSelect(builder_.CreateFCmp(better, a, b), a, b);
+    return builder_.CreateSelect(builder_.CreateFCmpORD(if_nan, if_nan), ordered, a);
   };
   switch (op) {
     case Op::neg: return builder_.CreateFNeg(a);

@@ -123,10 +123,13 @@ class BlockEmitter {
     }
   }
 
-  // In this order only one place's temporaries are live beside what the loop carries.
-  void emit_place_by_place(const std::vector<Expr>& nodes) {
-    for (const Place place : places_) {
-      for (const Expr expr : nodes) emit_once(expr, place);
+  // Inside a loop, places go in pairs: enough chains of work to hide latency, with few enough temporaries to stay in
+  // registers beside what the loop carries.
+  void emit_in_pairs(const std::vector<Expr>& nodes) {
+    for (std::size_t first = 0; first < places_.size(); first += 2) {
+      for (const Expr expr : nodes) {
+        for (const Place place : llvm::ArrayRef(places_).drop_front(first).take_front(2)) emit_once(expr, place);
+      }
     }
   }
 
@@ -174,7 +177,7 @@ class BlockEmitter {
       for (const Expr expr : body) values_.at(expr) = blank(values_.at(expr).variation);
       at(values_.at(loop.counter()), {}) = counter;
       slots_[loop.counter()] = current;
-      is_innermost(loop) ? emit_place_by_place(body) : emit_node_by_node(body);
+      is_innermost(loop) ? emit_in_pairs(body) : emit_node_by_node(body);
       return carried_from(loop, loop.next());
     });
   }

@@ -17,7 +17,7 @@ using ir::Expr;
 using ir::Op;
 
 // The most operations in one block. Compile time goes with it.
-constexpr std::int64_t max_block_size = 1200;
+constexpr std::int64_t max_block_size = 1600;
 
 int last_of(AxisSet axes) { return static_cast<int>(std::bit_width(axes)) - 1; }
 AxisSet below(int axis) { return axis < 0 ? 0 : ir::axis_bit(axis) - 1; }
@@ -139,7 +139,7 @@ class LayoutChooser {
   // product; otherwise one long row does the least work on scalars.
   void choose_block_for_loops() {
     const auto block_in = [&](int registers) { return fit(std::max(registers / carried_, 1), max_block_size / 2); };
-    layout_.vectors = std::min(block_in(target_.vector_registers / 2), target_.vector_registers / 4);
+    layout_.vectors = std::min(block_in(target_.vector_registers * 3 / 8), target_.vector_registers / 4);
     if (outer_long_axis() == Layout::none || layout_.vectors < 2) return;
     layout_.row_axis = outer_long_axis();
     layout_.tail_rows = std::min(layout_.vectors, 4);
@@ -168,7 +168,7 @@ class LayoutChooser {
     if (layout_.rows > 1) {
       layout_.row_axis = outer_long_axis();
     } else {
-      layout_.vectors = fit(target_.vector_registers / 8, max_block_size / 4);
+      layout_.vectors = fit(target_.vector_registers / 8, max_block_size * 2 / 3);
     }
   }
 

@@ -126,7 +126,9 @@ class PositionPartials final : public Partials {
     const std::int64_t earliest = tile.position_of(0);
     for (std::int64_t outer = 0, output = 0; outer < tile.outer; ++outer) {
       for (std::int64_t inner = 0; inner < tile.inner; ++inner, ++output) {
-        if (!beats({extremes_[output], earliest}, best_[output])) continue;
+        if (Operation::beats(best_[output].value, extremes_[output]) ||
+            !beats({extremes_[output], earliest}, best_[output]))
+          continue;
         const T* const column = values + outer * tile.length * tile.inner + inner;
         std::int64_t k = 0;
         while (column[k * tile.inner] != extremes_[output] && !is_nan(column[k * tile.inner])) ++k;

@@ -25,6 +25,14 @@ Span aligned(Span arc, std::int64_t extent) {
   return wider.length() >= extent ? Span{0, extent} : wider;
 }
 
+bool passes_an_edge(const AccessGeometry& access, const Box& window) {
+  for (std::size_t axis = 0; axis < access.access->windows.size(); ++axis) {
+    if (access.access->windows[axis].edge && (window[axis].begin < 0 || window[axis].end > access.extents[axis]))
+      return true;
+  }
+  return false;
+}
+
 template <class T>
 void grow_to(std::vector<T>& items, std::size_t count) {
   if (items.size() < count) items.resize(count);
@@ -206,12 +214,7 @@ void TileRunner::pass_access(std::size_t stage, std::size_t which, const Box& bo
   Held held = source ? states_[source->stage].results[source->result] : held_whole(access.access->array);
 
   const Box window = access.window(box);
-  bool passes_an_edge = false;
-  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
-    passes_an_edge =
-        passes_an_edge || (windows[axis].edge && (window[axis].begin < 0 || window[axis].end > access.extents[axis]));
-  }
-  if (passes_an_edge) {
+  if (passes_an_edge(access, window)) {
     Held padded;
     Point lengths{};
     for (std::size_t axis = 0; axis < windows.size(); ++axis) {

@@ -18,6 +18,7 @@ constexpr double tile_work = 1 << 23;
 constexpr std::int64_t inner_halo_factor = 8;
 constexpr std::int64_t outer_halo_factor = 4;
 constexpr std::int64_t min_row_length = 256;
+constexpr std::int64_t reduced_rows = 8;
 constexpr std::int64_t transposed_rows = 64;
 
 // What the stages ask of a tile, for each of its axes.
@@ -29,6 +30,9 @@ struct Demands {
 
   explicit Demands(const Geometry& geometry) {
     granule.fill(1);
+    // A tile of one row would do nothing for a reduction down the columns.
+    if (const auto* reduce = std::get_if<ir::Reduce>(&geometry.compiled.kernel.collective))
+      granule[reduce->end_axis - 1] = reduced_rows;
     for (std::size_t number = 0; number < geometry.stages.size(); ++number) {
       const std::vector<compiler::Reach>& reach = geometry.compiled.kernel.stages[number].reach;
       const CompiledStage& stage = geometry.compiled.stages[number];
