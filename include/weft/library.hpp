@@ -30,4 +30,17 @@ struct DenoiseOptions {
 /// Cuts the small details of a vector's undecimated, periodic wavelet transform.
 Array denoise(const Array& signal, const DenoiseOptions& options = {});
 
+struct Option {
+  /// Whether it settles on the mean of the prices at the ends of the steps, instead of on the last.
+  bool asian = false;
+  Array spot = 100.0;
+  Array strike = 100.0;
+  Array rate = 0.05;
+  Array volatility = 0.2;
+  Array years = 1.0;
+};
+
+/// By Monte Carlo over geometric Brownian paths, in float32: the call, the put, and their standard errors.
+Array price(const Option& option, const Extent& steps, const Extent& paths, const Array& seed);
+
 }  // namespace weft::library

@@ -9,6 +9,7 @@
 #include "weft/error.hpp"
 #include "weft/library.hpp"
 #include "weft/program.hpp"
+#include "weft/random.hpp"
 #include "weft/reduce.hpp"
 #include "weft/run.hpp"
 #include "weft/stencil.hpp"

@@ -9,6 +9,7 @@
 #include "array/node.hpp"
 #include "base/errors.hpp"
 #include "ir/compact.hpp"
+#include "ir/maths.hpp"
 #include "ir/reduction.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/validate.hpp"
@@ -114,6 +115,7 @@ class Lowering final : private ElementContext {
     if (const auto contracted = contract(elementwise.op)) return as_result(*contracted);
     std::vector<Expr> operands;
     for (const Array& operand : node_->operands) operands.push_back(broadcast(node_of(operand), index_));
+    if (const auto expanded = ir::expand(graph(), elementwise.op, operands[0])) return as_result(*expanded);
     return as_result(graph().make(elementwise.op, node_->type, 0, std::move(operands)));
   }
 

@@ -93,7 +93,7 @@ Array reshape(const Array& x, const Shape& shape) {
   const Shape from = without_ones(x.shape());
   const Shape to = without_ones(target);
   const auto equal = [](const Extent& a, const Extent& b) { return lazy::surely_equal(a, b); };
-  const auto front = std::mismatch(from.begin(), from.end(), to.begin(), to.end(), equal).first - from.begin();
+  const auto front = std::ranges::mismatch(from, to, equal).in1 - from.begin();
   const auto back =
       std::mismatch(from.rbegin(), from.rend() - front, to.rbegin(), to.rend() - front, equal).first - from.rbegin();
   Shape sizes = x.shape();

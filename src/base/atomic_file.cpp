@@ -37,7 +37,7 @@ fs::path unused_name_beside(const fs::path& path) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(const fs::path& destination) : given_(destination) {
+AtomicFile::AtomicFile(fs::path destination) : given_(std::move(destination)) {
   struct stat existing{};
   const bool exists = stat(given_.c_str(), &existing) == 0;
   direct_ = exists && !S_ISREG(existing.st_mode);

@@ -18,7 +18,7 @@ namespace weft {
 class AtomicFile {
  public:
   /// Throws InputError where the destination cannot be created.
-  explicit AtomicFile(const std::filesystem::path& destination);
+  explicit AtomicFile(std::filesystem::path destination);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();

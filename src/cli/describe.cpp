@@ -12,7 +12,7 @@ namespace weft::cli {
 namespace {
 
 std::string describe_ports(std::string_view title, const std::vector<catalog::Port>& ports) {
-  std::string text = fmt::format("\n{}:\n", title);
+  std::string text = ports.empty() ? "" : fmt::format("\n{}:\n", title);
   for (const catalog::Port& port : ports) text += fmt::format("  {:<16}{}\n", port.name, port.help);
   return text;
 }

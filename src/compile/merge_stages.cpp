@@ -1,6 +1,7 @@
 #include "compile/merge_stages.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "compile/fuse.hpp"
@@ -64,7 +65,7 @@ void merge_stages(const ir::Graph& graph, Kernel& kernel) {
     Candidate next(graph, std::move(stage));
     // It may move back as far as the last stage that it reads.
     const auto barrier =
-        std::find_if(merged.rbegin(), merged.rend(), [&](const Candidate& each) { return each.feeds(next); });
+        std::ranges::find_if(std::views::reverse(merged), [&](const Candidate& each) { return each.feeds(next); });
     const auto partner =
         std::find_if(merged.rbegin(), barrier, [&](const Candidate& each) { return each.suits(next); });
     if (partner == barrier) {

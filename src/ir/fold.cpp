@@ -17,8 +17,7 @@ Expr evaluate_constants(Graph& graph, const Node& node) {
   std::array<Bits, 3> values{};
   std::ranges::transform(node.operands, values.begin(), [&](Expr operand) { return graph[operand].payload; });
   const DType type = graph[node.operands.back()].type;
-  return graph.constant(node.type, node.op == Op::cast ? convert(values[0], type, node.type)
-                                                       : evaluate(node.op, type, values[0], values[1], values[2]));
+  return graph.constant(node.type, evaluate(node.op, type, node.type, values));
 }
 
 // The two parts of `terms + constant`.

@@ -89,7 +89,7 @@ void Graph::derive(Node& node, Expr self) const {
   if (node.op == Op::counter) node.loops.push_back(self);
   if (node.op == Op::loop) std::erase(node.loops, node.counter());
   std::ranges::sort(node.loops);
-  node.loops.erase(std::unique(node.loops.begin(), node.loops.end()), node.loops.end());
+  node.loops.erase(std::ranges::unique(node.loops).begin(), node.loops.end());
 }
 
 std::optional<std::int64_t> Graph::as_integer(Expr expr) const {

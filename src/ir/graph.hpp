@@ -85,7 +85,7 @@ class Graph {
   Expr index(std::size_t axis) { return make(Op::index, DType::int64, axis, {}); }
   Expr load(ArrayId array, DType type, std::vector<Expr> position, const EdgeRules& edges = {});
 
-  /// An arithmetic operation other than a cast.
+  /// An arithmetic operation other than a conversion.
   Expr apply(Op op, std::vector<Expr> operands);
   Expr cast(Expr value, DType type) { return make(Op::cast, type, 0, {value}); }
   Expr add(Expr a, Expr b) { return apply(Op::add, {a, b}); }

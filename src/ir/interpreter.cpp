@@ -16,8 +16,7 @@ std::int64_t evaluate_size(const Graph& graph, Expr size, const Frame& frame) {
   std::ranges::transform(node.operands, values.begin(),
                          [&](Expr operand) { return to_bits(evaluate_size(graph, operand, frame)); });
   const DType type = graph[node.operands.back()].type;
-  return from_bits<std::int64_t>(node.op == Op::cast ? convert(values[0], type, node.type)
-                                                     : evaluate(node.op, type, values[0], values[1], values[2]));
+  return from_bits<std::int64_t>(evaluate(node.op, type, node.type, values));
 }
 
 Point evaluate_shape(const Graph& graph, std::span<const Expr> shape, const Frame& frame) {
@@ -86,8 +85,7 @@ struct Interpreter::Machine {
       case Op::variable: return frame.variables[node.payload];
       case Op::index: return to_bits(position.at(node.payload));
       case Op::load: return load(instruction);
-      case Op::cast: return convert(operand(0), instruction.operand_type, node.type);
-      default: return evaluate(node.op, instruction.operand_type, operand(0), operand(1), operand(2));
+      default: return evaluate(node.op, instruction.operand_type, node.type, {operand(0), operand(1), operand(2)});
     }
   }
 

@@ -23,7 +23,8 @@ enum class Op : std::uint8_t {
   loop,
   result,
 
-  cast,  // Float to integer truncates and saturates, with NaN as 0. To bool is "not zero".
+  cast,     // Float to integer truncates and saturates, with NaN as 0. To bool is "not zero".
+  bitcast,  // The same bits as another type of the same size.
   neg,
   abs,
   bit_not,
@@ -59,7 +60,7 @@ enum class Op : std::uint8_t {
   select,
   fma,
 
-  // From a maths library, within 2 ULP.
+  // From a maths library, within 2 ULP (cbrt: 3). See also maths.hpp.
   exp,
   exp2,
   expm1,
@@ -97,6 +98,5 @@ bool accepts(Domain domain, DType type);
 
 constexpr bool is_arithmetic(Op op) { return op >= Op::cast; }
 constexpr bool is_comparison(Op op) { return op >= Op::eq && op <= Op::le; }
-constexpr bool is_transcendental(Op op) { return op >= Op::exp; }
 
 }  // namespace weft::ir

@@ -16,11 +16,12 @@ Expr Program::declare(Variable variable) {
 }
 
 std::vector<ArrayId> Program::define(Operation operation, const std::vector<DType>& types, const Shape& shape) {
-  const Shape kept = shape;  // It may be another array's, which growing the table would move.
+  ArrayType array{{}, shape};  // The shape may be another array's, which growing the table would move.
   std::vector<ArrayId> results;
   for (const DType type : types) {
     results.push_back(static_cast<ArrayId>(arrays.size()));
-    arrays.push_back({type, kept});
+    array.type = type;
+    arrays.push_back(array);
     definer.push_back(definitions.size());
   }
   definitions.push_back({std::move(operation), results});

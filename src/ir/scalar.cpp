@@ -131,6 +131,12 @@ Bits evaluate(Op op, DType type, Bits a, Bits b, Bits c) {
   });
 }
 
+Bits evaluate(Op op, DType from, DType to, const std::array<Bits, 3>& operands) {
+  if (op == Op::cast) return convert(operands[0], from, to);
+  if (op == Op::bitcast) return with_type(to, [&]<class T>(T) { return to_bits(from_bits<T>(operands[0])); });
+  return evaluate(op, from, operands[0], operands[1], operands[2]);
+}
+
 Bits convert(Bits value, DType from, DType to) {
   return with_type(from, [&]<class From>(From) {
     return with_type(to, [&]<class To>(To) { return to_bits(convert_value<To>(from_bits<From>(value))); });

@@ -1,6 +1,7 @@
 // Single values, and the arithmetic on them that defines every device's.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -36,8 +37,11 @@ constexpr T from_bits(Bits bits) {
   }
 }
 
-/// An arithmetic operation other than a cast. `type` is that of the operands (for `select`, of the last two).
+/// An arithmetic operation other than a conversion. `type` is that of the operands (for `select`, of the last two).
 Bits evaluate(Op op, DType type, Bits a, Bits b = 0, Bits c = 0);
+
+/// Any arithmetic operation, on operands of which the last has the type `from`.
+Bits evaluate(Op op, DType from, DType to, const std::array<Bits, 3>& operands);
 
 /// Op::cast.
 Bits convert(Bits value, DType from, DType to);

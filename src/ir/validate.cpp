@@ -1,6 +1,7 @@
 #include "ir/validate.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -38,7 +39,9 @@ void check_arithmetic(const Graph& graph, const Node& node) {
     const DType given = graph[node.operands[k]].type;
     expect(given == wanted, "{} takes {} where it is given {}", op.name, name_of(wanted), name_of(given));
   }
-  expect(node.op == Op::cast || node.type == (is_comparison(node.op) ? DType::boolean : type),
+  const bool keeps_size = node.type != DType::boolean && size_of(node.type) == size_of(type);
+  expect(node.op == Op::cast || (node.op == Op::bitcast && keeps_size) ||
+             node.type == (is_comparison(node.op) ? DType::boolean : type),
          "{} of {} does not give {}", op.name, name_of(type), name_of(node.type));
 }
 
@@ -217,8 +220,8 @@ class Validator {
     std::unordered_map<Expr, const Node*> loops;
     std::unordered_map<Expr, std::size_t> depths;
     const std::vector<Expr> closed = find_all(graph_, roots, Op::loop);
-    for (auto each = closed.rbegin(); each != closed.rend(); ++each) {
-      const Node& loop = graph_[*each];
+    for (const Expr each : std::views::reverse(closed)) {
+      const Node& loop = graph_[each];
       expect(loops.emplace(loop.counter(), &loop).second, "two loops share a counter");
       std::size_t depth = 1;
       for (const Expr outer : loop.loops) depth = std::max(depth, depths[outer] + 1);

@@ -10,9 +10,9 @@ Array denoise(const Array& signal, const DenoiseOptions& options) {
   if (signal.rank() != 1) throw InputError("denoise: the signal must have one axis");
   if (options.levels < 1 || options.levels > 30) throw InputError("denoise: the levels must be from 1 to 30");
   const DType real = working_type(signal);
-  std::vector<double> high;
   const std::span<const double> low = daubechies_filter(options.wavelet);
-  for (auto tap = low.rbegin(); tap != low.rend(); ++tap) high.push_back(high.size() % 2 == 0 ? *tap : -*tap);
+  std::vector<double> high(low.rbegin(), low.rend());
+  for (std::size_t k = 1; k < high.size(); k += 2) high[k] = -high[k];
   const Array h = cast(array(low), real);
   const Array g = cast(array(high), real);
   const auto taps = [](int level) {

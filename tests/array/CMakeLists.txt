@@ -1,1 +1,2 @@
-weft_test(array SOURCES elementwise_test.cpp errors_test.cpp reduce_test.cpp views_test.cpp LINKS weft_base_headers)
+weft_test(array SOURCES elementwise_test.cpp errors_test.cpp random_test.cpp reduce_test.cpp views_test.cpp
+  LINKS weft_array_headers)

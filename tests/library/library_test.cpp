@@ -125,5 +125,20 @@ TEST_P(Library, DenoiseSpeaksOfSignalsThatItCannotJudge) {
   EXPECT_REFUSED(library::denoise(x, {.wavelet = "db11"}), "unknown wavelet 'db11'");
 }
 
+TEST_P(Library, PriceIsNearBlackScholes) {
+  const std::vector<float> prices = values<float>(library::price({.strike = 105.0}, 3, 40'003, 1));
+  EXPECT_NEAR(prices[0], 8.0214, 4 * prices[2]);
+  EXPECT_NEAR(prices[1], 7.9004, 4 * prices[3]);
+  EXPECT_NEAR(prices[2], 13.2 / 200, 0.003);
+}
+
+TEST_P(Library, PriceWithoutVolatilityIsExact) {
+  double mean = 0;
+  for (int step = 1; step <= 6; ++step) mean += 100 * std::exp(0.05 * step / 6) / 6;
+  const Numbers wanted{std::exp(-0.05) * (mean - 90), 0, 0, 0};
+  const Array prices = library::price({.asian = true, .strike = 90.0, .volatility = 0.0}, 6, 50, 0);
+  EXPECT_THAT(values<double>(cast(prices, DType::float64)), Pointwise(DoubleNear(1e-4), wanted));
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -101,8 +101,9 @@ class KernelRunner {
     ir::Point position{};
     for (std::int64_t flat = 0; flat < count; ++flat) {
       visit(flat, interpreter.run(frame_, position, registers));
-      for (std::size_t axis = stage.shape.size(); axis-- > 0 && ++position.at(axis) == extents.at(axis);)
-        position.at(axis) = 0;
+      for (std::size_t axis = stage.shape.size(); axis-- > 0; position.at(axis) = 0) {
+        if (++position.at(axis) < extents.at(axis)) break;
+      }
     }
   }
 

@@ -170,6 +170,10 @@ Value* Arithmetic::cast(Value* value, DType from, DType to) {
   return is_signed_integer(from) ? builder_.CreateSIToFP(value, type) : builder_.CreateUIToFP(value, type);
 }
 
+Value* Arithmetic::bitcast(Value* value, DType to) {
+  return builder_.CreateBitCast(value, value->getType()->getWithNewType(register_type(builder_.getContext(), to)));
+}
+
 // LLVM's own saturating conversion takes vectors apart.
 Value* Arithmetic::saturate(Value* value, DType from, DType to) {
   const int bits = 8 * static_cast<int>(size_of(to));

@@ -22,6 +22,7 @@ class Arithmetic {
   /// The operands are all scalars or all vectors of one length. `type` is that of the last.
   llvm::Value* apply(ir::Op op, DType type, std::span<llvm::Value* const> operands);
   llvm::Value* cast(llvm::Value* value, DType from, DType to);
+  llvm::Value* bitcast(llvm::Value* value, DType to);
 
   /// `factor * rsqrt(x) + addend` for float32; the addend may be null. The Newton step's factor of -1/2 goes into
   /// `factor`, which saves a multiplication for each vector where that is a scalar. Unless it is

@@ -223,6 +223,7 @@ class BlockEmitter {
       case Op::load: return load(node, place);
       case Op::carried:
       case Op::result: return at(slots_.at(node.operands[0])[node.payload], place);
+      case Op::bitcast: return arithmetic_.bitcast(get(node.operands[0], place), node.type);
       case Op::cast: return arithmetic_.cast(get(node.operands[0], place), graph_[node.operands[0]].type, node.type);
       default: break;
     }
@@ -258,7 +259,7 @@ class BlockEmitter {
     llvm::Type* const type = register_type(builder_.getContext(), variable.type);
     Value* const bits =
         builder_.CreateTrunc(arguments_[variable.payload], builder_.getIntNTy(type->getPrimitiveSizeInBits()));
-    return builder_.CreateBitCast(bits, type);
+    return arithmetic_.bitcast(bits, variable.type);
   }
 
   Value* index(int axis, Place place) {

@@ -173,7 +173,8 @@ std::unique_ptr<Partials> make_typed(Reduction kind, ir::Bits identity_bits, std
   using Least = Extreme<T, std::less<>>;
   using Greatest = Extreme<T, std::greater<>>;
   // Signed integers wrap as unsigned ones do.
-  using Number = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+  using Number = std::conditional_t<std::is_integral_v<T>,
+                                    std::make_unsigned_t<std::conditional_t<std::is_integral_v<T>, T, int>>, T>;
   const T identity = ir::from_bits<T>(identity_bits);
   switch (kind) {
     case Reduction::sum: return std::make_unique<ValuePartials<Number, Sum<Number>>>(identity, outputs);

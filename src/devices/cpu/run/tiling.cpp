@@ -66,7 +66,7 @@ struct Demands {
 std::int64_t target_elements(const Geometry& geometry) {
   const CompiledKernel& compiled = geometry.compiled;
   const auto scratch =
-      std::reduce(compiled.slot_element_sizes.begin(), compiled.slot_element_sizes.end(), std::int64_t{0});
+      static_cast<std::int64_t>(std::reduce(compiled.slot_element_sizes.begin(), compiled.slot_element_sizes.end()));
   const bool only_reduces = compiled.kernel.collective.index() != 0 && compiled.stages.size() == 1;
   const std::int64_t by_memory =
       only_reduces ? reduced_tile_elements : tile_bytes / (scratch + streamed_bytes_per_element);

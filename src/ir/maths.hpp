@@ -1,0 +1,13 @@
+// Maths functions as plain arithmetic, so that every device has them, with the same bits.
+#pragma once
+
+#include <optional>
+
+#include "ir/graph.hpp"
+
+namespace weft::ir {
+
+/// float32 `exp` or `log` of x, within 1.1 ULP. Nothing for any other operation or type.
+std::optional<Expr> expand(Graph& graph, Op op, Expr x);
+
+}  // namespace weft::ir
