@@ -30,6 +30,9 @@ struct DenoiseOptions {
 /// Cuts the small details of a vector's undecimated, periodic wavelet transform.
 Array denoise(const Array& signal, const DenoiseOptions& options = {});
 
+/// Moves bodies [N, 7] (x, y, z, vx, vy, vz, m) under their gravity, with G = 1. Each step drifts, kicks and drifts.
+Array nbody(const Array& bodies, const Extent& steps, const Array& dt, const Array& softening);
+
 struct Option {
   /// Whether it settles on the mean of the prices at the ends of the steps, instead of on the last.
   bool asian = false;

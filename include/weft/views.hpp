@@ -36,4 +36,15 @@ Array take(const Array& x, const Array& indices, int axis = 0);
 /// NumPy's `x[i, j, ...]`: the index arrays are broadcast together and stand for the leading axes.
 Array gather(const Array& x, const std::vector<Array>& indices);
 
+/// The positions in the flattened array at which it is not zero. Their number is known only in the run.
+Array nonzero(const Array& condition);
+/// The rows of x beside which the vector `keep` is true.
+Array compact(const Array& x, const Array& keep);
+
+/// The vector `base` with each value added at the index beside it, or taken into the minimum or maximum there.
+/// Indices are as in `take`, and are broadcast with the values: `scatter_add(zeros(...), bins, 1)` is a histogram.
+Array scatter_add(const Array& base, const Array& indices, const Array& values);
+Array scatter_min(const Array& base, const Array& indices, const Array& values);
+Array scatter_max(const Array& base, const Array& indices, const Array& values);
+
 }  // namespace weft

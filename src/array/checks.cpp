@@ -19,7 +19,7 @@ struct Verdict {
   std::vector<Array> details;
 
   Array operator()(const Array& witness) const {
-    if (!node_of(witness).scopes.empty()) return make("check", {DeferredCheck{*this}, DType::boolean, {}, {witness}});
+    if (node_of(witness).is_in_fold()) return make("check", {DeferredCheck{*this}, DType::boolean, {}, {witness}});
     const Array worst = witness.rank() == 0 ? witness : greatest(witness);
     std::vector<Array> operands{worst == no_witness()};
     if (names_culprit) operands.push_back(worst);
@@ -38,9 +38,9 @@ Array checked(std::string_view operation, const Array& value, const Array& condi
   for (const Array& detail : details) {
     if (detail.rank() != 0)
       refuse("{}: a detail must be one number, not of shape {}", operation, describe(detail.shape()));
-    if (!node_of(detail).scopes.empty()) refuse("{}: a detail cannot depend on the row of a fold", operation);
+    if (node_of(detail).is_in_fold()) refuse("{}: a detail cannot depend on the row of a fold", operation);
   }
-  if (node_of(condition).scopes.empty())
+  if (!node_of(condition).is_in_fold())
     return attach(value, scalar_check(std::move(assertion), all(condition), details));
   return attach(value, Verdict{std::move(assertion), false, details}(where(condition, no_witness(), 0)));
 }

@@ -31,7 +31,7 @@ class FoldBuilder {
     std::vector<Array> next = step(carried_, row_of(rows, position), position);
     const std::size_t count = carried_.size();
     if (next.size() != count) refuse("fold: {} arrays are carried, but the step gives {}", count, next.size());
-    for (std::size_t k = 0; k < count; ++k) next[k] = conform(next[k], initial_[k].dtype());
+    for (std::size_t k = 0; k < count; ++k) next[k] = lazy::conform("fold", next[k], carried_[k]);
 
     const std::vector<const Node*> deferred = find_deferred_checks(next);
     for (const Node* check : deferred)
@@ -72,28 +72,6 @@ class FoldBuilder {
     };
     Shape shape(rows.shape().begin() + 1, rows.shape().end());
     return lazy::make("fold", {lazy::Formula{element}, rows.dtype(), std::move(shape), {rows, position}});
-  }
-
-  Array conform(const Array& next, DType type) const {
-    const bool adapts = lazy::node_of(next).weak && lazy::common_type(std::array{next, cast(0, type)}) == type;
-    if (next.dtype() != type && !adapts) {
-      refuse("fold: the step turns {} into {}; cast the step's result or the initial array", name_of(type),
-             name_of(next.dtype()));
-    }
-    if (!could_match(next.shape())) {
-      refuse("fold: the step turns the shape {} into {}; give the initial array the full shape", lazy::describe(shape_),
-             lazy::describe(next.shape()));
-    }
-    return broadcast_to(lazy::convert(next, type), shape_);
-  }
-
-  // Whether the shape can broadcast to the carried one, leaving run-time extents to their checks.
-  bool could_match(const Shape& shape) const {
-    const auto grows = [](const Extent& given, const Extent& carried) {
-      return carried.known() == 1 && given.known() != 1;
-    };
-    return shape.size() <= shape_.size() &&
-           std::mismatch(shape.rbegin(), shape.rend(), shape_.rbegin(), std::not_fn(grows)).first == shape.rend();
   }
 
   // Those of this fold: an inner fold has taken its own, and an outer one will.

@@ -1,13 +1,15 @@
-// Reads at positions that other arrays give.
+// Reads and writes at positions that other arrays give.
 #include <fmt/core.h>
 
 #include <limits>
 
 #include "array/checks.hpp"
 #include "array/node.hpp"
+#include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
 #include "weft/elementwise.hpp"
+#include "weft/reduce.hpp"
 #include "weft/views.hpp"
 
 namespace weft {
@@ -41,7 +43,7 @@ Array gather_from(std::string_view operation, const Array& x, const std::vector<
     const std::size_t axis = first + operands.size() - 1;
     operands.push_back(checked_indices(operation, each, x.shape()[axis], axis, rules));
     // Inside a fold the check comes after the reads, which must not stray meanwhile.
-    if (!lazy::node_of(each).scopes.empty()) edges.at(axis) = Edge::zero;
+    if (lazy::node_of(each).is_in_fold()) edges.at(axis) = Edge::zero;
   }
   const Shape inner = rules.broadcast(std::span(operands).subspan(1));
   const auto before = static_cast<std::ptrdiff_t>(first);
@@ -58,13 +60,61 @@ Array gather_from(std::string_view operation, const Array& x, const std::vector<
     return at.read_at(0, std::move(position), edges);
   };
   // A lookup in a whole table is elementwise in its indices, so those may be what a fold carries.
-  const bool elementwise = lazy::node_of(x).scopes.empty() && indices.size() == x.shape().size();
+  const bool elementwise = !lazy::node_of(x).is_in_fold() && indices.size() == x.shape().size();
   return lazy::make(
       operation,
       {lazy::Formula{element, elementwise}, x.dtype(), std::move(shape), std::move(operands), {}, rules.checks()});
 }
 
+Array scatter(std::string_view operation, ir::Reduction kind, const Array& base, const Array& indices,
+              const Array& values) {
+  if (base.rank() != 1)
+    refuse("{}: the base must be a vector, not of shape {}", operation, lazy::describe(base.shape()));
+  const bool keeps_type = lazy::common_type(std::array{base, values}) == base.dtype();
+  if (!keeps_type || (kind == ir::Reduction::sum && base.dtype() == DType::boolean)) {
+    refuse("{}: {} cannot be put into {}; cast one of them", operation, name_of(values.dtype()), name_of(base.dtype()));
+  }
+  lazy::ShapeRules rules(operation);
+  const Shape shape = rules.broadcast(indices.shape(), values.shape());
+  const Shape flat{lazy::product_of(shape)};
+  const auto spread = [&](const Array& x) { return reshape(broadcast_to(x, shape), flat); };
+  const Array positions = spread(checked_indices(operation, indices, base.extent(0), 0, rules));
+  const lazy::Collective scattering{
+      [kind](auto arrays, auto) { return ir::Scatter{kind, arrays[0], arrays[1], arrays[2]}; }};
+  return lazy::make(operation, {scattering,
+                                base.dtype(),
+                                base.shape(),
+                                {base, positions, spread(lazy::convert(values, base.dtype()))},
+                                {},
+                                rules.checks()});
+}
+
 }  // namespace
+
+Array scatter_add(const Array& base, const Array& indices, const Array& values) {
+  return scatter("scatter_add", ir::Reduction::sum, base, indices, values);
+}
+Array scatter_min(const Array& base, const Array& indices, const Array& values) {
+  return scatter("scatter_min", ir::Reduction::min, base, indices, values);
+}
+Array scatter_max(const Array& base, const Array& indices, const Array& values) {
+  return scatter("scatter_max", ir::Reduction::max, base, indices, values);
+}
+
+Array nonzero(const Array& condition) {
+  const Array mask = flatten(cast(condition, DType::boolean));
+  const lazy::Collective compacting{[](auto arrays, auto) { return ir::Compact{arrays[0]}; }};
+  if (lazy::node_of(mask).is_in_fold()) refuse("nonzero cannot depend on the row of a fold");
+  return lazy::make("nonzero", {compacting, DType::int64, {Extent(sum(mask))}, {mask}});
+}
+
+Array compact(const Array& x, const Array& keep) {
+  if (x.rank() == 0 || keep.rank() != 1) {
+    refuse("compact: a mask of shape {} cannot pick rows of {}", lazy::describe(keep.shape()),
+           lazy::describe(x.shape()));
+  }
+  return take(x, nonzero(broadcast_to(keep, {x.extent(0)})), 0);
+}
 
 Array take(const Array& x, const Array& indices, int axis) {
   return gather_from("take", x, {indices}, lazy::normalise_axis("take", axis, x.rank()));

@@ -37,20 +37,20 @@ class Lowering final : private ElementContext {
     for (const Array& input : inputs) declare_input(node_of(input));
     std::vector<Array> roots;
     for (const auto& [name, array] : outputs) {
-      if (!node_of(array).scopes.empty()) refuse("output '{}' is an array from inside a fold's step", name);
+      if (!node_of(array).scopes.empty()) refuse("output '{}' is an array from inside a step", name);
       claim(name);
       roots.push_back(array);
       ++uses_[&node_of(array)];
     }
-    const std::vector<const Node*> order = post_order(roots, [&](const Node& node) {
+    order_ = post_order(roots, [&](const Node& node) {
       return !std::holds_alternative<DeferredCheck>(node.kind) && !lowered_.contains(&node);
     });
-    for (const Node* node : order) {
+    for (const Node* node : order_) {
       // Before its extents are found to be unknown too.
       if (const auto* port = std::get_if<Port>(&node->kind)) lower(*port);
       for (const Array& operand : node->operands) ++uses_[&node_of(operand)];
     }
-    for (const Node* node : order) lower(*node);
+    lower_all_within({});
     for (const auto& [name, array] : outputs) program_.outputs.push_back({name, own_array(node_of(array))});
 
     ir::Program program = ir::compact(program_);
@@ -76,13 +76,28 @@ class Lowering final : private ElementContext {
     lowered_.emplace(&node, program_.define(ir::Input{port->name}, {node.type}, shape_of(node)));
   }
 
+  // Those that need no `iterate` but the open ones. So whatever a step does not change is computed before its loop.
+  void lower_all_within(const std::vector<const Binder*>& open) {
+    const auto can_run = [&](const Scope& scope) {
+      return scope.binder->is_fold || std::ranges::count(open, scope.binder.get()) > 0;
+    };
+    for (const Node* node : order_) {
+      if (!open.empty() && std::holds_alternative<Iterating>(node->kind) &&
+          std::get<Iterating>(node->kind).binder.get() == open.back())
+        return;
+      if (lowered_.contains(node) || !std::ranges::all_of(node->scopes, can_run)) continue;
+      open_ = open;
+      lower(*node);
+    }
+  }
+
   void lower(const Node& node) {
     node_ = &node;
     shape_ = shape_of(node);
     index_ = program_.identity(shape_);
     const std::size_t first_new = program_.arrays.size();
     lowered_.emplace(&node, std::visit([&](const auto& kind) { return lower(kind); }, node.kind));
-    for (std::size_t k = first_new; k < program_.arrays.size() && !node.scopes.empty(); ++k) {
+    for (std::size_t k = first_new; k < program_.arrays.size() && node.is_in_fold(); ++k) {
       in_fold_.insert(static_cast<ArrayId>(k));
     }
   }
@@ -123,12 +138,40 @@ class Lowering final : private ElementContext {
 
   Lowered lower(const Reducing& reducing) {
     const ir::Reduce reduce{reducing.kind, array_of(operand(0)), reducing.first_axis, reducing.end_axis};
-    if (node_->scopes.empty()) return program_.define(reduce, {node_->type}, shape_);
+    if (!node_->is_in_fold()) return program_.define(reduce, {node_->type}, shape_);
     return program_.define_map({ir::reduction_as_loop(program_, reduce)}, shape_);
   }
 
-  Lowered lower(const Selecting& /*selecting*/) {
-    return program_.define(ir::Select{array_of(operand(0)), size(0)}, {node_->type, node_->type}, shape_);
+  Lowered lower(const Collective& collective) {
+    std::vector<ArrayId> arrays;
+    std::vector<Expr> sizes;
+    for (const Array& each : node_->operands) arrays.push_back(array_of(node_of(each)));
+    for (const Extent& each : node_->sizes) sizes.push_back(extent_of(each));
+    return program_.define(collective.operation(arrays, sizes), std::vector(collective.results, node_->type), shape_);
+  }
+
+  Lowered lower(const Iterating& iterating) {
+    const Node& loop = *node_;
+    const std::size_t count = loop.operands.size() / 3;
+    ir::Again again;
+    for (std::size_t k = 1; k <= count; ++k) {
+      const ArrayId initial = array_of(operand(count + k));
+      again.carried.push_back(
+          program_.define(ir::Carry{initial}, {program_[initial].type}, program_[initial].shape)[0]);
+      lowered_.emplace(&operand(k), std::vector{again.carried.back()});
+    }
+    program_.define(ir::Repeat{size(0)});
+    std::vector<const Binder*> open = open_;
+    open.push_back(iterating.binder.get());
+    lower_all_within(open);
+
+    node_ = &loop;
+    for (std::size_t k = 1; k <= count; ++k) again.next.push_back(copy_of(operand(2 * count + k)));
+    again.stop = read(0, {});
+    program_.define(again);
+    std::vector<ArrayId> results;
+    for (std::size_t k = 1; k <= count; ++k) results.push_back(copy_of(operand(k)));
+    return results;
   }
 
   Lowered lower(const Assertion& assertion) {
@@ -202,8 +245,12 @@ class Lowering final : private ElementContext {
     const ArrayId array = array_of(node);
     const bool given = std::holds_alternative<Port>(node.kind) || std::holds_alternative<Data>(node.kind);
     if (!given && std::ranges::count(program_.outputs, array, &ir::Output::array) == 0) return array;
-    const ir::Shape shape = program_[array].shape;
-    return program_.define_map({program_.load(array, program_.identity(shape))}, shape)[0];
+    return copy_of(node);
+  }
+
+  ArrayId copy_of(const Node& node) {
+    const ir::Shape shape = shape_of(node);
+    return program_.define_map({element_of(node, program_.identity(shape), {})}, shape)[0];
   }
 
   Expr element_of(const Node& node, std::vector<Expr> position, const ir::EdgeRules& edges) {
@@ -271,7 +318,10 @@ class Lowering final : private ElementContext {
   std::unordered_set<ArrayId> in_fold_;
   ir::Inliner inline_steps_{program_, [this](ArrayId array) { return in_fold_.contains(array); }};
 
+  std::vector<const Node*> order_;
+
   // The node being lowered.
+  std::vector<const Binder*> open_;  // The `iterate` loops around it.
   const Node* node_ = nullptr;
   ir::Shape shape_;
   std::vector<Expr> index_;

@@ -32,7 +32,7 @@ void add_scope(std::vector<Scope>& scopes, const Scope& scope) {
 std::vector<Scope> scopes_of(const Node& node) {
   std::vector<Scope> scopes;
   if (const auto* placeholder = std::get_if<Placeholder>(&node.kind)) {
-    scopes.push_back({placeholder->binder, placeholder->slot.has_value()});
+    scopes.push_back({placeholder->binder, placeholder->slot && placeholder->binder->is_fold});
   }
   for (const Array& operand : node.operands) {
     for (const Scope& scope : node_of(operand).scopes) add_scope(scopes, scope);
@@ -40,7 +40,9 @@ std::vector<Scope> scopes_of(const Node& node) {
   for (const Array& check : node.checks) {
     for (const Scope& scope : node_of(check).scopes) add_scope(scopes, {scope.binder, false});
   }
-  if (std::holds_alternative<Folding>(node.kind)) {
+  if (const auto* iterating = std::get_if<Iterating>(&node.kind)) {
+    std::erase_if(scopes, [&](const Scope& scope) { return scope.binder == iterating->binder; });
+  } else if (std::holds_alternative<Folding>(node.kind)) {
     const auto& own = std::get<Placeholder>(node_of(node.operands[0]).kind).binder;
     std::erase_if(scopes, [&](const Scope& scope) { return scope.binder == own; });
   }
@@ -49,9 +51,10 @@ std::vector<Scope> scopes_of(const Node& node) {
 
 void check_scopes(std::string_view operation, const Node& node) {
   if (std::ranges::any_of(node.scopes, [](const Scope& scope) { return scope.binder->finished; })) {
-    refuse("{}: an array from inside a fold's step is used after the fold", operation);
+    refuse("{}: an array from inside a step is used after its fold or iterate", operation);
   }
-  if (!node.scopes.empty() && std::holds_alternative<Selecting>(node.kind)) {
+  if (node.is_in_fold() &&
+      (std::holds_alternative<Collective>(node.kind) || std::holds_alternative<Iterating>(node.kind))) {
     refuse("{} cannot depend on the row of a fold", operation);
   }
   const auto* formula = std::get_if<Formula>(&node.kind);

@@ -2,6 +2,7 @@
 // anywhere with no context; lower.hpp turns them into the IR.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <span>
@@ -36,8 +37,9 @@ class ElementContext {
   }
 };
 
-/// The identity of one fold.
+/// The identity of one fold or one `iterate`.
 struct Binder {
+  bool is_fold = true;
   bool finished = false;
 };
 
@@ -75,8 +77,11 @@ struct Reducing {
   int first_axis;
   int end_axis;
 };
-/// ir::Select at the rank `sizes[0]`.
-struct Selecting {};
+/// An operation on whole arrays. The function gets the operands' arrays and the sizes' values.
+struct Collective {
+  std::function<ir::Operation(std::span<const ir::ArrayId>, std::span<const ir::Expr>)> operation;
+  std::size_t results = 1;
+};
 /// The operands are the condition and the details, all without axes.
 struct Assertion {
   bool fatal;
@@ -86,20 +91,25 @@ struct Assertion {
 struct DeferredCheck {
   std::function<Array(const Array& witness)> finish;
 };
-/// A carried array of a fold or, with no slot, the position of its row. `sizes[0]` is the number of rows.
+/// A carried array or, with no slot, the position of a fold's row. For a fold, `sizes[0]` is the number of rows.
 struct Placeholder {
   std::shared_ptr<Binder> binder;
   std::optional<std::size_t> slot;
 };
 /// The operands are the position, the initial arrays and the next ones.
 struct Folding {};
-/// One result of a Selecting or a Folding.
+/// The operands are the stop condition, then the placeholders, their initial arrays and their next ones.
+/// `sizes[0]` is the count.
+struct Iterating {
+  std::shared_ptr<Binder> binder;
+};
+/// One result of a Collective, a Folding or an Iterating.
 struct Projection {
   std::size_t which;
 };
 
 using Kind = std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing,
-                          Selecting, Assertion, DeferredCheck, Placeholder, Folding, Projection>;
+                          Collective, Iterating, Assertion, DeferredCheck, Placeholder, Folding, Projection>;
 
 struct Description {
   Kind kind;
@@ -111,7 +121,7 @@ struct Description {
   bool weak = false;
 };
 
-/// That a node is part of a fold's step, and whether it depends on what the fold carries.
+/// That a node is part of a step, and whether it depends on what a fold carries.
 struct Scope {
   std::shared_ptr<Binder> binder;
   bool carried;
@@ -123,6 +133,10 @@ struct Node : Description {
   Node& operator=(const Node&) = delete;
   /// Frees a long chain without recursion.
   ~Node();
+
+  bool is_in_fold() const {
+    return std::ranges::any_of(scopes, [](const Scope& scope) { return scope.binder->is_fold; });
+  }
 
   std::vector<Scope> scopes;
 };

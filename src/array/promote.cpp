@@ -1,12 +1,13 @@
 #include "array/promote.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <array>
 
 #include "array/node.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
 #include "weft/elementwise.hpp"
+#include "weft/views.hpp"
 
 namespace weft::lazy {
 namespace {
@@ -47,6 +48,12 @@ DType float_type_for(DType type) {
   return type == DType::float32 || size_of(type) <= 2 ? DType::float32 : DType::float64;
 }
 
+Array widened(const Array& x) {
+  return is_float(x.dtype()) ? x : cast(x, is_unsigned_integer(x.dtype()) ? DType::uint64 : DType::int64);
+}
+
+Array as_float(const Array& x) { return is_float(x.dtype()) ? x : cast(x, DType::float64); }
+
 bool overflows(const Array& array, DType type) {
   const auto* literal = std::get_if<Literal>(&node_of(array).kind);
   return literal != nullptr && is_integer(array.dtype()) && is_integer(type) &&
@@ -59,6 +66,22 @@ Array convert(const Array& array, DType type) {
            ir::format_scalar(array.dtype(), std::get<Literal>(node_of(array).kind).value), name_of(type));
   }
   return array.dtype() == type ? array : cast(array, type);
+}
+
+Array conform(std::string_view operation, const Array& next, const Array& carried) {
+  const DType type = carried.dtype();
+  if (next.dtype() != type && !(node_of(next).weak && common_type(std::array{next, carried}) == type)) {
+    refuse("{}: the step turns {} into {}; cast the step's result or the initial array", operation, name_of(type),
+           name_of(next.dtype()));
+  }
+  bool grows = next.rank() > carried.rank();
+  for (int k = 1; k <= next.rank() && !grows; ++k)
+    grows = carried.extent(-k).known() == 1 && next.extent(-k).known() != 1;
+  if (grows) {
+    refuse("{}: the step turns the shape {} into {}; give the initial array the full shape", operation,
+           describe(carried.shape()), describe(next.shape()));
+  }
+  return broadcast_to(convert(next, type), carried.shape());
 }
 
 Array elementwise(std::string_view operation, ir::Op op, DType type, std::vector<Array> operands) {

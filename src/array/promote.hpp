@@ -19,11 +19,18 @@ DType common_type(std::span<const Array> arrays);
 /// The float type in which a maths function takes this one.
 DType float_type_for(DType type);
 
+/// In the type in which it is summed, or averaged.
+Array widened(const Array& x);
+Array as_float(const Array& x);
+
 /// Whether the array is an integer literal that the type cannot hold.
 bool overflows(const Array& array, DType type);
 
 /// The array as the type. Throws where it is an integer literal that the type cannot hold.
 Array convert(const Array& array, DType type);
+
+/// A step's result in the shape and type that are carried. Throws where it would change either.
+Array conform(std::string_view operation, const Array& next, const Array& carried);
 
 /// Converts the operands to the type (but the condition of a select to bool), broadcasts them and applies the op.
 Array elementwise(std::string_view operation, ir::Op op, DType type, std::vector<Array> operands);

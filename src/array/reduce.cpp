@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "array/node.hpp"
+#include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
 #include "weft/elementwise.hpp"
@@ -52,32 +53,18 @@ Array reduce(std::string_view operation, Reduction kind, Array x, const Axes& ax
   return x;
 }
 
-Array widened(const Array& x) {
-  return is_float(x.dtype()) ? x : cast(x, is_unsigned_integer(x.dtype()) ? DType::uint64 : DType::int64);
-}
-
-Array as_float(const Array& x) { return is_float(x.dtype()) ? x : cast(x, DType::float64); }
-
 Array position_of(std::string_view operation, Reduction kind, const Array& x, std::optional<int> axis) {
   if (axis) return reduce(operation, kind, x, *axis, IfEmpty::error);
   return reduce(operation, kind, x.rank() == 0 ? flatten(x) : x, {}, IfEmpty::error);
 }
 
-Array with_axis_last(const Array& x, std::size_t axis) {
-  std::vector<int> order(x.shape().size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto moved = order.begin() + static_cast<std::ptrdiff_t>(axis);
-  std::rotate(moved, moved + 1, order.end());
-  return axis + 1 == order.size() ? x : transpose(x, order);
-}
-
 }  // namespace
 
 Array sum(const Array& x, const Axes& axes) {
-  return reduce("sum", Reduction::sum, widened(x), axes, IfEmpty::identity);
+  return reduce("sum", Reduction::sum, lazy::widened(x), axes, IfEmpty::identity);
 }
 Array product(const Array& x, const Axes& axes) {
-  return reduce("product", Reduction::product, widened(x), axes, IfEmpty::identity);
+  return reduce("product", Reduction::product, lazy::widened(x), axes, IfEmpty::identity);
 }
 Array all(const Array& x, const Axes& axes) {
   return reduce("all", Reduction::min, cast(x, DType::boolean), axes, IfEmpty::identity);
@@ -93,16 +80,18 @@ Array argmax(const Array& x, std::optional<int> axis) { return position_of("argm
 Array mean(const Array& x, const Axes& axes) {
   Extent count = 1;
   for (const int axis : resolve_axes("mean", axes, x.rank())) count = count * x.extent(axis);
-  return sum(as_float(x), axes) / count;
+  return sum(lazy::as_float(x), axes) / count;
 }
 
 Array median(const Array& x, std::optional<int> axis) {
-  const Array rows = axis ? with_axis_last(x, lazy::normalise_axis("median", *axis, x.rank())) : flatten(x);
+  const Array rows =
+      axis ? lazy::move_axis(x, lazy::normalise_axis("median", *axis, x.rank()), x.rank() - 1) : flatten(x);
   const Extent count = rows.extent(-1);
   const Shape shape(rows.shape().begin(), rows.shape().end() - 1);
-  const Array pair = lazy::make("median", {lazy::Selecting{}, x.dtype(), shape, {rows}, {(count - 1) / 2}});
-  const Array low = as_float(lazy::make("median", {lazy::Projection{0}, x.dtype(), shape, {pair}}));
-  const Array high = as_float(lazy::make("median", {lazy::Projection{1}, x.dtype(), shape, {pair}}));
+  const lazy::Collective selecting{[](auto arrays, auto sizes) { return ir::Select{arrays[0], sizes[0]}; }, 2};
+  const Array pair = lazy::make("median", {selecting, x.dtype(), shape, {rows}, {(count - 1) / 2}});
+  const Array low = lazy::as_float(lazy::make("median", {lazy::Projection{0}, x.dtype(), shape, {pair}}));
+  const Array high = lazy::as_float(lazy::make("median", {lazy::Projection{1}, x.dtype(), shape, {pair}}));
   const Array middle = where((Array(count) & 1) == 1, low, (low + high) / 2);
   return where(Array(count) == 0, std::numeric_limits<double>::quiet_NaN(), middle);
 }

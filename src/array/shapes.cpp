@@ -8,6 +8,7 @@
 #include "array/node.hpp"
 #include "base/errors.hpp"
 #include "weft/elementwise.hpp"
+#include "weft/views.hpp"
 
 namespace weft::lazy {
 namespace {
@@ -65,6 +66,16 @@ Extent product_of(std::span<const Extent> extents) {
   Extent product = 1;
   for (const Extent& extent : extents) product = product * extent;
   return product;
+}
+
+Array move_axis(const Array& x, std::size_t from, std::size_t to) {
+  if (from == to) return x;
+  std::vector<int> order;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (axis != static_cast<int>(from)) order.push_back(axis);
+  }
+  order.insert(order.begin() + static_cast<std::ptrdiff_t>(to), static_cast<int>(from));
+  return transpose(x, order);
 }
 
 Extent ShapeRules::unify(const Extent& a, const Extent& b, const std::string& mismatch) {

@@ -22,6 +22,9 @@ bool surely_equal(const Shape& a, const Shape& b);
 
 Extent product_of(std::span<const Extent> extents);
 
+/// A transpose that takes one axis to another place and keeps the order of the rest.
+Array move_axis(const Array& x, std::size_t from, std::size_t to);
+
 /// Collects the run-time checks that one operation's shapes need.
 class ShapeRules {
  public:

@@ -49,7 +49,7 @@ std::string print_stage(const ir::Program& program, const Stage& stage, bool is_
 }
 
 std::string print_kernel(const ir::Program& program, const Kernel& kernel, std::size_t number) {
-  std::string text = fmt::format("kernel {} stores {}\n", number, fmt::join(names_of(program, kernel.results), ", "));
+  std::string text = fmt::format("kernel {} stores {}\n", number, ir::list_arrays(program, kernel.results));
   for (const Stage& stage : kernel.stages) text += print_stage(program, stage, &stage == &kernel.stages.back());
   return text + std::visit(ir::Overloaded{[](std::monostate) { return std::string(); },
                                           [&](const auto& collective) {
@@ -79,7 +79,7 @@ std::string print(const Plan& plan) {
     text += std::visit(ir::Overloaded{[&](const Launch& launch) {
                                         return print_kernel(program, plan.kernels[launch.kernel], launch.kernel);
                                       },
-                                      [&](const auto& on_host) { return ir::print(program, {on_host, {}}); }},
+                                      [&](const ir::Definition& on_host) { return ir::print(program, on_host); }},
                        step.action);
   }
   return text;
@@ -100,9 +100,7 @@ std::string print_dot(const Plan& plan) {
       for (const Access& access : stage.accesses) connect(access.array, stage.results);
     }
     for (const ir::ArrayId result : kernel.results) text += fmt::format("    {} [style=solid];\n", name(result));
-    std::visit(ir::Overloaded{[](std::monostate) {},
-                              [&](const auto& collective) { connect(collective.source, kernel.results); }},
-               kernel.collective);
+    for (const ir::ArrayId source : sources_of(kernel)) connect(source, kernel.results);
     text += "  }\n";
   }
   for (const auto& [from, to] : arrows) text += fmt::format("  {} -> {};\n", name(from), name(to));

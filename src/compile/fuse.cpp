@@ -75,15 +75,17 @@ class Fuser {
   }
 
  private:
-  void place(const ir::Input& /*input*/, const std::vector<ArrayId>& /*results*/) {}
-  void place(const ir::Constant& /*constant*/, const std::vector<ArrayId>& /*results*/) {}
-  void place(const ir::Let& let, const std::vector<ArrayId>& /*results*/) { read_at(host, {let.value}); }
-  void place(const ir::Check& check, const std::vector<ArrayId>& /*results*/) { read_at(host, expressions_of(check)); }
-
-  void place(const ir::Select& select, const std::vector<ArrayId>& results) {
-    fusion_.kernels[current_] = {select, {}, results};
-    need_whole(select.source);
-    uses_[program_.definer[slot(select.source)]].push_back({host, element_of(select.source)});
+  template <class Operation>
+  void place(const Operation& operation, const std::vector<ArrayId>& results) {
+    if constexpr (std::is_constructible_v<decltype(Kernel::collective), Operation>)
+      fusion_.kernels[current_] = {operation, {}, results};
+    if constexpr (std::is_same_v<Operation, ir::Repeat> || std::is_same_v<Operation, ir::Again>)
+      loop_boundary_ = current_;
+    read_at(host, ir::expressions_of(operation));
+    for (const ArrayId source : ir::sources_of(operation)) {
+      need_whole(source);
+      read_at(host, {element_of(source)});
+    }
   }
 
   void place(ir::Reduce reduce, const std::vector<ArrayId>& results) {
@@ -223,9 +225,9 @@ class Fuser {
     const auto in_place = [&, identity = program_.identity(shape)](const Use& use) {
       return use.site == site && graph_[use.load].operands == identity && !graph_[use.load].has_edges();
     };
-    const bool shares = site != host && site.stage == 0 && fusion_.kernels.at(site.kernel).collective.index() == 0 &&
-                        stage_at(site).shape == shape && sizes_[site] + traits().size <= max_stage_size &&
-                        std::ranges::all_of(uses(), in_place);
+    const bool shares = site.kernel < loop_boundary_ && site.stage == 0 &&
+                        fusion_.kernels.at(site.kernel).collective.index() == 0 && stage_at(site).shape == shape &&
+                        sizes_[site] + traits().size <= max_stage_size && std::ranges::all_of(uses(), in_place);
     return shares ? std::optional(site) : std::nullopt;
   }
 
@@ -271,6 +273,7 @@ class Fuser {
   std::map<ir::Shape, Site> latest_of_shape_;
   Fusion fusion_;
   std::size_t current_ = 0;
+  std::size_t loop_boundary_ = host.kernel;  // The nearest start or end of a Repeat after the current definition.
 };
 
 }  // namespace

@@ -77,8 +77,9 @@ inline Stage whole_stage(const ir::Graph& graph, const ir::Shape& shape) {
 }
 
 struct Kernel {
-  /// A reduction's source is the last stage's result, and is not stored. A selection has no stages.
-  std::variant<std::monostate, ir::Reduce, ir::Select> collective;
+  /// A reduction's source is the last stage's result, and is not stored. The others take stored arrays, and have no
+  /// stages.
+  std::variant<std::monostate, ir::Reduce, ir::Select, ir::Scan, ir::Sort, ir::Scatter, ir::Compact> collective;
   std::vector<Stage> stages;
   std::vector<ir::ArrayId> results;
 };
@@ -88,9 +89,18 @@ struct Launch {
 };
 
 struct Step {
-  std::variant<Launch, ir::Let, ir::Check> action;  // The host does the last two.
-  std::vector<ir::ArrayId> last_uses;               // Stored arrays that no later step reads.
+  /// The host does all but a launch.
+  std::variant<Launch, ir::Definition> action;
+  /// Stored arrays that no later step or iteration reads. An Again's `next` arrays are not listed; it takes them over.
+  std::vector<ir::ArrayId> last_uses;
 };
+
+/// The arrays that the kernel's collective operation takes.
+inline std::vector<ir::ArrayId> sources_of(const Kernel& kernel) {
+  return std::visit(ir::Overloaded{[](std::monostate) { return std::vector<ir::ArrayId>(); },
+                                   [](const auto& collective) { return ir::sources_of(collective); }},
+                    kernel.collective);
+}
 
 struct Plan {
   /// It holds the expressions, the variables, the arrays' types and the ports; `steps` replaces its order.

@@ -16,7 +16,7 @@ std::vector<bool> find_live(const Program& program) {
     const Definition& definition = program.definitions[k];
     if (definition.results.empty() || std::holds_alternative<Input>(definition.operation)) live[k] = true;
     if (!live[k]) continue;
-    if (const auto source = source_of(definition.operation)) need(*source);
+    std::ranges::for_each(sources_of(definition.operation), need);
     for (const Expr load : find_all(program.graph, expressions_of(definition.operation), Op::load)) {
       need(program.graph[load].array());
     }
@@ -31,16 +31,9 @@ class Copier {
   void copy(const Definition& definition) {
     Operation operation = definition.operation;
     const std::vector<Expr> copies = copy(expressions_of(operation));
-    std::visit(Overloaded{[&](Map& map) { map.values = copies; },
-                          [&](Reduce& reduce) { reduce.source = renamed(reduce.source); },
-                          [&](Select& select) { select = {renamed(select.source), copies[0]}; },
-                          [&](Let& let) { let.value = copies[0]; },
-                          [&](Check& check) {
-                            check.condition = copies[0];
-                            check.details.assign(copies.begin() + 1, copies.end());
-                          },
-                          [](auto&) {}},
-               operation);
+    const References references = references_of(operation);
+    for (std::size_t k = 0; k < copies.size(); ++k) *references.expressions[k] = copies[k];
+    for (ArrayId* source : references.sources) *source = renamed(*source);
     std::vector<DType> types(definition.results.size());
     std::ranges::transform(definition.results, types.begin(), [&](ArrayId result) { return from_[result].type; });
     const Shape shape = types.empty() ? Shape{} : copy(from_[definition.results[0]].shape);

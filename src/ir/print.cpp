@@ -134,6 +134,12 @@ std::string array_name(const Program& program, ArrayId array) {
   return output != program.outputs.end() ? output->name : fmt::format("%{}", slot(array));
 }
 
+std::string list_arrays(const Program& program, std::span<const ArrayId> arrays) {
+  std::vector<std::string> names(arrays.size());
+  std::ranges::transform(arrays, names.begin(), [&](ArrayId array) { return array_name(program, array); });
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 std::string print_size(const Program& program, Expr size) { return CodePrinter(program, {&size, 1}, 0).bare(size); }
 
 std::string print_shape(const Program& program, std::span<const Expr> shape) {
@@ -160,6 +166,7 @@ std::string print(const Program& program, const Definition& definition) {
                                 print_shape(program, program[result].shape)));
   }
   const std::string results = fmt::format("{}", fmt::join(typed, ", "));
+  const std::string sources = list_arrays(program, sources_of(definition.operation));
   return std::visit(
       Overloaded{[&](const Input&) { return fmt::format("input {}\n", results); },
                  [&](const Constant&) { return fmt::format("constant {}\n", results); },
@@ -167,12 +174,34 @@ std::string print(const Program& program, const Definition& definition) {
                    return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
                  },
                  [&](const Reduce& reduce) {
-                   return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind),
-                                      array_name(program, reduce.source), reduce.first_axis, reduce.end_axis - 1);
+                   return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
+                                      reduce.first_axis, reduce.end_axis - 1);
                  },
                  [&](const Select& select) {
                    return fmt::format("select {} = ranks {} and the next of {}\n", results,
-                                      print_size(program, select.rank), array_name(program, select.source));
+                                      print_size(program, select.rank), sources);
+                 },
+                 [&](const Scan& scan) {
+                   return fmt::format("scan {} = {} of {} along axis {}, {} in segments of {}\n", results,
+                                      name_of(scan.kind), sources, scan.axis, scan.backwards ? "backwards" : "forwards",
+                                      print_size(program, scan.segment));
+                 },
+                 [&](const Sort& sort) {
+                   return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values",
+                                      sources);
+                 },
+                 [&](const Scatter& scatter) {
+                   return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
+                 },
+                 [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
+                 [&](const Carry&) { return fmt::format("carry {} = {}\n", results, sources); },
+                 [&](const Repeat& repeat) {
+                   return "repeat\n" + print_assignments(program, names = {"count"}, {&repeat.count, 1}, 2);
+                 },
+                 [&](const Again& again) {
+                   return fmt::format("again with {} = {}\n{}", list_arrays(program, again.carried),
+                                      list_arrays(program, again.next),
+                                      print_assignments(program, names = {"stop"}, {&again.stop, 1}, 2));
                  },
                  [&](const Let& let) {
                    names = {variable_name(program, slot(let.variable))};

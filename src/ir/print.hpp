@@ -10,6 +10,7 @@ namespace weft::ir {
 
 /// The port's name for an input or an output, and otherwise "%7".
 std::string array_name(const Program& program, ArrayId array);
+std::string list_arrays(const Program& program, std::span<const ArrayId> arrays);
 
 /// "[height, 3]".
 std::string print_shape(const Program& program, std::span<const Expr> shape);

@@ -8,6 +8,19 @@ namespace {
 
 constexpr std::array<std::string_view, 6> reduction_names{"sum", "product", "min", "max", "argmin", "argmax"};
 
+template <class T>
+std::vector<T*> addresses_of(std::vector<T>& items, std::vector<T*> before = {}) {
+  for (T& item : items) before.push_back(&item);
+  return before;
+}
+
+template <class T>
+std::vector<T> values_at(const std::vector<T*>& addresses) {
+  std::vector<T> values;
+  for (const T* address : addresses) values.push_back(*address);
+  return values;
+}
+
 }  // namespace
 
 Expr Program::declare(Variable variable) {
@@ -54,23 +67,26 @@ std::optional<Reduction> parse_reduction(std::string_view name) {
   return static_cast<Reduction>(found - reduction_names.begin());
 }
 
-std::vector<Expr> expressions_of(const Operation& operation) {
-  return std::visit(Overloaded{[](const Map& map) { return map.values; },
-                               [](const Select& select) { return std::vector{select.rank}; },
-                               [](const Let& let) { return std::vector{let.value}; },
-                               [](const Check& check) {
-                                 std::vector<Expr> all{check.condition};
-                                 all.insert(all.end(), check.details.begin(), check.details.end());
-                                 return all;
-                               },
-                               [](const auto&) { return std::vector<Expr>{}; }},
-                    operation);
+References references_of(Operation& operation) {
+  return std::visit(
+      Overloaded{
+          [](Map& map) { return References{addresses_of(map.values)}; },
+          [](Reduce& reduce) { return References{{}, {&reduce.source}}; },
+          [](Select& select) { return References{{&select.rank}, {&select.source}}; },
+          [](Scan& scan) { return References{{&scan.segment}, {&scan.source}}; },
+          [](Sort& sort) { return References{{}, {&sort.source}}; },
+          [](Scatter& scatter) { return References{{}, {&scatter.base, &scatter.positions, &scatter.values}}; },
+          [](Compact& compact) { return References{{}, {&compact.mask}}; },
+          [](Carry& carry) { return References{{}, {&carry.initial}}; },
+          [](Repeat& repeat) { return References{{&repeat.count}}; },
+          [](Again& again) { return References{{&again.stop}, addresses_of(again.next, addresses_of(again.carried))}; },
+          [](Let& let) { return References{{&let.value}}; },
+          [](Check& check) { return References{addresses_of(check.details, {&check.condition})}; },
+          [](auto&) { return References{}; }},
+      operation);
 }
 
-std::optional<ArrayId> source_of(const Operation& operation) {
-  if (const auto* reduce = std::get_if<Reduce>(&operation)) return reduce->source;
-  if (const auto* select = std::get_if<Select>(&operation)) return select->source;
-  return std::nullopt;
-}
+std::vector<Expr> expressions_of(Operation operation) { return values_at(references_of(operation).expressions); }
+std::vector<ArrayId> sources_of(Operation operation) { return values_at(references_of(operation).sources); }
 
 }  // namespace weft::ir

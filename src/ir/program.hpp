@@ -73,6 +73,55 @@ struct Select {
   Expr rank;
 };
 
+/// Running sums, minima or maxima along an axis, each element included, as exact as a Reduce. They start afresh at each
+/// multiple of `segment`, which is at least 1, and run through each segment from its front or from its back.
+struct Scan {
+  Reduction kind;
+  ArrayId source;
+  int axis;
+  Expr segment;
+  bool backwards;
+};
+
+/// Each row of the last axis in ascending order, or the int64 positions that put it so. It is stable, and NaN comes
+/// last.
+struct Sort {
+  ArrayId source;
+  bool gives_positions;
+};
+
+/// The vector `base` with each of `values` added into it, or taken into its minimum or maximum, at the int64 position
+/// beside it. It is as exact as a Reduce. Positions out of range are passed over.
+struct Scatter {
+  Reduction kind;
+  ArrayId base;
+  ArrayId positions;
+  ArrayId values;
+};
+
+/// The int64 positions at which a bool vector is true, ascending. The result's extent must be their number.
+struct Compact {
+  ArrayId mask;
+};
+
+/// A copy of `initial` that one Again replaces. Read after that loop, it is the last value.
+struct Carry {
+  ArrayId initial;
+};
+
+/// Runs the definitions up to the matching Again `count` times. Nothing after the loop may read what they define.
+struct Repeat {
+  Expr count;
+};
+
+/// Ends an iteration: each Carry in `carried` takes the value of the array beside it in `next`, which is a Map of this
+/// loop. If `stop` is true, it is the last.
+struct Again {
+  std::vector<ArrayId> carried;
+  std::vector<ArrayId> next;
+  Expr stop;
+};
+
 struct Let {
   VariableId variable;
   Expr value;
@@ -87,7 +136,8 @@ struct Check {
   std::vector<Expr> details;
 };
 
-using Operation = std::variant<Input, Constant, Map, Reduce, Select, Let, Check>;
+using Operation =
+    std::variant<Input, Constant, Map, Reduce, Select, Scan, Sort, Scatter, Compact, Carry, Repeat, Again, Let, Check>;
 
 struct Definition {
   Operation operation;
@@ -126,10 +176,14 @@ std::string_view name_of(Reduction kind);
 std::optional<Reduction> parse_reduction(std::string_view name);
 constexpr bool gives_position(Reduction kind) { return kind == Reduction::argmin || kind == Reduction::argmax; }
 
-/// The expressions that an operation holds.
-std::vector<Expr> expressions_of(const Operation& operation);
-/// The array that a collective operation works on.
-std::optional<ArrayId> source_of(const Operation& operation);
+/// Where an operation holds expressions, and arrays that it takes whole.
+struct References {
+  std::vector<Expr*> expressions;
+  std::vector<ArrayId*> sources;
+};
+References references_of(Operation& operation);
+std::vector<Expr> expressions_of(Operation operation);
+std::vector<ArrayId> sources_of(Operation operation);
 
 /// For `std::visit`.
 template <class... Cases>

@@ -116,6 +116,26 @@ class Writer {
   Json fields(const Select& select) {
     return {{"kind", "select"}, {"source", slot(select.source)}, {"rank", write(select.rank)}};
   }
+  Json fields(const Scan& scan) {
+    return {{"kind", "scan"},    {"reduction", name_of(scan.kind)}, {"source", scan.source},
+            {"axis", scan.axis}, {"segment", write(scan.segment)},  {"backwards", scan.backwards}};
+  }
+  static Json fields(const Sort& sort) {
+    return {{"kind", "sort"}, {"source", sort.source}, {"gives_positions", sort.gives_positions}};
+  }
+  static Json fields(const Scatter& scatter) {
+    return {{"kind", "scatter"},
+            {"reduction", name_of(scatter.kind)},
+            {"base", scatter.base},
+            {"positions", scatter.positions},
+            {"values", scatter.values}};
+  }
+  static Json fields(const Compact& compact) { return {{"kind", "compact"}, {"mask", compact.mask}}; }
+  static Json fields(const Carry& carry) { return {{"kind", "carry"}, {"initial", carry.initial}}; }
+  Json fields(const Repeat& repeat) { return {{"kind", "repeat"}, {"count", write(repeat.count)}}; }
+  Json fields(const Again& again) {
+    return {{"kind", "again"}, {"carried", again.carried}, {"next", again.next}, {"stop", write(again.stop)}};
+  }
   Json fields(const Let& let) {
     return {{"kind", "let"}, {"variable", slot(let.variable)}, {"value", write(let.value)}};
   }
@@ -146,6 +166,12 @@ std::uint32_t number(const Json& json) {
 }
 
 const Json::array_t& list(const Json& json, const char* key) { return json.at(key).get_ref<const Json::array_t&>(); }
+
+std::vector<ArrayId> arrays(const Json& json, const char* key) {
+  std::vector<ArrayId> all;
+  for (const Json& each : list(json, key)) all.push_back(ArrayId{number(each)});
+  return all;
+}
 
 std::optional<Variable::Kind> parse_variable_kind(std::string_view name) {
   const auto* found = std::ranges::find(variable_kinds, name);
@@ -214,11 +240,19 @@ class Reader {
     if (kind == "input") return Input{json.at("name")};
     if (kind == "constant" && types.size() == 1) return read_constant(list(json, "elements"), types[0], shape);
     if (kind == "map") return Map{exprs(json, "values")};
-    if (kind == "reduce") {
-      return Reduce{named(json.at("reduction"), "reduction", parse_reduction), ArrayId{number(json.at("source"))},
-                    static_cast<int>(number(json.at("first_axis"))), static_cast<int>(number(json.at("end_axis")))};
-    }
-    if (kind == "select") return Select{ArrayId{number(json.at("source"))}, expr(json.at("rank"))};
+    const auto array = [&](const char* key) { return ArrayId{number(json.at(key))}; };
+    const auto axis = [&](const char* key) { return static_cast<int>(number(json.at(key))); };
+    const auto reduction = [&] { return named(json.at("reduction"), "reduction", parse_reduction); };
+    if (kind == "reduce") return Reduce{reduction(), array("source"), axis("first_axis"), axis("end_axis")};
+    if (kind == "select") return Select{array("source"), expr(json.at("rank"))};
+    if (kind == "scan")
+      return Scan{reduction(), array("source"), axis("axis"), expr(json.at("segment")), json.at("backwards")};
+    if (kind == "sort") return Sort{array("source"), json.at("gives_positions")};
+    if (kind == "scatter") return Scatter{reduction(), array("base"), array("positions"), array("values")};
+    if (kind == "compact") return Compact{array("mask")};
+    if (kind == "carry") return Carry{array("initial")};
+    if (kind == "repeat") return Repeat{expr(json.at("count"))};
+    if (kind == "again") return Again{arrays(json, "carried"), arrays(json, "next"), expr(json.at("stop"))};
     if (kind == "let") return Let{VariableId{number(json.at("variable"))}, expr(json.at("value"))};
     if (kind == "require" || kind == "warn") {
       return Check{kind == "require", expr(json.at("condition")), json.at("message"), exprs(json, "details")};

@@ -88,7 +88,10 @@ void check_node(const Graph& graph, const Node& node) {
 class Validator {
  public:
   explicit Validator(const Program& program)
-      : program_(program), graph_(program.graph), is_set_(program.variables.size()) {}
+      : program_(program),
+        graph_(program.graph),
+        is_set_(program.variables.size()),
+        in_closed_loop_(program.definitions.size()) {}
 
   void run() {
     for (std::size_t k = 0; k < is_set_.size(); ++k) {
@@ -102,11 +105,13 @@ class Validator {
       expect(!fault, "definition {}: {}", position_, fault.value_or(""));
       ++position_;
     }
+    expect(open_loops_.empty(), "a repeat has no end");
     std::set<ArrayId> given;
     for (const Output& output : program_.outputs) {
       claim(output.name);
       const Operation& operation = program_.definition_of(defined(output.array)).operation;
-      const bool computed = std::holds_alternative<Map>(operation) || source_of(operation);
+      const bool computed = std::holds_alternative<Map>(operation) ||
+                            (!sources_of(operation).empty() && !std::holds_alternative<Carry>(operation));
       expect(computed && given.insert(output.array).second, "output '{}' is not a computed array of its own",
              output.name);
     }
@@ -120,6 +125,7 @@ class Validator {
   ArrayId defined(ArrayId array) const {
     expect(slot(array) < program_.arrays.size() && program_.definer[slot(array)] < position_,
            "array {} is read before it is defined", slot(array));
+    expect(!in_closed_loop_[program_.definer[slot(array)]], "array {} is read after its loop", slot(array));
     return array;
   }
 
@@ -175,6 +181,75 @@ class Validator {
     expect(!source.shape.empty() && types == std::vector(2, source.type) &&
                shape == Shape(source.shape.begin(), source.shape.end() - 1),
            "a selection's results have the wrong type or shape");
+  }
+
+  // Whether the definition gives one array like this.
+  static bool gives(const ArrayType& wanted, const std::vector<DType>& types, const Shape& shape) {
+    return types == std::vector{wanted.type} && shape == wanted.shape;
+  }
+
+  static bool accumulates(Reduction kind, DType type) {
+    return kind == Reduction::min || kind == Reduction::max || (kind == Reduction::sum && type != DType::boolean);
+  }
+
+  void check(const Scan& scan, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& source = program_[defined(scan.source)];
+    check_size(scan.segment);
+    expect(gives(source, types, shape) && accumulates(scan.kind, source.type) && scan.axis >= 0 &&
+               scan.axis < std::ssize(shape),
+           "a scan does not suit its source");
+  }
+
+  void check(const Sort& sort, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& source = program_[defined(sort.source)];
+    expect(!shape.empty() && gives({sort.gives_positions ? DType::int64 : source.type, source.shape}, types, shape),
+           "a sort does not suit its source");
+  }
+
+  void check(const Scatter& scatter, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& values = program_[defined(scatter.values)];
+    const ArrayType& positions = program_[defined(scatter.positions)];
+    expect(gives(program_[defined(scatter.base)], types, shape) && shape.size() == 1 && values.type == types[0] &&
+               accumulates(scatter.kind, values.type) && positions.type == DType::int64 &&
+               positions.shape == values.shape && values.shape.size() == 1,
+           "a scatter takes three vectors: a base, int64 positions, and as many values of the base's type");
+  }
+
+  void check(const Compact& compact, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& mask = program_[defined(compact.mask)];
+    expect(mask.type == DType::boolean && mask.shape.size() == 1 && types == std::vector{DType::int64} &&
+               shape.size() == 1,
+           "a compaction takes a bool vector and gives an int64 one");
+  }
+
+  void check(const Carry& carry, const std::vector<DType>& types, const Shape& shape) const {
+    expect(gives(program_[defined(carry.initial)], types, shape), "a carried array is not like its initial value");
+  }
+
+  void check(const Repeat& repeat, const std::vector<DType>& types, const Shape& /*shape*/) {
+    expect(types.empty() && graph_[repeat.count].type == DType::int64, "a repeat's count must be int64");
+    open_loops_.push_back(position_);
+  }
+
+  void check(const Again& again, const std::vector<DType>& types, const Shape& /*shape*/) {
+    expect(types.empty() && !open_loops_.empty() && graph_[again.stop].type == DType::boolean &&
+               again.carried.size() == again.next.size(),
+           "the end of a repeat is malformed");
+    const std::size_t start = open_loops_.back();
+    std::set<ArrayId> seen;
+    for (std::size_t k = 0; k < again.next.size(); ++k) {
+      const ArrayId carried = defined(again.carried[k]);
+      const ArrayId next = defined(again.next[k]);
+      expect(std::holds_alternative<Carry>(program_.definition_of(carried).operation) &&
+                 program_.definer[slot(carried)] < start &&
+                 std::holds_alternative<Map>(program_.definition_of(next).operation) &&
+                 program_.definer[slot(next)] > start &&
+                 gives(program_[carried], {program_[next].type}, program_[next].shape) && seen.insert(carried).second &&
+                 seen.insert(next).second,
+             "carried array {} of a repeat does not match its next value", k);
+    }
+    for (std::size_t k = start; k < position_; ++k) in_closed_loop_[k] = true;
+    open_loops_.pop_back();
   }
 
   void check(const Let& let, const std::vector<DType>& types, const Shape& /*shape*/) {
@@ -245,6 +320,8 @@ class Validator {
   const Program& program_;
   const Graph& graph_;
   std::vector<bool> is_set_;
+  std::vector<bool> in_closed_loop_;     // By definition.
+  std::vector<std::size_t> open_loops_;  // Where each starts.
   std::set<std::string> names_;
   std::size_t position_ = 0;
 };

@@ -1,10 +1,12 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "base/text.hpp"
+#include "compile/lifetimes.hpp"
 #include "compile/planner.hpp"
 #include "runtime/memory_pool.hpp"
 
@@ -21,28 +23,60 @@ struct Executor::Workspace {
 class Executor::Run {
  public:
   Run(const Executor& executor, Workspace& workspace)
-      : executor_(executor), program_(executor.plan_.program), space_(workspace) {}
+      : executor_(executor), program_(executor.plan_.program), steps_(executor.plan_.steps), space_(workspace) {}
 
   Results operator()(std::span<const Argument> arguments) {
     executor_.binder_.bind(arguments, space_.frame, space_.ports);
     results_.outputs.reserve(program_.outputs.size());
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
 
-    for (std::size_t k = 0; k < executor_.plan_.steps.size(); ++k) {
-      const compiler::Step& step = executor_.plan_.steps[k];
-      const std::optional<ir::Interpreter>& on_host = executor_.host_code_[k];
-      const auto values = on_host ? on_host->run(space_.frame, {}, space_.registers) : std::span<const ir::Bits>();
-      std::visit([&](const auto& action) { perform(action, values); }, step.action);
-      for (const ir::ArrayId array : step.last_uses) space_.memory.give_back(space_.frame[array].data);
+    for (; step_ < steps_.size(); ++step_) {
+      std::visit([&](const auto& action) { perform(action); }, steps_[step_].action);
+      for (const ir::ArrayId array : steps_[step_].last_uses) space_.memory.give_back(space_.frame[array].data);
     }
     copy_back();
     return std::move(results_);
   }
 
  private:
-  void perform(const compiler::Launch& launch, std::span<const ir::Bits> /*values*/) {
+  struct Loop {
+    std::size_t start;
+    std::int64_t iterations_left;
+  };
+
+  void perform(const compiler::Launch& launch) {
     for (const ir::ArrayId result : executor_.plan_.kernels[launch.kernel].results) provide_memory(result);
     executor_.code_->launch(launch.kernel, space_.frame);
+  }
+
+  void perform(const ir::Definition& definition) {
+    const std::span<const ir::Bits> values = executor_.host_code_.at(step_).run(space_.frame, {}, space_.registers);
+    std::visit(ir::Overloaded{[&](const ir::Let& let) { perform(let, values); },
+                              [&](const ir::Check& check) { perform(check, values); },
+                              [&](const ir::Carry& carry) { start_carrying(carry.initial, definition.results[0]); },
+                              [&](const ir::Repeat&) { start_loop(ir::from_bits<std::int64_t>(values[0])); },
+                              [&](const ir::Again& again) { end_iteration(again, values[0] != 0); },
+                              [](const auto&) { bug("the host is asked to compute an array"); }},
+               definition.operation);
+  }
+
+  void start_carrying(ir::ArrayId initial, ir::ArrayId carried) {
+    const std::size_t bytes = provide_memory(carried);
+    std::copy_n(space_.frame[initial].data, bytes, space_.frame[carried].data);
+  }
+
+  void start_loop(std::int64_t count) {
+    if (count > 0) return loops_.push_back({step_, count});
+    for (int depth = 1; depth > 0;) depth += compiler::loop_depth_change(steps_[++step_]);
+  }
+
+  void end_iteration(const ir::Again& again, bool stops) {
+    for (std::size_t k = 0; k < again.carried.size(); ++k) {
+      space_.memory.give_back(
+          std::exchange(space_.frame.arrays[slot(again.carried[k])].data, space_.frame[again.next[k]].data));
+    }
+    if (--loops_.back().iterations_left == 0 || stops) return loops_.pop_back();
+    step_ = loops_.back().start;
   }
 
   void perform(const ir::Let& let, std::span<const ir::Bits> values) {
@@ -57,21 +91,24 @@ class Executor::Run {
       message.replace(at, 2, ir::format_scalar(program_.graph[check.details[k]].type, values[k + 1]));
     }
     if (check.fatal) throw InputError(message);
-    results_.warnings.push_back(std::move(message));
+    if (std::ranges::count(results_.warnings, message) == 0) results_.warnings.push_back(std::move(message));
   }
 
-  void provide_memory(ir::ArrayId array) {
+  // Returns its size in bytes.
+  std::size_t provide_memory(ir::ArrayId array) {
     const auto& [type, shape] = program_[array];
     ir::StoredArray& target = space_.frame.arrays[slot(array)];
     target.extents = ir::evaluate_shape(program_.graph, shape, space_.frame);
     const auto extents = std::span(target.extents).first(shape.size());
+    const std::size_t bytes = element_count(type, extents) * size_of(type);
     const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
     if (output == program_.outputs.end()) {
-      target.data = space_.memory.take(element_count(type, extents) * size_of(type));
+      target.data = space_.memory.take(bytes);
     } else {
       const std::size_t port = output - program_.outputs.begin();
       target = stored(results_.outputs[port].second = output_buffer(port, type, extents));
     }
+    return bytes;
   }
 
   Buffer output_buffer(std::size_t port, DType type, std::span<const std::int64_t> extents) const {
@@ -100,7 +137,10 @@ class Executor::Run {
 
   const Executor& executor_;
   const ir::Program& program_;
+  const std::vector<compiler::Step>& steps_;
   Workspace& space_;
+  std::size_t step_ = 0;
+  std::vector<Loop> loops_;
   Results results_;
 };
 
@@ -109,12 +149,10 @@ Executor::Executor(const ir::Program& program, std::shared_ptr<Device> device)
       plan_(compiler::make_plan(program, device_->effort())),
       binder_(plan_.program),
       code_(device_->compile(plan_)) {
-  for (const compiler::Step& step : plan_.steps) {
-    std::optional<ir::Interpreter>& code = host_code_.emplace_back();
-    std::visit(
-        ir::Overloaded{[](const compiler::Launch&) {},
-                       [&](const auto& action) { code.emplace(plan_.program.graph, ir::expressions_of(action)); }},
-        step.action);
+  for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
+    if (const auto* on_host = std::get_if<ir::Definition>(&plan_.steps[step].action)) {
+      host_code_.try_emplace(step, plan_.program.graph, ir::expressions_of(on_host->operation));
+    }
   }
 }
 

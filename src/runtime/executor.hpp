@@ -1,9 +1,9 @@
 // Running a plan's steps on a device.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,7 +32,7 @@ class Executor {
   compiler::Plan plan_;
   Binder binder_;
   std::unique_ptr<Code> code_;
-  std::vector<std::optional<ir::Interpreter>> host_code_;  // By step.
+  std::map<std::size_t, ir::Interpreter> host_code_;  // By step.
 
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Workspace>> idle_;

@@ -57,8 +57,8 @@ TEST_F(Building, Folds) {
 
   Array escaped = zero;
   fold(x, zero, [&](const Array& carried, const Array& row) { return carried + (escaped = row); });
-  EXPECT_REFUSED(escaped + 1, "used after the fold");
-  EXPECT_REFUSED(Program({x}, {{"y", escaped}}), "from inside a fold's step");
+  EXPECT_REFUSED(escaped + 1, "used after its fold");
+  EXPECT_REFUSED(Program({x}, {{"y", escaped}}), "from inside a step");
 }
 
 TEST_F(Building, Programs) {

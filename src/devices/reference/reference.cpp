@@ -90,7 +90,65 @@ class KernelRunner {
     }
   }
 
+  void operator()(const ir::Scan& scan) const {
+    const std::size_t rank = program_[scan.source].shape.size();
+    const ir::Point& extents = frame_[scan.source].extents;
+    const std::int64_t length = extents.at(scan.axis);
+    const std::int64_t inner = product(extents, scan.axis + 1, rank);
+    const std::int64_t segment = std::max<std::int64_t>(ir::evaluate_size(program_.graph, scan.segment, frame_), 1);
+    for (std::int64_t line = 0; line < product(extents, 0, scan.axis) * inner; ++line) {
+      for (std::int64_t first = 0; first < length; first += segment) {
+        const std::int64_t count = std::min(segment, length - first);
+        Accumulator total(scan.kind, program_[scan.source].type);
+        for (std::int64_t k = 0; k < count; ++k) {
+          const std::int64_t flat =
+              (line / inner * length + first + (scan.backwards ? count - 1 - k : k)) * inner + line % inner;
+          total.add(read(scan.source, flat));
+          write(0, flat, total.result());
+        }
+      }
+    }
+  }
+
+  void operator()(const ir::Sort& sort) const {
+    const DType type = program_[sort.source].type;
+    const std::size_t last = program_[sort.source].shape.size() - 1;
+    const ir::Point& extents = frame_[sort.source].extents;
+    std::vector<std::int64_t> order(extents.at(last));
+    for (std::int64_t first = 0; first < product(extents, 0, last + 1); first += extents.at(last)) {
+      const auto element = [&](std::int64_t k) { return read(sort.source, first + k); };
+      const auto before = [&](Bits a, Bits b) {
+        return ir::evaluate(Op::lt, type, a, b) != 0 || (is_nan(type, b) && !is_nan(type, a));
+      };
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, before, element);
+      for (std::int64_t k = 0; k < std::ssize(order); ++k)
+        write(0, first + k, sort.gives_positions ? ir::to_bits(order[k]) : element(order[k]));
+    }
+  }
+
+  void operator()(const ir::Scatter& scatter) const {
+    std::vector<Accumulator> bins(frame_[scatter.base].extents[0], {scatter.kind, program_[scatter.base].type});
+    for (std::int64_t k = 0; k < std::ssize(bins); ++k) bins[k].add(read(scatter.base, k));
+    for (std::int64_t k = 0; k < frame_[scatter.values].extents[0]; ++k) {
+      if (const Bits bin = read(scatter.positions, k); bin < bins.size()) bins[bin].add(read(scatter.values, k));
+    }
+    for (std::int64_t k = 0; k < std::ssize(bins); ++k) write(0, k, bins[k].result());
+  }
+
+  void operator()(const ir::Compact& compact) const {
+    std::int64_t found = 0;
+    for (std::int64_t k = 0; k < frame_[compact.mask].extents[0] && found < frame_[kernel_.results[0]].extents[0];
+         ++k) {
+      if (read(compact.mask, k) != 0) write(0, found++, ir::to_bits(k));
+    }
+  }
+
  private:
+  Bits read(ir::ArrayId array, std::int64_t flat) const {
+    return ir::read_element(program_[array].type, frame_[array].data, flat);
+  }
+
   // In row-major order.
   void for_each_element(const std::function<void(std::int64_t, std::span<const Bits>)>& visit) const {
     const compiler::Stage& stage = kernel_.stages.back();

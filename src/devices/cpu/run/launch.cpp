@@ -1,7 +1,7 @@
 #include "cpu/run/launch.hpp"
 
+#include "cpu/run/collectives.hpp"
 #include "cpu/run/reduce.hpp"
-#include "cpu/run/select.hpp"
 #include "cpu/run/tiling.hpp"
 
 namespace weft::cpu {
@@ -30,9 +30,7 @@ void launch(const CompiledKernel& compiled, const ir::Frame& frame, Workers& wor
   std::visit(
       ir::Overloaded{[&](std::monostate) { launch_map(Geometry(compiled, frame), workers); },
                      [&](const ir::Reduce& reduce) { launch_reduce(Geometry(compiled, frame), reduce, workers); },
-                     [&](const ir::Select& select) {
-                       launch_select(compiled.program, select, compiled.kernel.results, frame, workers);
-                     }},
+                     [&](const auto& collective) { launch(collective, WholeArrays{compiled, frame, workers}); }},
       compiled.kernel.collective);
 }
 

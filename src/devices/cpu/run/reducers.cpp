@@ -3,49 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <type_traits>
 #include <vector>
 
-#include "base/dtype.hpp"
+#include "cpu/run/operations.hpp"
 #include "cpu/run/vectorised.hpp"
-#include "ir/reduction.hpp"
 
 namespace weft::cpu {
 namespace {
 
 using ir::Reduction;
-
-template <class T>
-constexpr bool is_nan(T value) {
-  if constexpr (std::is_floating_point_v<T>) return value != value;
-  return false;
-}
-
-// An operation names the type of its partial results and joins two.
-template <class T>
-using Widened = std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t>;
-
-template <class T>
-struct Sum {
-  using Partial = Widened<T>;
-  static Partial join(Partial a, Partial b) { return a + b; }
-};
-
-template <class T>
-struct Product {
-  using Partial = Widened<T>;
-  static Partial join(Partial a, Partial b) { return a * b; }
-};
-
-template <class T, class Before>
-struct Extreme {
-  using Partial = T;
-  static bool beats(T a, T b) { return Before()(a, b) || (is_nan(a) && !is_nan(b)); }
-  static T join(T a, T b) {
-    const T ordered = Before()(b, a) ? b : a;
-    return is_nan(b) ? b : ordered;
-  }
-};
 
 // The number of interleaved partial results is the same for every instruction set, so the bits are too.
 template <class Operation, class T>
@@ -168,31 +134,17 @@ class PositionPartials final : public Partials {
   std::vector<T> extremes_;
 };
 
-template <class T>
-std::unique_ptr<Partials> make_typed(Reduction kind, ir::Bits identity_bits, std::int64_t outputs) {
-  using Least = Extreme<T, std::less<>>;
-  using Greatest = Extreme<T, std::greater<>>;
-  // Signed integers wrap as unsigned ones do.
-  using Number = std::conditional_t<std::is_integral_v<T>,
-                                    std::make_unsigned_t<std::conditional_t<std::is_integral_v<T>, T, int>>, T>;
-  const T identity = ir::from_bits<T>(identity_bits);
-  switch (kind) {
-    case Reduction::sum: return std::make_unique<ValuePartials<Number, Sum<Number>>>(identity, outputs);
-    case Reduction::product: return std::make_unique<ValuePartials<Number, Product<Number>>>(identity, outputs);
-    case Reduction::min: return std::make_unique<ValuePartials<T, Least>>(identity, outputs);
-    case Reduction::max: return std::make_unique<ValuePartials<T, Greatest>>(identity, outputs);
-    case Reduction::argmin: return std::make_unique<PositionPartials<T, Least>>(identity, outputs);
-    default: return std::make_unique<PositionPartials<T, Greatest>>(identity, outputs);
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<Partials> make_partials(Reduction kind, DType type, std::int64_t outputs) {
-  return with_type(type, [&]<class T>(T) {
-    return make_typed<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>(kind, ir::identity_of(kind, type),
-                                                                                    outputs);
+  std::unique_ptr<Partials> partials;
+  with_operation(kind, type, [&]<class Operation, class T>(Operation, T identity) {
+    if constexpr (requires { Operation::beats(identity, identity); }) {
+      if (ir::gives_position(kind)) partials = std::make_unique<PositionPartials<T, Operation>>(identity, outputs);
+    }
+    if (!partials) partials = std::make_unique<ValuePartials<T, Operation>>(identity, outputs);
   });
+  return partials;
 }
 
 }  // namespace weft::cpu

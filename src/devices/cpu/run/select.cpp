@@ -1,15 +1,13 @@
 // A long row is narrowed as in Floyd and Rivest's algorithm: a sample gives two values that all but surely bracket the
 // wanted ranks, and one parallel pass counts what lies below them and collects what lies between. The sample affects
 // only the speed: if the bracket misses, the whole row is searched.
-#include "cpu/run/select.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <random>
 #include <vector>
 
-#include "base/dtype.hpp"
-#include "base/memory.hpp"
+#include "cpu/run/collectives.hpp"
+#include "cpu/run/operations.hpp"
 #include "cpu/run/vectorised.hpp"
 
 namespace weft::cpu {
@@ -24,11 +22,6 @@ using Pair = std::array<T, 2>;
 
 // The two ranks are equal or adjacent.
 using Ranks = Pair<std::int64_t>;
-
-template <class T>
-bool is_nan(T value) {
-  return std::isnan(static_cast<double>(value));
-}
 
 template <class T>
 Pair<T> select_in_copy(std::span<const T> row, Ranks ranks) {
@@ -110,11 +103,7 @@ Pair<T> select_in_row(std::span<const T> row, Ranks ranks, Workers* workers) {
     tallies[k] = tally(row.subspan(k * block_length, std::min(block_length, std::ssize(row) - k * block_length)),
                        ends[0], ends[1]);
   };
-  if (workers != nullptr) {
-    workers->for_each(std::ssize(tallies), work_per_element * static_cast<double>(row.size()), count_block);
-  } else {
-    for (std::int64_t k = 0; k < std::ssize(tallies); ++k) count_block(k);
-  }
+  for_each_or_in_turn(workers, std::ssize(tallies), work_per_element * static_cast<double>(row.size()), count_block);
 
   Tally<T> all;
   for (const Tally<T>& each : tallies) {
@@ -150,27 +139,17 @@ void select_rows(const T* source, std::int64_t rows, std::int64_t length, std::i
     results[0][row] = pair[0];
     results[1][row] = pair[1];
   };
-  if (rows >= workers.threads()) {
-    workers.for_each(rows, work_per_element * static_cast<double>(rows * length),
-                     [&](std::int64_t row) { select_row(row, nullptr); });
-  } else {
-    for (std::int64_t row = 0; row < rows; ++row) select_row(row, &workers);
-  }
+  for_each_row(workers, rows, work_per_element * static_cast<double>(length), select_row);
 }
 
 }  // namespace
 
-void launch_select(const ir::Program& program, const ir::Select& select, std::span<const ir::ArrayId> results,
-                   const ir::Frame& frame, Workers& workers) {
-  const DType type = program[select.source].type;
-  const std::size_t last = program[select.source].shape.size() - 1;
-  const ir::StoredArray& source = frame[select.source];
-  with_type(type, [&]<class Stored>(Stored) {
-    using T = std::conditional_t<std::is_same_v<Stored, bool>, std::uint8_t, Stored>;
-    select_rows(reinterpret_cast<const T*>(source.data), element_count(type, std::span(source.extents).first(last)),
-                source.extents[last], ir::evaluate_size(program.graph, select.rank, frame),
-                Pair<T*>{reinterpret_cast<T*>(frame[results[0]].data), reinterpret_cast<T*>(frame[results[1]].data)},
-                workers);
+void launch(const ir::Select& select, const WholeArrays& on) {
+  const std::size_t last = on.rank(select.source) - 1;
+  with_stored_type(on.type(select.source), [&]<class T>(T) {
+    select_rows(on.elements<const T>(select.source), on.count(select.source, 0, last),
+                on.count(select.source, last, last + 1), on.size(select.rank),
+                Pair<T*>{on.result<T>(0), on.result<T>(1)}, on.workers);
   });
 }
 

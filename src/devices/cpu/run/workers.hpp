@@ -43,4 +43,20 @@ class Workers {
   tbb::enumerable_thread_specific<TileRunner> runners_;
 };
 
+/// With no workers, the tasks run in turn on this thread.
+template <class Task>
+void for_each_or_in_turn(Workers* workers, std::int64_t count, double work, const Task& task) {
+  if (workers != nullptr) return workers->for_each(count, work, task);
+  for (std::int64_t k = 0; k < count; ++k) task(k);
+}
+
+/// Calls `task(row, within)` for each row. With rows enough, they run in parallel and `within` is null; otherwise each
+/// row has the workers to itself.
+template <class Task>
+void for_each_row(Workers& workers, std::int64_t rows, double work_per_row, const Task& task) {
+  const bool has_enough = rows >= workers.threads();
+  for_each_or_in_turn(has_enough ? &workers : nullptr, rows, work_per_row * static_cast<double>(rows),
+                      [&](std::int64_t row) { task(row, has_enough ? nullptr : &workers); });
+}
+
 }  // namespace weft::cpu

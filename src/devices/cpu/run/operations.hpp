@@ -1,0 +1,77 @@
+// The reductions as C++ types, for the collective operations that are not generated.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "base/dtype.hpp"
+#include "ir/reduction.hpp"
+
+namespace weft::cpu {
+
+template <class T>
+constexpr bool is_nan(T value) {
+  if constexpr (std::is_floating_point_v<T>) return value != value;
+  return false;
+}
+
+// An operation names the type of its partial results and joins two, or two vectors of them.
+template <class T>
+using Widened = std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t>;
+
+template <class T>
+struct Sum {
+  using Partial = Widened<T>;
+  static Partial join(Partial a, Partial b) { return a + b; }
+
+  template <class Vector>
+  [[gnu::always_inline]] static void join_into(Vector& a, const Vector& b) {
+    a += b;
+  }
+};
+
+template <class T>
+struct Product {
+  using Partial = Widened<T>;
+  static Partial join(Partial a, Partial b) { return a * b; }
+};
+
+template <class T, bool is_minimum>
+struct Extreme {
+  using Partial = T;
+  static bool beats(T a, T b) { return (is_minimum ? a < b : a > b) || (is_nan(a) && !is_nan(b)); }
+  static T join(T a, T b) {
+    const T ordered = (is_minimum ? b < a : b > a) ? b : a;
+    return is_nan(b) ? b : ordered;
+  }
+
+  template <class Vector>
+  [[gnu::always_inline]] static void join_into(Vector& a, const Vector& b) {
+    a = (is_minimum ? b < a : b > a) ? b : a;
+    a = b != b ? b : a;
+  }
+};
+
+/// `with_type`, but a bool is the byte that holds it.
+template <class Function>
+void with_stored_type(DType type, const Function& function) {
+  with_type(type, [&]<class T>(T) { function(std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>{}); });
+}
+
+/// Calls `function(operation, identity)`; the identity has the C++ type in which to read the elements.
+template <class Function>
+void with_operation(ir::Reduction kind, DType type, const Function& function) {
+  const ir::Op op = ir::operation_of(kind);
+  with_stored_type(type, [&]<class T>(T) {
+    // Signed integers wrap as unsigned ones do.
+    using Unsigned = std::make_unsigned_t<std::conditional_t<std::is_integral_v<T>, T, int>>;
+    using Number = std::conditional_t<std::is_integral_v<T>, Unsigned, T>;
+    const T identity = ir::from_bits<T>(ir::identity_of(kind, type));
+    if (op == ir::Op::add) return function(Sum<Number>(), static_cast<Number>(identity));
+    if (op == ir::Op::mul) return function(Product<Number>(), static_cast<Number>(identity));
+    if (op == ir::Op::minimum) return function(Extreme<T, true>(), identity);
+    return function(Extreme<T, false>(), identity);
+  });
+}
+
+}  // namespace weft::cpu
