@@ -85,9 +85,13 @@ class Lowering final : private ElementContext {
       if (!open.empty() && std::holds_alternative<Iterating>(node->kind) &&
           std::get<Iterating>(node->kind).binder.get() == open.back())
         return;
-      if (lowered_.contains(node) || !std::ranges::all_of(node->scopes, can_run)) continue;
+      if (lowered_.contains(node)) continue;
+      // An extent is worked out once, so it must not be inside a loop that may not run.
+      for (const Shape* extents : {&node->shape, &node->sizes}) {
+        for (const Extent& extent : *extents) extent_of(extent);
+      }
       open_ = open;
-      lower(*node);
+      if (std::ranges::all_of(node->scopes, can_run)) lower(*node);
     }
   }
 

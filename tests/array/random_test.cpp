@@ -27,11 +27,14 @@ TEST_P(Random, TheLayoutIsFixed) {
   EXPECT_THAT(values<float>(random_uniform({3}, 0)), ElementsAre(0x6627e8p-24F, 0xe169c5p-24F, 0xbc57acp-24F));
   EXPECT_THAT(values<double>(random_uniform({}, 0, DType::float64)),
               ElementsAre((0x6627e8d5e169c58dULL >> 11) * 0x1p-53));
+}
 
+// On the CPU, which computes only the element that is asked for.
+TEST(RandomLayout, HoldsForLargeSeedsAndPositions) {
   const auto word = [](uint32_t value) { return cast(value, DType::uint32); };
   const Array block = lazy::philox({word(5), word(1), word(0), word(0)}, {word(7), word(9)})[2];
   const Array far = random_uniform({1LL << 35}, (9LL << 32) + 7)[4 * ((1LL << 32) + 5) + 2];
-  EXPECT_EQ(values<float>(far)[0], (values<uint32_t>(block)[0] >> 8) * 0x1p-24F);
+  EXPECT_EQ(eval(far, Device("cpu")).values<float>()[0], (eval(block).values<uint32_t>()[0] >> 8) * 0x1p-24F);
 }
 
 TEST_P(Random, TheShapeDoesNotChangeTheNumbers) {

@@ -126,6 +126,14 @@ TEST_F(Command, DenoisesASpectrum) {
   EXPECT_TRUE(same_bits(load("same.mzML"), raw.intensity));
 }
 
+TEST_F(Command, MovesBodiesAndPricesOptions) {
+  const Buffer bodies = save("bodies.npy", DType::float32, {50, 7});
+  output_of("run nbody bodies.npy -o moved.npy --set steps=3 --set dt=0.5");
+  EXPECT_TRUE(same_bits(load("moved.npy"), eval(library::nbody(array(bodies), 3, 0.5, 0.01))));
+  output_of("run price -o price.npy --set volatility=0 --set rate=0 --set strike=107 --set paths=9");
+  EXPECT_THAT(load("price.npy").to_vector<float>(), ElementsAre(0, 7, 0, 0));
+}
+
 TEST_F(Command, RefusalsNameTheCauseAndKeepTheOutput) {
   save("image.npy", DType::float32, {9, 9});
   save("atoms.npy", DType::float32, {0, 4});

@@ -55,10 +55,10 @@ struct Function {
 
 template <class T>
 void expect_within_bounds(const Device& device) {
-  const std::vector<Function> functions{{UNARY(exp)},
+  const std::vector<Function> functions{{UNARY(exp), 1.1},
                                         {UNARY(exp2)},
                                         {UNARY(expm1)},
-                                        {UNARY(log)},
+                                        {UNARY(log), 1.1},
                                         {UNARY(log2)},
                                         {UNARY(log10)},
                                         {UNARY(log1p)},

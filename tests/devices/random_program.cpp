@@ -77,13 +77,35 @@ Program RandomProgram::generate() {
 }
 
 Array RandomProgram::step(const Array& x) {
-  const int kind = x.rank() == 0 ? below(7) : below(20);
+  const int kind = x.rank() == 0 ? below(7) : below(23);
   if (kind < 2) return unary(x);
   if (kind < 7) return binary(x, partner_for(x));
   const int axis = below(x.rank());
   if (kind < 12) return stencil(x, axis);
   if (kind < 17) return view(x, axis);
-  return kind < 19 ? reduction(x, axis) : folded(x);
+  if (kind < 19) return reduction(x, axis);
+  return kind < 20 ? folded(x) : collective(x, axis);
+}
+
+Array RandomProgram::collective(const Array& x, int axis) {
+  const int radius = below(4) == 0 ? 40 : below(4);
+  switch (below(10)) {
+    case 0: return cumulative_sum(summable(x), axis);
+    case 1: return without_negative_zero(below(2) == 0 ? cumulative_min(x, axis) : cumulative_max(x, axis));
+    case 2: return without_negative_zero(sliding_max(x, radius, axis, any_edge()));
+    case 3: return sliding_mean(cast(x, DType::int8), radius, axis, any_edge());
+    case 4: return sort(x, axis);
+    case 5: return argsort(x, axis);
+    case 6: return compact(x, cast(iota(x.extent(0)) % 3 * sum(x > 0), DType::boolean));
+    case 7: return scatter_add(zeros({100}, sum(x).dtype()), cast(x, DType::int8) % 100, summable(x));
+    case 8: return exp(cast(x, DType::float32)) + log(abs(random_normal(x.shape(), below(9))));
+    default: break;
+  }
+  const Array other = partner_for(x);
+  return iterate(below(4), {x, any(x > 0)}, [&](const std::vector<Array>& carried) {
+    return std::vector{cast(where(carried[1], stencil(carried[0], axis), other), x.dtype()),
+                       sum(carried[0] > 1) % 2 == 0};
+  })[0];
 }
 
 Array RandomProgram::unary(const Array& x) {

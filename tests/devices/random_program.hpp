@@ -30,6 +30,7 @@ class RandomProgram {
   Array stencil(const Array& x, int axis);
   Array view(const Array& x, int axis);
   Array reduction(const Array& x, int axis);
+  Array collective(const Array& x, int axis);
   Array folded(const Array& x);
 
   std::mt19937 random_;

@@ -86,9 +86,22 @@ TEST_P(Tiles, MediansOfLongRows) {
   EXPECT_TRUE(agrees(median(reshape(slice(distinct, 0, 1, {}), {30, -1}), 1), device()));
 }
 
+TEST_P(Tiles, CollectivesOverManyBlocks) {
+  const Array whole = noise({300'001}, DType::int32);
+  const Array x = where(whole == 7, std::nan(""), where(whole == 8, -0.0, noise({300'001}) * (whole & 1)));
+  for (const Array& result :
+       {cumulative_sum(whole), sliding_mean(whole, 100'000), sort(x), argsort(x), argsort(whole * 1'000'003),
+        nonzero(whole > 3), scatter_add(zeros({51}, DType::int32), whole, whole),
+        scatter_max(iota(100'000), whole * 999, iota(300'001) % 77'777)}) {
+    EXPECT_TRUE(agrees(result, device()));
+  }
+}
+
 TEST_P(Tiles, ThreadsDoNotChangeTheBits) {
   const Array x = sin(noise({700, 3000}));
-  for (const Array& result : {sum(x), sum(x, 0), mean(cast(x, DType::float64) / 3, 1), median(x)}) {
+  for (const Array& result :
+       {sum(x), sum(x, 0), mean(cast(x, DType::float64) / 3, 1), median(x), cumulative_sum(flatten(x)),
+        scatter_add(zeros({9}, DType::float32), cast(8 * x, DType::int8), x)}) {
     EXPECT_TRUE(same_bits(eval(result, open(1)), eval(result, open(2))));
   }
 }

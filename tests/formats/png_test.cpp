@@ -77,6 +77,7 @@ TEST_F(Png, ReadsInterlacedRows) {
 }
 
 TEST_F(Png, SkipsMetadataOfAnySizeOrQuality) {
+  // NOLINTNEXTLINE(bugprone-string-constructor): past libpng's own limit.
   const std::string metadata = chunk("iCCP", "bad") + chunk("tEXt", std::string(9'000'000, 'a'));
   EXPECT_THAT(read("a.png", Picture{.chunks = metadata, .rows = "\0\7"s}.file()).to_vector<std::uint8_t>(),
               ElementsAre(7));

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "fixtures.hpp"
 
 namespace weft::formats {
@@ -37,7 +39,7 @@ TEST_F(Pqr, PartsTouchingCoordinates) {
 TEST_F(Pqr, SkipsOtherRecordsWithAnyLineEnd) {
   const std::string atom = replaced(good, "\n", "");
   for (const char* end : {"\n", "\r\n", "\r"}) {
-    const std::string text = "\xef\xbb\xbf" + atom + end + "REMARK 1.0 2.0 3.0 4.0 5.0" + end + end + atom + end;
+    const std::string text = fmt::format("\xef\xbb\xbf{0}{1}REMARK 1.0 2.0 3.0 4.0 5.0{1}{1}{0}{1}", atom, end);
     EXPECT_THAT(read("a.pqr", text + "END").extents(), ElementsAre(2, 4));
     EXPECT_REFUSED(atoms(text + "ATOM 3"), "a.pqr, line 5: a field is missing");
   }

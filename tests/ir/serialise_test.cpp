@@ -10,7 +10,7 @@ namespace {
 
 using ::testing::ElementsAre;
 
-// It has every kind of definition and of node. saved/version-1.json is this program, and must never be rewritten.
+// saved/version-1.json is this program, and must never be rewritten.
 Program sample() {
   const Array x = input("x", DType::float32, {"n"});
   const Array smooth = correlate(x, array({0.25F, 0.5F, 0.25F}), {.edge = Edge::mirror}) * parameter("gain", 2.0F);

@@ -125,6 +125,34 @@ TEST_P(Library, DenoiseSpeaksOfSignalsThatItCannotJudge) {
   EXPECT_REFUSED(library::denoise(x, {.wavelet = "db11"}), "unknown wavelet 'db11'");
 }
 
+// Two bodies of mass 1/2, at distance 1, on an ellipse.
+struct Orbit {
+  Numbers end;
+
+  Orbit(int steps, double duration, const Device& device) {
+    const Array bodies = table<double>({2, 7}, {0.5, 0, 0, 0, 0.4, 0, 0.5, -0.5, 0, 0, 0, -0.4, 0, 0.5});
+    end = eval(library::nbody(bodies, steps, duration / std::max(steps, 1), 0), device).to_vector<double>();
+  }
+
+  double energy() const {
+    return (end[3] * end[3] + end[4] * end[4]) / 2 - 0.25 / std::hypot(end[0] - end[7], end[1] - end[8]);
+  }
+  double distance_to(const Orbit& other) const { return std::hypot(end[0] - other.end[0], end[1] - other.end[1]); }
+};
+
+TEST_P(Library, AnOrbitKeepsItsEnergyAndConvergesAtSecondOrder) {
+  EXPECT_DOUBLE_EQ(Orbit(0, 0, device()).energy(), -0.17);
+  EXPECT_NEAR(Orbit(10'000, 40, device()).energy(), -0.17, 1e-5);
+  const Orbit exact(10'000, 2, device());
+  EXPECT_NEAR(Orbit(100, 2, device()).distance_to(exact) / Orbit(200, 2, device()).distance_to(exact), 4, 0.05);
+}
+
+TEST_P(Library, AHeavyBodyDoesNotPullItself) {
+  const std::vector<float> alone{1, 2, 3, 0, 0, 0, 1e36F};
+  for (const double softening : {0.0, 1e-15, 0.01})
+    EXPECT_EQ(values<float>(library::nbody(table({1, 7}, alone), 2, 1, softening)), alone);
+}
+
 TEST_P(Library, PriceIsNearBlackScholes) {
   const std::vector<float> prices = values<float>(library::price({.strike = 105.0}, 3, 40'003, 1));
   EXPECT_NEAR(prices[0], 8.0214, 4 * prices[2]);

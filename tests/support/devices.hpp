@@ -56,7 +56,9 @@ class OnDevice : public ::testing::TestWithParam<DeviceCase> {
 
 }  // namespace weft::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define WEFT_DEVICE_SUITE(Suite, devices)                                              \
   using Suite = ::weft::testing::OnDevice;                                             \
   INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(::weft::testing::devices()), \
                            ::testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)

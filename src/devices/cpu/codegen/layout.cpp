@@ -99,11 +99,18 @@ class LayoutChooser {
   }
 
   bool try_to_unroll(AxisSet axes) {
-    std::int64_t size = size_;
+    std::int64_t copies = 1;
     for (std::size_t axis = 0; axis < stage_.shape.size(); ++axis) {
-      if ((axes & ir::axis_bit(axis)) != 0) size *= graph_.as_integer(stage_.shape[axis]).value_or(1);
+      if ((axes & ir::axis_bit(axis)) != 0) copies *= graph_.as_integer(stage_.shape[axis]).value_or(1);
     }
-    if (size == 0 || size > 2 * max_block_size || size > 64 * size_) return false;
+    // What does not depend on the axes is shared by the copies.
+    const auto is_copied = [&](Expr expr) { return (graph_[expr].axes & axes) != 0; };
+    const std::vector<Expr> nodes = ir::post_order(graph_, stage_.values);
+    const bool copies_a_loop =
+        std::ranges::any_of(nodes, [&](Expr expr) { return graph_[expr].op == Op::loop && is_copied(expr); });
+    const std::int64_t size =
+        copies_a_loop ? size_ * copies : size_ + (copies - 1) * std::ranges::count_if(nodes, is_copied);
+    if (copies == 0 || copies > 64 || size > 2 * max_block_size) return false;
     size_ = size;
     layout_.unrolled |= axes;
     return true;
