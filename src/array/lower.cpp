@@ -181,7 +181,9 @@ class Lowering final : private ElementContext {
   Lowered lower(const Assertion& assertion) {
     ir::Check check{assertion.fatal, read(0, {}), assertion.message, {}};
     for (std::size_t k = 1; k < node_->operands.size(); ++k) check.details.push_back(read(k, {}));
-    if (graph().as_integer(check.condition) != 1) program_.define(std::move(check));
+    const bool holds = graph().as_integer(check.condition) == 1 || required_.contains(check.condition);
+    if (assertion.fatal && open_.empty()) required_.insert(check.condition);
+    if (!holds) program_.define(std::move(check));
     return {};
   }
 
@@ -319,6 +321,7 @@ class Lowering final : private ElementContext {
   std::unordered_map<const Node*, Lowered> lowered_;
   std::unordered_map<const Node*, Expr> extents_;
   std::unordered_map<const Binder*, Expr> counters_;
+  std::unordered_set<Expr> required_;
   std::unordered_set<ArrayId> in_fold_;
   ir::Inliner inline_steps_{program_, [this](ArrayId array) { return in_fold_.contains(array); }};
 

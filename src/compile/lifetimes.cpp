@@ -50,7 +50,7 @@ void find_last_uses(Plan& plan) {
     std::size_t last;
   };
   std::map<ArrayId, Life> lives;
-  // By depth: arrays from there that an inner loop has read. They live until that loop ends.
+  // By depth: arrays from there that an inner loop has read. They live until the step after that loop.
   std::vector<std::vector<ArrayId>> held(1);
   for (std::size_t position = 0; position < plan.steps.size(); ++position) {
     const Step& step = plan.steps[position];
@@ -65,13 +65,15 @@ void find_last_uses(Plan& plan) {
     }
     held.resize(held.size() + loop_depth_change(step));
     if (const auto* again = on_host<ir::Again>(step)) {
-      for (const ArrayId array : held.back()) lives.at(array).last = position;
+      for (const ArrayId array : held.back()) lives.at(array).last = position + 1;
       held.back().clear();
       for (const ArrayId next : again->next) lives.erase(next);
     }
   }
   for (const ir::Output& output : plan.program.outputs) lives.erase(output.array);
-  for (const auto& [array, life] : lives) plan.steps[life.last].last_uses.push_back(array);
+  for (const auto& [array, life] : lives) {
+    if (life.last < plan.steps.size()) plan.steps[life.last].last_uses.push_back(array);
+  }
 }
 
 }  // namespace weft::compiler

@@ -91,7 +91,7 @@ struct Launch {
 struct Step {
   /// The host does all but a launch.
   std::variant<Launch, ir::Definition> action;
-  /// Stored arrays that no later step or iteration reads. An Again's `next` arrays are not listed; it takes them over.
+  /// Stored arrays to release each time that the step has run. An Again takes its `next` arrays over instead.
   std::vector<ir::ArrayId> last_uses;
 };
 

@@ -109,7 +109,8 @@ struct Carry {
   ArrayId initial;
 };
 
-/// Runs the definitions up to the matching Again `count` times. Nothing after the loop may read what they define.
+/// Runs the definitions up to the matching Again `count` times, a size. Nothing after the loop may read what they
+/// define.
 struct Repeat {
   Expr count;
 };

@@ -227,7 +227,8 @@ class Validator {
   }
 
   void check(const Repeat& repeat, const std::vector<DType>& types, const Shape& /*shape*/) {
-    expect(types.empty() && graph_[repeat.count].type == DType::int64, "a repeat's count must be int64");
+    expect(types.empty(), "a repeat gives no array");
+    check_size(repeat.count);
     open_loops_.push_back(position_);
   }
 

@@ -31,9 +31,11 @@ class Executor::Run {
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
 
     for (; step_ < steps_.size(); ++step_) {
-      std::visit([&](const auto& action) { perform(action); }, steps_[step_].action);
-      for (const ir::ArrayId array : steps_[step_].last_uses) space_.memory.give_back(space_.frame[array].data);
+      const compiler::Step& step = steps_[step_];  // Performing it may jump.
+      std::visit([&](const auto& action) { perform(action); }, step.action);
+      for (const ir::ArrayId array : step.last_uses) space_.memory.give_back(space_.frame[array].data);
     }
+    space_.memory.give_back_all();
     copy_back();
     return std::move(results_);
   }

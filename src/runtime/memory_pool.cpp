@@ -27,4 +27,8 @@ void MemoryPool::give_back(const std::byte* data) {
   for (Block& block : blocks_) block.taken = block.taken && block.data.get() != data;
 }
 
+void MemoryPool::give_back_all() {
+  for (Block& block : blocks_) block.taken = false;
+}
+
 }  // namespace weft::runtime

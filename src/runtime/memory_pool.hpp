@@ -12,6 +12,7 @@ class MemoryPool {
  public:
   std::byte* take(std::size_t bytes);
   void give_back(const std::byte* data);
+  void give_back_all();
 
  private:
   struct Block {

@@ -5,6 +5,7 @@
 
 #include "array/lower.hpp"
 #include "compile/explain.hpp"
+#include "compile/lifetimes.hpp"
 #include "compile/measure.hpp"
 #include "weft/weft.hpp"
 
@@ -109,6 +110,17 @@ TEST_F(Planning, ATemporaryIsReleasedAfterItsLastReader) {
   const Plan centred = plan({x - median(abs(x))});
   ASSERT_EQ(centred.steps.size(), 3);
   EXPECT_EQ(centred.steps[1].last_uses, centred.kernels[0].results);
+}
+
+TEST_F(Planning, ALoopReleasesItsOwnArraysEachTimeAndOthersAfterIt) {
+  const Array sorted = sort(x);
+  const auto step = [&](const std::vector<Array>& carried) { return std::vector{carried[0] + sorted}; };
+  const Plan looped = plan(iterate(9, {x}, step, [](const auto&, const auto& after) { return sum(after[0]) > 5; }));
+  const auto again = std::ranges::find(looped.steps, -1, loop_depth_change);
+  const auto total = std::ranges::find_if(
+      looped.kernels, [](const Kernel& kernel) { return std::holds_alternative<ir::Reduce>(kernel.collective); });
+  EXPECT_EQ(again->last_uses, total->results);
+  EXPECT_THAT(again[1].last_uses, ::testing::Contains(looped.kernels[0].results[0]));
 }
 
 }  // namespace

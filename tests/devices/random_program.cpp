@@ -102,10 +102,14 @@ Array RandomProgram::collective(const Array& x, int axis) {
     default: break;
   }
   const Array other = partner_for(x);
-  return iterate(below(4), {x, any(x > 0)}, [&](const std::vector<Array>& carried) {
+  const auto step = [&](const std::vector<Array>& carried) {
     return std::vector{cast(where(carried[1], stencil(carried[0], axis), other), x.dtype()),
                        sum(carried[0] > 1) % 2 == 0};
-  })[0];
+  };
+  const auto stop = [](const std::vector<Array>&, const std::vector<Array>& after) {
+    return sum(after[0] < 0) % 3 == 1;
+  };
+  return iterate(Extent(Array(Extent("m")) % 4), {x, any(x > 0)}, step, stop)[0];
 }
 
 Array RandomProgram::unary(const Array& x) {

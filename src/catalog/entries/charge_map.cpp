@@ -1,0 +1,60 @@
+#include "catalog/entries/entries.hpp"
+#include "weft/weft.hpp"
+
+namespace weft::catalog {
+namespace {
+
+constexpr double max_grid_extent = 1 << 30;
+constexpr double grid_margin = 5;           // In angstroms.
+constexpr double kt_per_e_factor = 560.46;  // One e/Å in kT/e, at 298.15 K.
+
+Instance instantiate(std::span<const Given> inputs, const Settings& settings) {
+  if (inputs[0].extents.size() != 2 || inputs[0].extents[1] != 4)
+    refuse_shape(inputs[0], "atoms", "[N, 4]: x, y, z and charge");
+  Parameters set;
+  const Array atoms = input("atoms", inputs[0].type, {"count", 4});
+  const Array spacing = set("spacing", settings.number("spacing"));
+
+  Array places = cast(slice(atoms, 1, 0, 3), DType::float64);
+  places = require(places, Array(atoms.extent(0)) > 0 && all(isfinite(places)),
+                   "the atoms have no box, since there are none or one is not at a finite place; set origin and shape");
+  std::vector<Array> corner;
+  Shape shape;
+  for (const int axis : {0, 1, 2}) {
+    const std::string letter(1, "xyz"[axis]);
+    corner.push_back(settings.has("origin") ? set("origin " + letter, settings.numbers("origin")[axis])
+                                            : min(take(places, axis, 1)) - grid_margin);
+    if (settings.has("shape")) {
+      const auto extent = static_cast<std::int64_t>(settings.numbers("shape")[axis]);
+      shape.push_back(extent <= max_fixed_extent ? Extent(extent) : Extent(set("n" + letter, extent)));
+    } else {
+      const Array steps = ceil((max(take(places, axis, 1)) + grid_margin - corner.back()) / spacing);
+      shape.emplace_back(cast(maximum(steps, 0) + 1, DType::int64));
+    }
+  }
+  const Array origin = stack(corner);
+  const Array potential = library::charge_map(atoms, origin, shape, spacing);
+  const Array scale =
+      set("scale", (settings.word("units") == "kT/e" ? kt_per_e_factor : 1) / settings.number("dielectric"));
+  return {Program({atoms}, {{"potential", potential * cast(scale, potential.dtype())}, {grid_origin, origin}}),
+          set.values, settings.number("spacing")};
+}
+
+}  // namespace
+
+Entry charge_map_entry() {
+  return {"charge-map",
+          "Coulomb potential of a molecule on a grid",
+          {{"atoms", "[N, 4]: x, y, z and charge", {DType::float32, {1024, 4}}}},
+          {{"potential", "[nx, ny, nz]"}},
+          {{"spacing", positive, "0.5", "the distance between grid points, in angstroms"},
+           {"origin", Numbers{.count = 3}, "", "the first grid point; by default 5 angstroms below the atoms' box"},
+           {"shape", Numbers{.count = 3, .whole = true, .least = 1, .most = max_grid_extent}, "",
+            "the points on each axis; by default enough to pass the box by 5 angstroms"},
+           {"dielectric", positive, "1", "the relative permittivity"},
+           {"units", Choice{{"e/A", "kT/e"}}, "e/A", "kT/e is at 298.15 K"}},
+          false,
+          instantiate};
+}
+
+}  // namespace weft::catalog
