@@ -14,7 +14,7 @@ constexpr int fraction_bits = Limits::digits - 1;
 constexpr int exponent_bias = Limits::max_exponent - 1;
 
 // ln 2 in two parts. The first is short, so that its product with an exponent is exact.
-constexpr float ln2_high = 0x1.62ep-1F;
+constexpr float ln2_high = 0x1.62ep-1F;  // NOLINT(modernize-use-std-numbers)
 constexpr auto ln2_low = static_cast<float>(std::numbers::ln2 - ln2_high);
 
 class Expander {
