@@ -5,6 +5,7 @@
 // later stages read, which the windows tell.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <variant>
@@ -28,6 +29,9 @@ inline ir::AxisSet long_axes(const ir::Graph& graph, const ir::Shape& shape) {
   }
   return axes;
 }
+
+/// The last axis in the set, or -1 if it is empty.
+inline int innermost(ir::AxisSet axes) { return static_cast<int>(std::bit_width(axes)) - 1; }
 
 /// The positions that an element reads along one axis of an array: `scale * index[axis] + [low, high]`.
 struct Window {

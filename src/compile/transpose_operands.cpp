@@ -1,7 +1,6 @@
 #include "compile/transpose_operands.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "compile/accesses.hpp"
@@ -32,7 +31,7 @@ class Transposer {
         ir::rewrite(graph_, graph_, stage.values, [&](Expr old, std::span<const Expr> position) -> std::optional<Expr> {
           const ir::Node& node = graph_[old];
           if (node.op != ir::Op::load || !is_reused(node, axes, loops)) return std::nullopt;
-          const std::optional<std::size_t> column = column_of(old, static_cast<int>(std::bit_width(axes)) - 1);
+          const std::optional<std::size_t> column = column_of(old, innermost(axes));
           if (!column) return std::nullopt;
           return program_.load(copy_of(node.array(), *column),
                                with_last<Expr>({position.begin(), position.end()}, *column));

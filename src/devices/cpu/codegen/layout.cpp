@@ -11,6 +11,7 @@ namespace weft::cpu {
 namespace {
 
 using compiler::Access;
+using compiler::innermost;
 using compiler::Window;
 using ir::AxisSet;
 using ir::Expr;
@@ -19,7 +20,6 @@ using ir::Op;
 // The most operations in one block. Compile time goes with it.
 constexpr std::int64_t max_block_size = 1600;
 
-int last_of(AxisSet axes) { return static_cast<int>(std::bit_width(axes)) - 1; }
 AxisSet below(int axis) { return axis < 0 ? 0 : ir::axis_bit(axis) - 1; }
 
 class LayoutChooser {
@@ -41,7 +41,7 @@ class LayoutChooser {
     layout_.lanes = target_.vector_bits / (8 * (has_float32_ ? 4 : widest_));
     choose_lane_axis();
     // A short axis whose index picks between values, as in a stack, is unrolled so that the choice folds away.
-    for (int axis = 0; axis < last_of(long_); ++axis) {
+    for (int axis = 0; axis < innermost(long_); ++axis) {
       if ((used_as_value_ & real_ & ~long_ & ir::axis_bit(axis)) != 0) try_to_unroll(ir::axis_bit(axis));
     }
     if (long_ != 0) carried_ > 0 ? choose_block_for_loops() : choose_block_for_stencil();
@@ -61,7 +61,7 @@ class LayoutChooser {
     return axes;
   }
 
-  int previous(int axis) const { return last_of(real_ & below(axis)); }
+  int previous(int axis) const { return innermost(real_ & below(axis)); }
 
   // Finds the axes whose index is more than an offset into an array, and the types that fill vectors.
   void survey() {
@@ -90,11 +90,11 @@ class LayoutChooser {
 
   // Short axes after the last long one would waste most lanes. They are merged with it or, failing that, unrolled.
   void choose_lane_axis() {
-    layout_.lane_axis = last_of(real_);
+    layout_.lane_axis = innermost(real_);
     int merged = layout_.lane_axis;
-    while (merged > last_of(long_) && can_merge(merged)) merged = previous(merged);
-    if (long_ != 0 && merged > last_of(long_) && try_to_unroll(real_ & ~below(last_of(long_) + 1))) {
-      layout_.lane_axis = last_of(long_);
+    while (merged > innermost(long_) && can_merge(merged)) merged = previous(merged);
+    if (long_ != 0 && merged > innermost(long_) && try_to_unroll(real_ & ~below(innermost(long_) + 1))) {
+      layout_.lane_axis = innermost(long_);
     }
   }
 
@@ -131,11 +131,11 @@ class LayoutChooser {
       const auto at = static_cast<int>(second - access.windows.begin());
       return std::ranges::count_if(access.windows, follows) == 2 && first->axis == outer && second->axis == inner &&
              first->scale == 1 && second->scale == 1 && !second->edge && shape[at] == stage_.shape[inner] &&
-             last_of(real_axes(shape) & below(at)) == first - access.windows.begin();
+             innermost(real_axes(shape) & below(at)) == first - access.windows.begin();
     });
   }
 
-  int outer_long_axis() const { return last_of(long_ & below(last_of(long_))); }
+  int outer_long_axis() const { return innermost(long_ & below(innermost(long_))); }
 
   int fit(int wanted, std::int64_t budget) const {
     return static_cast<int>(
@@ -152,7 +152,7 @@ class LayoutChooser {
     layout_.tail_rows = std::min(layout_.vectors, 4);
     const auto is_shared = [&](const Access& access) {
       const AxisSet axes = graph_[access.loads[0]].axes;
-      return !graph_[access.loads[0]].loops.empty() && (axes & ir::axis_bit(last_of(long_))) != 0 &&
+      return !graph_[access.loads[0]].loops.empty() && (axes & ir::axis_bit(innermost(long_))) != 0 &&
              (axes & ir::axis_bit(layout_.row_axis)) == 0;
     };
     if (std::ranges::any_of(stage_.accesses, is_shared)) {

@@ -1,7 +1,6 @@
 #include "cpu/run/tile_runner.hpp"
 
 #include <atomic>
-#include <bit>
 #include <utility>
 
 #include "base/memory.hpp"
@@ -10,13 +9,12 @@
 namespace weft::cpu {
 namespace {
 
+using compiler::innermost;
 using compiler::Window;
 
 // Staged rows of this length or more begin and end on a vector, and are kept off the same cache sets.
 constexpr std::int64_t min_aligned_row = 256;
 constexpr std::int64_t row_alignment = 16;
-
-int innermost(ir::AxisSet axes) { return static_cast<int>(std::bit_width(axes)) - 1; }
 
 Span aligned(Span arc, std::int64_t extent) {
   const std::int64_t lap = arc.end > extent ? extent : 0;
