@@ -61,7 +61,7 @@ using Shape = std::vector<Extent>;
 class Array {
  public:
   /// A C++ number is weakly typed, as a Python number is in NumPy 2: `x + 1.5` keeps a float32 x float32.
-  template <Element T>
+  template <Number T>
   Array(T value) : Array(Scalar(value)) {}
   explicit Array(Scalar value);
   /// An int64 that takes the type of a float it meets.

@@ -8,7 +8,21 @@
 
 namespace weft {
 
-enum class DType : std::uint8_t { boolean, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64 };
+enum class DType : std::uint8_t {
+  boolean,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float32,
+  float64,
+  complex64,  // A real and an imaginary float32, side by side.
+  complex128,
+};
 
 /// NumPy's name for the type: "bool", "uint8", "float32" and so on.
 std::string_view name_of(DType type);
@@ -24,23 +38,44 @@ constexpr std::size_t size_of(DType type) {
     case DType::int32:
     case DType::uint32:
     case DType::float32: return 4;
+    case DType::complex128: return 16;
     default: return 8;
   }
 }
 
 constexpr bool is_float(DType type) { return type == DType::float32 || type == DType::float64; }
+constexpr bool is_complex(DType type) { return type == DType::complex64 || type == DType::complex128; }
 constexpr bool is_signed_integer(DType type) { return type >= DType::int8 && type <= DType::int64; }
 constexpr bool is_unsigned_integer(DType type) { return type >= DType::uint8 && type <= DType::uint64; }
 constexpr bool is_integer(DType type) { return is_signed_integer(type) || is_unsigned_integer(type); }
 
-/// A C++ type that an array can hold.
+/// The type of a complex type's two parts. Any other type is its own.
+constexpr DType part_of(DType type) {
+  return type == DType::complex64 ? DType::float32 : type == DType::complex128 ? DType::float64 : type;
+}
+
+/// A real C++ type that an array can hold.
 template <class T>
-concept Element = std::is_arithmetic_v<T> && !std::is_same_v<std::remove_cv_t<T>, long double> && sizeof(T) <= 8;
+concept Number = std::is_arithmetic_v<T> && !std::is_same_v<std::remove_cv_t<T>, long double> && sizeof(T) <= 8;
+
+/// `std::complex<float>` or `std::complex<double>`, known by its members so that no user pays for <complex>.
+template <class T>
+concept ComplexNumber = requires(const T& z) {
+  requires std::is_floating_point_v<typename T::value_type> && Number<typename T::value_type>;
+  requires sizeof(T) == 2 * sizeof(typename T::value_type);
+  z.real();
+  z.imag();
+};
+
+template <class T>
+concept Element = Number<T> || ComplexNumber<T>;
 
 template <Element T>
 constexpr DType dtype_of() {
   if constexpr (std::is_same_v<std::remove_cv_t<T>, bool>) {
     return DType::boolean;
+  } else if constexpr (ComplexNumber<T>) {
+    return sizeof(T) == 8 ? DType::complex64 : DType::complex128;
   } else if constexpr (std::is_floating_point_v<T>) {
     return sizeof(T) == 4 ? DType::float32 : DType::float64;
   } else if constexpr (std::is_signed_v<T>) {

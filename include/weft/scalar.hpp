@@ -1,4 +1,4 @@
-// One number of any element type.
+// One real number of any element type.
 #pragma once
 
 #include <bit>
@@ -11,7 +11,7 @@ namespace weft {
 
 class Scalar {
  public:
-  template <Element T>
+  template <Number T>
   constexpr Scalar(T value) : type_(dtype_of<T>()) {
     if constexpr (std::is_same_v<T, float>) {
       bits_ = std::bit_cast<std::uint32_t>(value);

@@ -6,8 +6,9 @@
 namespace weft {
 namespace {
 
-constexpr std::array<std::string_view, 11> names{"bool",   "int8",   "int16",  "int32",   "int64",  "uint8",
-                                                 "uint16", "uint32", "uint64", "float32", "float64"};
+constexpr std::array<std::string_view, 13> names{"bool",    "int8",      "int16",     "int32",  "int64",
+                                                 "uint8",   "uint16",    "uint32",    "uint64", "float32",
+                                                 "float64", "complex64", "complex128"};
 
 }  // namespace
 

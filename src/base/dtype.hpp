@@ -12,7 +12,7 @@ namespace weft {
 /// The inverse of `name_of`.
 std::optional<DType> parse_dtype(std::string_view name);
 
-/// Calls `function(T{})` with the C++ type T of the elements.
+/// Calls `function(T{})` with the C++ type T of the elements, which must be real.
 template <class Function>
 decltype(auto) with_type(DType type, Function&& function) {
   switch (type) {

@@ -27,7 +27,7 @@ constexpr std::int64_t max_fixed_extent = 8;
 struct Parameters {
   std::vector<Argument> values;
 
-  template <Element T>
+  template <Number T>
   Array operator()(const std::string& name, T value) {
     values.emplace_back(name, value);
     return parameter(name, value);
