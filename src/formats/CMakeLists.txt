@@ -1,12 +1,16 @@
 find_package(EXPAT REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
 weft_layer(formats
-  SOURCES colour_map.cpp dx.cpp formats.cpp gzip.cpp input_file.cpp mzml.cpp mzml_array.cpp mzml_output.cpp
-          mzml_parser.cpp mzml_rewrite.cpp npy.cpp npy_header.cpp png.cpp pqr.cpp xml.cpp xml_reader.cpp
+  SOURCES colour_map.cpp dx.cpp exif.cpp formats.cpp gzip.cpp image.cpp input_file.cpp jpeg.cpp mzml.cpp mzml_array.cpp
+          mzml_output.cpp mzml_parser.cpp mzml_rewrite.cpp npy.cpp npy_header.cpp npz.cpp plot.cpp plot_axis.cpp
+          plot_trace.cpp png.cpp pqr.cpp raw.cpp table_cell.cpp table_lines.cpp table_outline.cpp table_reader.cpp
+          table_writer.cpp text_file.cpp xml.cpp xml_reader.cpp
   USES base
-  LINKS EXPAT::EXPAT FastFloat::fast_float OpenSSL::Crypto PNG::PNG ZLIB::ZLIB)
+  LINKS EXPAT::EXPAT FastFloat::fast_float JPEG::JPEG OpenSSL::Crypto PkgConfig::LIBZIP PNG::PNG ZLIB::ZLIB)
 set_source_files_properties(mzml_rewrite.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")

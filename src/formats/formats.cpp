@@ -3,59 +3,80 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "formats/dx.hpp"
 #include "formats/input_file.hpp"
+#include "formats/jpeg.hpp"
 #include "formats/mzml.hpp"
 #include "formats/npy.hpp"
+#include "formats/npz.hpp"
+#include "formats/plot.hpp"
 #include "formats/png.hpp"
 #include "formats/pqr.hpp"
+#include "formats/raw.hpp"
+#include "formats/table.hpp"
 
 namespace weft::formats {
 namespace {
 
 namespace fs = std::filesystem;
 
-Buffer read_intensities(const std::filesystem::path& path) { return read_single_spectrum(path).intensity; }
+enum class Kind : std::uint8_t { array, archive, plot, raw, spectra, table };
 
 struct Format {
   std::string_view extension;
-  Buffer (*read)(const fs::path&) = nullptr;
+  Kind kind = Kind::array;
+  Contents (*read)(const fs::path&, const ReadOptions&) = nullptr;
   void (*write)(AtomicFile&, const Buffer&, const Annotations&) = nullptr;
   void (*check)(const fs::path&, DType, int) = nullptr;  // Null where any array can be written.
   std::string_view why_not;                              // Explains a missing reader or writer.
-  bool spectra = false;
 };
 
+// Adapts a reader that takes no options.
+template <auto read>
+Contents plainly(const fs::path& path, const ReadOptions& /*options*/) {
+  return {read(path)};
+}
+
+Buffer read_intensities(const fs::path& path) { return read_single_spectrum(path).intensity; }
+
+void write_packed(AtomicFile& file, const Buffer& array, const Annotations& /*annotations*/) { write_raw(file, array); }
+
 constexpr std::string_view no_new_mzml = "mzML is written only as a copy of an mzML input with new intensities";
-constexpr std::string_view no_jpeg = "JPEG is not supported";
-constexpr std::string_view no_tables = "text tables are not supported";
+constexpr std::string_view no_workbooks = "a workbook is not a text table (save the sheet as CSV)";
 
 constexpr std::array formats{
-    Format{.extension = ".npy", .read = read_npy, .write = write_npy},
-    Format{.extension = ".png", .read = read_png, .write = write_png, .check = check_png},
-    Format{.extension = ".pqr", .read = read_pqr, .why_not = "PQR files are read but not written"},
-    Format{.extension = ".dx", .write = write_dx, .check = check_dx, .why_not = "OpenDX maps are written but not read"},
-    Format{.extension = ".mzML", .read = read_intensities, .why_not = no_new_mzml, .spectra = true},
-    Format{.extension = ".mzML.gz", .read = read_intensities, .why_not = no_new_mzml, .spectra = true},
+    Format{".npy", Kind::array, plainly<read_npy>, write_npy},
+    Format{".npz", Kind::archive, plainly<read_npz>, write_npz},
+    Format{".csv", Kind::table, read_table, write_table, check_table},
+    Format{".tsv", Kind::table, read_table, write_table, check_table},
+    Format{".txt", Kind::table, read_table, write_table, check_table},
+    Format{".png", Kind::array, plainly<read_png>, write_png, check_png},
+    Format{".jpg", Kind::array, plainly<read_jpeg>, write_jpeg, check_jpeg},
+    Format{".jpeg", Kind::array, plainly<read_jpeg>, write_jpeg, check_jpeg},
+    Format{".bin", Kind::raw, read_raw, write_packed},
+    Format{".pqr", Kind::array, plainly<read_pqr>, nullptr, nullptr, "PQR files are read but not written"},
+    Format{".dx", Kind::array, nullptr, write_dx, check_dx, "OpenDX maps are written but not read"},
+    Format{".svg", Kind::plot, nullptr, write_svg, check_svg, "SVG plots are written but not read"},
+    Format{".mzML", Kind::spectra, plainly<read_intensities>, nullptr, nullptr, no_new_mzml},
+    Format{".mzML.gz", Kind::spectra, plainly<read_intensities>, nullptr, nullptr, no_new_mzml},
     Format{.extension = ".pdb", .why_not = "a PDB file has no charges (pdb2pqr makes a PQR file from it)"},
-    Format{.extension = ".npz", .why_not = "npz archives are not supported"},
-    Format{.extension = ".jpg", .why_not = no_jpeg},
-    Format{.extension = ".jpeg", .why_not = no_jpeg},
-    Format{.extension = ".csv", .why_not = no_tables},
-    Format{.extension = ".tsv", .why_not = no_tables},
-    Format{.extension = ".txt", .why_not = no_tables},
-    Format{.extension = ".bin", .why_not = "raw binary files are not supported"},
+    Format{.extension = ".mzXML", .why_not = "mzXML is not mzML (msconvert makes an mzML file from it)"},
+    Format{.extension = ".xlsx", .why_not = no_workbooks},
+    Format{.extension = ".xls", .why_not = no_workbooks},
+    Format{.extension = ".ods", .why_not = no_workbooks},
 };
 
 const Format* find_format(const fs::path& path) {
-  const std::string name = lower_case(path.filename().string());
+  const std::string name = path == standard_stream ? ".bin" : lower_case(path.filename().string());
   const auto* found =
       std::ranges::find_if(formats, [&](const Format& format) { return name.ends_with(lower_case(format.extension)); });
   return found == formats.end() ? nullptr : found;
+}
+
+bool has_kind(const fs::path& path, Kind kind) {
+  const Format* format = find_format(path);
+  return format != nullptr && format->kind == kind;
 }
 
 // The path's format, which must have the function `operation`.
@@ -79,14 +100,22 @@ const Format& format_that_can(Function Format::* operation, std::string_view ver
 
 }  // namespace
 
-bool holds_spectra(const fs::path& path) {
-  const Format* format = find_format(path);
-  return format != nullptr && format->spectra;
-}
+bool holds_spectra(const fs::path& path) { return has_kind(path, Kind::spectra); }
+bool is_table(const fs::path& path) { return has_kind(path, Kind::table); }
+bool is_archive(const fs::path& path) { return has_kind(path, Kind::archive); }
+bool is_raw(const fs::path& path) { return has_kind(path, Kind::raw); }
+bool is_plot(const fs::path& path) { return has_kind(path, Kind::plot); }
 
-Buffer read_array(const fs::path& path) {
-  expect_regular_file(path);
-  return format_that_can(&Format::read, "read", path).read(path);
+Contents read_array(const fs::path& path, const ReadOptions& options) {
+  if (!is_raw(path)) expect_regular_file(path);
+  const Format& format = format_that_can(&Format::read, "read", path);
+  if (options.layout && format.kind != Kind::raw) {
+    refuse_file(path, "a layout is only for .bin files and standard input; this file states its own");
+  }
+  if (!options.columns.empty() && format.kind != Kind::table) {
+    refuse_file(path, "columns can be chosen only from a .csv, .tsv or .txt table");
+  }
+  return format.read(path, options);
 }
 
 void check_writable(const fs::path& path, DType type, int rank) {

@@ -1,10 +1,14 @@
 // Reading and writing arrays, in the format that a file's extension names (in any letter case).
-// Every error names the file.
+// Every error names the file. Every writer leaves the commit to the caller.
 #pragma once
 
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/atomic_file.hpp"
 #include "weft/buffer.hpp"
@@ -20,18 +24,92 @@ struct Grid {
 /// What a format may store beside the elements.
 struct Annotations {
   std::optional<Grid> grid;
+  std::vector<std::string> columns;  // A name for each of a table's columns, or none at all.
+};
+
+/// What the packed elements of a .bin file or a standard stream are.
+struct Layout {
+  DType type = DType::float32;
+  std::optional<Extents> extents;  // Without them the array is flat.
+};
+
+/// Reads "float32:480,640" or "float32".
+Layout parse_layout(std::string_view text);
+
+/// An option that the file's format has no use for is refused.
+struct ReadOptions {
+  std::optional<Layout> layout;      // Needed where `is_raw`.
+  std::vector<std::string> columns;  // Of a table: by name, or by number from 1. None means all.
+};
+
+struct Contents {
+  Buffer array;
+  Annotations annotations;
+  std::vector<std::string> warnings;  // Each names the file.
 };
 
 /// Whether the file holds a series of spectra (see mzml.hpp) instead of one array.
 bool holds_spectra(const std::filesystem::path& path);
+/// .csv, .tsv or .txt.
+bool is_table(const std::filesystem::path& path);
+/// .npz.
+bool is_archive(const std::filesystem::path& path);
+/// .bin, or "-" for a standard stream.
+bool is_raw(const std::filesystem::path& path);
+/// .svg.
+bool is_plot(const std::filesystem::path& path);
 
-Buffer read_array(const std::filesystem::path& path);
+/// A table is float64 [rows, columns], or [rows] with one column. "-" is standard input, as packed elements. An
+/// archive must hold exactly one array.
+Contents read_array(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Refuses a path whose format cannot be written, or cannot hold an array of this type and rank.
 /// It lets a run fail before it computes.
 void check_writable(const std::filesystem::path& path, DType type, int rank);
 
-/// Writes the array and leaves the commit to the caller.
 void write_array(AtomicFile& file, const Buffer& array, const Annotations& annotations = {});
+
+/// Writes the packed elements, whatever the file's name.
+void write_raw(AtomicFile& file, const Buffer& array);
+
+using NamedArrays = std::vector<std::pair<std::string, Buffer>>;
+
+/// The arrays of an npz file, in its order.
+NamedArrays read_archive(const std::filesystem::path& path);
+/// The same arrays always give the same bytes.
+void write_archive(AtomicFile& file, const NamedArrays& arrays);
+
+/// Writes a table some rows at a time: with commas to a .csv file, and with tabs to any other.
+class TableWriter {
+ public:
+  /// Writes the header, unless `columns` is empty.
+  TableWriter(AtomicFile& file, const std::vector<std::string>& columns);
+
+  /// Takes real numbers: [rows, columns], or [rows] where there is one column.
+  void append(const Buffer& rows);
+
+ private:
+  AtomicFile& file_;
+  char delimiter_;
+  std::size_t width_;  // 0 until it is known.
+};
+
+/// Lines over one x axis. The buffers are vectors of any real type, and NaN leaves a gap.
+struct Plot {
+  struct Line {
+    std::string name;  // For the legend.
+    Buffer y;
+  };
+
+  std::string title, x_label, y_label;
+  std::optional<Buffer> x;  // As long as each line. Without it, x counts from 0.
+  /// Drawn in order. Of exactly two lines the first is grey: the "before" of a before and after.
+  std::vector<Line> lines;
+  std::vector<std::array<double, 2>> marks;  // (x, y). The highest few are labelled with their x.
+  std::string marks_name;
+};
+
+/// Writes SVG, whose size does not grow with the number of points.
+void write_plot(AtomicFile& file, const Plot& plot);
 
 }  // namespace weft::formats

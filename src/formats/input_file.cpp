@@ -24,7 +24,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-void expect_regular_file(const fs::path& path) {
+void normalise_booleans(std::span<std::byte> bytes) {
+  for (std::byte& byte : bytes) byte = std::min(byte, std::byte{1});
+}
+
+std::uint64_t expect_regular_file(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error) refuse("cannot read {}: {}", path.string(), error.message());
@@ -32,38 +36,42 @@ void expect_regular_file(const fs::path& path) {
   if (!fs::is_regular_file(status)) {
     refuse("cannot read {}: it is a pipe or a device; save its content to a file", path.string());
   }
+  const std::uint64_t size = fs::file_size(path, error);
+  if (error) refuse("cannot read {}: {}", path.string(), error.message());
+  return size;
 }
 
-InputFile::InputFile(const fs::path& path) : path_(path) {
-  expect_regular_file(path);
-  stream_.open(path, std::ios::binary | std::ios::ate);
-  const std::streamoff size = stream_.tellg();
-  if (!stream_.seekg(0)) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
-  if (size == 0) refuse_file(path, "the file is empty");
-  remaining_ = static_cast<std::uint64_t>(size);
-}
-
-void InputFile::read(std::span<std::byte> bytes) {
+void ByteSource::read(std::span<std::byte> bytes) {
   expect_remaining(bytes.size());
-  if (!stream_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
-    fail("cannot read {}: {}", path_.string(), stream_.eof() ? "it shrank while it was read" : describe_errno(errno));
-  }
+  fetch(bytes);
   remaining_ -= bytes.size();
 }
 
-std::string InputFile::read_text(std::size_t size) {
+std::string ByteSource::read_text(std::size_t size) {
   expect_remaining(size);
   std::string text(size, '\0');
   read(std::as_writable_bytes(std::span(text)));
   return text;
 }
 
-bool InputFile::read_signature(std::string_view signature) {
+bool ByteSource::read_signature(std::string_view signature) {
   return remaining_ >= signature.size() && read_text(signature.size()) == signature;
 }
 
-void InputFile::expect_remaining(std::size_t size) const {
+void ByteSource::expect_remaining(std::size_t size) const {
   if (size > remaining_) refuse_file(path_, "the file is cut short");
+}
+
+InputFile::InputFile(const fs::path& path)
+    : ByteSource(path, expect_regular_file(path)), stream_(path, std::ios::binary) {
+  if (!stream_) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
+  if (remaining() == 0) refuse_file(path, "the file is empty");
+}
+
+void InputFile::fetch(std::span<std::byte> bytes) {
+  if (!stream_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
+    fail("cannot read {}: {}", path().string(), stream_.eof() ? "it shrank while it was read" : describe_errno(errno));
+  }
 }
 
 }  // namespace weft::formats

@@ -10,6 +10,16 @@ namespace weft::formats {
 constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 20;
 constexpr std::size_t max_npy_rank = 64;  // NumPy's own limit.
 
+constexpr std::int64_t max_archive_arrays = 65'536;
+constexpr std::uint64_t max_archive_bytes = std::uint64_t{16} << 30;  // Of the compressed arrays, once unpacked.
+
+constexpr std::uint64_t max_table_bytes = std::uint64_t{16} << 30;
+constexpr std::size_t max_table_columns = std::size_t{1} << 20;
+
+constexpr std::uint64_t max_jpeg_pixels = std::uint64_t{1} << 29;
+constexpr std::uint64_t max_jpeg_file_bytes = std::uint64_t{2} << 30;
+constexpr int max_jpeg_scans = 500;  // Each passes over the whole image. Encoders write about ten.
+
 constexpr std::int64_t max_png_side = std::int64_t{1} << 24;
 constexpr std::uint64_t max_png_bytes = std::uint64_t{8} << 30;  // Decoded.
 

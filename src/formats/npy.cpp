@@ -11,7 +11,6 @@
 
 #include "base/text.hpp"
 #include "formats/input_file.hpp"
-#include "formats/limits.hpp"
 #include "formats/npy_header.hpp"
 
 namespace weft::formats {
@@ -65,21 +64,22 @@ float widen_half(std::uint16_t bits) {
   return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
-template <class Word>
-void swap_bytes(std::span<Word> words) {
-  for (Word& word : words) std::ranges::reverse(std::as_writable_bytes(std::span(&word, 1)));
+// A complex number's two parts are swapped each on its own.
+void swap_bytes(std::span<std::byte> bytes, std::size_t word_size) {
+  for (std::size_t at = 0; at < bytes.size(); at += word_size) std::ranges::reverse(bytes.subspan(at, word_size));
 }
 
 // Reads a block at a time and puts each element in its place, so that the array is never held twice.
 template <class Word, class Convert = std::identity>
-void read_rearranged(InputFile& file, const NpyHeader& header, const Buffer& array, Convert convert = {}) {
+void read_rearranged(ByteSource& file, const NpyHeader& header, const Buffer& array, Convert convert = {}) {
   std::vector<Word> block;
+  const std::size_t parts = is_complex(header.type) ? 2 : 1;
   StorageOrder order(header);
   std::byte* const elements = array.mutable_data();
   while (file.remaining() > 0) {
     block.resize(std::min<std::uint64_t>(block_elements, file.remaining() / sizeof(Word)));
     file.read(std::as_writable_bytes(std::span(block)));
-    if (header.big_endian) swap_bytes<Word>(block);
+    if (header.big_endian) swap_bytes(std::as_writable_bytes(std::span(block)), sizeof(Word) / parts);
     for (const Word word : block) {
       const auto element = convert(word);
       std::memcpy(elements + order.next() * sizeof(element), &element, sizeof(element));
@@ -87,19 +87,21 @@ void read_rearranged(InputFile& file, const NpyHeader& header, const Buffer& arr
   }
 }
 
-void read_elements(InputFile& file, const NpyHeader& header, const Buffer& array) {
+void read_elements(ByteSource& file, const NpyHeader& header, const Buffer& array) {
+  if (array.size() == 0) return;
   if (header.half) return read_rearranged<std::uint16_t>(file, header, array, widen_half);
   if (!header.big_endian && !header.fortran_order) return file.read({array.mutable_data(), array.byte_size()});
   switch (header.item_size()) {
     case 1: return read_rearranged<std::uint8_t>(file, header, array);
     case 2: return read_rearranged<std::uint16_t>(file, header, array);
     case 4: return read_rearranged<std::uint32_t>(file, header, array);
-    default: return read_rearranged<std::uint64_t>(file, header, array);
+    case 8: return read_rearranged<std::uint64_t>(file, header, array);
+    default: return read_rearranged<std::array<std::uint64_t, 2>>(file, header, array);
   }
 }
 
 // The sizes must match exactly: spare bytes mean a damaged shape, or more arrays that would go unnoticed.
-void check_data_size(const InputFile& file, const NpyHeader& header) {
+void check_data_size(const ByteSource& file, const NpyHeader& header) {
   const std::string shape = format_extents(header.extents);
   std::uint64_t promised = std::ranges::count(header.extents, 0) > 0 ? 0 : header.item_size();
   for (const std::int64_t extent : header.extents) {
@@ -121,20 +123,20 @@ void check_data_size(const InputFile& file, const NpyHeader& header) {
 
 Buffer read_npy(const std::filesystem::path& path) {
   InputFile file(path);
+  return read_npy_from(file);
+}
+
+Buffer read_npy_from(ByteSource& file) {
   const NpyHeader header = read_npy_header(file);
   check_data_size(file, header);
   Buffer array(header.type, header.extents);
   read_elements(file, header, array);
-  if (header.type == DType::boolean) {
-    // NumPy takes any byte but 0 as true.
-    for (std::byte& byte : std::span(array.mutable_data(), array.byte_size())) byte = std::min(byte, std::byte{1});
-  }
+  if (header.type == DType::boolean) normalise_booleans({array.mutable_data(), array.byte_size()});
   return array;
 }
 
 void write_npy(AtomicFile& file, const Buffer& array, const Annotations& /*annotations*/) {
-  if (array.extents().size() > max_npy_rank) refuse_file(file.path(), "the array has more than {} axes", max_npy_rank);
-  file.write(format_npy_header(array.dtype(), array.extents()));
+  file.write(format_npy_header(file.path(), array.dtype(), array.extents()));
   file.write(std::span(array.data(), array.byte_size()));
 }
 

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "formats/formats.hpp"
+#include "formats/input_file.hpp"
 
 namespace weft::formats {
 
 /// Gives a row-major array in the host's byte order, whatever the file's. float16 is widened to float32.
 Buffer read_npy(const std::filesystem::path& path);
+/// The same for all that remains of a source.
+Buffer read_npy_from(ByteSource& file);
 
 /// Writes the bytes that `numpy.save` would.
 void write_npy(AtomicFile& file, const Buffer& array, const Annotations& annotations);

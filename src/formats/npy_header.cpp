@@ -20,7 +20,7 @@ struct TypeCode {
   DType type;
 };
 
-constexpr std::array<TypeCode, 11> type_codes{{
+constexpr std::array<TypeCode, 13> type_codes{{
     {.code = "b1", .type = DType::boolean},
     {.code = "i1", .type = DType::int8},
     {.code = "i2", .type = DType::int16},
@@ -32,6 +32,8 @@ constexpr std::array<TypeCode, 11> type_codes{{
     {.code = "u8", .type = DType::uint64},
     {.code = "f4", .type = DType::float32},
     {.code = "f8", .type = DType::float64},
+    {.code = "c8", .type = DType::complex64},
+    {.code = "c16", .type = DType::complex128},
 }};
 
 std::string_view name_of_unsupported(std::string_view code) {
@@ -40,10 +42,9 @@ std::string_view name_of_unsupported(std::string_view code) {
     case 'V': return "structured";
     case 'S':
     case 'U': return "string";
-    case 'c': return "complex";
     case 'M':
     case 'm': return "date and time";
-    default: return code == "f12" || code == "f16" ? "long double" : "such";
+    default: return code == "f12" || code == "f16" || code == "c24" || code == "c32" ? "long double" : "such";
   }
 }
 
@@ -78,7 +79,7 @@ class DictionaryParser {
     header_.half = code == "f2";
     const auto* found = std::ranges::find(type_codes, header_.half ? "f4" : code, &TypeCode::code);
     if (found == type_codes.end()) {
-      refuse_file(path_, "{} arrays ('{}') are not supported; save booleans, integers or floats of up to 64 bits",
+      refuse_file(path_, "{} arrays ('{}') are not supported; save booleans, or numbers of up to double precision",
                   name_of_unsupported(code), excerpt(descr));
     }
     header_.type = found->type;
@@ -150,7 +151,7 @@ class DictionaryParser {
   NpyHeader header_;
 };
 
-std::size_t read_little_endian(InputFile& file, int bytes) {
+std::size_t read_little_endian(ByteSource& file, int bytes) {
   std::size_t value = 0;
   int shift = 0;
   for (const char byte : file.read_text(static_cast<std::size_t>(bytes))) {
@@ -162,7 +163,7 @@ std::size_t read_little_endian(InputFile& file, int bytes) {
 
 }  // namespace
 
-NpyHeader read_npy_header(InputFile& file) {
+NpyHeader read_npy_header(ByteSource& file) {
   if (!file.read_signature(signature)) refuse_file(file.path(), "not an npy file: it lacks NumPy's signature");
   const std::size_t major = read_little_endian(file, 1);
   const std::size_t minor = read_little_endian(file, 1);
@@ -176,11 +177,12 @@ NpyHeader read_npy_header(InputFile& file) {
   return DictionaryParser(file.path(), file.read_text(size)).parse();
 }
 
-std::string format_npy_header(DType type, const Extents& extents) {
+std::string format_npy_header(const std::filesystem::path& path, DType type, const Extents& extents) {
   constexpr std::size_t preamble_size = signature.size() + 4;
   constexpr std::size_t alignment = 64;
   constexpr std::size_t growth_digits = 21;  // NumPy leaves room to lengthen the first axis in place.
 
+  if (extents.size() > max_npy_rank) refuse_file(path, "the array has more than {} axes", max_npy_rank);
   const std::string_view code = std::ranges::find(type_codes, type, &TypeCode::type)->code;
   std::string text =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(type) == 1 ? '|' : '<',

@@ -21,9 +21,9 @@ struct NpyHeader {
 };
 
 /// Leaves the file at the first element.
-NpyHeader read_npy_header(InputFile& file);
+NpyHeader read_npy_header(ByteSource& file);
 
-/// A version 1 header for a little-endian, row-major array.
-std::string format_npy_header(DType type, const Extents& extents);
+/// A version 1 header for a little-endian, row-major array that is written to `path`.
+std::string format_npy_header(const std::filesystem::path& path, DType type, const Extents& extents);
 
 }  // namespace weft::formats

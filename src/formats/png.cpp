@@ -6,10 +6,9 @@
 #include <csetjmp>
 #include <exception>
 #include <functional>
-#include <iterator>
 
 #include "base/text.hpp"
-#include "formats/colour_map.hpp"
+#include "formats/image.hpp"
 #include "formats/input_file.hpp"
 #include "formats/limits.hpp"
 
@@ -108,7 +107,7 @@ class Libpng {
   png_infop info_ = nullptr;
 };
 
-struct Layout {
+struct Raster {
   std::int64_t height = 0;
   std::int64_t width = 0;
   int channels = 0;
@@ -118,23 +117,23 @@ struct Layout {
   std::uint64_t bytes() const { return static_cast<std::uint64_t>(height) * row_bytes(); }
 };
 
-Layout layout_of(png_structp png, png_infop info) {
+Raster raster_of(png_structp png, png_infop info) {
   return {.height = png_get_image_height(png, info),
           .width = png_get_image_width(png, info),
           .channels = png_get_channels(png, info),
           .bit_depth = png_get_bit_depth(png, info)};
 }
 
-void check_size(const std::filesystem::path& path, const Layout& layout) {
-  if (std::max(layout.width, layout.height) > max_png_side || layout.bytes() > max_png_bytes) {
-    refuse_file(path, "an image of {} x {} pixels is over the limit for PNG of {} pixels a side and {}", layout.width,
-                layout.height, max_png_side, format_bytes(max_png_bytes));
+void check_size(const std::filesystem::path& path, const Raster& raster) {
+  if (std::max(raster.width, raster.height) > max_png_side || raster.bytes() > max_png_bytes) {
+    refuse_file(path, "an image of {} x {} pixels is over the limit for PNG of {} pixels a side and {}", raster.width,
+                raster.height, max_png_side, format_bytes(max_png_bytes));
   }
 }
 
-// The layout as stored.
-Layout read_header(Libpng& library) {
-  Layout layout;
+// The raster as stored.
+Raster read_header(Libpng& library) {
+  Raster raster;
   library.call([&](png_structp png, png_infop info) {
     png_set_sig_bytes(png, static_cast<int>(signature.size()));
     // Chunks that do not decide the samples are skipped unread, at any size. In the others libpng's "benign"
@@ -144,60 +143,35 @@ Layout read_header(Libpng& library) {
     png_set_benign_errors(png, 0);
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_read_info(png, info);
-    layout = layout_of(png, info);
+    raster = raster_of(png, info);
   });
-  return layout;
+  return raster;
 }
 
 Buffer read_pixels(Libpng& library, const std::filesystem::path& path) {
-  Layout layout;
+  Raster raster;
   int passes = 0;
   library.call([&](png_structp png, png_infop info) {
     png_set_expand(png);
     png_set_swap(png);
     passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    layout = layout_of(png, info);
+    raster = raster_of(png, info);
   });
-  check_size(path, layout);
+  check_size(path, raster);
 
-  Extents extents{layout.height, layout.width};
-  if (layout.channels > 1) extents.push_back(layout.channels);
-  Buffer image(layout.bit_depth == 16 ? DType::uint16 : DType::uint8, extents);
+  Extents extents{raster.height, raster.width};
+  if (raster.channels > 1) extents.push_back(raster.channels);
+  Buffer image(raster.bit_depth == 16 ? DType::uint16 : DType::uint8, extents);
   auto* const pixels = reinterpret_cast<png_bytep>(image.mutable_data());
   library.call([&](png_structp png, png_infop info) {
     for (int pass = 0; pass < passes; ++pass) {
-      for (std::uint64_t row = 0; row < layout.bytes(); row += layout.row_bytes()) {
+      for (std::uint64_t row = 0; row < raster.bytes(); row += raster.row_bytes()) {
         png_read_row(png, pixels + row, nullptr);
       }
     }
     png_read_end(png, info);
   });
-  return image;
-}
-
-// The array as uint8 or uint16 samples, [H, W] or [H, W, C].
-Buffer to_image(const std::filesystem::path& path, const Buffer& array) {
-  const std::string shape = format_extents(array.extents());
-  if (array.size() == 0) refuse_file(path, "a PNG cannot have the empty shape {}; write .npy instead", shape);
-  if (is_float(array.dtype())) {
-    Extents plane;
-    std::ranges::copy_if(array.extents(), std::back_inserter(plane), [](std::int64_t extent) { return extent > 1; });
-    if (plane.size() != 2) {
-      refuse_file(path,
-                  "floats are drawn as a colour map, which needs exactly two axes longer than 1, not the shape {}; "
-                  "take a slice, convert a colour image to uint8, or write .npy instead",
-                  shape);
-    }
-    return colour_map(array.reshaped(plane));
-  }
-  if (array.rank() == 3 && array.extents().back() > std::ssize(colour_types)) {
-    refuse_file(path, "a PNG has 1 to 4 channels on its last axis, not the shape {}; write .npy instead", shape);
-  }
-  if (array.dtype() != DType::boolean) return array;
-  Buffer image(DType::uint8, array.extents());
-  std::ranges::transform(array.values<bool>(), image.mutable_values<std::uint8_t>().begin(),
-                         [](bool set) { return static_cast<std::uint8_t>(set ? 255 : 0); });
   return image;
 }
 
@@ -207,7 +181,7 @@ Buffer read_png(const std::filesystem::path& path) {
   InputFile file(path);
   if (!file.read_signature(signature)) refuse_file(path, "not a PNG file: it lacks the PNG signature");
   Libpng library(file);
-  const Layout stored = read_header(library);
+  const Raster stored = read_header(library);
   check_size(path, stored);
   if (stored.bytes() / max_deflate_ratio > file.remaining()) {
     refuse_file(path, "the file is cut short: {} bytes cannot hold {} x {} pixels", file.remaining(), stored.width,
@@ -217,31 +191,33 @@ Buffer read_png(const std::filesystem::path& path) {
 }
 
 void check_png(const std::filesystem::path& path, DType type, int rank) {
-  if (is_integer(type) && type != DType::uint8 && type != DType::uint16) {
+  if (is_complex(type) || (is_integer(type) && type != DType::uint8 && type != DType::uint16)) {
     refuse_file(path, "a PNG holds uint8, uint16 or bool, or floats as a colour map, not {}; write .npy instead",
                 name_of(type));
   }
-  if (rank < 2 || (rank > 3 && !is_float(type))) {
-    refuse_file(path, "a PNG holds an image [H, W] or [H, W, C], not an array of rank {}; write .npy instead", rank);
-  }
+  check_image_rank(path, "PNG", type, rank);
 }
 
 void write_png(AtomicFile& file, const Buffer& array, const Annotations& /*annotations*/) {
-  const Buffer image = to_image(file.path(), array);
-  const Layout layout{.height = image.extents()[0],
+  const Buffer image = to_image(file.path(), "PNG", array);
+  if (channels_of(image) > std::ssize(colour_types)) {
+    refuse_file(file.path(), "a PNG has 1 to 4 channels on its last axis, not the shape {}; write .npy instead",
+                format_extents(image.extents()));
+  }
+  const Raster raster{.height = image.extents()[0],
                       .width = image.extents()[1],
-                      .channels = image.rank() == 3 ? static_cast<int>(image.extents()[2]) : 1,
+                      .channels = static_cast<int>(channels_of(image)),
                       .bit_depth = image.dtype() == DType::uint16 ? 16 : 8};
-  check_size(file.path(), layout);
+  check_size(file.path(), raster);
   const auto* const pixels = reinterpret_cast<png_const_bytep>(image.data());
   Libpng(file).call([&](png_structp png, png_infop info) {
-    png_set_IHDR(png, info, static_cast<png_uint_32>(layout.width), static_cast<png_uint_32>(layout.height),
-                 layout.bit_depth, colour_types[static_cast<std::size_t>(layout.channels - 1)], PNG_INTERLACE_NONE,
+    png_set_IHDR(png, info, static_cast<png_uint_32>(raster.width), static_cast<png_uint_32>(raster.height),
+                 raster.bit_depth, colour_types[static_cast<std::size_t>(raster.channels - 1)], PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_compression_level(png, compression_level);
     png_write_info(png, info);
     png_set_swap(png);
-    for (std::uint64_t row = 0; row < layout.bytes(); row += layout.row_bytes()) png_write_row(png, pixels + row);
+    for (std::uint64_t row = 0; row < raster.bytes(); row += raster.row_bytes()) png_write_row(png, pixels + row);
     png_write_end(png, info);
   });
 }

@@ -15,9 +15,9 @@
 #include <optional>
 #include <vector>
 
-#include "base/text.hpp"
 #include "formats/input_file.hpp"
 #include "formats/limits.hpp"
+#include "formats/text_file.hpp"
 
 namespace weft::formats {
 namespace {
@@ -25,7 +25,6 @@ namespace {
 using Fields = std::vector<std::string_view>;
 
 constexpr std::string_view blanks = " \t";
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::array<std::string_view, 5> quantities{"x", "y", "z", "charge", "radius"};
 constexpr std::size_t max_labels = 8;  // With an alternate location and an insertion code. More are two lines joined.
 
@@ -35,7 +34,6 @@ constexpr std::array<std::size_t, 3> coordinate_ends{38, 46, 54};
 constexpr std::array<std::size_t, 2> occupancy_and_temperature_points{57, 63};
 constexpr std::size_t temperature_end = 66;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_letter(char letter) { return (letter >= 'A' && letter <= 'Z') || (letter >= 'a' && letter <= 'z'); }
 bool has_point(std::string_view field) { return field.find('.') != std::string_view::npos; }
 
@@ -198,22 +196,9 @@ class PqrParser {
 }  // namespace
 
 Buffer read_pqr(const std::filesystem::path& path) {
-  InputFile file(path);
-  if (file.remaining() > max_pqr_bytes) {
-    refuse_file(path, "the file is over the limit for PQR of {}", format_bytes(max_pqr_bytes));
-  }
-  const std::string text = file.read_text(file.remaining());
-  if (text.find('\0') != std::string::npos) {
-    refuse_file(path, "the file is binary or UTF-16; save it as plain text in ASCII or UTF-8");
-  }
+  const std::string text = read_text_file(path, "PQR", max_pqr_bytes);
   PqrParser parser(path);
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-    parser.parse_line(line);
-    rest.remove_prefix(line.size());
-    if (rest.starts_with('\r')) rest.remove_prefix(1);
-    if (rest.starts_with('\n')) rest.remove_prefix(1);
-  }
+  for (std::string_view rest = text; !rest.empty();) parser.parse_line(take_line(rest));
   return parser.finish();
 }
 

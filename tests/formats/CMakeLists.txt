@@ -1,6 +1,12 @@
+find_package(JPEG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
 
-weft_test(formats
-  SOURCES dx_test.cpp formats_test.cpp mzml_test.cpp npy_test.cpp png_test.cpp pqr_test.cpp
-  LINKS weft_formats OpenSSL::Crypto ZLIB::ZLIB)
+# The formats need only the base layer, so these tests build without the library and its devices.
+add_executable(test_formats dx_test.cpp formats_test.cpp mzml_test.cpp npy_test.cpp png_test.cpp pqr_test.cpp)
+set_target_properties(test_formats PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_include_directories(test_formats PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_formats PRIVATE
+  weft_base weft_formats GTest::gmock GTest::gtest_main JPEG::JPEG OpenSSL::Crypto ZLIB::ZLIB)
+target_compile_options(test_formats PRIVATE -O0)
+gtest_discover_tests(test_formats TEST_PREFIX formats. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -18,7 +18,7 @@ class FormatTest : public ::testing::Test {
  protected:
   /// Reads `content` as a file of that name.
   Buffer read(std::string_view name, std::string_view content) const {
-    return read_array(scratch.write(name, content));
+    return read_array(scratch.write(name, content)).array;
   }
 
   /// The bytes that the array is written as.

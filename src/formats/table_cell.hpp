@@ -1,0 +1,25 @@
+// The ways in which programs and countries spell a number.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace weft::formats {
+
+/// The value of a cell whose decimal mark is `mark`, a point or a comma. The other mark, a space or an apostrophe
+/// may part thousands. Gives nothing for any other text, and for a number beyond the range of a double.
+std::optional<double> parse_cell(std::string_view cell, char mark);
+
+/// Whether the cell is empty, or has a word for a missing value such as NA.
+bool is_missing(std::string_view cell);
+
+/// Whether the cell starts as a number does, whatever follows.
+bool starts_like_a_number(std::string_view cell);
+
+enum class CellKind : std::uint8_t { empty, missing, number, text };
+
+/// A number is one with either decimal mark.
+CellKind kind_of(std::string_view cell);
+
+}  // namespace weft::formats

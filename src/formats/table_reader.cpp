@@ -1,0 +1,246 @@
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "base/text.hpp"
+#include "formats/input_file.hpp"
+#include "formats/limits.hpp"
+#include "formats/table.hpp"
+#include "formats/table_cell.hpp"
+#include "formats/table_outline.hpp"
+#include "formats/text_file.hpp"
+
+namespace weft::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t none = std::string_view::npos;
+
+// A name in its own letter case comes first, then in any case, then a number.
+std::size_t find_column(const fs::path& path, const Outline& outline, const std::string& wanted) {
+  const std::vector<std::string>& names = outline.names;
+  for (const bool exact : {true, false}) {
+    const auto matches = [&](const std::string& name) {
+      return exact ? name == wanted : lower_case(name) == lower_case(wanted);
+    };
+    const auto count = std::ranges::count_if(names, matches);
+    if (count > 1) refuse_file(path, "{} columns are named '{}'; choose one by its number", count, wanted);
+    const auto found = static_cast<std::size_t>(std::ranges::find_if(names, matches) - names.begin());
+    if (count == 1 && outline.used[found]) return found;
+  }
+  std::size_t number = 0;
+  const char* const end = wanted.data() + wanted.size();
+  if (std::from_chars(wanted.data(), end, number).ptr != end) {
+    if (names.empty()) refuse_file(path, "no header names a column '{}'; choose it by its number, from 1", wanted);
+    std::vector<std::string> shown;
+    for (const std::string& name : names) shown.push_back(name.size() < 80 ? name : excerpt(name));
+    refuse_file(path, "{}", unknown_name("column", wanted, shown));
+  }
+  if (number == 0 || number > outline.least_cells) {
+    refuse_file(path, "there is no column {}; the columns are numbered 1 to {}", wanted, outline.least_cells);
+  }
+  return number - 1;
+}
+
+std::vector<std::size_t> choose_columns(const fs::path& path, const Outline& outline, const ReadOptions& options) {
+  std::vector<std::size_t> chosen;
+  for (const std::string& wanted : options.columns) chosen.push_back(find_column(path, outline, wanted));
+  for (std::size_t column = 0; column < outline.used.size() && options.columns.empty(); ++column) {
+    if (outline.used[column]) chosen.push_back(column);
+  }
+  return chosen;
+}
+
+class TableReader {
+ public:
+  TableReader(const fs::path& path, Outline outline, const ReadOptions& options)
+      : path_(path),
+        outline_(std::move(outline)),
+        chosen_(choose_columns(path, outline_, options)),
+        wanted_(outline_.least_cells),
+        values_(outline_.least_cells) {
+    for (const std::size_t column : chosen_) wanted_[column] = Use::read;
+    for (std::size_t column = 0; column < wanted_.size(); ++column) {
+      if (!outline_.used[column]) wanted_[column] = Use::empty;
+    }
+  }
+
+  Contents read() && {
+    settle_decimal_mark();
+    Extents extents{outline_.rows};
+    if (chosen_.size() > 1) extents.push_back(std::ssize(chosen_));
+    Contents contents{Buffer(DType::float64, extents)};
+    double* next = contents.array.mutable_values<double>().data();
+    for_each_row([&](const Row& row) {
+      if (!read_plain_row(row.text)) read_any_row(row);
+      for (const std::size_t column : chosen_) *next++ = values_[column];
+      return true;
+    });
+    if (missing_ > 0) {
+      warn(first_missing_, missing_ == 1
+                               ? "a missing value was read as NaN"
+                               : fmt::format("this and {} more missing values were read as NaN", missing_ - 1));
+    }
+    if (!outline_.names.empty()) {
+      for (const std::size_t column : chosen_) contents.annotations.columns.push_back(outline_.names[column]);
+    }
+    contents.warnings = std::move(outline_.warnings);
+    return contents;
+  }
+
+ private:
+  enum class Use : std::uint8_t { skip, read, empty };
+
+  struct Place {
+    std::uint64_t line = 0;
+    std::size_t column = 0;
+    std::string_view cell;
+  };
+
+  // Stops where `visit` gives false.
+  template <class Visit>
+  void for_each_row(const Visit& visit) const {
+    Rows rows = outline_.data;
+    for (std::int64_t k = 0; k < outline_.rows; ++k) {
+      const std::optional<Row> row = rows.next();
+      if (!row || !visit(*row)) return;
+    }
+  }
+
+  std::string describe(const Place& place) const {
+    const bool named = !outline_.names.empty() && !outline_.names[place.column].empty();
+    return fmt::format("{}, line {}, column {}{}", path_.string(), place.line, place.column + 1,
+                       named ? fmt::format(" ('{}')", excerpt(outline_.names[place.column])) : "");
+  }
+
+  void warn(const Place& place, std::string_view message) {
+    outline_.warnings.push_back(fmt::format("{}: {}", describe(place), message));
+  }
+
+  // A table has one decimal mark. The first cell that is a number with only one of the two tells which.
+  void settle_decimal_mark() {
+    const char delimiter = outline_.delimiter;
+    if (delimiter != ';' && outline_.data.rest().find(delimiter == ',' ? '"' : ',') == none) return;
+    std::optional<Place> with_point;  // These two could be either, like "1.234" and "1,234".
+    std::optional<Place> with_comma;
+    for_each_row([&](const Row& row) {
+      if (row.text.find('.') == none && row.text.find(delimiter == ',' ? '"' : ',') == none) return true;
+      split_cells(row.text, delimiter, cells_);
+      for (const std::size_t column : chosen_) {
+        if (column >= cells_.size() || cells_[column].find_first_of(".,") == none) continue;
+        const Place place{.line = row.line, .column = column, .cell = cells_[column]};
+        const std::optional<double> by_point = parse_cell(place.cell, '.');
+        if (by_point.has_value() != parse_cell(place.cell, ',').has_value()) {
+          mark_ = by_point ? '.' : ',';
+          proof_ = place;
+          return false;
+        }
+        std::optional<Place>& doubt = place.cell.find(',') == none ? with_point : with_comma;
+        if (by_point && std::isfinite(*by_point) && !doubt) doubt = place;
+      }
+      return true;
+    });
+    if (!proof_) settle_without_proof(with_point, with_comma);
+  }
+
+  void settle_without_proof(const std::optional<Place>& with_point, const std::optional<Place>& with_comma) {
+    if (with_comma && (with_point || outline_.delimiter != ';')) {
+      refuse(
+          "{}: the comma in '{}' may mark decimals or thousands; save the table with decimal points and no "
+          "thousands separators",
+          describe(*with_comma), excerpt(with_comma->cell));
+    }
+    if (with_comma) mark_ = ',';
+    if (const auto& doubt = with_comma ? with_comma : with_point; doubt && outline_.delimiter == ';') {
+      warn(*doubt, fmt::format("'{}' and its like were read as decimals, not as thousands", excerpt(doubt->cell)));
+    }
+  }
+
+  // The quick way, for a row of bare or quoted numbers. Where it gives false, `read_any_row` must decide.
+  bool read_plain_row(std::string_view text) {
+    const char delimiter = outline_.delimiter;
+    if (mark_ == delimiter) return false;
+    const fast_float::parse_options options(fast_float::chars_format::general, mark_);
+    const char* at = text.data();
+    const char* const end = at + text.size();
+    const auto accept = [&](char letter) { return at != end && *at == letter && (++at, true); };
+    const auto skip_blanks = [&] {
+      const char* const from = at;
+      while (at != end && (*at == ' ' || (*at == '\t' && delimiter != '\t'))) ++at;
+      return at != from;
+    };
+    for (std::size_t column = 0; column < wanted_.size(); ++column) {
+      const bool spaced = skip_blanks();
+      if (column > 0 && !(delimiter == any_blanks ? spaced : accept(delimiter))) return false;
+      skip_blanks();
+      if (wanted_[column] == Use::skip) {
+        const char* const from = at;
+        while (at != end && *at != delimiter && *at != '"' && *at != '#' && *at != '\t') ++at;
+        if (at == from && delimiter == any_blanks) return false;
+        continue;
+      }
+      const bool quoted = accept('"');
+      const auto [stop, error] = fast_float::from_chars_advanced(at, end, values_[column], options);
+      at = stop;
+      if (error != std::errc() || !std::isfinite(values_[column]) || wanted_[column] == Use::empty) return false;
+      if (quoted && !accept('"')) return false;
+    }
+    while (accept(' ') || accept(delimiter)) continue;
+    return at == end;
+  }
+
+  void read_any_row(const Row& row) {
+    split_cells(row.text, outline_.delimiter, cells_);
+    check_row_width(path_, outline_, row, cells_);
+    for (const std::size_t column : chosen_) {
+      values_[column] = read_cell({.line = row.line, .column = column, .cell = cells_[column]});
+    }
+  }
+
+  double read_cell(const Place& place) {
+    const char other_mark = mark_ == '.' ? ',' : '.';
+    if (const std::optional<double> value = parse_cell(place.cell, mark_)) {
+      if (!warned_of_thousands_ && place.cell.find(other_mark) != none && std::isfinite(*value) &&
+          parse_cell(place.cell, other_mark)) {
+        warn(place, fmt::format("'{}' was read as {}, with a thousands separator", excerpt(place.cell), *value));
+        warned_of_thousands_ = true;
+      }
+      return *value;
+    }
+    if (is_missing(place.cell)) {
+      if (missing_++ == 0) first_missing_ = place;
+      return std::numeric_limits<double>::quiet_NaN();
+    }
+    if (proof_ && parse_cell(place.cell, other_mark)) {
+      refuse("{}: '{}' has another decimal mark than '{}' on line {}; use one mark in the whole table", describe(place),
+             excerpt(place.cell), excerpt(proof_->cell), proof_->line);
+    }
+    refuse("{}: '{}' is not a number; correct it, start the line with # to skip it, or choose other columns",
+           describe(place), excerpt(place.cell));
+  }
+
+  const fs::path& path_;
+  Outline outline_;
+  std::vector<std::size_t> chosen_;
+  std::vector<Use> wanted_;     // For each column of the file.
+  std::vector<double> values_;  // Of the current row, for each column of the file.
+  Cells cells_;
+  char mark_ = '.';
+  std::optional<Place> proof_;  // Of the decimal mark.
+  bool warned_of_thousands_ = false;
+  std::int64_t missing_ = 0;
+  Place first_missing_;
+};
+
+}  // namespace
+
+Contents read_table(const fs::path& path, const ReadOptions& options) {
+  const std::string text = read_text_file(path, "a table", max_table_bytes);
+  return TableReader(path, outline_table(path, text), options).read();
+}
+
+}  // namespace weft::formats
