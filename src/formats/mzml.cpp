@@ -1,18 +1,26 @@
 #include "formats/mzml.hpp"
 
 #include "formats/input_file.hpp"
-#include "formats/mzml_parser.hpp"
+#include "formats/mzml_pipeline.hpp"
 
 namespace weft::formats {
 
 void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit) {
   MzmlParser parser(input);
-  parser.xml().take(parser.xml().position());
-  while (const std::optional<XmlElement> record = parser.next_record()) {
-    if (record->tag.name == "spectrum") visit(parser.decode(*record));
-    parser.xml().take(parser.xml().position());
+  while (const std::optional<Record> record = parser.next_record()) {
+    if (record->is_spectrum()) visit(parser.decode(*record));
   }
-  parser.xml().skip_rest();
+  parser.finish();
+}
+
+void map_spectra(const std::filesystem::path& input, int threads, const std::function<Buffer(const Spectrum&)>& work,
+                 const std::function<void(Buffer)>& deliver) {
+  MzmlParser parser(input);
+  process_records(parser, threads, [&](const Record& record) -> Sequel {
+    if (!record.is_spectrum()) return {};
+    return [&deliver, result = work(parser.decode(record))] { deliver(result); };
+  });
+  parser.finish();
 }
 
 Spectrum read_single_spectrum(const std::filesystem::path& input) {

@@ -17,11 +17,16 @@ struct Spectrum {
   std::string id;
   bool centroid = false;  // An unmarked spectrum counts as profile.
   Buffer mz;              // Both are vectors of the file's own precision, and empty where the array is absent.
-  Buffer intensity;       // Integers are given as float64.
+  Buffer intensity;       // Integers and MS-Numpress are given as float64.
 };
 
 /// Calls `visit` on each spectrum in order.
 void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit);
+
+/// Calls `work` on each spectrum from up to `threads` threads at once, and `deliver` on the results one at a time in
+/// the file's order, though not always from the caller's thread. Of several errors the first in the file is thrown.
+void map_spectra(const std::filesystem::path& input, int threads, const std::function<Buffer(const Spectrum&)>& work,
+                 const std::function<void(Buffer)>& deliver);
 
 /// The spectrum of a file that holds exactly one. Any other file is refused.
 Spectrum read_single_spectrum(const std::filesystem::path& input);
@@ -31,7 +36,8 @@ using SpectrumRewriter = std::function<std::optional<Buffer>(const Spectrum&)>;
 
 /// Copies `input` to `output` with new intensities, and records `processing` (plain text, such as the command's
 /// words) as a data-processing entry. An output named *.gz is compressed. The commit is left to the caller.
+/// `rewrite` is called from up to `threads` threads at once; the output does not depend on their number.
 void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const std::string& processing,
-                  const SpectrumRewriter& rewrite);
+                  const SpectrumRewriter& rewrite, int threads = 1);
 
 }  // namespace weft::formats

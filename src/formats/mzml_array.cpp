@@ -1,9 +1,10 @@
 #include "formats/mzml_array.hpp"
 
+#include <libdeflate.h>
 #include <openssl/evp.h>
-#include <zlib.h>
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -60,21 +61,42 @@ Buffer copy_values(const Bytes& bytes, DType type, std::int64_t length, std::str
   return values;
 }
 
+// Gives the number of bytes, or nothing where they do not fit.
+std::optional<std::size_t> inflate(const Bytes& packed, std::span<std::byte> room, std::string_view subject) {
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!decompressor) fail("{} cannot be decompressed: out of memory", subject);
+  std::size_t consumed = 0;
+  std::size_t size = 0;
+  const libdeflate_result result = libdeflate_zlib_decompress_ex(decompressor.get(), packed.data(), packed.size(),
+                                                                 room.data(), room.size(), &consumed, &size);
+  if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
+  if (result != LIBDEFLATE_SUCCESS || consumed != packed.size()) refuse("{} has damaged zlib data", subject);
+  return size;
+}
+
 Buffer inflate_values(const Bytes& packed, DType type, std::int64_t length, std::string_view subject) {
   const std::size_t expected = static_cast<std::size_t>(length) * size_of(type);
   if (expected / max_deflate_ratio > packed.size()) {
     refuse_length(subject, type, length, fmt::format("only {} compressed bytes", packed.size()));
   }
-  // zlib does not report surplus data when it is given no room at all.
-  Buffer values(type, {std::max<std::int64_t>(length, 1)});
-  uLongf size = values.byte_size();
-  uLong consumed = packed.size();
-  const int status = uncompress2(reinterpret_cast<Bytef*>(values.mutable_data()), &size, packed.data(), &consumed);
-  if (status == Z_MEM_ERROR) fail("{} cannot be decompressed: out of memory", subject);
-  if (status == Z_BUF_ERROR && consumed < packed.size()) refuse_length(subject, type, length, "more");
-  if (status != Z_OK || consumed != packed.size()) refuse("{} has damaged zlib data", subject);
-  if (size != expected) refuse_length(subject, type, length, fmt::format("{} bytes", size));
-  return length == 0 ? Buffer(type, {0}) : values;
+  Buffer values(type, {length});
+  const std::optional<std::size_t> size = inflate(packed, {values.mutable_data(), expected}, subject);
+  if (size != expected) refuse_length(subject, type, length, size ? fmt::format("{} bytes", *size) : "more");
+  return values;
+}
+
+Buffer numpress_values(Bytes bytes, Numpress code, bool zlib, std::size_t length, std::string_view subject) {
+  if (zlib) {
+    Bytes inflated(std::min(max_numpress_bytes(length), bytes.size() * max_deflate_ratio));
+    const std::optional<std::size_t> size = inflate(bytes, std::as_writable_bytes(std::span(inflated)), subject);
+    if (!size) refuse("{} should hold {} values, but holds more", subject, length);
+    inflated.resize(*size);
+    bytes = std::move(inflated);
+  }
+  const std::optional<Buffer> values = decode_numpress(bytes, code, length);
+  if (!values) refuse("{} has MS-Numpress data that are damaged, or are not {} values", subject, length);
+  return *values;
 }
 
 template <class Integer>
@@ -88,9 +110,13 @@ Buffer to_float64(const Buffer& integers) {
 }  // namespace
 
 Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t length, std::string_view subject) {
-  const std::optional<Bytes> bytes = decode_base64(text);
+  std::optional<Bytes> bytes = decode_base64(text);
   if (!bytes) refuse("{} is not valid base64", subject);
   // Writers leave an empty array's text empty, even where they mark it as compressed.
+  if (encoding.numpress && !bytes->empty()) {
+    return numpress_values(std::move(*bytes), *encoding.numpress, encoding.zlib, static_cast<std::size_t>(length),
+                           subject);
+  }
   Buffer values = encoding.zlib && !bytes->empty() ? inflate_values(*bytes, encoding.type, length, subject)
                                                    : copy_values(*bytes, encoding.type, length, subject);
   if (encoding.type == DType::int32) return to_float64<std::int32_t>(values);
@@ -101,10 +127,13 @@ Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t 
 std::string encode_array(const Buffer& values, bool zlib) {
   const std::span bytes(reinterpret_cast<const unsigned char*>(values.data()), values.byte_size());
   if (!zlib) return encode_base64(bytes);
-  uLongf size = compressBound(bytes.size());
-  Bytes packed(size);
-  const int status = compress2(packed.data(), &size, bytes.data(), bytes.size(), Z_BEST_SPEED);
-  if (status != Z_OK) fail("cannot compress an mzML array: {}", zError(status));
+  constexpr int fastest_level = 1;
+  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
+      libdeflate_alloc_compressor(fastest_level), libdeflate_free_compressor);
+  if (!compressor) fail("cannot compress an mzML array: out of memory");
+  Bytes packed(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
+  const std::size_t size =
+      libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size());
   return encode_base64(std::span(packed).first(size));
 }
 

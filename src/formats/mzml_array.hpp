@@ -1,10 +1,12 @@
-// The text of an mzML array: little-endian numbers, perhaps compressed with zlib, in base64.
+// The text of an mzML array: little-endian numbers or MS-Numpress, perhaps compressed with zlib, in base64.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "formats/numpress.hpp"
 #include "weft/buffer.hpp"
 
 namespace weft::formats {
@@ -12,6 +14,7 @@ namespace weft::formats {
 struct ArrayEncoding {
   DType type = DType::float64;  // As stored: a float or a signed integer of 32 or 64 bits.
   bool zlib = false;
+  std::optional<Numpress> numpress;  // With it, the type is float64.
 };
 
 /// Gives a vector of exactly `length` floats; integers become float64. A refusal starts with `subject`, which says

@@ -18,47 +18,37 @@ void expect_digest(bool succeeded, const AtomicFile& file) {
 
 }  // namespace
 
-MzmlOutput::MzmlOutput(XmlReader& input, AtomicFile& file, bool indexed, std::string prefix)
-    : input_(input), file_(file), indexed_(indexed), prefix_(std::move(prefix)), sha1_(nullptr, EVP_MD_CTX_free) {
+MzmlOutput::MzmlOutput(const MzmlParser& input, AtomicFile& file, Edits edits)
+    : file_(file), indexed_(input.indexed()), prefix_(input.header().tag.prefix), sha1_(nullptr, EVP_MD_CTX_free) {
   if (lower_case(file.path().extension().string()) == ".gz") gzip_.emplace(file);
-  if (indexed) {
+  if (indexed_) {
     sha1_.reset(EVP_MD_CTX_new());
     expect_digest(sha1_ && EVP_DigestInit_ex(sha1_.get(), EVP_sha1(), nullptr) == 1, file);
   }
   // UTF-16 starts with a byte order mark, or with an ASCII character and so a zero byte.
-  const std::string_view start = input.take(2);
+  const std::string_view start = std::string_view(input.header_source().bytes).substr(0, 2);
   if (start == "\xff\xfe" || start[1] == '\0') units_ = CodeUnits::utf16_little_endian;
   if (start == "\xfe\xff" || start[0] == '\0') units_ = CodeUnits::utf16_big_endian;
-  write_bytes(start);
+  copy(input.header_source(), 0, std::move(edits));
 }
 
-void MzmlOutput::apply(Edits edits) {
-  edits.sort([](const Edit& a, const Edit& b) {
-    return std::pair(a.range.begin, a.range.end) < std::pair(b.range.begin, b.range.end);
-  });
-  for (const Edit& edit : edits) {
-    copy_to(edit.range.begin);
-    write_markup(edit.markup);
-    input_.take(edit.range.end);
-  }
-}
-
-void MzmlOutput::write_record(const XmlElement& record, Edits edits) {
-  copy_to(record.start_tag.begin);
+void MzmlOutput::write_record(const Record& record, Edits edits) {
+  const XmlElement& element = record.element;
+  write_bytes(std::string_view(record.source.bytes).substr(0, element.start_tag.begin - record.source.begin));
   if (indexed_) {
-    XmlTag offset = tag("offset", {{"idRef", std::string(record.tag.attribute("id"))}});
+    XmlTag offset = tag("offset", {{"idRef", std::string(element.tag.attribute("id"))}});
     for (const std::string_view key : {"nativeID", "spotID"}) {
-      if (const std::string_view value = record.tag.attribute(key); !value.empty()) offset.set(key, std::string(value));
+      if (const std::string_view value = element.tag.attribute(key); !value.empty())
+        offset.set(key, std::string(value));
     }
-    std::string& offsets = record.tag.name == "spectrum" ? spectrum_offsets_ : chromatogram_offsets_;
+    std::string& offsets = record.is_spectrum() ? spectrum_offsets_ : chromatogram_offsets_;
     offsets += fmt::format("\n      {}", offset.around(std::to_string(size_)));
   }
-  apply(std::move(edits));
-  copy_to(record.end_tag.end);
+  copy(record.source, element.start_tag.begin, std::move(edits));
 }
 
-void MzmlOutput::finish() {
-  copy_to(input_.position());
+void MzmlOutput::finish(const Stretch& rest) {
+  write_bytes(rest.bytes);
   if (indexed_) write_index();
   write_markup("\n");
   if (gzip_) gzip_->finish();
@@ -95,7 +85,19 @@ std::string MzmlOutput::checksum() {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-void MzmlOutput::copy_to(std::uint64_t end) { write_bytes(input_.take(end)); }
+void MzmlOutput::copy(const Stretch& source, std::uint64_t from, Edits edits) {
+  const std::string_view bytes = source.bytes;
+  edits.sort([](const Edit& a, const Edit& b) {
+    return std::pair(a.range.begin, a.range.end) < std::pair(b.range.begin, b.range.end);
+  });
+  for (const Edit& edit : edits) {
+    if (edit.range.begin < from) bug("two edits of {} overlap", file_.path().string());
+    write_bytes(bytes.substr(from - source.begin, edit.range.begin - from));
+    write_markup(edit.markup);
+    from = edit.range.end;
+  }
+  write_bytes(bytes.substr(from - source.begin));
+}
 
 void MzmlOutput::write_markup(std::string_view markup) {
   if (units_ == CodeUnits::bytes) return write_bytes(markup);

@@ -10,7 +10,7 @@
 
 #include "base/atomic_file.hpp"
 #include "formats/gzip.hpp"
-#include "formats/xml_reader.hpp"
+#include "formats/mzml_parser.hpp"
 
 struct evp_md_ctx_st;
 
@@ -26,15 +26,13 @@ using Edits = std::list<Edit>;
 
 class MzmlOutput {
  public:
-  /// Nothing must have been taken from `input` yet. `prefix` is the document's namespace prefix.
-  MzmlOutput(XmlReader& input, AtomicFile& file, bool indexed, std::string prefix);
+  /// Writes the input's header with its edits. Edits must not overlap; insertions at one place keep their order.
+  MzmlOutput(const MzmlParser& input, AtomicFile& file, Edits edits);
 
-  /// Copies the input up to the last edit's end. Edits must not overlap; insertions at one place keep their order.
-  void apply(Edits edits);
   /// Copies a spectrum or a chromatogram, and enters it in the index.
-  void write_record(const XmlElement& record, Edits edits);
-  /// Copies the input up to where it stands, just past the mzML element, and ends the file.
-  void finish();
+  void write_record(const Record& record, Edits edits);
+  /// Copies the rest of the mzML element, and ends the file.
+  void finish(const Stretch& rest);
 
  private:
   enum class CodeUnits : std::uint8_t { bytes, utf16_little_endian, utf16_big_endian };
@@ -42,14 +40,13 @@ class MzmlOutput {
   XmlTag tag(std::string name, XmlAttributes attributes = {}) const;
   void write_index();
   std::string checksum();
-  void copy_to(std::uint64_t end);
+  void copy(const Stretch& source, std::uint64_t from, Edits edits);
   void write_markup(std::string_view markup);
   void write_bytes(std::string_view bytes);
 
-  XmlReader& input_;
   AtomicFile& file_;
   bool indexed_;
-  std::string prefix_;
+  std::string prefix_;  // Of the document's namespace.
   CodeUnits units_ = CodeUnits::bytes;
   std::optional<GzipWriter> gzip_;
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> sha1_;  // Null where no checksum is being taken.

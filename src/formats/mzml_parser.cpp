@@ -19,11 +19,22 @@ std::optional<DType> type_named_by(std::string_view accession) {
   return std::nullopt;
 }
 
+std::optional<Numpress> numpress_named_by(std::string_view accession) {
+  for (const Numpress code : {Numpress::linear, Numpress::positive_integer, Numpress::short_logged_float}) {
+    const auto k = static_cast<std::size_t>(code);
+    if (accession == terms::numpress.at(k) || accession == terms::numpress_then_zlib.at(k)) return code;
+  }
+  return std::nullopt;
+}
+
+bool is_known_compression(std::string_view accession) {
+  return accession == terms::zlib_compression || accession == terms::no_compression || numpress_named_by(accession);
+}
+
 // The vocabulary keeps gaining compression schemes, so an unknown one is told by its name.
 std::optional<std::string> unsupported_compression(const XmlTag& term) {
   const std::string_view accession = term.attribute("accession");
-  if (accession == terms::zlib_compression || accession == terms::no_compression) return std::nullopt;
-  if (std::ranges::count(terms::numpress, accession) > 0) return "MS-Numpress compression";
+  if (is_known_compression(accession)) return std::nullopt;
   if (term.attribute("name").find("compression") == std::string_view::npos) return std::nullopt;
   return excerpt(term.attribute("name"));
 }
@@ -31,6 +42,11 @@ std::optional<std::string> unsupported_compression(const XmlTag& term) {
 }  // namespace
 
 bool is_param(const XmlElement& element) { return element.tag.name == "cvParam" || element.tag.name == "userParam"; }
+
+bool states_encoding(const XmlElement& param) {
+  const std::string_view accession = param.tag.attribute("accession");
+  return type_named_by(accession) || is_known_compression(accession);
+}
 
 std::vector<const XmlElement*> term_holders(const XmlElement& spectrum) {
   if (const XmlElement* description = spectrum.child("spectrumDescription")) return {&spectrum, description};
@@ -40,6 +56,7 @@ std::vector<const XmlElement*> term_holders(const XmlElement& spectrum) {
 MzmlParser::MzmlParser(const std::filesystem::path& path) : xml_(path) {
   enter_mzml();
   read_header();
+  header_source_ = xml_.take();
   if (const XmlElement* list = header_.child("referenceableParamGroupList")) {
     for (const XmlElement& group : list->children) {
       const std::string_view id = group.tag.attribute("id");
@@ -79,22 +96,31 @@ void MzmlParser::read_header() {
   refuse_line(xml_.path(), header_.line, "the <mzML> element has no <run>");
 }
 
-std::optional<XmlElement> MzmlParser::next_record() {
+std::optional<Record> MzmlParser::next_record() {
   while (depth_ > 0) {
     std::optional<XmlElement> element = xml_.enter();
     if (element && (element->tag.name == "spectrum" || element->tag.name == "chromatogram")) {
       xml_.read_content(*element);
-      return element;
+      Record record{.element = std::move(*element), .source = xml_.take(), .index = spectra_};
+      spectra_ += record.is_spectrum() ? 1 : 0;
+      return record;
     }
     depth_ += element ? 1 : -1;
   }
   return std::nullopt;
 }
 
-Spectrum MzmlParser::decode(const XmlElement& spectrum) {
+Stretch MzmlParser::finish() {
+  Stretch rest = xml_.take();
+  xml_.skip_rest();
+  return rest;
+}
+
+Spectrum MzmlParser::decode(const Record& record) const {
+  const XmlElement& spectrum = record.element;
   const auto marks_centroid = [&](const XmlElement* holder) { return has_term(*holder, terms::centroid_spectrum); };
   Spectrum decoded;
-  decoded.index = spectra_++;
+  decoded.index = record.index;
   decoded.id = spectrum.tag.attribute("id");
   decoded.centroid = std::ranges::any_of(term_holders(spectrum), marks_centroid);
   decoded.mz = decode_values(spectrum, terms::mz_array);
@@ -143,19 +169,33 @@ const XmlElement* MzmlParser::find_array(const XmlElement& spectrum, std::string
 }
 
 ArrayEncoding MzmlParser::encoding_of(const XmlElement& array) const {
+  ArrayEncoding encoding;
   std::optional<DType> type;
+  bool two_types = false;
   for (const XmlElement* param : params_of(array)) {
     if (param->tag.name != "cvParam") continue;
     if (const auto scheme = unsupported_compression(param->tag)) {
       refuse_line(xml_.path(), array.line, "{} is not supported; convert the file with zlib or no compression",
                   *scheme);
     }
-    const std::optional<DType> named = type_named_by(param->tag.attribute("accession"));
-    if (named && type && named != type) refuse_line(xml_.path(), array.line, "the array states two precisions");
+    const std::string_view accession = param->tag.attribute("accession");
+    const std::optional<DType> named = type_named_by(accession);
+    two_types = two_types || (named && type && named != type);
     if (named) type = named;
+    if (const std::optional<Numpress> code = numpress_named_by(accession)) {
+      if (encoding.numpress && encoding.numpress != code) {
+        refuse_line(xml_.path(), array.line, "the array states two MS-Numpress codes");
+      }
+      encoding.numpress = code;
+    }
+    encoding.zlib = encoding.zlib || accession == terms::zlib_compression ||
+                    std::ranges::count(terms::numpress_then_zlib, accession) > 0;
   }
+  if (encoding.numpress) return encoding;  // Its values are doubles, whatever precision the array states.
+  if (two_types) refuse_line(xml_.path(), array.line, "the array states two precisions");
   if (!type) refuse_line(xml_.path(), array.line, "the array is not marked as 32-bit or 64-bit floats or integers");
-  return {.type = *type, .zlib = has_term(array, terms::zlib_compression)};
+  encoding.type = *type;
+  return encoding;
 }
 
 bool MzmlParser::has_term(const XmlElement& holder, std::string_view accession) const {

@@ -20,25 +20,38 @@ namespace weft::formats {
 using Params = std::vector<const XmlElement*>;
 
 bool is_param(const XmlElement& element);
+/// Whether the parameter is an array's precision or compression.
+bool states_encoding(const XmlElement& param);
 
 /// The elements that carry a spectrum's terms: itself, and in mzML 1.0 its spectrumDescription.
 std::vector<const XmlElement*> term_holders(const XmlElement& spectrum);
 
+/// A spectrum or a chromatogram.
+struct Record {
+  XmlElement element;
+  Stretch source;          // Its bytes, and all since the record or header before it.
+  std::int64_t index = 0;  // The number of spectra before it.
+
+  bool is_spectrum() const { return element.tag.name == "spectrum"; }
+};
+
+/// The const functions may be called from other threads while one reads on.
 class MzmlParser {
  public:
   /// Reads the header.
   explicit MzmlParser(const std::filesystem::path& path);
 
-  XmlReader& xml() { return xml_; }
   /// Whether the mzML element is wrapped in an indexedmzML.
   bool indexed() const { return indexed_; }
   /// The mzML element, with its children up to the run, which comes last and has no content.
   const XmlElement& header() const { return header_; }
+  const Stretch& header_source() const { return header_source_; }
 
-  /// The next spectrum or chromatogram. After the last, the reader stands just past the mzML element.
-  std::optional<XmlElement> next_record();
-  /// To be called on each spectrum in turn.
-  Spectrum decode(const XmlElement& spectrum);
+  std::optional<Record> next_record();
+  /// After the last record, gives the rest of the mzML element, and checks that what follows it is well formed.
+  Stretch finish();
+
+  Spectrum decode(const Record& record) const;
 
   /// An element's own parameters, and those of the groups that it refers to.
   Params params_of(const XmlElement& holder) const;
@@ -56,6 +69,7 @@ class MzmlParser {
   XmlReader xml_;
   bool indexed_ = false;
   XmlElement header_;
+  Stretch header_source_;
   std::map<std::string, const XmlElement*, std::less<>> groups_;  // They lie in `header_`.
   int depth_ = 0;                                                 // Open elements, from mzML inwards.
   std::int64_t spectra_ = 0;

@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "formats/mzml.hpp"
 #include "formats/mzml_output.hpp"
-#include "formats/mzml_parser.hpp"
+#include "formats/mzml_pipeline.hpp"
 #include "formats/mzml_terms.hpp"
 
 namespace weft::formats {
@@ -121,12 +121,12 @@ std::optional<XmlTag> revised(const XmlElement& param, const Revisions& revision
   return tag;
 }
 
-// Replaces the holder's parameters and group references by the full list of its parameters, revised.
-void spell_out_params(const XmlElement& holder, const Params& params, const Revisions& revisions, Edits& edits) {
+// Replaces the holder's parameters and group references by a full list of parameters.
+void spell_out_params(const XmlElement& holder, const std::vector<XmlTag>& params, Edits& edits) {
   std::string markup;
   for (const std::string_view kind : {"cvParam", "userParam"}) {  // The schema's order.
-    for (const XmlElement* param : params) {
-      if (param->tag.name == kind) markup += revised(*param, revisions).value_or(param->tag).alone();
+    for (const XmlTag& param : params) {
+      if (param.name == kind) markup += param.alone();
     }
   }
   for (const XmlElement& child : holder.children) {
@@ -142,10 +142,34 @@ void revise_terms(const MzmlParser& parser, const XmlElement& holder, const Revi
   const bool changes_a_group = std::ranges::any_of(params, [&](const XmlElement* param) {
     return param->start_tag.begin < holder.start_tag.begin && revised(*param, revisions);
   });
-  if (changes_a_group) return spell_out_params(holder, params, revisions, edits);
+  std::vector<XmlTag> all;
   for (const XmlElement* param : params) {
-    if (const auto tag = revised(*param, revisions)) edits.push_back({param->whole(), tag->alone()});
+    const std::optional<XmlTag> tag = revised(*param, revisions);
+    if (changes_a_group) {
+      all.push_back(tag.value_or(param->tag));
+    } else if (tag) {
+      edits.push_back({param->whole(), tag->alone()});
+    }
   }
+  if (changes_a_group) spell_out_params(holder, all, edits);
+}
+
+// Integers and MS-Numpress cannot hold every result exactly, so such an array is written as 64-bit floats.
+void mark_as_float64(const MzmlParser& parser, const XmlElement& array, bool zlib, Edits& edits) {
+  std::vector<XmlTag> params;
+  const auto add_term = [&](std::string_view accession, std::string name) {
+    params.push_back({.prefix = array.tag.prefix,
+                      .name = "cvParam",
+                      .attributes = {{"cvRef", vocabulary_id(parser.header())},
+                                     {"accession", std::string(accession)},
+                                     {"name", std::move(name)}}});
+  };
+  add_term(terms::float64, "64-bit float");
+  add_term(zlib ? terms::zlib_compression : terms::no_compression, zlib ? "zlib compression" : "no compression");
+  for (const XmlElement* param : parser.params_of(array)) {
+    if (!states_encoding(*param)) params.push_back(param->tag);
+  }
+  spell_out_params(array, params, edits);
 }
 
 double value_at(const Buffer& values, std::size_t index) {
@@ -173,7 +197,9 @@ Edits replace_intensities(const MzmlParser& parser, const XmlElement& spectrum, 
                           const Buffer& intensity, const std::string& processing_id) {
   const XmlElement& array = *parser.find_array(spectrum, terms::intensity_array);
   const XmlElement& binary = *array.child("binary");
-  const std::string text = encode_array(intensity, parser.encoding_of(array).zlib);
+  const ArrayEncoding encoding = parser.encoding_of(array);
+  const bool zlib = encoding.zlib || encoding.numpress;
+  const std::string text = encode_array(intensity, zlib);
   XmlTag array_tag = array.tag;
   array_tag.set("encodedLength", std::to_string(text.size()));
   array_tag.set("dataProcessingRef", processing_id);
@@ -181,8 +207,7 @@ Edits replace_intensities(const MzmlParser& parser, const XmlElement& spectrum, 
   Edits edits;
   edits.push_back({array.start_tag, array_tag.open()});
   edits.push_back({binary.whole(), binary.tag.around(text)});
-  const XmlAttributes as_float{{"accession", std::string(terms::float64)}, {"name", "64-bit float"}};
-  revise_terms(parser, array, {{terms::int32, as_float}, {terms::int64, as_float}}, edits);
+  if (encoding.numpress || !is_float(encoding.type)) mark_as_float64(parser, array, zlib, edits);
 
   const Revisions summary = intensity.dtype() == DType::float32 ? summarise(mz, intensity.values<float>())
                                                                 : summarise(mz, intensity.values<double>());
@@ -190,9 +215,9 @@ Edits replace_intensities(const MzmlParser& parser, const XmlElement& spectrum, 
   return edits;
 }
 
-Edits rewrite_spectrum(MzmlParser& parser, const XmlElement& element, const SpectrumRewriter& rewrite,
+Edits rewrite_spectrum(const MzmlParser& parser, const Record& record, const SpectrumRewriter& rewrite,
                        const std::string& processing_id) {
-  const Spectrum spectrum = parser.decode(element);
+  const Spectrum spectrum = parser.decode(record);
   const std::optional<Buffer> intensity = rewrite(spectrum);
   if (!intensity) return {};
   if (intensity->dtype() != spectrum.intensity.dtype() || intensity->size() != spectrum.intensity.size()) {
@@ -201,24 +226,22 @@ Edits rewrite_spectrum(MzmlParser& parser, const XmlElement& element, const Spec
         format_extents(intensity->extents()));
   }
   if (intensity->size() == 0) return {};
-  return replace_intensities(parser, element, spectrum.mz, *intensity, processing_id);
+  return replace_intensities(parser, record.element, spectrum.mz, *intensity, processing_id);
 }
 
 }  // namespace
 
 void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const std::string& processing,
-                  const SpectrumRewriter& rewrite) {
+                  const SpectrumRewriter& rewrite, int threads) {
   MzmlParser parser(input);
-  MzmlOutput copy(parser.xml(), output, parser.indexed(), parser.header().tag.prefix);
   const Provenance provenance(parser.header());
-  copy.apply(provenance.edits(processing));
-  while (const std::optional<XmlElement> record = parser.next_record()) {
-    const bool is_spectrum = record->tag.name == "spectrum";
-    copy.write_record(*record,
-                      is_spectrum ? rewrite_spectrum(parser, *record, rewrite, provenance.processing_id()) : Edits());
-  }
-  copy.finish();
-  parser.xml().skip_rest();
+  MzmlOutput copy(parser, output, provenance.edits(processing));
+  process_records(parser, threads, [&](const Record& record) -> Sequel {
+    Edits edits =
+        record.is_spectrum() ? rewrite_spectrum(parser, record, rewrite, provenance.processing_id()) : Edits();
+    return [&copy, &record, edits = std::move(edits)]() mutable { copy.write_record(record, std::move(edits)); };
+  });
+  copy.finish(parser.finish());
 }
 
 }  // namespace weft::formats

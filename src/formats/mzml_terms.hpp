@@ -21,9 +21,9 @@ constexpr std::string_view float64 = "MS:1000523";
 
 constexpr std::string_view zlib_compression = "MS:1000574";
 constexpr std::string_view no_compression = "MS:1000576";
-/// Its three schemes, alone and followed by zlib.
-constexpr std::array<std::string_view, 6> numpress{"MS:1002312", "MS:1002313", "MS:1002314",
-                                                   "MS:1002746", "MS:1002747", "MS:1002748"};
+/// Both are in the order of the enumeration Numpress.
+constexpr std::array<std::string_view, 3> numpress{"MS:1002312", "MS:1002313", "MS:1002314"};
+constexpr std::array<std::string_view, 3> numpress_then_zlib{"MS:1002746", "MS:1002747", "MS:1002748"};
 
 constexpr std::string_view data_processing_action = "MS:1000543";
 constexpr std::string_view custom_software = "MS:1000799";

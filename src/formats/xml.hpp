@@ -15,6 +15,12 @@ struct ByteRange {
   std::uint64_t end = 0;
 };
 
+/// A run of the file's bytes.
+struct Stretch {
+  std::uint64_t begin = 0;
+  std::string bytes;
+};
+
 /// Names and values in the file's order. All text in this header is UTF-8, whatever the file's encoding.
 using XmlAttributes = std::vector<std::pair<std::string, std::string>>;
 

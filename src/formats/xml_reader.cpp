@@ -57,17 +57,16 @@ void XmlReader::read_content(XmlElement& element) {
 void XmlReader::skip_rest() {
   while (!at_end_) {
     events_.clear();
-    take(window_begin_ + window_.size());
+    taken_ = window_begin_ + window_.size();
     text_.clear();
     parse_block();
   }
 }
 
-std::string_view XmlReader::take(std::uint64_t end) {
-  if (end < taken_ || end > window_begin_ + window_.size()) bug("byte {} of {} is not held", end, path_.string());
+Stretch XmlReader::take() {
   held_elements_ = 0;
-  const std::uint64_t begin = std::exchange(taken_, end);
-  return std::string_view(window_).substr(begin - window_begin_, end - begin);
+  const std::uint64_t begin = std::exchange(taken_, position_);
+  return {.begin = begin, .bytes = window_.substr(begin - window_begin_, position_ - begin)};
 }
 
 void XmlReader::on_start(const char* name, const char** attributes) {

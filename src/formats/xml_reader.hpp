@@ -38,10 +38,8 @@ class XmlReader {
   /// Checks that the rest of the file is well formed, and drops it.
   void skip_rest();
 
-  /// Where the last tag that was stepped over ends.
-  std::uint64_t position() const { return position_; }
-  /// Gives up the bytes from the last call's `end` to this one's. The view lasts until the next step.
-  std::string_view take(std::uint64_t end);
+  /// Gives up the bytes from the last call up to the end of the last tag that was stepped over.
+  Stretch take();
 
  private:
   struct Event {
@@ -79,7 +77,7 @@ class XmlReader {
   std::string window_;  // The file's bytes from `window_begin_` on.
   std::uint64_t window_begin_ = 0;
   std::uint64_t taken_ = 0;
-  std::uint64_t position_ = 0;
+  std::uint64_t position_ = 0;     // Where the last tag that was stepped over ends.
   std::size_t held_elements_ = 0;  // Since the last `take`.
 };
 
