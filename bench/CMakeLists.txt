@@ -1,15 +1,20 @@
 find_package(OpenMP REQUIRED)
+find_package(TBB REQUIRED)
+find_library(FFTW fftw3f REQUIRED)
+find_library(FFTW_THREADS fftw3f_omp REQUIRED)
 find_path(HALIDE_INCLUDE Halide.h PATH_SUFFIXES halide14 REQUIRED)
 find_library(HALIDE_LIBRARY Halide14 REQUIRED)
 find_path(OPENCV_INCLUDE opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 find_library(OPENCV_CORE opencv_core REQUIRED)
 find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 
-add_executable(weft_bench halide_peers.cpp harness.cpp main.cpp opencv_peers.cpp openmp_peers.cpp overheads.cpp workloads.cpp)
+add_executable(weft_bench application_peers.cpp applications.cpp halide_peers.cpp harness.cpp main.cpp opencv_peers.cpp openmp_peers.cpp overheads.cpp workloads.cpp)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench SYSTEM PRIVATE ${HALIDE_INCLUDE} ${OPENCV_INCLUDE})
 target_link_libraries(weft_bench PRIVATE
-  weft weft_formats weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC})
+  weft weft_formats weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
+  ${FFTW_THREADS} ${FFTW} TBB::tbb)
 target_compile_definitions(weft_bench PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>")
 add_dependencies(weft_bench weft_command)
-set_source_files_properties(openmp_peers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-fno-math-errno")
+set_source_files_properties(application_peers.cpp openmp_peers.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-fno-math-errno")

@@ -15,11 +15,13 @@ namespace {
 constexpr int rounds = 3;
 constexpr int runs_per_round = 3;
 constexpr double seconds_per_round = 0.3;
+constexpr double long_run_seconds = 1;  // Such a run is its own warm-up, and a whole turn.
 
 // Rounding can tip a threshold or a tie either way, so a few elements may differ outright.
 void expect_agreement(const std::string& what, const Buffer& got, const Buffer& wanted) {
   const Array exact = array(wanted);
-  const double differing = eval(mean(!(abs(array(got) - exact) <= 1e-4 * max(abs(exact))))).values<double>()[0];
+  const double tolerance = is_integer(wanted.dtype()) ? 0 : 1e-4;
+  const double differing = eval(mean(!(abs(array(got) - exact) <= tolerance * max(abs(exact))))).values<double>()[0];
   if (differing > 1e-3)
     throw std::runtime_error(fmt::format("{} differs from Weft in {:.2f}% of its elements", what, 100 * differing));
 }
@@ -52,7 +54,10 @@ std::map<std::string, Timing> race(const Workload& workload) {
   for (int round = 0; round < rounds; ++round) {
     for (auto& [name, entrant] : entrants) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));  // The last contender's threads stop spinning.
-      entrant.run();
+      if (const double first = seconds_of(entrant.run); first > long_run_seconds) {
+        entrant.seconds.push_back(first);
+        continue;
+      }
       double spent = 0;
       for (int runs = 0; runs < runs_per_round || spent < seconds_per_round; ++runs)
         spent += entrant.seconds.emplace_back(seconds_of(entrant.run));

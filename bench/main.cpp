@@ -28,23 +28,41 @@ void print_row(const Workload& workload) {
   std::fflush(stdout);
 }
 
+void print_application(const Workload& workload) {
+  std::map<std::string, Timing> timings = race(workload);
+  const Timing own = timings.extract("Weft").mapped();
+  const std::string peer =
+      timings.empty() ? " |"
+                      : fmt::format("{:.1f} | {}", 1000 * timings.begin()->second.run_seconds, timings.begin()->first);
+  fmt::print("| {} | {:.1f} | {} | {:.0f} |\n", workload.name, 1000 * own.run_seconds, peer,
+             1000 * own.prepare_seconds);
+  std::fflush(stdout);
+}
+
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
   std::vector<std::string> names{"overheads"};
-  for (const auto& [name, make] : workloads()) names.push_back(name);
+  for (const Workloads& group : {stencils_and_sums(), applications()}) {
+    for (const auto& [name, make] : group) names.push_back(name);
+  }
   for (const std::string& name : chosen) {
     if (std::ranges::count(names, name) == 0) throw InputError(unknown_name("workload", name, names));
   }
   const auto is_chosen = [&](const std::string& name) { return chosen.empty() || chosen.contains(name); };
+  const auto print_rows = [&](const Workloads& group, void (*print)(const Workload&)) {
+    for (const auto& [name, make] : group) {
+      for (const int scale : {1, 10}) {
+        if (is_chosen(name)) print(make(scale, scratch / fmt::format("{}-{}", name, scale)));
+      }
+    }
+  };
 
   fmt::print("cpu: {}\n\n", Device("cpu").description());
   fmt::print(
       "| Workload (ms) | Weft | Halide | OpenCV | OpenMP | Weft's compile | Halide's compile "
       "|\n|---|--:|--:|--:|--:|--:|--:|\n");
-  for (const auto& [name, make] : workloads()) {
-    for (const int scale : {1, 10}) {
-      if (is_chosen(name)) print_row(make(scale, scratch / fmt::format("{}-{}", name, scale)));
-    }
-  }
+  print_rows(stencils_and_sums(), print_row);
+  fmt::print("\n| Workload (ms) | Weft | Peer | | Weft's compile |\n|---|--:|--:|---|--:|\n");
+  print_rows(applications(), print_application);
   if (!is_chosen("overheads")) return;
   fmt::print("\n| Overhead | |\n|---|--:|\n");
   fmt::print("| one call of `a*b+c` on 1,000 floats | {:.2f} µs |\n", 1e6 * seconds_per_small_call());

@@ -15,6 +15,8 @@ constexpr int blur_radius = 8;
 constexpr float grid_spacing = 0.125F;
 constexpr int heat_steps = 4;
 constexpr float heat_rate = 0.2F;
+constexpr float nbody_dt = 0.001F;
+constexpr float nbody_softening = 0.03F;
 constexpr int wavelet_levels = 6;
 constexpr int wavelet_taps = 8;
 constexpr float wavelet_threshold = 3.6F;
@@ -34,7 +36,12 @@ Run denoise(const Buffer& signal, const Wavelet& wavelet, const Buffer& result);
 Run heat(const Buffer& plate, const Buffer& result);
 template <int dimensions>
 Run nearest(const Buffer& points, const Buffer& centroids, const Buffer& result);
+Run nbody(const Buffer& bodies, const Buffer& result);
+Run match(const Buffer& events, const Buffer& predicates, const Buffer& result);
 }  // namespace openmp
+
+Run sort_with_tbb(const Buffer& values, const Buffer& result);
+Run fft_with_fftw(const Buffer& rows, const Buffer& result);
 
 namespace halide {
 Run blur(const Buffer& image, const std::vector<float>& weights, const Buffer& result);

@@ -13,27 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Operand {
-  Buffer elements;
-  Shape shape;
-};
-
-// `formula` gets the operands as inputs.
-Contender with_weft(const fs::path& cache, const std::vector<Operand>& operands,
-                    const std::function<Array(const std::vector<Array>&)>& formula) {
-  return [=](const Buffer& result) -> Run {
-    std::vector<Array> inputs;
-    std::vector<Argument> arguments{{"result", result}};
-    for (const Operand& operand : operands) {
-      arguments.emplace_back(fmt::format("input {}", inputs.size()), operand.elements);
-      inputs.push_back(input(arguments.back().name, DType::float32, operand.shape));
-    }
-    return [=, program = compile(Program(inputs, {{"result", formula(inputs)}}), Device("cpu", {.cache = cache}))] {
-      program.run(arguments);
-    };
-  };
-}
-
 // The side of a square with `scale` times the area, in whole vectors.
 std::int64_t side(std::int64_t usual, int scale) {
   return std::lround(static_cast<double>(usual) * std::sqrt(scale) / 16) * 16;
@@ -119,9 +98,24 @@ Workload nearest(int scale, const fs::path& cache) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, WorkloadMaker>> workloads() {
+Workloads stencils_and_sums() {
   return {{"blur", blur}, {"charge-map", charge_map}, {"denoise", denoise},
           {"heat", heat}, {"nearest-3", nearest<3>},  {"nearest-16", nearest<16>}};
+}
+
+Contender with_weft(const fs::path& cache, const std::vector<Operand>& operands,
+                    const std::function<Array(const std::vector<Array>&)>& formula) {
+  return [=](const Buffer& result) -> Run {
+    std::vector<Array> inputs;
+    std::vector<Argument> arguments{{"result", result}};
+    for (const Operand& operand : operands) {
+      arguments.emplace_back(fmt::format("input {}", inputs.size()), operand.elements);
+      inputs.push_back(input(arguments.back().name, operand.elements.dtype(), operand.shape));
+    }
+    return [=, program = compile(Program(inputs, {{"result", formula(inputs)}}), Device("cpu", {.cache = cache}))] {
+      program.run(arguments);
+    };
+  };
 }
 
 Buffer random_floats(const Extents& extents) {

@@ -63,6 +63,8 @@ class Array {
   /// A C++ number is weakly typed, as a Python number is in NumPy 2: `x + 1.5` keeps a float32 x float32.
   template <Number T>
   Array(T value) : Array(Scalar(value)) {}
+  template <ComplexNumber T>
+  Array(const T& value) : Array(from_parts(value.real(), value.imag())) {}
   explicit Array(Scalar value);
   /// An int64 that takes the type of a float it meets.
   Array(const Extent& extent);
@@ -80,6 +82,7 @@ class Array {
  private:
   friend lazy::Handles;
   explicit Array(std::shared_ptr<const lazy::Node> node) : node_(std::move(node)) {}
+  static Array from_parts(double real, double imaginary);
   std::shared_ptr<const lazy::Node> node_;
 };
 

@@ -53,6 +53,7 @@ constexpr bool is_integer(DType type) { return is_signed_integer(type) || is_uns
 constexpr DType part_of(DType type) {
   return type == DType::complex64 ? DType::float32 : type == DType::complex128 ? DType::float64 : type;
 }
+constexpr DType complex_of(DType part) { return part == DType::float32 ? DType::complex64 : DType::complex128; }
 
 /// A real C++ type that an array can hold.
 template <class T>

@@ -1,7 +1,8 @@
-// Repeating a step over whole arrays, inside one run.
+// Loops inside one run. Each function that is given is called only to describe the loop.
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "weft/array.hpp"
@@ -9,15 +10,25 @@
 namespace weft {
 
 using IterationStep = std::function<std::vector<Array>(const std::vector<Array>& carried)>;
-
 /// From the arrays before and after a step, a condition without axes.
 using StopCondition = std::function<Array(const std::vector<Array>& before, const std::vector<Array>& after)>;
 
 /// Starts from `initial` and computes `carried = step(carried)`, `count` times or until `stop` is true after a step.
-///
-/// The step may do anything with the arrays but make an extent from them, and must keep each one's shape and type.
-/// Both functions are called once, to describe the loop.
+/// The step may do anything with the arrays, but must keep each one's shape and type.
 std::vector<Array> iterate(const Extent& count, const std::vector<Array>& initial, const IterationStep& step,
                            const StopCondition& stop = {});
+
+/// `batch(0)`, `batch(1)` and so on up to `count`, joined along their first axis, whose extent may depend on the data.
+/// Only one batch is computed at a time, which bounds the memory that it takes to do so.
+Array concatenate_batches(const Extent& count, const std::function<Array(const Array& number)>& batch);
+
+/// Both take the number of steps so far, too.
+using WhileCondition = std::function<Array(const std::vector<Array>& carried, const Array& steps)>;
+using WhileStep = std::function<std::vector<Array>(const std::vector<Array>& carried, const Array& steps)>;
+
+/// For each element by itself, `while (condition(carried)) carried = step(carried)`, at most `limit` times.
+/// The arrays are broadcast to one shape, and may be used only element by element, as in `fold`.
+std::vector<Array> while_loop(const std::vector<Array>& initial, const WhileCondition& condition, const WhileStep& step,
+                              const std::optional<Extent>& limit = {});
 
 }  // namespace weft

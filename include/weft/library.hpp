@@ -30,6 +30,29 @@ struct DenoiseOptions {
 /// Cuts the small details of a vector's undecimated, periodic wavelet transform.
 Array denoise(const Array& signal, const DenoiseOptions& options = {});
 
+/// The local maxima of the denoised signal, less its baseline, that are over `snr` times the noise. The baseline and
+/// the noise are found in windows of that radius. The result is float64, to hold any position: [M, 3] (position,
+/// height, height over noise).
+Array peaks(const Array& signal, const Array& denoised, const Extent& radius = 250, const Array& snr = 5.0);
+
+/// An image in blocks of 4 by 4 pixels.
+struct Compressed {
+  Array padding;   // uint8 [2]: the rows and the columns that were added to fill the last blocks.
+  Array means;     // uint8 [h, w]: of the luminance.
+  Array labels;    // uint8 [h, w]: rows of the codebook.
+  Array codebook;  // int8 [codes, 16]: half of what to add to the mean.
+  Array blue;      // uint8 [h, w]: the chroma.
+  Array red;
+};
+
+/// Vector quantisation of a uint8 image [H, W, 3], with up to 256 codes.
+Compressed compress(const Array& image, const Extent& codes = 256, const Array& seed = 0);
+Array decompress(const Compressed& parts);
+
+/// The int64 pairs (event, subscriber), ascending, for which all the subscriber's predicates hold. Events are int32
+/// [E, A]. Predicates are int32 [P, 4] (subscriber, attribute, op, value), the ops being ==, !=, <, <=, >, >=.
+Array match(const Array& events, const Array& predicates);
+
 /// Moves bodies [N, 7] (x, y, z, vx, vy, vz, m) under their gravity, with G = 1. Each step drifts, kicks and drifts.
 Array nbody(const Array& bodies, const Extent& steps, const Array& dt, const Array& softening);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "weft/array.hpp"
+#include "weft/edge.hpp"
 
 namespace weft {
 
@@ -30,11 +31,11 @@ Array stack(const std::vector<Array>& parts, int axis = 0);
 Array concatenate(const std::vector<Array>& parts, int axis = 0);
 
 /// Replaces one axis by the axes of `indices`. A negative index counts from the end.
-/// An index out of range is an error that names it.
-Array take(const Array& x, const Array& indices, int axis = 0);
+/// An index out of range is an error that names it. With a rule, which spares the check, that applies to both instead.
+Array take(const Array& x, const Array& indices, int axis = 0, std::optional<Edge> edge = {});
 
 /// NumPy's `x[i, j, ...]`: the index arrays are broadcast together and stand for the leading axes.
-Array gather(const Array& x, const std::vector<Array>& indices);
+Array gather(const Array& x, const std::vector<Array>& indices, std::optional<Edge> edge = {});
 
 /// The positions in the flattened array at which it is not zero. Their number is known only in the run.
 Array nonzero(const Array& condition);

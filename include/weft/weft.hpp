@@ -4,6 +4,7 @@
 #include "weft/array.hpp"
 #include "weft/buffer.hpp"
 #include "weft/checks.hpp"
+#include "weft/complex.hpp"
 #include "weft/device.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/error.hpp"

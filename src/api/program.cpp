@@ -20,7 +20,7 @@ std::vector<Program::Port> Program::inputs() const {
   std::vector<Port> ports;
   for (const ir::Definition& definition : program_->definitions) {
     if (const auto* input = std::get_if<ir::Input>(&definition.operation)) {
-      ports.push_back(port_of(input->name, (*program_)[definition.results[0]]));
+      ports.push_back(port_of(input->name, ir::port_type((*program_)[definition.results[0]], input->is_complex)));
     }
   }
   return ports;
@@ -28,7 +28,8 @@ std::vector<Program::Port> Program::inputs() const {
 
 std::vector<Program::Port> Program::outputs() const {
   std::vector<Port> ports;
-  for (const ir::Output& output : program_->outputs) ports.push_back(port_of(output.name, (*program_)[output.array]));
+  for (const ir::Output& output : program_->outputs)
+    ports.push_back(port_of(output.name, ir::port_type((*program_)[output.array], output.is_complex)));
   return ports;
 }
 

@@ -47,7 +47,7 @@ std::vector<Buffer> eval_many(const std::vector<Array>& arrays, const Device& de
   for (const auto& [name, elements] : closed.arguments) arguments.emplace_back(name, elements);
 
   const Results results = Executable(closed.program, device).run(arguments);
-  for (const std::string& warning : results.warnings) fmt::print(stderr, "weft: warning: {}\n", warning);
+  for (const std::string& warning : results.warnings) print_warning(warning);
   std::vector<Buffer> buffers;
   for (const auto& [name, buffer] : results.outputs) buffers.push_back(buffer);
   return buffers;

@@ -1,6 +1,7 @@
 #include "weft/array.hpp"
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
 #include "weft/elementwise.hpp"
@@ -17,6 +18,13 @@ Array literal_from(Scalar value) {
                     {.kind = lazy::Literal{ir::convert(value.bits(), given, type)}, .type = type, .weak = true});
 }
 
+// An array in the caller's memory, where a complex one has its parts side by side.
+Array given(std::string_view operation, lazy::Kind kind, DType type, Shape shape) {
+  if (!is_complex(type)) return lazy::make(operation, {std::move(kind), type, std::move(shape)});
+  shape.emplace_back(2);
+  return lazy::from_interleaved(lazy::make(operation, {std::move(kind), part_of(type), std::move(shape)}));
+}
+
 Array value_of(const Extent& extent) {
   if (const auto known = extent.known()) {
     return lazy::make("extent", {.kind = lazy::KnownSize{*known}, .type = DType::int64, .weak = true});
@@ -30,6 +38,7 @@ Array value_of(const Extent& extent) {
 }  // namespace
 
 Array::Array(Scalar value) : Array(literal_from(value)) {}
+Array Array::from_parts(double real, double imaginary) { return lazy::pair(real, imaginary); }
 Array::Array(const Extent& extent) : Array(value_of(extent)) {}
 
 DType Array::dtype() const { return node_->type; }
@@ -43,7 +52,7 @@ Array input(std::string name, DType type, Shape shape) {
   lazy::ShapeRules rules("input");
   rules.expect_not_negative(shape);
   if (!rules.checks().empty()) refuse("input '{}': each extent must be a number or a name", name);
-  return lazy::make("input", {lazy::Port{std::move(name)}, type, std::move(shape)});
+  return given("input", lazy::Port{std::move(name)}, type, std::move(shape));
 }
 
 Array parameter(std::string name, Scalar default_value) {
@@ -54,7 +63,7 @@ Array parameter(std::string name, Scalar default_value) {
 Array array(Buffer elements) {
   const DType type = elements.dtype();
   Shape shape(elements.extents().begin(), elements.extents().end());
-  return lazy::make("array", {lazy::Data{std::move(elements)}, type, std::move(shape)});
+  return given("array", lazy::Data{std::move(elements)}, type, std::move(shape));
 }
 
 Array full(const Shape& shape, const Array& value, DType type) { return broadcast_to(cast(value, type), shape); }

@@ -4,6 +4,7 @@
 
 #include "array/checks.hpp"
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
 #include "weft/elementwise.hpp"
@@ -63,11 +64,11 @@ Array greatest(const Array& witness) {
 }
 
 Array attach(const Array& value, const Array& check) {
-  return make("check", {.kind = Elementwise{ir::Op::cast},
-                        .type = value.dtype(),
-                        .shape = value.shape(),
-                        .operands = {value},
-                        .checks = {check}});
+  return make_by_parts("check", {.kind = Elementwise{ir::Op::cast},
+                                 .type = value.dtype(),
+                                 .shape = value.shape(),
+                                 .operands = {value},
+                                 .checks = {check}});
 }
 
 }  // namespace lazy

@@ -4,7 +4,10 @@
 #include <array>
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/promote.hpp"
+#include "base/errors.hpp"
+#include "weft/complex.hpp"
 
 namespace weft {
 namespace {
@@ -45,6 +48,12 @@ Array extreme_ignoring_nan(std::string_view operation, Op on_floats, Op otherwis
 Array cast(const Array& x, DType type) {
   const lazy::Node& node = lazy::node_of(x);
   if (node.type == type && !node.weak) return x;
+  if (is_complex(type)) return lazy::pair(cast(real(x), part_of(type)), cast(imag(x), part_of(type)));
+  if (is_complex(node.type)) {
+    if (type == DType::boolean) return x != 0;
+    refuse("cast: {} to {} would lose the imaginary part; take real() or abs() first", name_of(node.type),
+           name_of(type));
+  }
   if (const auto* literal = std::get_if<lazy::Literal>(&node.kind)) {
     return lazy::make("cast", {lazy::Literal{ir::convert(literal->value, node.type, type)}, type});
   }
@@ -65,7 +74,7 @@ Array operator*(const Array& a, const Array& b) {
 
 Array operator/(const Array& a, const Array& b) {
   const DType type = common_type(a, b);
-  return elementwise("division", Op::div, is_float(type) ? type : DType::float64, {a, b});
+  return elementwise("division", Op::div, lazy::is_inexact(type) ? type : DType::float64, {a, b});
 }
 
 Array fmod(const Array& a, const Array& b) { return elementwise("fmod", Op::rem, numeric_type(a, b), {a, b}); }

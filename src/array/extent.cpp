@@ -37,7 +37,7 @@ Extent::Extent(const Array& scalar) {
     refuse("an extent is one integer, not {}{}", name_of(scalar.dtype()), lazy::describe(scalar.shape()));
   }
   const lazy::Node& node = lazy::node_of(scalar);
-  if (!node.scopes.empty()) refuse("an extent cannot depend on the row of a fold, or on what `iterate` carries");
+  if (node.is_in_fold()) refuse("an extent cannot depend on the row of a fold");
   if (const auto* size = std::get_if<lazy::KnownSize>(&node.kind)) {
     value_ = size->value;
   } else if (const auto literal = lazy::as_integer_literal(scalar)) {

@@ -5,6 +5,7 @@
 
 #include "array/checks.hpp"
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
@@ -17,33 +18,41 @@ namespace {
 
 using ir::Expr;
 
+Array widened_indices(std::string_view operation, const Array& indices) {
+  if (!is_integer(indices.dtype())) refuse("{}: indices must be integers, not {}", operation, name_of(indices.dtype()));
+  const bool may_wrap = indices.dtype() == DType::uint64;
+  return cast(may_wrap ? minimum(indices, std::numeric_limits<std::int64_t>::max()) : indices, DType::int64);
+}
+
 // The indices as int64 counted from the front. The check that they are in range goes to `rules`.
 Array checked_indices(std::string_view operation, const Array& indices, const Extent& extent, std::size_t axis,
                       lazy::ShapeRules& rules) {
-  if (!is_integer(indices.dtype())) refuse("{}: indices must be integers, not {}", operation, name_of(indices.dtype()));
+  const Array wide = widened_indices(operation, indices);
   const std::string message = fmt::format("{}: index {{}} is out of range for axis {} of extent {{}}", operation, axis);
   const std::optional<std::int64_t> literal = lazy::as_integer_literal(indices);
   if (const auto known = extent.known(); literal && known) {
     if (*literal < -*known || *literal >= *known) refuse(fmt::runtime(message), *literal, *known);
     return *literal < 0 ? Array(extent + *literal) : indices;
   }
-  const Array narrow =
-      indices.dtype() == DType::uint64 ? minimum(indices, std::numeric_limits<std::int64_t>::max()) : indices;
-  const Array wide = cast(narrow, DType::int64);
   rules.checks().push_back(lazy::check_each(wide >= -extent && wide < extent, wide, message, {extent}));
   return is_unsigned_integer(indices.dtype()) || literal >= 0 ? wide : where(wide < 0, wide + extent, wide);
 }
 
 // Replaces the axes from `first` on, one for each array of indices, by the indices' common shape.
-Array gather_from(std::string_view operation, const Array& x, const std::vector<Array>& indices, std::size_t first) {
+Array gather_from(std::string_view operation, const Array& x, const std::vector<Array>& indices, std::size_t first, std::optional<Edge> edge) {
   lazy::ShapeRules rules(operation);
   std::vector<Array> operands{x};
   ir::EdgeRules edges;
   for (const Array& each : indices) {
     const std::size_t axis = first + operands.size() - 1;
-    operands.push_back(checked_indices(operation, each, x.shape()[axis], axis, rules));
+    edges.at(axis) = edge;
+    operands.push_back(edge ? widened_indices(operation, each) : checked_indices(operation, each, x.shape()[axis], axis, rules));
+    if (edge && edge != Edge::zero) {
+      rules.checks().push_back(lazy::assertion(Array(x.shape()[axis]) > 0 || Array(each.size()) == 0,
+                                               fmt::format("{}: axis {} has no elements", operation, axis), {}));
+    }
     // Inside a fold the check comes after the reads, which must not stray meanwhile.
-    if (lazy::node_of(each).is_in_fold()) edges.at(axis) = Edge::zero;
+    if (!edge && lazy::node_of(each).is_in_fold()) edges.at(axis) = Edge::zero;
   }
   const Shape inner = rules.broadcast(std::span(operands).subspan(1));
   const auto before = static_cast<std::ptrdiff_t>(first);
@@ -61,7 +70,7 @@ Array gather_from(std::string_view operation, const Array& x, const std::vector<
   };
   // A lookup in a whole table is elementwise in its indices, so those may be what a fold carries.
   const bool elementwise = !lazy::node_of(x).is_in_fold() && indices.size() == x.shape().size();
-  return lazy::make(
+  return lazy::make_by_parts(
       operation,
       {lazy::Formula{element, elementwise}, x.dtype(), std::move(shape), std::move(operands), {}, rules.checks()});
 }
@@ -81,12 +90,13 @@ Array scatter(std::string_view operation, ir::Reduction kind, const Array& base,
   const Array positions = spread(checked_indices(operation, indices, base.extent(0), 0, rules));
   const lazy::Collective scattering{
       [kind](auto arrays, auto) { return ir::Scatter{kind, arrays[0], arrays[1], arrays[2]}; }};
-  return lazy::make(operation, {scattering,
-                                base.dtype(),
-                                base.shape(),
-                                {base, positions, spread(lazy::convert(values, base.dtype()))},
-                                {},
-                                rules.checks()});
+  const auto make = kind == ir::Reduction::sum ? lazy::make_by_parts : lazy::make;
+  return make(operation, {scattering,
+                          base.dtype(),
+                          base.shape(),
+                          {base, positions, spread(lazy::convert(values, base.dtype()))},
+                          {},
+                          rules.checks()});
 }
 
 }  // namespace
@@ -113,16 +123,16 @@ Array compact(const Array& x, const Array& keep) {
     refuse("compact: a mask of shape {} cannot pick rows of {}", lazy::describe(keep.shape()),
            lazy::describe(x.shape()));
   }
-  return take(x, nonzero(broadcast_to(keep, {x.extent(0)})), 0);
+  return take(x, nonzero(broadcast_to(keep, {x.extent(0)})), 0, Edge::zero);
 }
 
-Array take(const Array& x, const Array& indices, int axis) {
-  return gather_from("take", x, {indices}, lazy::normalise_axis("take", axis, x.rank()));
+Array take(const Array& x, const Array& indices, int axis, std::optional<Edge> edge) {
+  return gather_from("take", x, {indices}, lazy::normalise_axis("take", axis, x.rank()), edge);
 }
 
-Array gather(const Array& x, const std::vector<Array>& indices) {
+Array gather(const Array& x, const std::vector<Array>& indices, std::optional<Edge> edge) {
   if (indices.size() > x.shape().size()) refuse("gather: {} index arrays for {} axes", indices.size(), x.rank());
-  return gather_from("gather", x, indices, 0);
+  return gather_from("gather", x, indices, 0, edge);
 }
 
 }  // namespace weft

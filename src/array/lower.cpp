@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "base/errors.hpp"
 #include "ir/compact.hpp"
 #include "ir/maths.hpp"
@@ -29,18 +30,27 @@ constexpr std::uint32_t max_scalar_depth = 32;
 // What a node has become: one expression that holds at every position, or arrays.
 using Lowered = std::variant<Expr, std::vector<ArrayId>>;
 
+Array stored_form(const Array& array) { return is_complex(array.dtype()) ? interleaved(array) : array; }
+
+// A copy, in which a complex number is two floats.
+Buffer stored_form(const Buffer& buffer) {
+  Extents extents = buffer.extents();
+  if (is_complex(buffer.dtype())) extents.push_back(2);
+  return Buffer::view(part_of(buffer.dtype()), extents, buffer.data()).clone();
+}
+
 class Lowering final : private ElementContext {
  public:
   explicit Lowering(bool closed) : closed_(closed) {}
 
   ClosedProgram run(std::span<const Array> inputs, std::span<const NamedArray> outputs) {
-    for (const Array& input : inputs) declare_input(node_of(input));
+    for (const Array& input : inputs) declare_input(node_of(stored_form(input)), is_complex(input.dtype()));
     std::vector<Array> roots;
     for (const auto& [name, array] : outputs) {
       if (!node_of(array).scopes.empty()) refuse("output '{}' is an array from inside a step", name);
       claim(name);
-      roots.push_back(array);
-      ++uses_[&node_of(array)];
+      roots.push_back(stored_form(array));
+      ++uses_[&node_of(roots.back())];
     }
     order_ = post_order(roots, [&](const Node& node) {
       return !std::holds_alternative<DeferredCheck>(node.kind) && !lowered_.contains(&node);
@@ -51,7 +61,8 @@ class Lowering final : private ElementContext {
       for (const Array& operand : node->operands) ++uses_[&node_of(operand)];
     }
     lower_all_within({});
-    for (const auto& [name, array] : outputs) program_.outputs.push_back({name, own_array(node_of(array))});
+    for (const auto& [name, array] : outputs)
+      program_.outputs.push_back({name, own_array(node_of(roots[program_.outputs.size()])), is_complex(array.dtype())});
 
     ir::Program program = ir::compact(program_);
     if (const auto fault = ir::find_fault(program)) refuse("the program is not valid: {}", *fault);
@@ -64,7 +75,7 @@ class Lowering final : private ElementContext {
     if (!names_.insert(name).second) refuse("the name '{}' is given to two ports or parameters", name);
   }
 
-  void declare_input(const Node& node) {
+  void declare_input(const Node& node, bool is_complex) {
     const auto* port = std::get_if<Port>(&node.kind);
     if (port == nullptr) refuse("a program's inputs must come straight from input()");
     claim(port->name);
@@ -73,7 +84,7 @@ class Lowering final : private ElementContext {
       if (!sizes_.contains(name)) sizes_.emplace(name, program_.declare({ir::Variable::Kind::extent, name}));
       lowered_.emplace(size, sizes_.at(name));
     }
-    lowered_.emplace(&node, program_.define(ir::Input{port->name}, {node.type}, shape_of(node)));
+    lowered_.emplace(&node, program_.define(ir::Input{port->name, is_complex}, {node.type}, shape_of(node)));
   }
 
   // Those that need no `iterate` but the open ones. So whatever a step does not change is computed before its loop.
@@ -86,9 +97,11 @@ class Lowering final : private ElementContext {
           std::get<Iterating>(node->kind).binder.get() == open.back())
         return;
       if (lowered_.contains(node)) continue;
-      // An extent is worked out once, so it must not be inside a loop that may not run.
+      // An extent is worked out once, so it must not be inside a loop that may not run, unless it depends on that.
       for (const Shape* extents : {&node->shape, &node->sizes}) {
-        for (const Extent& extent : *extents) extent_of(extent);
+        for (const Extent& extent : *extents) {
+          if (extent.known() || std::ranges::all_of(Handles::pointer(extent)->scopes, can_run)) extent_of(extent);
+        }
       }
       open_ = open;
       if (std::ranges::all_of(node->scopes, can_run)) lower(*node);
@@ -125,9 +138,10 @@ class Lowering final : private ElementContext {
   }
 
   Lowered lower(const Data& data) {
-    if (!closed_) return program_.define(ir::Constant{data.elements.clone()}, {node_->type}, shape_);
+    if (!closed_) return program_.define(ir::Constant{stored_form(data.elements)}, {node_->type}, shape_);
     arguments_.emplace_back(fmt::format("array {}", arguments_.size()), data.elements);
-    return program_.define(ir::Input{arguments_.back().first}, {node_->type}, shape_);
+    return program_.define(ir::Input{arguments_.back().first, is_complex(data.elements.dtype())}, {node_->type},
+                           shape_);
   }
 
   Lowered lower(const Elementwise& elementwise) {
@@ -156,7 +170,7 @@ class Lowering final : private ElementContext {
 
   Lowered lower(const Iterating& iterating) {
     const Node& loop = *node_;
-    const std::size_t count = loop.operands.size() / 3;
+    const std::size_t count = iterating.carried;
     ir::Again again;
     for (std::size_t k = 1; k <= count; ++k) {
       const ArrayId initial = array_of(operand(count + k));
@@ -164,6 +178,8 @@ class Lowering final : private ElementContext {
           program_.define(ir::Carry{initial}, {program_[initial].type}, program_[initial].shape)[0]);
       lowered_.emplace(&operand(k), std::vector{again.carried.back()});
     }
+    std::vector<ArrayId> gathered;
+    for (std::size_t k = 1 + 3 * count; k < loop.operands.size(); ++k) gathered.push_back(start_gathering(operand(k)));
     program_.define(ir::Repeat{size(0)});
     std::vector<const Binder*> open = open_;
     open.push_back(iterating.binder.get());
@@ -171,11 +187,22 @@ class Lowering final : private ElementContext {
 
     node_ = &loop;
     for (std::size_t k = 1; k <= count; ++k) again.next.push_back(copy_of(operand(2 * count + k)));
+    for (std::size_t k = 0; k < gathered.size(); ++k)
+      program_.define(ir::Append{gathered[k], array_of(operand(1 + 3 * count + k))});
     again.stop = read(0, {});
     program_.define(again);
     std::vector<ArrayId> results;
     for (std::size_t k = 1; k <= count; ++k) results.push_back(copy_of(operand(k)));
+    results.insert(results.end(), gathered.begin(), gathered.end());
     return results;
+  }
+
+  // A carried array with no rows yet.
+  ArrayId start_gathering(const Node& rows) {
+    ir::Shape shape{computed(graph().integer(0))};
+    for (const Extent& extent : std::span(rows.shape).subspan(1)) shape.push_back(extent_of(extent));
+    const ArrayId empty = program_.define_map({graph().number(rows.type, 0)}, shape)[0];
+    return program_.define(ir::Carry{empty}, {rows.type}, shape)[0];
   }
 
   Lowered lower(const Assertion& assertion) {
@@ -187,6 +214,7 @@ class Lowering final : private ElementContext {
     return {};
   }
 
+  static Lowered lower(const Pair& /*pair*/) { bug("a complex array is lowered whole"); }
   static Lowered lower(const DeferredCheck& /*check*/) { bug("a fold's check is lowered outside it"); }
 
   Lowered lower(const Placeholder& placeholder) {
@@ -296,9 +324,13 @@ class Lowering final : private ElementContext {
     // The shape rules took this extent as unknown, so it must not turn into a constant now.
     const Expr value = element_of(node, {}, {});
     if (graph().is_size(value) && !graph().as_integer(value)) return entry->second = value;
-    entry->second = program_.declare({ir::Variable::Kind::computed, ""});
-    program_.define(ir::Let{static_cast<ir::VariableId>(graph()[entry->second].payload), value});
-    return entry->second;
+    return entry->second = computed(value);
+  }
+
+  Expr computed(Expr value) {
+    const Expr variable = program_.declare({ir::Variable::Kind::computed, ""});
+    program_.define(ir::Let{static_cast<ir::VariableId>(graph()[variable].payload), value});
+    return variable;
   }
 
   ir::Graph& graph() override { return program_.graph; }

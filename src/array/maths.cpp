@@ -6,6 +6,7 @@
 #include "array/node.hpp"
 #include "array/promote.hpp"
 #include "base/errors.hpp"
+#include "weft/complex.hpp"
 #include "weft/elementwise.hpp"
 
 namespace weft {
@@ -19,7 +20,7 @@ Array on_floats(Op op, const std::vector<Array>& operands) {
   return lazy::elementwise(ir::info(op).name, op, lazy::float_type_for(lazy::common_type(operands)), operands);
 }
 
-Array rounded(Op op, const Array& x) { return is_float(x.dtype()) ? on_floats(op, {x}) : x; }
+Array rounded(Op op, const Array& x) { return lazy::is_inexact(x.dtype()) ? on_floats(op, {x}) : x; }
 
 Array power_by_squaring(Array base, std::int64_t exponent) {
   Array result = where(cast(base, DType::boolean), cast(1, base.dtype()), 1);
@@ -45,6 +46,17 @@ Array integer_power(Array base, Array exponent) {
   return result;
 }
 
+Array complex_power(const Array& base, const Array& exponent) {
+  const std::int64_t known = lazy::as_integer_literal(exponent).value_or(-1);
+  if (known >= 0) return power_by_squaring(base, known);
+  return where(exponent == 0, 1, where(base == 0 && real(exponent) > 0, 0, exp(log(base) * exponent)));
+}
+
+Array as_real_float(std::string_view operation, const Array& x) {
+  if (is_complex(x.dtype())) refuse("{} is not defined on {}", operation, name_of(x.dtype()));
+  return lazy::convert(x, lazy::float_type_for(x.dtype()));
+}
+
 // exp(|x|) / 2, which is finite a little further than exp(|x|) is.
 Array half_exp(const Array& magnitude) {
   const Array root = exp(magnitude * 0.5);
@@ -66,8 +78,10 @@ Array sign(const Array& x) {
 
 Array copysign(const Array& magnitude, const Array& sign) { return on_floats(Op::copysign, {magnitude, sign}); }
 Array isnan(const Array& x) { return x != x; }
-Array isinf(const Array& x) { return abs(x) == infinity; }
-Array isfinite(const Array& x) { return abs(x) < infinity; }
+Array isinf(const Array& x) { return is_complex(x.dtype()) ? isinf(real(x)) || isinf(imag(x)) : abs(x) == infinity; }
+Array isfinite(const Array& x) {
+  return is_complex(x.dtype()) ? isfinite(real(x)) && isfinite(imag(x)) : abs(x) < infinity;
+}
 
 Array floor(const Array& x) { return rounded(Op::floor, x); }
 Array ceil(const Array& x) { return rounded(Op::ceil, x); }
@@ -76,6 +90,7 @@ Array round(const Array& x) { return rounded(Op::rint, x); }
 
 Array pow(const Array& base, const Array& exponent) {
   const DType type = std::max(lazy::common_type(std::array{base, exponent}), DType::int8);
+  if (is_complex(type)) return complex_power(cast(base, type), exponent);
   if (!is_float(type)) return integer_power(cast(lazy::convert(base, type), type), lazy::convert(exponent, type));
   const Array power = cast(exponent, type);
   const auto* literal = std::get_if<lazy::Literal>(&lazy::node_of(power).kind);
@@ -84,14 +99,14 @@ Array pow(const Array& base, const Array& exponent) {
 }
 
 Array sinh(const Array& x) {
-  const Array value = lazy::convert(x, lazy::float_type_for(x.dtype()));
+  const Array value = as_real_float("sinh", x);
   const Array magnitude = abs(value);
   const Array t = expm1(magnitude);
   return copysign(where(magnitude > one_sided, half_exp(magnitude), (t + t / (t + 1)) * 0.5), value);
 }
 
 Array cosh(const Array& x) {
-  const Array magnitude = abs(lazy::convert(x, lazy::float_type_for(x.dtype())));
+  const Array magnitude = abs(as_real_float("cosh", x));
   const Array t = exp(magnitude);
   return where(magnitude > one_sided, half_exp(magnitude), (t + 1 / t) * 0.5);
 }

@@ -40,6 +40,12 @@ std::vector<Scope> scopes_of(const Node& node) {
   for (const Array& check : node.checks) {
     for (const Scope& scope : node_of(check).scopes) add_scope(scopes, {scope.binder, false});
   }
+  for (const Shape* extents : {&node.shape, &node.sizes}) {
+    for (const Extent& extent : *extents) {
+      if (extent.known()) continue;
+      for (const Scope& scope : Handles::pointer(extent)->scopes) add_scope(scopes, scope);
+    }
+  }
   if (const auto* iterating = std::get_if<Iterating>(&node.kind)) {
     std::erase_if(scopes, [&](const Scope& scope) { return scope.binder == iterating->binder; });
   } else if (std::holds_alternative<Folding>(node.kind)) {
@@ -83,6 +89,9 @@ Array make(std::string_view operation, Description description) {
   if (description.shape.size() > ir::max_rank) {
     refuse("{}: an array has at most {} axes, not {}", operation, ir::max_rank, description.shape.size());
   }
+  DType widest = std::holds_alternative<Pair>(description.kind) ? DType::boolean : description.type;
+  for (const Array& operand : description.operands) widest = std::max(widest, operand.dtype());
+  if (is_complex(widest)) refuse("{} is not defined on {}", operation, name_of(widest));
   auto node = std::make_shared<Node>(std::move(description));
   node->scopes = scopes_of(*node);
   check_scopes(operation, *node);

@@ -98,18 +98,21 @@ struct Placeholder {
 };
 /// The operands are the position, the initial arrays and the next ones.
 struct Folding {};
-/// The operands are the stop condition, then the placeholders, their initial arrays and their next ones.
-/// `sizes[0]` is the count.
+/// The operands are the stop condition, then the placeholders, their initial arrays and their next ones, and last any
+/// arrays whose rows are gathered from all iterations. `sizes[0]` is the count.
 struct Iterating {
   std::shared_ptr<Binder> binder;
+  std::size_t carried;
 };
+/// A complex array (see parts.hpp). The operands are its parts and, if it came from one, their interleaved array.
+struct Pair {};
 /// One result of a Collective, a Folding or an Iterating.
 struct Projection {
   std::size_t which;
 };
 
 using Kind = std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing,
-                          Collective, Iterating, Assertion, DeferredCheck, Placeholder, Folding, Projection>;
+                          Collective, Iterating, Assertion, DeferredCheck, Placeholder, Folding, Pair, Projection>;
 
 struct Description {
   Kind kind;
@@ -152,7 +155,7 @@ struct Handles {
 
 inline const Node& node_of(const Array& array) { return *Handles::pointer(array); }
 
-/// Makes a node. `operation` names it in errors.
+/// Makes a node. `operation` names it in errors. Only a Pair may be complex.
 Array make(std::string_view operation, Description description);
 
 /// The value of a literal of an integer type that fits in an int64.

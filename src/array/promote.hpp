@@ -10,6 +10,8 @@
 
 namespace weft::lazy {
 
+constexpr bool is_inexact(DType type) { return is_float(type) || is_complex(type); }
+
 /// The smallest type that holds the values of both; float64 for int64 with uint64.
 DType promote(DType a, DType b);
 
@@ -29,8 +31,8 @@ bool overflows(const Array& array, DType type);
 /// The array as the type. Throws where it is an integer literal that the type cannot hold.
 Array convert(const Array& array, DType type);
 
-/// A step's result in the shape and type that are carried. Throws where it would change either.
-Array conform(std::string_view operation, const Array& next, const Array& carried);
+/// A step's results in the shapes and types that are carried. Throws where it would change either.
+std::vector<Array> conform(std::string_view operation, std::vector<Array> next, const std::vector<Array>& carried);
 
 /// Converts the operands to the type (but the condition of a select to bool), broadcasts them and applies the op.
 Array elementwise(std::string_view operation, ir::Op op, DType type, std::vector<Array> operands);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
@@ -48,7 +49,8 @@ Array reduce(std::string_view operation, Reduction kind, Array x, const Axes& ax
     }
     shape.erase(shape.begin() + first, shape.begin() + end);
     const DType type = ir::gives_position(kind) ? DType::int64 : x.dtype();
-    x = lazy::make(operation, {lazy::Reducing{kind, first, end}, type, std::move(shape), {x}, {}, rules.checks()});
+    const auto make = kind == Reduction::sum ? lazy::make_by_parts : lazy::make;
+    x = make(operation, {lazy::Reducing{kind, first, end}, type, std::move(shape), {x}, {}, rules.checks()});
   }
   return x;
 }

@@ -1,6 +1,7 @@
 #include "weft/scan.hpp"
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "ir/reduction.hpp"
@@ -16,7 +17,8 @@ Array scan(std::string_view operation, Reduction kind, const Array& x, int axis,
            bool backwards) {
   const lazy::Collective scanning{
       [=](auto arrays, auto sizes) { return ir::Scan{kind, arrays[0], axis, sizes[0], backwards}; }};
-  return lazy::make(operation, {scanning, x.dtype(), x.shape(), {x}, {segment}});
+  const auto make = kind == Reduction::sum ? lazy::make_by_parts : lazy::make;
+  return make(operation, {scanning, x.dtype(), x.shape(), {x}, {segment}});
 }
 
 Array cumulative(std::string_view operation, Reduction kind, const Array& x, int axis) {
@@ -36,7 +38,8 @@ Array window_of(std::string_view operation, const Array& x, int axis, const Exte
     edges.at(axis) = edge;
     return at.read_at(0, std::move(position), edges);
   };
-  return lazy::make(operation, {lazy::Formula{element}, x.dtype(), std::move(shape), {x}, {offset}, std::move(checks)});
+  return lazy::make_by_parts(operation,
+                             {lazy::Formula{element}, x.dtype(), std::move(shape), {x}, {offset}, std::move(checks)});
 }
 
 // As in van Herk's algorithm: with the padded axis cut into segments as long as the window, each window is the end of

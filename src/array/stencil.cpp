@@ -4,6 +4,7 @@
 #include <array>
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
@@ -90,14 +91,16 @@ Array shift(const Array& x, const Extent& offset, int axis, Edge edge) {
   };
   std::vector<Extent> sizes;
   if (!known) sizes.push_back(maximum(minimum(offset, max_reach), -max_reach));
-  return lazy::make("shift", {lazy::Formula{element}, x.dtype(), x.shape(), {x}, std::move(sizes)});
+  return lazy::make_by_parts("shift", {lazy::Formula{element}, x.dtype(), x.shape(), {x}, std::move(sizes)});
 }
 
 Array correlate(const Array& x, const Array& weights, const Taps& taps) {
-  return weighted_sum("correlate", x, weights, taps, 1);
+  return lazy::bilinear(x, weights,
+                        [&](const Array& a, const Array& b) { return weighted_sum("correlate", a, b, taps, 1); });
 }
 Array convolve(const Array& x, const Array& weights, const Taps& taps) {
-  return weighted_sum("convolve", x, weights, taps, -1);
+  return lazy::bilinear(x, weights,
+                        [&](const Array& a, const Array& b) { return weighted_sum("convolve", a, b, taps, -1); });
 }
 
 }  // namespace weft

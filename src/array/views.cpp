@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
 #include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
@@ -79,7 +80,7 @@ Array slice(const Array& x, int axis, const std::optional<Extent>& start, const 
     position[along] = at.graph().add(at.graph().mul(position[along], at.graph().integer(step)), at.size(0));
     return at.read(0, std::move(position));
   };
-  return lazy::make("slice", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}, {first}});
+  return lazy::make_by_parts("slice", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}, {first}});
 }
 
 Array flip(const Array& x, int axis) { return slice(x, axis, {}, {}, -1); }
@@ -123,7 +124,8 @@ Array reshape(const Array& x, const Shape& shape) {
     }
     return at.read(0, std::move(index));
   };
-  return lazy::make("reshape", {lazy::Formula{element}, x.dtype(), target, {x}, std::move(sizes), rules.checks()});
+  return lazy::make_by_parts("reshape",
+                             {lazy::Formula{element}, x.dtype(), target, {x}, std::move(sizes), rules.checks()});
 }
 
 Array flatten(const Array& x) { return x.rank() == 1 ? x : reshape(x, {x.size()}); }
@@ -137,7 +139,7 @@ Array expand_dims(const Array& x, int axis) {
     position.erase(position.begin() + along);
     return at.read(0, std::move(position));
   };
-  return lazy::make("expand_dims", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}});
+  return lazy::make_by_parts("expand_dims", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}});
 }
 
 Array broadcast_to(const Array& x, const Shape& shape) {
@@ -148,7 +150,8 @@ Array broadcast_to(const Array& x, const Shape& shape) {
   for (int k = 1; k <= x.rank(); ++k) {
     if (x.extent(-k).known() != 1) rules.unify(x.extent(-k), *(shape.end() - k), mismatch);
   }
-  return lazy::make("broadcast_to", {lazy::Elementwise{ir::Op::cast}, x.dtype(), shape, {x}, {}, rules.checks()});
+  return lazy::make_by_parts("broadcast_to",
+                             {lazy::Elementwise{ir::Op::cast}, x.dtype(), shape, {x}, {}, rules.checks()});
 }
 
 Array transpose(const Array& x, std::vector<int> order) {
@@ -166,7 +169,7 @@ Array transpose(const Array& x, std::vector<int> order) {
     for (std::size_t k = 0; k < order.size(); ++k) position[order[k]] = at.index()[k];
     return at.read(0, std::move(position));
   };
-  return lazy::make("transpose", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}});
+  return lazy::make_by_parts("transpose", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}});
 }
 
 Array stack(const std::vector<Array>& parts, int axis) {
@@ -188,7 +191,8 @@ Array stack(const std::vector<Array>& parts, int axis) {
     return value;
   };
   const DType type = operands[0].dtype();
-  return lazy::make("stack", {lazy::Formula{element}, type, std::move(shape), std::move(operands), {}, rules.checks()});
+  return lazy::make_by_parts("stack",
+                             {lazy::Formula{element}, type, std::move(shape), std::move(operands), {}, rules.checks()});
 }
 
 Array concatenate(const std::vector<Array>& parts, int axis) {
@@ -221,8 +225,8 @@ Array concatenate(const std::vector<Array>& parts, int axis) {
     return value;
   };
   const DType type = operands[0].dtype();
-  return lazy::make("concatenate", {lazy::Formula{element}, type, std::move(shape), std::move(operands),
-                                    std::move(starts), rules.checks()});
+  return lazy::make_by_parts("concatenate", {lazy::Formula{element}, type, std::move(shape), std::move(operands),
+                                             std::move(starts), rules.checks()});
 }
 
 }  // namespace weft

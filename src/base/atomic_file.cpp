@@ -40,9 +40,9 @@ fs::path unused_name_beside(const fs::path& path) {
 AtomicFile::AtomicFile(fs::path destination) : given_(std::move(destination)) {
   struct stat existing{};
   const bool exists = stat(given_.c_str(), &existing) == 0;
-  direct_ = exists && !S_ISREG(existing.st_mode);
+  direct_ = given_ == "-" || (exists && !S_ISREG(existing.st_mode));
   if (direct_) {
-    descriptor_ = open(given_.c_str(), O_WRONLY | O_CLOEXEC);
+    descriptor_ = given_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open(given_.c_str(), O_WRONLY | O_CLOEXEC);
   } else if (!exists || access(given_.c_str(), W_OK) == 0) {
     destination_ = follow_links(given_);
     open_temporary();

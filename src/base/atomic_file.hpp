@@ -14,7 +14,7 @@ namespace weft {
 ///
 /// Where the file system allows it the temporary file has no name until `commit`, so even a killed process leaves
 /// nothing behind. A destination that is a symbolic link is followed, and one that exists keeps its permissions.
-/// A device or a pipe cannot be replaced and is written directly.
+/// A device, a pipe or "-", which is standard output, cannot be replaced and is written directly.
 class AtomicFile {
  public:
   /// Throws InputError where the destination cannot be created.

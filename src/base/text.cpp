@@ -42,6 +42,8 @@ std::string format_bytes(std::size_t bytes) {
 
 std::string describe_errno(int code) { return std::generic_category().message(code); }
 
+void print_warning(std::string_view message) { fmt::print(stderr, "weft: warning: {}\n", message); }
+
 std::string unknown_name(std::string_view kind, std::string_view name, std::span<const std::string> known) {
   std::string message = fmt::format("unknown {} '{}'", kind, name);
   if (known.empty()) return message + "; there are none";

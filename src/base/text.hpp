@@ -18,6 +18,9 @@ std::string format_bytes(std::size_t bytes);
 /// The operating system's words for an `errno` value.
 std::string describe_errno(int code);
 
+/// To standard error.
+void print_warning(std::string_view message);
+
 /// "unknown KIND 'NAME'", then the nearest of `known` where one is near, then all of them.
 std::string unknown_name(std::string_view kind, std::string_view name, std::span<const std::string> known);
 

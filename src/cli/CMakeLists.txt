@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-weft_layer(cli SOURCES describe.cpp job.cpp main.cpp port_files.cpp report.cpp run.cpp spectra.cpp
+weft_layer(cli SOURCES describe.cpp inputs.cpp job.cpp main.cpp outputs.cpp port_files.cpp report.cpp run.cpp spectra.cpp
   USES catalog formats LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 

@@ -1,8 +1,9 @@
 #include "cli/job.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 
 #include "base/errors.hpp"
 
@@ -25,6 +26,12 @@ Device open_device(const Request& request) {
   return Device(request.device, {.threads = request.threads});
 }
 
+int threads_for(const Request& request) {
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return request.threads > 0 ? std::min(request.threads, cores) : cores;
+}
+
 // The work axis is the outermost one longer than 1.
 std::int64_t items_in(const Buffer& output) {
   const auto axis = std::ranges::find_if(output.extents(), [](std::int64_t extent) { return extent != 1; });
@@ -37,13 +44,15 @@ Job::Job(const Request& request)
     : entry_(catalog::find_entry(request.program)),
       settings_(entry_.parameters, request.settings),
       device_(timed(report_.compile_seconds, [&] { return open_device(request); })),
-      repeat_(request.repeat) {
+      repeat_(request.repeat), threads_(threads_for(request)) {
   report_.device = device_.name();
 }
 
+Program Job::describe(std::span<const catalog::Given> inputs) const { return catalog::instantiate(entry_, inputs, settings_).program; }
+
 Compiled Job::compile(std::span<const catalog::Given> inputs) {
   Compiled compiled = timed(report_.compile_seconds, [&] {
-    catalog::Instance instance = entry_.instantiate(inputs, settings_);
+    catalog::Instance instance = catalog::instantiate(entry_, inputs, settings_);
     Executable executable = weft::compile(instance.program, device_);
     return Compiled{std::move(instance), std::move(executable)};
   });
@@ -66,11 +75,10 @@ Results Job::run(const Compiled& compiled, std::span<const Buffer> inputs) {
     for (double& each : seconds) timed(each, run_once);
   }
   std::ranges::sort(seconds);
+  const std::lock_guard lock(report_mutex_);
   report_.run_seconds += (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
   report_.items += items_in(results.outputs[0].second);
   return results;
 }
-
-void print_warning(std::string_view message) { fmt::print(stderr, "weft: warning: {}\n", message); }
 
 }  // namespace weft::cli

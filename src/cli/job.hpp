@@ -1,6 +1,7 @@
 // One standard program, with its settings, on one device: compiled and run under the clock.
 #pragma once
 
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -24,8 +25,12 @@ class Job {
   const catalog::Entry& entry() const { return entry_; }
   const Report& report() const { return report_; }
 
+  /// The most threads that may compute.
+  int threads() const { return threads_; }
+
+  Program describe(std::span<const catalog::Given> inputs) const;
   Compiled compile(std::span<const catalog::Given> inputs);
-  /// The inputs are in the ports' order. Each call adds to the report.
+  /// The inputs are in the ports' order. Each call adds to the report, and threads may call it at once.
   Results run(const Compiled& compiled, std::span<const Buffer> inputs);
 
  private:
@@ -34,8 +39,8 @@ class Job {
   catalog::Settings settings_;
   Device device_;
   int repeat_;
+  int threads_;
+  std::mutex report_mutex_;
 };
-
-void print_warning(std::string_view message);
 
 }  // namespace weft::cli

@@ -34,6 +34,10 @@ CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::st
   verb->add_option("files", request.inputs, "The inputs, in the ports' order unless they are named")
       ->type_name("[PORT=]FILE");
   verb->add_option("--set", request.settings, "Set a parameter")->type_name("NAME=VALUE")->allow_extra_args(false);
+  verb->add_option("--columns", request.columns, "Take these columns of a table, by name or by number from 1")
+      ->type_name("[PORT=]A,B")->allow_extra_args(false);
+  verb->add_option("--layout", request.layouts, "The type and shape of packed elements, as in float32:480,640")
+      ->type_name("[PORT=]LAYOUT")->allow_extra_args(false);
   verb->add_option("--device", request.device, "Where to run; by default WEFT_DEVICE, or else cpu")->type_name("NAME");
   return verb;
 }

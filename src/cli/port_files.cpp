@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "formats/formats.hpp"
 
 namespace weft::cli {
 namespace {
@@ -37,6 +38,11 @@ std::vector<PortFile> match(const catalog::Entry& entry, std::span<const catalog
       unnamed.push_back(word);
     }
   }
+  const bool is_archive = unnamed.size() == 1 && formats::is_archive(unnamed[0]) && ports.size() > files.size() + 1;
+  if (is_archive) {
+    files.push_back({std::nullopt, unnamed[0]});
+    return files;
+  }
   std::size_t port = 0;
   for (const std::string& word : unnamed) {
     while (std::ranges::count(files, port, &PortFile::port) > 0) ++port;
@@ -54,6 +60,10 @@ std::vector<fs::path> match_inputs(const catalog::Entry& entry, std::span<const 
   std::vector<fs::path> paths;
   for (const catalog::Port& port : entry.inputs) {
     const auto count = std::ranges::count(files, paths.size(), &PortFile::port);
+    if (count == 0 && !files.empty() && !files.back().port) {
+      paths.push_back(files.back().path);
+      continue;
+    }
     if (count == 0) refuse("{} needs a file for its input '{}': {}", entry.name, port.name, port.help);
     if (count > 1) refuse("the input '{}' is given {} files", port.name, count);
     paths.push_back(std::ranges::find(files, paths.size(), &PortFile::port)->path);
@@ -63,7 +73,28 @@ std::vector<fs::path> match_inputs(const catalog::Entry& entry, std::span<const 
 
 std::vector<PortFile> match_outputs(const catalog::Entry& entry, std::span<const std::string> words) {
   if (words.empty()) refuse("{} needs a file for its output '{}'; give it with -o", entry.name, entry.outputs[0].name);
-  return match(entry, entry.outputs, words, "output");
+  std::vector<PortFile> files = match(entry, entry.outputs, words, "output");
+  const bool is_first_alone = files.size() == 1 && files[0].port && files[0].path == words[0];
+  if (entry.role == catalog::Role::packer && is_first_alone)
+    refuse("{} gives several arrays, which {} cannot hold; write an .npz file", entry.name, words[0]);
+  return files;
+}
+
+std::map<std::size_t, std::string> match_options(const catalog::Entry& entry, std::span<const std::string> words,
+                                                 std::string_view option) {
+  std::map<std::size_t, std::string> values;
+  for (const std::string& word : words) {
+    const std::string name = word.substr(0, word.find('='));
+    const auto port = std::ranges::find(entry.inputs, name, &catalog::Port::name);
+    if (port != entry.inputs.end() && name != word) {
+      values[port - entry.inputs.begin()] = word.substr(name.size() + 1);
+    } else if (entry.inputs.size() == 1) {
+      values[0] = word;
+    } else {
+      refuse("{} {}: begin it with the name of an input port and '='; see 'weft help {}'", option, word, entry.name);
+    }
+  }
+  return values;
 }
 
 }  // namespace weft::cli

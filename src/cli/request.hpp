@@ -11,6 +11,8 @@ struct Request {
   std::vector<std::string> inputs;  // Each is [PORT=]FILE.
   std::vector<std::string> outputs;
   std::vector<std::string> settings;  // Each is NAME=VALUE.
+  std::vector<std::string> layouts;  // Each is [PORT=]TYPE[:EXTENTS].
+  std::vector<std::string> columns;  // Each is [PORT=]COLUMN,...
   std::string device;
   int threads = 0;
   int repeat = 0;  // With 0, one run and no warm-up.

@@ -1,69 +1,49 @@
 #include "cli/run.hpp"
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <deque>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "cli/job.hpp"
-#include "cli/port_files.hpp"
+#include "cli/outputs.hpp"
 #include "cli/spectra.hpp"
-#include "formats/formats.hpp"
 
 namespace weft::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-struct Inputs {
-  std::vector<Buffer> buffers;
+std::vector<catalog::Given> types_of(std::span<const Input> inputs) {
   std::vector<catalog::Given> types;
+  for (const Input& input : inputs) types.push_back(input.given());
+  return types;
+}
 
-  explicit Inputs(std::span<const fs::path> paths) {
-    for (const fs::path& path : paths) {
-      const Buffer& buffer = buffers.emplace_back(formats::read_array(path));
-      types.push_back({buffer.dtype(), buffer.extents(), path.string()});
-    }
+void run_on_arrays(Job& job, std::span<const Input> inputs, std::span<const PortFile> outputs, std::deque<AtomicFile>& files) {
+  const Compiled compiled = job.compile(types_of(inputs));
+  for (const PortFile& output : outputs) check_output(job.entry(), compiled.instance.program, output);
+  std::vector<Buffer> buffers;
+  for (const Input& input : inputs) buffers.push_back(input.elements);
+  const Results results = job.run(compiled, buffers);
+  std::ranges::for_each(results.warnings, print_warning);
+  for (std::size_t k = 0; k < outputs.size(); ++k) write_output(files[k], outputs[k], {job.entry(), inputs, results});
+}
+
+// Without files, ordinary ones.
+std::vector<catalog::Given> types_for(const catalog::Entry& entry, const Request& request) {
+  if (request.inputs.empty()) {
+    std::vector<catalog::Given> types;
+    for (const catalog::Port& port : entry.inputs) types.push_back(catalog::example_for(port));
+    return types;
   }
-};
-
-bool runs_on_spectra(const Job& job, std::span<const fs::path> inputs) {
-  return job.entry().maps_spectra && formats::holds_spectra(inputs[0]);
-}
-
-formats::Annotations annotations_for(const catalog::Instance& instance, const Results& results) {
-  if (!instance.grid_spacing) return {};
-  const std::span<const double> origin = results[catalog::grid_origin].values<double>();
-  return {formats::Grid{{origin[0], origin[1], origin[2]}, *instance.grid_spacing}};
-}
-
-void run_on_arrays(Job& job, std::span<const fs::path> paths, std::span<const PortFile> outputs,
-                   std::deque<AtomicFile>& files) {
-  const Inputs inputs(paths);
-  const Compiled compiled = job.compile(inputs.types);
-  const std::vector<Program::Port> ports = compiled.instance.program.outputs();
-  for (const PortFile& output : outputs)
-    formats::check_writable(output.path, ports[output.port].type, ports[output.port].rank);
-
-  const Results results = job.run(compiled, inputs.buffers);
-  for (const std::string& warning : results.warnings) print_warning(warning);
-  for (std::size_t k = 0; k < outputs.size(); ++k) {
-    formats::write_array(files[k], results.outputs[outputs[k].port].second,
-                         annotations_for(compiled.instance, results));
-  }
-}
-
-std::string command_words(const Request& request) {
-  std::string words = "weft run " + request.program;
-  for (const std::string& setting : request.settings) words += " --set " + setting;
-  return words;
+  const auto spectra = file_of_spectra(entry, request);
+  return spectra ? std::vector{first_profile(*spectra).given()} : types_of(read_inputs(entry, request));
 }
 
 }  // namespace
 
 void run(const Request& request) {
   Job job(request);
-  const std::vector<fs::path> inputs = match_inputs(job.entry(), request.inputs);
+  const auto spectra = file_of_spectra(job.entry(), request);
   const std::vector<PortFile> outputs = match_outputs(job.entry(), request.outputs);
 
   // Opened first, so that a folder that cannot be written is found before the work.
@@ -71,13 +51,12 @@ void run(const Request& request) {
   for (const PortFile& output : outputs) files.emplace_back(output.path);
   if (!request.report.empty()) files.emplace_back(request.report);
 
-  if (runs_on_spectra(job, inputs)) {
-    if (outputs.size() > 1)
-      refuse("the spectra of {} go to one output file, not {}", inputs[0].string(), outputs.size());
-    run_on_spectra(job, inputs[0], files[0], command_words(request));
+  if (spectra) {
+    for (std::size_t k = 0; k < outputs.size(); ++k) run_on_spectra(job, request, *spectra, outputs[k], files[k]);
   } else {
-    run_on_arrays(job, inputs, outputs, files);
+    run_on_arrays(job, read_inputs(job.entry(), request), outputs, files);
   }
+
   if (!request.report.empty()) files.back().write(to_json(job.report()));
   for (AtomicFile& file : files) file.flush();
   for (AtomicFile& file : files) file.commit();
@@ -85,14 +64,7 @@ void run(const Request& request) {
 
 std::string explain(const Request& request, const std::string& form) {
   Job job(request);
-  std::vector<catalog::Given> types;
-  if (request.inputs.empty()) {
-    for (const catalog::Port& port : job.entry().inputs) types.push_back(port.example);
-  } else {
-    const std::vector<fs::path> inputs = match_inputs(job.entry(), request.inputs);
-    types = runs_on_spectra(job, inputs) ? std::vector{describe_spectra(inputs[0])} : Inputs(inputs).types;
-  }
-  return job.compile(types).executable.explain(form);
+  return job.compile(types_for(job.entry(), request)).executable.explain(form);
 }
 
 }  // namespace weft::cli

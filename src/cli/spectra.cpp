@@ -1,77 +1,138 @@
 #include "cli/spectra.hpp"
 
 #include <map>
+#include <mutex>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
+#include "cli/outputs.hpp"
 #include "formats/formats.hpp"
 #include "formats/mzml.hpp"
+#include "weft/elementwise.hpp"
 
 namespace weft::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using catalog::Role;
+using formats::Spectrum;
 
-catalog::Given given_from(const formats::Spectrum& spectrum, const fs::path& input) {
-  return {spectrum.intensity.dtype(), spectrum.intensity.extents(), input.string(), true};
+Input input_from(const Spectrum& spectrum, const fs::path& path) {
+  const bool has_axis = spectrum.mz.size() == spectrum.intensity.size();
+  return {spectrum.intensity, path.string(), {"m/z", "intensity"}, has_axis ? std::optional(spectrum.mz) : std::nullopt, spectrum.index};
 }
 
-// Compiles once for each precision, and counts warnings instead of repeating them.
+// Compiles once for each precision, and counts warnings instead of repeating them. Threads may share it.
 class SpectrumProcessor {
  public:
   SpectrumProcessor(Job& job, fs::path input) : job_(job), input_(std::move(input)) {}
 
-  std::optional<Buffer> process(const formats::Spectrum& spectrum) {
+  const Compiled& compiled_for(DType type) {
+    const std::lock_guard lock(mutex_);
+    if (!compiled_.contains(type))
+      compiled_.emplace(type, job_.compile(std::array{catalog::Given{type, {1}, input_.string(), true}}));
+    return compiled_.at(type);
+  }
+
+  /// A centroid spectrum is its own result, or has no peaks.
+  Results process(const Spectrum& spectrum) {
+    const bool is_passed = spectrum.centroid && job_.entry().role != Role::copy;
+    const Results results = is_passed || spectrum.intensity.size() == 0 ? passed_on(spectrum) : run(spectrum);
+    const std::lock_guard lock(mutex_);
     ++spectra_;
-    if (spectrum.centroid) ++centroids_;
-    if (spectrum.centroid || spectrum.intensity.size() == 0) return std::nullopt;
-    const DType type = spectrum.intensity.dtype();
-    if (!compiled_.contains(type)) compiled_.emplace(type, job_.compile(std::array{given_from(spectrum, input_)}));
-    try {
-      const Results results = job_.run(compiled_.at(type), {&spectrum.intensity, 1});
-      for (const std::string& warning : results.warnings) ++warnings_[warning];
-      return results.outputs[0].second;
-    } catch (const InputError& error) {
-      refuse("{}: spectrum {} ('{}'): {}", input_.string(), spectrum.index, spectrum.id, error.what());
-    }
+    centroids_ += is_passed ? 1 : 0;
+    for (const std::string& warning : results.warnings) ++warnings_[warning];
+    return results;
   }
 
   void print_warnings() const {
     for (const auto& [message, count] : warnings_)
       print_warning(fmt::format("{} of {} spectra: {}", count, spectra_, message));
-    if (centroids_ > 0)
-      print_warning(fmt::format("{} of {} spectra are centroid and were passed on unchanged", centroids_, spectra_));
+    if (centroids_ == 0) return;
+    print_warning(fmt::format("{} of {} spectra are centroid and were {}", centroids_, spectra_,
+                              job_.entry().role == Role::picker ? "skipped" : "passed on unchanged"));
   }
 
  private:
+  Results passed_on(const Spectrum& spectrum) const {
+    const std::string& port = job_.entry().outputs[0].name;
+    if (job_.entry().role != Role::picker) return {{{port, spectrum.intensity}}};
+    return {{{port, Buffer(DType::float64, {0, 3})}, {"", spectrum.intensity}}};
+  }
+
+  Results run(const Spectrum& spectrum) {
+    try {
+      return job_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
+    } catch (const InputError& error) {
+      refuse("{}: spectrum {} ('{}'): {}", input_.string(), spectrum.index, spectrum.id, error.what());
+    }
+  }
+
   Job& job_;
   fs::path input_;
+  std::mutex mutex_;
   std::map<DType, Compiled> compiled_;
   std::map<std::string, std::int64_t> warnings_;
   std::int64_t spectra_ = 0;
   std::int64_t centroids_ = 0;
 };
 
+std::string command_words(const Request& request) {
+  std::string words = "weft run " + request.program;
+  for (const std::string& setting : request.settings) words += " --set " + setting;
+  return words;
+}
+
+Spectrum find_first_profile(const fs::path& input, std::int64_t& count) {
+  std::optional<Spectrum> first;
+  formats::read_mzml(input, [&](const Spectrum& spectrum) {
+    ++count;
+    if (!first && !spectrum.centroid && spectrum.intensity.size() > 0) first = spectrum;
+  });
+  if (!first) refuse("{} has no profile spectrum", input.string());
+  return *first;
+}
+
+Spectrum spectrum_to_plot(const fs::path& input) {
+  std::int64_t count = 0;
+  Spectrum first = find_first_profile(input, count);
+  if (count > 1) print_warning(fmt::format("of the {} spectra, the plot shows number {}, the first profile one", count, first.index));
+  return first;
+}
+
 }  // namespace
 
-void run_on_spectra(Job& job, const fs::path& input, AtomicFile& output, const std::string& command) {
+void run_on_spectra(Job& job, const Request& request, const fs::path& input, const PortFile& output, AtomicFile& file) {
   SpectrumProcessor processor(job, input);
-  if (formats::holds_spectra(output.path())) {
-    formats::rewrite_mzml(input, output, command,
-                          [&](const formats::Spectrum& spectrum) { return processor.process(spectrum); });
+  const catalog::Entry& entry = job.entry();
+  const DType result_type = job.describe(std::array{catalog::Given{DType::float32, {1}}}).outputs()[0].type;
+  if (formats::holds_spectra(file.path())) {
+    if (entry.role == Role::picker || is_complex(result_type))
+      refuse("cannot write {}: {} does not give intensities; write a .csv file", file.path().string(), entry.name);
+    const auto intensities_of = [&](const Spectrum& spectrum) {
+      const Buffer result = processor.process(spectrum).outputs[0].second;
+      return result.data() != spectrum.intensity.data() ? std::optional(result) : std::nullopt;
+    };
+    formats::rewrite_mzml(input, file, command_words(request), intensities_of, job.threads());
+  } else if (formats::is_table(file.path())) {
+    formats::TableWriter table(file, spectrum_columns(entry, result_type));
+    const auto rows_of = [&](const Spectrum& spectrum) {
+      Results results = processor.process(spectrum);
+      Buffer& result = results.outputs[0].second;
+      if (is_complex(result_type) && !is_complex(result.dtype())) result = eval(cast(array(result), DType::complex128), Device("reference"));
+      return spectrum_rows({entry, std::array{input_from(spectrum, input)}, results});
+    };
+    formats::map_spectra(input, job.threads(), rows_of, [&](const Buffer& rows) { table.append(rows); });
   } else {
-    const formats::Spectrum spectrum = formats::read_single_spectrum(input);
-    formats::write_array(output, processor.process(spectrum).value_or(spectrum.intensity));
+    const Spectrum spectrum = formats::is_plot(file.path()) ? spectrum_to_plot(input) : formats::read_single_spectrum(input);
+    write_output(file, output, {entry, std::array{input_from(spectrum, input)}, processor.process(spectrum)});
   }
   processor.print_warnings();
 }
 
-catalog::Given describe_spectra(const fs::path& input) {
-  std::optional<catalog::Given> first;
-  formats::read_mzml(input, [&](const formats::Spectrum& spectrum) {
-    if (!first && !spectrum.centroid && spectrum.intensity.size() > 0) first = given_from(spectrum, input);
-  });
-  if (!first) refuse("{} has no profile spectrum", input.string());
-  return *first;
+Input first_profile(const fs::path& input) {
+  std::int64_t count = 0;
+  return input_from(find_first_profile(input, count), input);
 }
 
 }  // namespace weft::cli

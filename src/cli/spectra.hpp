@@ -1,19 +1,19 @@
-// Running a program on each spectrum of a file.
+// Running a program on each spectrum of a file, several at once.
 #pragma once
 
 #include <filesystem>
-#include <string>
 
 #include "base/atomic_file.hpp"
+#include "cli/inputs.hpp"
 #include "cli/job.hpp"
+#include "cli/port_files.hpp"
 
 namespace weft::cli {
 
-/// Writes an mzML file or, if the input holds exactly one spectrum, an array. `command` is recorded in the former.
-/// Centroid spectra are passed on unchanged.
-void run_on_spectra(Job& job, const std::filesystem::path& input, AtomicFile& output, const std::string& command);
+/// An mzML file or a table takes all spectra, a plot the first profile one, and any other format the only one.
+void run_on_spectra(Job& job, const Request& request, const std::filesystem::path& input, const PortFile& output, AtomicFile& file);
 
-/// The type of the first spectrum that would be processed.
-catalog::Given describe_spectra(const std::filesystem::path& input);
+/// The first spectrum that a program would be run on.
+Input first_profile(const std::filesystem::path& input);
 
 }  // namespace weft::cli

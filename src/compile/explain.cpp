@@ -26,7 +26,7 @@ std::string print_window(const ir::Program& program, const Window& window) {
         fmt::format("{}i{}", window.scale == 1 ? "" : fmt::format("{} * ", window.scale), window.axis);
     text = text == "0" ? index : fmt::format("{} + {}", index, text);
   }
-  return window.edge ? fmt::format("{} {}", ir::name_of(*window.edge), text) : text;
+  return window.edge ? fmt::format("{} {}", name_of(*window.edge), text) : text;
 }
 
 std::string print_stage(const ir::Program& program, const Stage& stage, bool is_last) {

@@ -10,6 +10,7 @@
 #include "compile/traits.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
+#include "compile/reach.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -24,14 +25,6 @@ constexpr std::int64_t max_scalar_cost = 32;   // Of a single number that each o
 constexpr std::size_t max_instances = 32;      // Copies of one definition's code.
 constexpr std::int64_t max_regenerations = 4;  // Of an array that expands.
 constexpr std::size_t max_stages = 48;
-
-// The widest halo worth recomputing for each tile.
-std::int64_t max_halo(ir::AxisSet tiled, int axis) {
-  const int count = std::popcount(tiled);
-  const bool is_innermost = tiled >> (axis + 1) == 0;
-  if (is_innermost) return count == 1 ? 4096 : 512;
-  return count == 2 ? 48 : 8;
-}
 
 // A stage, by its kernel's key and its place there. While fusion runs, a kernel's stages are in reverse.
 struct Site {
@@ -51,10 +44,10 @@ using Instance = std::pair<Site, std::vector<Expr>>;
 
 class Fuser {
  public:
-  Fuser(ir::Program& program, Effort effort)
+  Fuser(ir::Program& program, const Machine& machine)
       : program_(program),
         graph_(program.graph),
-        effort_(effort),
+        machine_(machine),
         traits_(find_traits(program)),
         uses_(program.definitions.size()),
         needed_whole_(program.definitions.size()),
@@ -102,17 +95,18 @@ class Fuser {
 
   void place(const ir::Map& map, const std::vector<ArrayId>& results) {
     const ir::Shape shape = program_[results[0]].shape;
-    if (effort_ == Effort::none || needed_whole_[current_]) return store(map, results, shape);
+    if (machine_.effort == Effort::none || needed_whole_[current_]) return store(map, results, shape);
 
     std::set<Instance> instances;
     for (const Use& use : uses()) instances.emplace(use.site, graph_[use.load].operands);
     const bool inlines = is_worth_inlining(instances, shape);
-    const bool has_room = std::ranges::all_of(instances, [&](const Instance& each) { return fits_in(each.first); });
+    const bool has_room = std::ranges::all_of(instances, [&](const Instance& each) { return fits_in(each.first) && takes_operands(each.first, map); });
     if (inlines && has_room) return inline_at(map, instances);
 
     std::optional<std::vector<Reach>> reach = reach_if_staged(shape);
     Kernel* const kernel = reach ? &fusion_.kernels.at(uses().front().site.kernel) : nullptr;
-    if (kernel != nullptr && kernel->stages.size() < max_stages) {
+    if (kernel != nullptr && has_room_for_stage(map, {.shape = shape, .results = results, .reach = *reach})) {
+      drop_from_operands();
       kernel->stages.push_back({.shape = shape, .reach = std::move(*reach)});
       return compute_at({uses().front().site.kernel, kernel->stages.size() - 1}, map, results);
     }
@@ -169,39 +163,32 @@ class Fuser {
     const auto elsewhere = [&](const Use& use) { return use.site == host || use.site.kernel != kernel; };
     if (std::ranges::any_of(uses(), elsewhere)) return std::nullopt;
 
-    std::vector<Reach> reach(shape.size());
-    for (const Use& use : uses()) {
-      const std::vector<Window> windows = windows_of(graph_, use.load);
-      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        if (!is_short(graph_, shape[axis]) && !extend(reach[axis], windows[axis], stage_at(use.site)))
-          return std::nullopt;
-      }
-    }
-    const ir::AxisSet tiled = long_axes(graph_, stage_at({kernel, 0}).shape);
-    ir::AxisSet followed = 0;
-    for (const Reach& each : reach) {
-      if (each.tile_axis == Window::no_axis) continue;
-      if (each.high - each.low > max_halo(tiled, each.tile_axis)) return std::nullopt;
-      followed |= ir::axis_bit(each.tile_axis);
-    }
-    return followed == tiled ? std::optional(reach) : std::nullopt;
+    std::vector<Read> reads;
+    for (const Use& use : uses()) reads.push_back({&stage_at(use.site), windows_of(graph_, use.load)});
+    return reach_of(graph_, machine_, shape, stage_at({kernel, 0}), reads);
   }
 
-  bool extend(Reach& reach, const Window& window, const Stage& reader) const {
-    constexpr std::int64_t far = std::int64_t{1} << 40;
-    if (!window.bounded || window.scale != 1) return false;
-    const std::int64_t low = graph_.as_integer(window.low).value_or(far);
-    const std::int64_t high = graph_.as_integer(window.high).value_or(far);
-    const Reach& outer = reader.reach[window.axis];
-    if (std::max(std::abs(low), std::abs(high)) >= far || outer.tile_axis == Window::no_axis) return false;
-    if (reach.tile_axis == Window::no_axis) reach = {outer.tile_axis, outer.low + low, outer.high + high};
-    reach.low = std::min(reach.low, outer.low + low);
-    reach.high = std::max(reach.high, outer.high + high);
-    return reach.tile_axis == outer.tile_axis;
+  bool has_room_for_stage(const ir::Map& map, const Stage& stage) {
+    const Site site = uses().front().site;
+    const Kernel& kernel = fusion_.kernels.at(site.kernel);
+    if (kernel.stages.size() >= max_stages || !takes_operands(site, map)) return false;
+    if (!machine_.has_local_memory()) return true;
+    const ir::Point tile = least_tile(long_axes(graph_, kernel.stages[0].shape));
+    return kernel.collective.index() == 0 &&
+           local_bytes(program_, kernel, tile) + local_bytes(program_, {.stages = {stage}}, tile) <= machine_.local_bytes;
+  }
+
+  // Whether the site's kernel can be given the arrays that the Map reads, in place of the Map's own.
+  bool takes_operands(Site site, const ir::Map& map) {
+    if (site == host || traits().is_view || operands_[site.kernel].size() + max_stage_size < machine_.max_arrays) return true;
+    std::set<ArrayId> operands = operands_[site.kernel];
+    for (const Expr load : ir::find_all(graph_, map.values, Op::load)) operands.insert(graph_[load].array());
+    return operands.size() + fusion_.kernels.at(site.kernel).results.size() <= machine_.max_arrays;
   }
 
   void inline_at(const ir::Map& map, const std::set<Instance>& instances) {
     fusion_.inlined[current_] = true;
+    drop_from_operands();
     for (const auto& [site, position] : instances) {
       if (!traits().is_view) sizes_[site] += traits().size - 1;  // It takes the place of a load.
       read_at(site, ir::substitute(graph_, map.values, position));
@@ -209,7 +196,8 @@ class Fuser {
   }
 
   void store(const ir::Map& map, const std::vector<ArrayId>& results, const ir::Shape& shape) {
-    const std::optional<Site> shared = effort_ == Effort::full ? kernel_to_share(shape) : std::nullopt;
+    std::optional<Site> shared = machine_.effort == Effort::full ? kernel_to_share(shape) : std::nullopt;
+    if (shared && !takes_operands(*shared, map)) shared.reset();
     fusion_.inlined[current_] = shared.has_value();
     const Site site = shared ? *shared : open_kernel(shape);
     compute_at(site, map, results);
@@ -251,8 +239,13 @@ class Fuser {
     for (const Expr load : ir::find_all(graph_, values, Op::load)) {
       const ArrayId array = graph_[load].array();
       is_read_[slot(array)] = true;
+      operands_[site.kernel].insert(array);
       uses_[program_.definer[slot(array)]].push_back({site, load});
     }
+  }
+
+  void drop_from_operands() {
+    for (const Use& use : uses()) operands_[use.site.kernel].erase(graph_[use.load].array());
   }
 
   void need_whole(ArrayId array) { needed_whole_[program_.definer[slot(array)]] = is_read_[slot(array)] = true; }
@@ -264,12 +257,13 @@ class Fuser {
 
   ir::Program& program_;
   ir::Graph& graph_;
-  Effort effort_;
+  const Machine& machine_;
   std::vector<Traits> traits_;
   std::vector<std::vector<Use>> uses_;
   std::vector<bool> needed_whole_;
   std::vector<bool> is_read_;
   std::map<Site, std::int64_t> sizes_;
+  std::map<std::size_t, std::set<ArrayId>> operands_;  // By kernel: what it reads that is stored, or has no place yet.
   std::map<ir::Shape, Site> latest_of_shape_;
   Fusion fusion_;
   std::size_t current_ = 0;
@@ -278,6 +272,6 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(ir::Program& program, Effort effort) { return Fuser(program, effort).run(); }
+Fusion fuse(ir::Program& program, const Machine& machine) { return Fuser(program, machine).run(); }
 
 }  // namespace weft::compiler

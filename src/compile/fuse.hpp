@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "compile/machine.hpp"
 #include "compile/plan.hpp"
 
 namespace weft::compiler {
@@ -20,11 +21,6 @@ struct Fusion {
   std::vector<bool> inlined;  // By definition.
 };
 
-enum class Effort : std::uint8_t {
-  none,  // Every array is stored, and its expression left as it is.
-  full,
-};
-
-Fusion fuse(ir::Program& program, Effort effort);
+Fusion fuse(ir::Program& program, const Machine& machine);
 
 }  // namespace weft::compiler

@@ -56,6 +56,7 @@ void find_last_uses(Plan& plan) {
     const Step& step = plan.steps[position];
     const int depth = static_cast<int>(held.size()) - 1;
     const Touched touched = touched_by(plan, step);
+    plan.steps[position].reads = touched.read;
     for (const ArrayId array : touched.written) lives[array] = {depth, position};
     for (const ArrayId array : touched.read) {
       const auto life = lives.find(array);

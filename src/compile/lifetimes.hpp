@@ -5,7 +5,7 @@
 
 namespace weft::compiler {
 
-/// Fills in each step's `last_uses`.
+/// Fills in each step's `last_uses` and `reads`.
 void find_last_uses(Plan& plan);
 
 /// 1 for a Repeat, -1 for an Again, and otherwise 0.

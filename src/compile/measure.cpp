@@ -1,4 +1,5 @@
 #include "compile/measure.hpp"
+#include "ir/guard.hpp"
 
 #include <algorithm>
 
@@ -15,9 +16,15 @@ constexpr std::int64_t max_cost = std::int64_t{1} << 30;
 
 Expr count_of(const ir::Graph& graph, const ir::Node& loop) { return graph[loop.counter()].operands[0]; }
 
+std::int64_t likely_count(const ir::Graph& graph, const ir::Node& loop) {
+  const std::int64_t count = graph.as_integer(count_of(graph, loop)).value_or(assumed_count);
+  return ir::is_guarded(graph, loop) ? std::min(count, assumed_count) : count;
+}
+
 std::optional<std::int64_t> unroll_count(const ir::Graph& graph, const ir::Node& loop, std::int64_t body_size) {
   const std::optional<std::int64_t> count = graph.as_integer(count_of(graph, loop));
-  if (!count || *count > max_unroll_count) return std::nullopt;
+  const bool is_branch = count == 1 && ir::is_guarded(graph, loop);
+  if (!count || *count > max_unroll_count || is_branch) return std::nullopt;
   const std::int64_t copies = std::max<std::int64_t>(*count, 0);
   return copies <= 1 || copies * body_size <= max_unrolled_size ? std::optional(copies) : std::nullopt;
 }
@@ -42,7 +49,7 @@ std::int64_t cost_of_block(const ir::Graph& graph, const ir::Schedule& order, co
   for (const Expr expr : block) {
     const ir::Node& node = graph[expr];
     if (node.op == Op::loop) {
-      const std::int64_t count = graph.as_integer(count_of(graph, node)).value_or(assumed_count);
+      const std::int64_t count = likely_count(graph, node);
       cost += std::clamp<std::int64_t>(count, 0, max_cost) * cost_of_block(graph, order, order.body(node), cost_of);
     } else {
       cost += cost_of(node);
@@ -59,7 +66,8 @@ Expr work_of_block(ir::Graph& graph, const ir::Schedule& order, const std::vecto
     const ir::Node& node = graph[expr];
     straight += ir::info(node.op).cost;
     if (node.op != Op::loop) continue;
-    const Expr count = graph.is_size(count_of(graph, node)) ? count_of(graph, node) : graph.integer(assumed_count);
+    const bool is_exact = graph.is_size(count_of(graph, node)) && !ir::is_guarded(graph, node);
+    const Expr count = is_exact ? count_of(graph, node) : graph.integer(likely_count(graph, node));
     looped = graph.add(looped, graph.mul(count, work_of_block(graph, order, order.body(node))));
   }
   return graph.add(looped, graph.integer(straight));

@@ -5,6 +5,7 @@
 // later stages read, which the windows tell.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -83,10 +84,17 @@ inline Stage whole_stage(const ir::Graph& graph, const ir::Shape& shape) {
 struct Kernel {
   /// A reduction's source is the last stage's result, and is not stored. The others take stored arrays, and have no
   /// stages.
-  std::variant<std::monostate, ir::Reduce, ir::Select, ir::Scan, ir::Sort, ir::Scatter, ir::Compact> collective;
+  std::variant<std::monostate, ir::Reduce, ir::Select, ir::Scan, ir::Sort, ir::Scatter, ir::Compact, ir::Fourier>
+      collective;
   std::vector<Stage> stages;
   std::vector<ir::ArrayId> results;
 };
+
+/// Whether a stage computes the array for a tile at a time.
+inline bool is_staged(const Kernel& kernel, ir::ArrayId array) {
+  return std::ranges::count(kernel.results, array) == 0 &&
+         std::ranges::any_of(kernel.stages, [&](const Stage& stage) { return std::ranges::count(stage.results, array) > 0; });
+}
 
 struct Launch {
   std::size_t kernel;
@@ -97,6 +105,7 @@ struct Step {
   std::variant<Launch, ir::Definition> action;
   /// Stored arrays to release each time that the step has run. An Again takes its `next` arrays over instead.
   std::vector<ir::ArrayId> last_uses;
+  std::vector<ir::ArrayId> reads;
 };
 
 /// The arrays that the kernel's collective operation takes.

@@ -9,6 +9,7 @@
 #include "compile/unroll.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/validate.hpp"
+#include "compile/copy_windows.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -22,13 +23,14 @@ void append(Plan& plan, Kernel kernel) {
   plan.kernels.push_back(std::move(kernel));
 }
 
-void optimise(Plan& plan, Kernel& kernel, ir::Inliner& inline_loads) {
+void optimise(Plan& plan, const Machine& machine, Kernel& kernel, ir::Inliner& inline_loads) {
   for (Stage& stage : kernel.stages) {
     stage.values = inline_loads(stage.values);
     stage.values = unroll(plan.program, stage.values);
     stage.values = resolve_unpaddable_edges(plan.program, stage.values);
   }
-  merge_stages(plan.program.graph, kernel);
+  if (!machine.has_local_memory()) merge_stages(plan.program.graph, kernel);  // It would pass the reaches.
+  if (machine.copies_windows) copy_windows(plan.program, machine, kernel);
   for (Kernel& copy : transpose_operands(plan.program, kernel)) append(plan, std::move(copy));
 }
 
@@ -41,13 +43,13 @@ std::optional<ir::Definition> host_step(ir::Definition definition, ir::Inliner& 
 
 }  // namespace
 
-Plan make_plan(ir::Program program, Effort effort) {
+Plan make_plan(ir::Program program, const Machine& machine) {
   Plan plan{std::move(program)};
-  if (effort == Effort::full) {
+  if (machine.effort == Effort::full) {
     loop_reductions(plan.program);
     ir::validate(plan.program, "loop_reductions");
   }
-  Fusion fusion = fuse(plan.program, effort);
+  Fusion fusion = fuse(plan.program, machine);
   ir::Inliner inline_loads(plan.program,
                            [&](ir::ArrayId array) { return fusion.inlined[plan.program.definer[slot(array)]]; });
 
@@ -55,7 +57,7 @@ Plan make_plan(ir::Program program, Effort effort) {
   for (std::size_t position = 0; position < fusion.inlined.size(); ++position) {
     const auto kernel = fusion.kernels.find(position);
     if (kernel != fusion.kernels.end()) {
-      if (effort == Effort::full) optimise(plan, kernel->second, inline_loads);
+      if (machine.effort == Effort::full) optimise(plan, machine, kernel->second, inline_loads);
       append(plan, std::move(kernel->second));
     } else if (auto step = host_step(plan.program.definitions[position], inline_loads)) {
       plan.steps.push_back({std::move(*step)});

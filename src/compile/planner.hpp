@@ -6,7 +6,7 @@
 
 namespace weft::compiler {
 
-/// The program must be valid. Apart from the order inside a reduction, the plan computes the same bits at any effort.
-Plan make_plan(ir::Program program, Effort effort);
+/// The program must be valid. Apart from the order inside a reduction, the plan computes the same bits for any machine.
+Plan make_plan(ir::Program program, const Machine& machine);
 
 }  // namespace weft::compiler

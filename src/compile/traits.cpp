@@ -16,6 +16,17 @@ using ir::Op;
 // A generated vector that costs more than this is worth its memory.
 constexpr std::int64_t max_regenerated_cost = 64;
 
+constexpr std::int64_t gather_cost = 8;
+
+// Whether it reads along memory at positions that come from other arrays.
+bool is_gather(const ir::Program& program, const ir::Node& load) {
+  const ir::Graph& graph = program.graph;
+  const int axis = innermost(long_axes(graph, program[load.array()].shape));
+  if (axis < 0) return false;
+  const std::vector<Expr> sources = ir::find_all(graph, {&load.operands[axis], 1}, Op::load);
+  return std::ranges::any_of(sources, [&](Expr source) { return graph[source].axes != 0; });
+}
+
 }  // namespace
 
 Traits traits_of_next(const ir::Program& program, const std::vector<Traits>& earlier) {
@@ -29,6 +40,7 @@ Traits traits_of_next(const ir::Program& program, const std::vector<Traits>& ear
   const auto cost_of = [&](const ir::Node& node) -> std::int64_t {
     const bool is_invariant = node.axes == 0 && node.loops.empty() && !shape.empty();
     if (is_invariant) return 0;
+    if (node.op == Op::load && is_gather(program, node)) return behind(node).cost + gather_cost;
     if (node.op == Op::load && !node.has_edges()) return behind(node).cost;
     return is_addressing(graph, node) ? 0 : ir::info(node.op).cost;
   };

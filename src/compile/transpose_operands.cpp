@@ -53,8 +53,7 @@ class Transposer {
   // The axis of a stored array that follows the stage's axis, if a long axis comes after it.
   std::optional<std::size_t> column_of(Expr load, int stage_axis) {
     const ir::ArrayId array = graph_[load].array();
-    const auto computes_it = [&](const Stage& stage) { return std::ranges::count(stage.results, array) > 0; };
-    if (graph_[load].has_edges() || std::ranges::any_of(kernel_.stages, computes_it)) return std::nullopt;
+    if (graph_[load].has_edges() || is_staged(kernel_, array)) return std::nullopt;
     const std::vector<Window> windows = windows_of(graph_, load);
     const auto follower = std::ranges::find(windows, stage_axis, &Window::axis);
     const auto axis = static_cast<std::size_t>(follower - windows.begin());

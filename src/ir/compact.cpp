@@ -42,7 +42,8 @@ class Copier {
   }
 
   Program finish() {
-    for (const Output& output : from_.outputs) to_.outputs.push_back({output.name, renamed(output.array)});
+    for (const Output& output : from_.outputs)
+      to_.outputs.push_back({output.name, renamed(output.array), output.is_complex});
     return std::move(to_);
   }
 

@@ -6,8 +6,6 @@
 namespace weft::ir {
 namespace {
 
-constexpr std::array<std::string_view, 4> names{"clamp", "wrap", "mirror", "zero"};
-
 std::int64_t modulo(std::int64_t value, std::int64_t period) {
   if (period == 0) return 0;
   const std::int64_t remainder = value % period;
@@ -15,14 +13,6 @@ std::int64_t modulo(std::int64_t value, std::int64_t period) {
 }
 
 }  // namespace
-
-std::string_view name_of(Edge edge) { return names.at(slot(edge)); }
-
-std::optional<Edge> parse_edge(std::string_view name) {
-  const auto* found = std::ranges::find(names, name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Edge>(found - names.begin());
-}
 
 std::optional<std::int64_t> resolve_edge(Edge edge, std::int64_t position, std::int64_t extent) {
   if (position >= 0 && position < extent) return position;

@@ -5,12 +5,10 @@
 #include <optional>
 #include <string_view>
 
+#include "base/edge.hpp"
 #include "ir/graph.hpp"
 
 namespace weft::ir {
-
-std::string_view name_of(Edge edge);
-std::optional<Edge> parse_edge(std::string_view name);
 
 /// The element that a read at `position` gets, or nothing where it gets zero. On an empty axis every rule gives zero.
 std::optional<std::int64_t> resolve_edge(Edge edge, std::int64_t position, std::int64_t extent);

@@ -14,6 +14,7 @@
 //   result(loop)                        payload: a slot. Its value after the last iteration.
 //
 // A node is inside a loop exactly when it depends on that loop's counter, so invariants are hoisted by definition.
+// A count is the same for all elements; guard.hpp tells how each can end the loop for itself.
 #pragma once
 
 #include <array>

@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "ir/edges.hpp"
+#include "ir/guard.hpp"
 
 namespace weft::ir {
 
@@ -53,6 +54,7 @@ struct Interpreter::Compiler {
     if (node.op == Op::loop) {
       registers[node.counter()] = instruction.target;
       instruction.body = compile(order.body(node));
+      instruction.is_guarded = is_guarded(graph, node);
     }
     for (const Expr operand : node.operands) instruction.sources.push_back(registers.at(operand));
     if (node.op == Op::loop) instruction.sources[0] = registers.at(graph[node.counter()].operands[0]);
@@ -105,7 +107,10 @@ struct Interpreter::Machine {
       }
       offset = offset * extent + at;
     }
-    return read_element(node.type, array.data, offset);
+    if (!frame.fetch) return read_element(node.type, array.data, offset);
+    std::array<std::byte, sizeof(Bits)> element{};
+    frame.fetch(element.data(), array.data, offset * size_of(node.type), size_of(node.type));
+    return read_element(node.type, element.data(), 0);
   }
 
   void repeat(const Instruction& loop) {
@@ -114,7 +119,7 @@ struct Interpreter::Machine {
     const std::span<Bits> next = registers.subspan(loop.target + 1 + slots, slots);
     for (std::size_t k = 0; k < slots; ++k) carried[k] = registers[loop.sources[1 + k]];
     const auto count = from_bits<std::int64_t>(registers[loop.sources[0]]);
-    for (std::int64_t iteration = 0; iteration < count; ++iteration) {
+    for (std::int64_t iteration = 0; iteration < count && !(loop.is_guarded && carried[0] == 0); ++iteration) {
       registers[loop.target] = to_bits(iteration);
       execute(loop.body);
       for (std::size_t k = 0; k < slots; ++k) next[k] = registers[loop.sources[1 + slots + k]];

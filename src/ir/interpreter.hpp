@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <vector>
+#include <functional>
 
 #include "ir/graph.hpp"
 #include "ir/traverse.hpp"
@@ -14,7 +15,7 @@ namespace weft::ir {
 /// A number for each axis. Those past the rank mean nothing.
 using Point = std::array<std::int64_t, max_rank>;
 
-/// A row-major array in memory. An empty one still has a few readable bytes at `data`.
+/// A row-major array in memory. An empty one can still be read wherever its empty axes are at position 0.
 struct StoredArray {
   std::byte* data = nullptr;
   Point extents{};
@@ -24,6 +25,8 @@ struct StoredArray {
 struct Frame {
   std::vector<Bits> variables;
   std::vector<StoredArray> arrays;
+  /// Where the arrays are in a device's own memory, this copies bytes out of one.
+  std::function<void(std::byte* to, const std::byte* array, std::size_t offset, std::size_t bytes)> fetch{};
 
   const StoredArray& operator[](ArrayId array) const { return arrays[slot(array)]; }
 };
@@ -48,6 +51,7 @@ class Interpreter {
     std::size_t target;
     std::vector<std::size_t> sources;
     std::vector<Instruction> body;
+    bool is_guarded = false;
   };
   struct Compiler;
   struct Machine;

@@ -1,9 +1,11 @@
-// The polynomials are Chebyshev fits on the reduced ranges, rounded to float32.
+// The polynomials are fits at Chebyshev points of the reduced ranges, rounded to float32.
 #include "ir/maths.hpp"
 
 #include <array>
 #include <limits>
 #include <numbers>
+
+#include "ir/guard.hpp"
 
 namespace weft::ir {
 namespace {
@@ -17,6 +19,10 @@ constexpr int exponent_bias = Limits::max_exponent - 1;
 constexpr float ln2_high = 0x1.62ep-1F;  // NOLINT(modernize-use-std-numbers)
 constexpr auto ln2_low = static_cast<float>(std::numbers::ln2 - ln2_high);
 
+// pi / 2 in three parts.
+constexpr std::array quarter_turn{0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
+constexpr float rounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
+
 class Expander {
  public:
   explicit Expander(Graph& graph) : graph_(graph) {}
@@ -24,7 +30,6 @@ class Expander {
   // x = n ln 2 + r, and exp(x) = 2^n (1 + r + r^2 P(r)).
   Expr exp(Expr x) {
     constexpr std::array p{1.3926204e-03F, 8.363195e-03F, 4.1666556e-02F, 1.6666576e-01F, 0.5F};
-    constexpr float rounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
     x = graph_.select(less(x, real(-104)), real(-104), x);
     x = graph_.select(less(real(89), x), real(89), x);
     const Expr rounded = fma(x, real(std::numbers::log2e_v<float>), real(rounder));
@@ -59,7 +64,73 @@ class Expander {
                          if_not_positive);
   }
 
+  // |x| = n pi/2 + r. The cosine is the sine a quarter turn on.
+  Expr sine(Expr x, bool is_cosine) {
+    constexpr std::array odd{-1.9502894e-04F, 8.33207e-03F, -1.6666654e-01F};
+    constexpr std::array even{2.4421164e-05F, -1.3887214e-03F, 4.166664e-02F, -0.5F, 1.0F};
+    const auto [turns, r] = reduce(graph_.apply(Op::abs, {x}));
+    const Expr n = graph_.add(turns, integer(is_cosine ? 1 : 0));
+    const Expr r2 = graph_.mul(r, r);
+    const Expr is_odd = graph_.apply(Op::ne, {both(n, integer(1)), integer(0)});
+    const Expr value = graph_.select(is_odd, polynomial(even, r2), fma(graph_.mul(r2, r), polynomial(odd, r2), r));
+    Expr sign = graph_.apply(Op::shl, {n, integer(30)});
+    if (!is_cosine) sign = graph_.apply(Op::bit_xor, {sign, bits_of(x)});
+    return from_bits(graph_.apply(Op::bit_xor, {bits_of(value), both(sign, bits_of(real(-0.0F)))}));
+  }
+
  private:
+  struct Angle {
+    Expr quarter_turns;  // An int32, right modulo 4.
+    Expr rest;
+  };
+
+  // Cody and Waite's reduction. Beyond its range, a branch takes the exact one.
+  Angle reduce(Expr x) {
+    const Expr rounded = fma(x, real(2 * std::numbers::inv_pi_v<float>), real(rounder));
+    const Expr n = graph_.sub(rounded, real(rounder));
+    Expr rest = x;
+    for (const float part : quarter_turn) rest = fma(n, real(-part), rest);
+
+    const Expr is_large = both(less(real(0x1p16F), x), less(x, real(Limits::infinity())));
+    const Expr branch = graph_.counter(graph_.integer(1));
+    const Angle exact = reduce_exactly(graph_.carried(branch, 2, DType::float32));
+    const std::vector<Expr> results =
+        guarded_loop(graph_, branch, std::array{is_large, bits_of(rounded), graph_.select(is_large, x, rest)},
+                     {graph_.constant(DType::boolean, 0), exact.quarter_turns, exact.rest});
+    return {results[1], results[2]};
+  }
+
+  // Payne and Hanek's: the significand times the 96 bits of 2/pi that give x * 2/pi modulo 4, with 62 bits of fraction.
+  Angle reduce_exactly(Expr x) {
+    constexpr std::array<Bits, 5> two_over_pi{0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
+                                              0xfe5163abdebbc561};
+    const auto wide = [&](Bits value) { return graph_.constant(DType::uint64, value); };
+    const auto left = [&](Expr value, Expr count) { return graph_.apply(Op::shl, {value, count}); };
+    const auto right = [&](Expr value, Expr count) { return graph_.apply(Op::shr, {value, count}); };
+    const Expr bits = graph_.cast(bits_of(x), DType::uint64);
+    const Expr significand = graph_.add(both(bits, wide((1 << fraction_bits) - 1)), wide(1 << fraction_bits));
+    const Expr offset = graph_.sub(right(bits, wide(fraction_bits)), wide(exponent_bias + fraction_bits - 62));
+    const auto word = [&](std::size_t k) {
+      return graph_.select(
+          less(offset, wide(64)), wide(two_over_pi.at(k)),
+          graph_.select(less(offset, wide(128)), wide(two_over_pi.at(k + 1)), wide(two_over_pi.at(k + 2))));
+    };
+    const auto window = [&](std::size_t k) {
+      const Expr count = both(offset, wide(63));
+      return graph_.apply(Op::bit_or, {left(word(k), count), right(word(k + 1), graph_.sub(wide(64), count))});
+    };
+    const Expr fixed = graph_.add(graph_.mul(significand, window(0)),
+                                  right(graph_.mul(significand, right(window(1), wide(32))), wide(32)));
+
+    const Expr fraction = graph_.cast(left(fixed, wide(2)), DType::int64);
+    const Expr high = graph_.cast(fraction, DType::float32);
+    const Expr low = graph_.cast(graph_.sub(fraction, graph_.cast(high, DType::int64)), DType::float32);
+    const Expr unit = real(quarter_turn[0] * 0x1p-64F);
+    return {graph_.cast(right(graph_.add(fixed, wide(Bits{1} << 61)), wide(62)), DType::int32),
+            fma(high, unit, fma(low, unit, graph_.mul(high, real(quarter_turn[1] * 0x1p-64F))))};
+  }
+
+  Expr both(Expr a, Expr b) { return graph_.apply(Op::bit_and, {a, b}); }
   Expr real(float value) { return graph_.constant(DType::float32, to_bits(value)); }
   Expr integer(int value) { return graph_.constant(DType::int32, to_bits(value)); }
   Expr less(Expr a, Expr b) { return graph_.apply(Op::lt, {a, b}); }
@@ -84,8 +155,14 @@ class Expander {
 }  // namespace
 
 std::optional<Expr> expand(Graph& graph, Op op, Expr x) {
-  if (graph[x].type != DType::float32 || (op != Op::exp && op != Op::log)) return std::nullopt;
-  return op == Op::exp ? Expander(graph).exp(x) : Expander(graph).log(x);
+  if (graph[x].type != DType::float32) return std::nullopt;
+  switch (op) {
+    case Op::exp: return Expander(graph).exp(x);
+    case Op::log: return Expander(graph).log(x);
+    case Op::sin:
+    case Op::cos: return Expander(graph).sine(x, op == Op::cos);
+    default: return std::nullopt;
+  }
 }
 
 }  // namespace weft::ir

@@ -7,7 +7,7 @@
 
 namespace weft::ir {
 
-/// float32 `exp` or `log` of x, within 1.1 ULP. Nothing for any other operation or type.
+/// float32 `exp` or `log` of x within 1.1 ULP, or `sin` or `cos` within 2. Nothing for any other operation or type.
 std::optional<Expr> expand(Graph& graph, Op op, Expr x);
 
 }  // namespace weft::ir

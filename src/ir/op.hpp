@@ -29,7 +29,7 @@ enum class Op : std::uint8_t {
   abs,
   bit_not,
   sqrt,
-  rsqrt,  // Within 4 ULP, also when its result is multiplied; exact at zero, infinity and NaN.
+  rsqrt,  // Within 4 ULP, also as a factor of a product, in any order; exact at zero, infinity and NaN.
   floor,
   ceil,
   trunc,

@@ -168,51 +168,57 @@ std::string print(const Program& program, const Definition& definition) {
   const std::string results = fmt::format("{}", fmt::join(typed, ", "));
   const std::string sources = list_arrays(program, sources_of(definition.operation));
   return std::visit(
-      Overloaded{[&](const Input&) { return fmt::format("input {}\n", results); },
-                 [&](const Constant&) { return fmt::format("constant {}\n", results); },
-                 [&](const Map& map) {
-                   return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
-                 },
-                 [&](const Reduce& reduce) {
-                   return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
-                                      reduce.first_axis, reduce.end_axis - 1);
-                 },
-                 [&](const Select& select) {
-                   return fmt::format("select {} = ranks {} and the next of {}\n", results,
-                                      print_size(program, select.rank), sources);
-                 },
-                 [&](const Scan& scan) {
-                   return fmt::format("scan {} = {} of {} along axis {}, {} in segments of {}\n", results,
-                                      name_of(scan.kind), sources, scan.axis, scan.backwards ? "backwards" : "forwards",
-                                      print_size(program, scan.segment));
-                 },
-                 [&](const Sort& sort) {
-                   return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values",
-                                      sources);
-                 },
-                 [&](const Scatter& scatter) {
-                   return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
-                 },
-                 [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
-                 [&](const Carry&) { return fmt::format("carry {} = {}\n", results, sources); },
-                 [&](const Repeat& repeat) {
-                   return "repeat\n" + print_assignments(program, names = {"count"}, {&repeat.count, 1}, 2);
-                 },
-                 [&](const Again& again) {
-                   return fmt::format("again with {} = {}\n{}", list_arrays(program, again.carried),
-                                      list_arrays(program, again.next),
-                                      print_assignments(program, names = {"stop"}, {&again.stop, 1}, 2));
-                 },
-                 [&](const Let& let) {
-                   names = {variable_name(program, slot(let.variable))};
-                   return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
-                 },
-                 [&](const Check& check) {
-                   names.assign(1 + check.details.size(), "detail");
-                   names[0] = "holds";
-                   return fmt::format("{} \"{}\"\n{}", check.fatal ? "require" : "warn", check.message,
-                                      print_assignments(program, names, expressions_of(check), 2));
-                 }},
+      Overloaded{
+          [&](const Input&) { return fmt::format("input {}\n", results); },
+          [&](const Constant&) { return fmt::format("constant {}\n", results); },
+          [&](const Map& map) {
+            return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
+          },
+          [&](const Reduce& reduce) {
+            return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
+                               reduce.first_axis, reduce.end_axis - 1);
+          },
+          [&](const Select& select) {
+            return fmt::format("select {} = ranks {} and the next of {}\n", results, print_size(program, select.rank),
+                               sources);
+          },
+          [&](const Scan& scan) {
+            return fmt::format("scan {} = {} of {} along axis {}, {} in segments of {}\n", results, name_of(scan.kind),
+                               sources, scan.axis, scan.backwards ? "backwards" : "forwards",
+                               print_size(program, scan.segment));
+          },
+          [&](const Sort& sort) {
+            return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values", sources);
+          },
+          [&](const Scatter& scatter) {
+            return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
+          },
+          [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
+          [&](const Fourier& fourier) {
+            return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
+          },
+          [&](const Append& append) {
+            return fmt::format("append {} to {}\n", array_name(program, append.rows), array_name(program, append.onto));
+          },
+          [&](const Carry&) { return fmt::format("carry {} = {}\n", results, sources); },
+          [&](const Repeat& repeat) {
+            return "repeat\n" + print_assignments(program, names = {"count"}, {&repeat.count, 1}, 2);
+          },
+          [&](const Again& again) {
+            return fmt::format("again with {} = {}\n{}", list_arrays(program, again.carried),
+                               list_arrays(program, again.next),
+                               print_assignments(program, names = {"stop"}, {&again.stop, 1}, 2));
+          },
+          [&](const Let& let) {
+            names = {variable_name(program, slot(let.variable))};
+            return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
+          },
+          [&](const Check& check) {
+            names.assign(1 + check.details.size(), "detail");
+            names[0] = "holds";
+            return fmt::format("{} \"{}\"\n{}", check.fatal ? "require" : "warn", check.message,
+                               print_assignments(program, names, expressions_of(check), 2));
+          }},
       definition.operation);
 }
 

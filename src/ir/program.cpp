@@ -59,6 +59,12 @@ std::vector<Expr> Program::identity(const Shape& shape) {
   return position;
 }
 
+ArrayType port_type(ArrayType array, bool is_complex) {
+  if (!is_complex) return array;
+  array.shape.pop_back();
+  return {complex_of(array.type), std::move(array.shape)};
+}
+
 std::string_view name_of(Reduction kind) { return reduction_names.at(slot(kind)); }
 
 std::optional<Reduction> parse_reduction(std::string_view name) {
@@ -77,6 +83,8 @@ References references_of(Operation& operation) {
           [](Sort& sort) { return References{{}, {&sort.source}}; },
           [](Scatter& scatter) { return References{{}, {&scatter.base, &scatter.positions, &scatter.values}}; },
           [](Compact& compact) { return References{{}, {&compact.mask}}; },
+          [](Fourier& fourier) { return References{{}, {&fourier.source}}; },
+          [](Append& append) { return References{{}, {&append.onto, &append.rows}}; },
           [](Carry& carry) { return References{{}, {&carry.initial}}; },
           [](Repeat& repeat) { return References{{&repeat.count}}; },
           [](Again& again) { return References{{&again.stop}, addresses_of(again.next, addresses_of(again.carried))}; },

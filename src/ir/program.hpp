@@ -24,7 +24,7 @@ struct ArrayType {
   Shape shape;
 };
 
-/// A scalar that is fixed for a whole run.
+/// A scalar that is fixed for a whole run or, if a loop computes it, for one iteration.
 struct Variable {
   enum class Kind : std::uint8_t {
     parameter,  // The caller may set it.
@@ -40,6 +40,7 @@ struct Variable {
 /// An array that the caller gives. Each extent is a constant or a variable.
 struct Input {
   std::string name;
+  bool is_complex = false;  // To the caller. Here it is floats with a last axis of 2.
 };
 
 struct Constant {
@@ -104,6 +105,13 @@ struct Compact {
   ArrayId mask;
 };
 
+/// The discrete Fourier transform of each row of complex numbers: the source is floats, of shape [..., n, 2].
+/// The inverse divides by n. The error is that of a fast transform, and a row's bits depend on that row alone.
+struct Fourier {
+  ArrayId source;
+  bool inverse;
+};
+
 /// A copy of `initial` that one Again replaces. Read after that loop, it is the last value.
 struct Carry {
   ArrayId initial;
@@ -123,6 +131,12 @@ struct Again {
   Expr stop;
 };
 
+/// Adds `rows` to the end of a Carry, whose first extent is a computed variable that grows by their number.
+struct Append {
+  ArrayId onto;
+  ArrayId rows;
+};
+
 struct Let {
   VariableId variable;
   Expr value;
@@ -137,8 +151,8 @@ struct Check {
   std::vector<Expr> details;
 };
 
-using Operation =
-    std::variant<Input, Constant, Map, Reduce, Select, Scan, Sort, Scatter, Compact, Carry, Repeat, Again, Let, Check>;
+using Operation = std::variant<Input, Constant, Map, Reduce, Select, Scan, Sort, Scatter, Compact, Fourier, Carry,
+                               Repeat, Again, Append, Let, Check>;
 
 struct Definition {
   Operation operation;
@@ -149,6 +163,7 @@ struct Definition {
 struct Output {
   std::string name;
   ArrayId array;
+  bool is_complex = false;  // As for an Input.
 };
 
 struct Program {
@@ -172,6 +187,9 @@ struct Program {
   /// The index of the element being computed: `index` nodes, and 0 on an axis of extent 1.
   std::vector<Expr> identity(const Shape& shape);
 };
+
+/// A port's array as the caller sees it.
+ArrayType port_type(ArrayType array, bool is_complex);
 
 std::string_view name_of(Reduction kind);
 std::optional<Reduction> parse_reduction(std::string_view name);

@@ -84,7 +84,7 @@ std::vector<Expr> Inliner::operator()(std::span<const Expr> roots) {
 std::optional<Expr> Inliner::expansion(Expr expr) {
   const Node& node = program_.graph[expr];
   if (node.op != Op::load || !chosen_(node.array())) return std::nullopt;
-  if (node.has_edges()) return resolve_edges(program_, expr, ~AxisSet{0});
+  if (node.has_edges()) return resolve_edges(program_, expr, ~AxisSet{0}, false);
 
   const Definition& definition = program_.definition_of(node.array());
   const auto [instance, is_new] = instances_.try_emplace({program_.definer[slot(node.array())], node.operands});
@@ -92,7 +92,7 @@ std::optional<Expr> Inliner::expansion(Expr expr) {
   return instance->second[slot(node.array()) - slot(definition.results.front())];
 }
 
-Expr resolve_edges(Program& program, Expr load, AxisSet axes) {
+Expr resolve_edges(Program& program, Expr load, AxisSet axes, bool is_stored) {
   Graph& graph = program.graph;
   const Node& node = graph[load];
   const Shape& shape = program[node.array()].shape;
@@ -112,8 +112,7 @@ Expr resolve_edges(Program& program, Expr load, AxisSet axes) {
     position[axis] = resolve_edge(graph, *rule, position[axis], shape[axis]);
     rules.at(axis).reset();
   }
-  // An empty array still has readable memory at its origin, but nowhere else.
-  if (may_be_empty) {
+  if (may_be_empty && !is_stored) {
     for (Expr& each : position) each = graph.select(inside, each, graph.integer(0));
   }
   return graph.select(inside, program.load(node.array(), std::move(position), rules), zero);

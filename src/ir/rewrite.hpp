@@ -41,7 +41,8 @@ class Inliner {
   std::map<std::pair<std::size_t, std::vector<Expr>>, std::vector<Expr>> instances_;
 };
 
-/// The load with its rules on the given axes turned into arithmetic.
-Expr resolve_edges(Program& program, Expr load, AxisSet axes);
+/// The load with its rules on the given axes turned into arithmetic. Unless the array will be stored (see StoredArray),
+/// a read that gives zero is moved to its origin.
+Expr resolve_edges(Program& program, Expr load, AxisSet axes, bool is_stored = true);
 
 }  // namespace weft::ir

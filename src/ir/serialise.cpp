@@ -49,7 +49,7 @@ class Writer {
     }
     for (const Definition& definition : program_.definitions) json["definitions"].push_back(write(definition));
     for (const Output& output : program_.outputs) {
-      json["outputs"].push_back({{"name", output.name}, {"array", slot(output.array)}});
+      json["outputs"].push_back({{"name", output.name}, {"array", slot(output.array)}, {"complex", output.is_complex}});
     }
     json["nodes"] = std::move(nodes_);
     return json;
@@ -96,7 +96,9 @@ class Writer {
     return json;
   }
 
-  static Json fields(const Input& input) { return {{"kind", "input"}, {"name", input.name}}; }
+  static Json fields(const Input& input) {
+    return {{"kind", "input"}, {"name", input.name}, {"complex", input.is_complex}};
+  }
   static Json fields(const Constant& constant) {
     const Buffer& buffer = constant.elements;
     Json elements = Json::array();
@@ -131,6 +133,12 @@ class Writer {
             {"values", scatter.values}};
   }
   static Json fields(const Compact& compact) { return {{"kind", "compact"}, {"mask", compact.mask}}; }
+  static Json fields(const Fourier& fourier) {
+    return {{"kind", "fourier"}, {"source", fourier.source}, {"inverse", fourier.inverse}};
+  }
+  static Json fields(const Append& append) {
+    return {{"kind", "append"}, {"onto", append.onto}, {"rows", append.rows}};
+  }
   static Json fields(const Carry& carry) { return {{"kind", "carry"}, {"initial", carry.initial}}; }
   Json fields(const Repeat& repeat) { return {{"kind", "repeat"}, {"count", write(repeat.count)}}; }
   Json fields(const Again& again) {
@@ -179,6 +187,11 @@ std::optional<Variable::Kind> parse_variable_kind(std::string_view name) {
   return static_cast<Variable::Kind>(found - variable_kinds.begin());
 }
 
+std::optional<DType> parse_real_type(std::string_view name) {
+  const std::optional<DType> type = parse_dtype(name);
+  return type && is_complex(*type) ? std::nullopt : type;
+}
+
 class Reader {
  public:
   Program read(const Json& json) {
@@ -187,19 +200,20 @@ class Reader {
       refuse("it has format version {}, and this Weft reads version {}", version, format_version);
     }
     for (const Json& variable : list(json, "variables")) {
-      const DType type = named(variable.at("type"), "type", parse_dtype);
+      const DType type = named(variable.at("type"), "type", parse_real_type);
       program_.declare({named(variable.at("kind"), "kind of variable", parse_variable_kind), variable.at("name"), type,
                         convert(from_hex(variable.at("default")), type, type)});
     }
     for (const Json& node : list(json, "nodes")) nodes_.push_back(read_node(node));
     for (const Json& definition : list(json, "definitions")) {
       std::vector<DType> types;
-      for (const Json& type : list(definition, "types")) types.push_back(named(type, "type", parse_dtype));
+      for (const Json& type : list(definition, "types")) types.push_back(named(type, "type", parse_real_type));
       const Shape shape = exprs(definition, "shape");
       program_.define(read_operation(definition, types, shape), types, shape);
     }
     for (const Json& output : list(json, "outputs")) {
-      program_.outputs.push_back({output.at("name"), ArrayId{number(output.at("array"))}});
+      program_.outputs.push_back(
+          {output.at("name"), ArrayId{number(output.at("array"))}, output.value("complex", false)});
     }
     if (const auto fault = find_fault(program_)) refuse("{}", *fault);
     return std::move(program_);
@@ -220,7 +234,7 @@ class Reader {
 
   Expr read_node(const Json& json) {
     Graph& graph = program_.graph;
-    Node node{named(json.at("op"), "operation", parse_op), named(json.at("type"), "type", parse_dtype), 0,
+    Node node{named(json.at("op"), "operation", parse_op), named(json.at("type"), "type", parse_real_type), 0,
               exprs(json, "of")};
     if (node.op == Op::constant) node.payload = from_hex(json.at("value"));
     if (!is_arithmetic(node.op) && json.contains("which")) node.payload = number(json["which"]);
@@ -237,7 +251,7 @@ class Reader {
 
   Operation read_operation(const Json& json, const std::vector<DType>& types, const Shape& shape) const {
     const std::string kind = json.at("kind");
-    if (kind == "input") return Input{json.at("name")};
+    if (kind == "input") return Input{json.at("name"), json.value("complex", false)};
     if (kind == "constant" && types.size() == 1) return read_constant(list(json, "elements"), types[0], shape);
     if (kind == "map") return Map{exprs(json, "values")};
     const auto array = [&](const char* key) { return ArrayId{number(json.at(key))}; };
@@ -250,6 +264,8 @@ class Reader {
     if (kind == "sort") return Sort{array("source"), json.at("gives_positions")};
     if (kind == "scatter") return Scatter{reduction(), array("base"), array("positions"), array("values")};
     if (kind == "compact") return Compact{array("mask")};
+    if (kind == "fourier") return Fourier{array("source"), json.at("inverse")};
+    if (kind == "append") return Append{array("onto"), array("rows")};
     if (kind == "carry") return Carry{array("initial")};
     if (kind == "repeat") return Repeat{expr(json.at("count"))};
     if (kind == "again") return Again{arrays(json, "carried"), arrays(json, "next"), expr(json.at("stop"))};

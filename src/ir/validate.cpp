@@ -114,12 +114,17 @@ class Validator {
                             (!sources_of(operation).empty() && !std::holds_alternative<Carry>(operation));
       expect(computed && given.insert(output.array).second, "output '{}' is not a computed array of its own",
              output.name);
+      expect(!output.is_complex || holds_pairs(program_[output.array]), "output '{}' is not complex", output.name);
     }
   }
 
  private:
   void claim(const std::string& name) {
     expect(!name.empty() && names_.insert(name).second, "the name '{}' is empty or used twice", name);
+  }
+
+  bool holds_pairs(const ArrayType& array) const {
+    return is_float(array.type) && !array.shape.empty() && graph_.as_integer(array.shape.back()) == 2;
   }
 
   ArrayId defined(ArrayId array) const {
@@ -142,6 +147,7 @@ class Validator {
   void check(const Input& input, const std::vector<DType>& types, const Shape& shape) {
     expect(types.size() == 1, "an input is one array");
     claim(input.name);
+    expect(!input.is_complex || holds_pairs({types[0], shape}), "input '{}' is not complex", input.name);
     for (const Expr extent : shape) {
       const Node& node = graph_[extent];
       expect(node.op == Op::constant || node.op == Op::variable, "an input's extent is a constant or a variable");
@@ -220,6 +226,24 @@ class Validator {
     expect(mask.type == DType::boolean && mask.shape.size() == 1 && types == std::vector{DType::int64} &&
                shape.size() == 1,
            "a compaction takes a bool vector and gives an int64 one");
+  }
+
+  void check(const Fourier& fourier, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& source = program_[defined(fourier.source)];
+    expect(gives(source, types, shape) && holds_pairs(source) && shape.size() >= 2,
+           "a Fourier transform takes and gives rows of pairs of floats");
+  }
+
+  void check(const Append& append, const std::vector<DType>& types, const Shape& /*shape*/) const {
+    const ArrayType& onto = program_[defined(append.onto)];
+    const ArrayType& rows = program_[defined(append.rows)];
+    expect(types.empty() && std::holds_alternative<Carry>(program_.definition_of(append.onto).operation) &&
+               onto.type == rows.type && !onto.shape.empty() && !rows.shape.empty() &&
+               std::ranges::equal(std::span(onto.shape).subspan(1), std::span(rows.shape).subspan(1)),
+           "rows are appended to an array that is not carried, or not like them");
+    const Node& length = graph_[onto.shape[0]];
+    expect(length.op == Op::variable && program_.variables[length.payload].kind == Variable::Kind::computed,
+           "an array that grows needs a computed variable as its first extent");
   }
 
   void check(const Carry& carry, const std::vector<DType>& types, const Shape& shape) const {

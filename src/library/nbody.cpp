@@ -8,7 +8,7 @@ Array nbody(const Array& bodies, const Extent& steps, const Array& dt, const Arr
     throw InputError("nbody: the bodies must have the shape [N, 7]");
   const DType real = working_type(bodies);
   const Array h = cast(dt, real);
-  const Array self = iota(bodies.extent(0), DType::uint32);
+  const Array self = iota(bodies.extent(0));
   const Array zero = zeros({bodies.extent(0)}, real);
 
   return iterate(steps, {cast(bodies, real)}, [&](const std::vector<Array>& state) {
@@ -20,7 +20,7 @@ Array nbody(const Array& bodies, const Extent& steps, const Array& dt, const Arr
           const auto to = [&](int axis) { return other[axis] - take(places, axis, 1); };
           const std::vector<Array> d{to(0), to(1), to(2)};
           const Array inverse = rsqrt(cast(square(softening), real) + square(d[0]) + square(d[1]) + square(d[2]));
-          const Array weight = where(self != cast(which, DType::uint32), other[3] * inverse * square(inverse), 0);
+          const Array weight = where(self != which, other[3] * inverse * square(inverse), 0);
           return std::vector{a[0] + weight * d[0], a[1] + weight * d[1], a[2] + weight * d[2]};
         });
     const std::vector<Array> v{column(3) + pull[0] * h, column(4) + pull[1] * h, column(5) + pull[2] * h};

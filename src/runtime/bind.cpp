@@ -20,7 +20,7 @@ void assign(const Buffer*& port, const Argument& argument, DType type) {
   if (buffer->dtype() != type) {
     refuse("'{}' takes {}, but is given {}", argument.name, name_of(type), name_of(buffer->dtype()));
   }
-  if (reinterpret_cast<std::uintptr_t>(buffer->data()) % size_of(type) != 0) {
+  if (reinterpret_cast<std::uintptr_t>(buffer->data()) % size_of(part_of(type)) != 0) {
     refuse("the memory given for '{}' is not aligned for {}", argument.name, name_of(type));
   }
   port = buffer;
@@ -44,8 +44,9 @@ Binder::Binder(const ir::Program& program) : program_(program) {
     if (const auto* constant = std::get_if<ir::Constant>(&definition.operation)) {
       constants_.emplace_back(definition.results[0], &constant->elements);
     } else if (const auto* port = std::get_if<ir::Input>(&definition.operation)) {
-      Input& input = inputs_.emplace_back(Input{port->name, definition.results[0], 0});
-      const ir::Shape& shape = program[input.array].shape;
+      Input& input = inputs_.emplace_back(
+          Input{port->name, definition.results[0], ir::port_type(program[definition.results[0]], port->is_complex), 0});
+      const ir::Shape& shape = input.port.shape;
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
         const ir::Node& extent = program.graph[shape[axis]];
         const bool is_free =
@@ -54,6 +55,8 @@ Binder::Binder(const ir::Program& program) : program_(program) {
       }
     }
   }
+  for (const Input& input : inputs_) given_.push_back(input.array);
+  for (const auto& [array, elements] : constants_) given_.push_back(array);
   for (const Variable& variable : program.variables) defaults_.push_back(variable.default_value);
 }
 
@@ -78,11 +81,12 @@ void Binder::bind(std::span<const Argument> arguments, ir::Frame& frame, Ports& 
 
 void Binder::bind(const Argument& argument, ir::Frame& frame, Ports& ports) const {
   if (const auto input = std::ranges::find(inputs_, argument.name, &Input::name); input != inputs_.end()) {
-    return assign(ports.inputs[input - inputs_.begin()], argument, program_[input->array].type);
+    return assign(ports.inputs[input - inputs_.begin()], argument, input->port.type);
   }
   const auto& outputs = program_.outputs;
   if (const auto output = std::ranges::find(outputs, argument.name, &ir::Output::name); output != outputs.end()) {
-    return assign(ports.outputs[output - outputs.begin()], argument, program_[output->array].type);
+    const DType type = program_[output->array].type;
+    return assign(ports.outputs[output - outputs.begin()], argument, output->is_complex ? complex_of(type) : type);
   }
   const auto parameter = std::ranges::find_if(program_.variables, [&](const Variable& variable) {
     return variable.kind == Variable::Kind::parameter && variable.name == argument.name;
@@ -93,7 +97,7 @@ void Binder::bind(const Argument& argument, ir::Frame& frame, Ports& ports) cons
 
 void Binder::bind_input(const Input& input, const Buffer* buffer, ir::Frame& frame) const {
   if (buffer == nullptr) refuse("the input '{}' is not given", input.name);
-  const ir::Shape& shape = program_[input.array].shape;
+  const ir::Shape& shape = input.port.shape;
   const Extents& given = buffer->extents();
   const auto mismatch = [&] {
     return fmt::format("the input '{}' takes the shape {}, but is given {}", input.name,
@@ -122,10 +126,10 @@ void Binder::refuse_unknown(const Argument& argument) const {
 }
 
 ir::StoredArray stored(const Buffer& buffer) {
-  alignas(64) static constexpr std::array<std::byte, 64> nothing{};
   // The frame has one type of pointer for all arrays; only results are written through it.
-  ir::StoredArray array{const_cast<std::byte*>(buffer.size() == 0 ? nothing.data() : buffer.data())};
+  ir::StoredArray array{const_cast<std::byte*>(buffer.data())};
   std::ranges::copy(buffer.extents(), array.extents.begin());
+  if (is_complex(buffer.dtype())) array.extents.at(buffer.rank()) = 2;
   return array;
 }
 

@@ -24,10 +24,14 @@ class Binder {
   /// Sets the frame's parameters, extents, inputs and constants, or throws InputError.
   void bind(std::span<const Argument> arguments, ir::Frame& frame, Ports& ports) const;
 
+  /// The inputs and the constants.
+  std::span<const ir::ArrayId> given() const { return given_; }
+
  private:
   struct Input {
     std::string name;
     ir::ArrayId array;
+    ir::ArrayType port;
     ir::AxisSet sets_extent;  // The axes that are the first to name their variable.
   };
 
@@ -38,6 +42,7 @@ class Binder {
   const ir::Program& program_;
   std::vector<Input> inputs_;
   std::vector<std::pair<ir::ArrayId, const Buffer*>> constants_;
+  std::vector<ir::ArrayId> given_;
   std::vector<ir::Bits> defaults_;
 };
 

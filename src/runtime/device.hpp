@@ -9,26 +9,54 @@
 #include <string>
 #include <string_view>
 
-#include "compile/fuse.hpp"
+#include "compile/machine.hpp"
 #include "compile/plan.hpp"
 #include "ir/interpreter.hpp"
 #include "weft/device.hpp"
 
 namespace weft::runtime {
 
+/// Memory and work for one run at a time, in the order of the calls. A device with memory of its own gives handles in
+/// place of addresses, which only it can read or offset.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// If so, the caller's buffers are used in place.
+  virtual bool uses_host_memory() const = 0;
+  /// Throws RunError, naming the size, where there is not enough.
+  virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
+  /// It may overtake earlier work, which must not touch the memory. `from` must stay as it is until `finish`.
+  virtual void upload(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
+  /// Returns when the bytes are there.
+  virtual void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) = 0;
+  virtual void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) = 0;
+
+  /// Computes the kernel's results, whose memory is in the frame.
+  virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
+  /// Waits for all work.
+  virtual void finish() = 0;
+};
+
 /// The kernels of one plan, ready to run.
 class Code {
  public:
   virtual ~Code() = default;
 
-  /// Computes the kernel's results, whose memory is in the frame. Threads may call it at once with frames of their own.
-  virtual void launch(std::size_t kernel, const ir::Frame& frame) const = 0;
-
+  /// The code outlives the queue. Threads may use a queue each at once.
+  virtual std::unique_ptr<Queue> open_queue() const = 0;
   /// How many kernels were not in the cache.
   virtual std::size_t compiled() const = 0;
-
   /// The code as text, if the device has a form of that name.
   virtual std::optional<std::string> listing(std::string_view form) const = 0;
+};
+
+/// For a device that works in host memory.
+class HostCode : public Code {
+ public:
+  std::unique_ptr<Queue> open_queue() const final;
+  /// Returns when the results are there. Threads may call it at once with frames of their own.
+  virtual void launch(std::size_t kernel, const ir::Frame& frame) const = 0;
 };
 
 class Device {
@@ -36,15 +64,20 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string describe() const = 0;
-
-  /// How its plans are to be made.
-  virtual compiler::Effort effort() const = 0;
-
+  /// What its plans are to be made for.
+  virtual compiler::Machine machine() const = 0;
   /// The plan and the device outlive the code.
   virtual std::unique_ptr<Code> compile(const compiler::Plan& plan) = 0;
+};
+
+struct Request {
+  DeviceOptions options;
+  std::optional<int> number;  // The N of "NAME:N".
 };
 
 }  // namespace weft::runtime
 
 /// Sets `device`, or throws an Error that says what is missing.
-extern "C" void weft_open_device(const weft::DeviceOptions& options, std::unique_ptr<weft::runtime::Device>& device);
+extern "C" void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<weft::runtime::Device>& device);
+/// A module for devices that are numbered defines this too. It may throw as well.
+extern "C" int weft_count_devices();

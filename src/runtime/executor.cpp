@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <functional>
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
@@ -14,9 +15,14 @@ namespace weft::runtime {
 
 // All that a run needs and the next can use again.
 struct Executor::Workspace {
+  explicit Workspace(const Code& code) : queue(code.open_queue()), memory(*queue) {
+    if (!queue->uses_host_memory()) frame.fetch = std::bind_front(&Queue::download, queue.get());
+  }
+
+  std::unique_ptr<Queue> queue;
+  MemoryPool memory;
   ir::Frame frame;
   Ports ports;
-  MemoryPool memory;
   std::vector<ir::Bits> registers;
 };
 
@@ -27,16 +33,19 @@ class Executor::Run {
 
   Results operator()(std::span<const Argument> arguments) {
     executor_.binder_.bind(arguments, space_.frame, space_.ports);
+    for (const ir::ArrayId array : executor_.binder_.given()) place_given(array);
     results_.outputs.reserve(program_.outputs.size());
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
 
     for (; step_ < steps_.size(); ++step_) {
       const compiler::Step& step = steps_[step_];  // Performing it may jump.
+      if (!uploads_.empty()) upload(step.reads);
       std::visit([&](const auto& action) { perform(action); }, step.action);
       for (const ir::ArrayId array : step.last_uses) space_.memory.give_back(space_.frame[array].data);
     }
+    deliver();
+    space_.queue->finish();
     space_.memory.give_back_all();
-    copy_back();
     return std::move(results_);
   }
 
@@ -48,7 +57,7 @@ class Executor::Run {
 
   void perform(const compiler::Launch& launch) {
     for (const ir::ArrayId result : executor_.plan_.kernels[launch.kernel].results) provide_memory(result);
-    executor_.code_->launch(launch.kernel, space_.frame);
+    space_.queue->launch(launch.kernel, space_.frame);
   }
 
   void perform(const ir::Definition& definition) {
@@ -56,6 +65,7 @@ class Executor::Run {
     std::visit(ir::Overloaded{[&](const ir::Let& let) { perform(let, values); },
                               [&](const ir::Check& check) { perform(check, values); },
                               [&](const ir::Carry& carry) { start_carrying(carry.initial, definition.results[0]); },
+                              [&](const ir::Append& append) { perform(append); },
                               [&](const ir::Repeat&) { start_loop(ir::from_bits<std::int64_t>(values[0])); },
                               [&](const ir::Again& again) { end_iteration(again, values[0] != 0); },
                               [](const auto&) { bug("the host is asked to compute an array"); }},
@@ -64,7 +74,17 @@ class Executor::Run {
 
   void start_carrying(ir::ArrayId initial, ir::ArrayId carried) {
     const std::size_t bytes = provide_memory(carried);
-    std::copy_n(space_.frame[initial].data, bytes, space_.frame[carried].data);
+    space_.queue->copy(space_.frame[carried].data, 0, space_.frame[initial].data, bytes);
+  }
+
+  void perform(const ir::Append& append) {
+    ir::StoredArray& onto = space_.frame.arrays[slot(append.onto)];
+    const ir::StoredArray& rows = space_.frame[append.rows];
+    const std::size_t used = bytes_in(append.onto);
+    onto.data = space_.memory.grow(onto.data, used, used + bytes_in(append.rows));
+    space_.queue->copy(onto.data, used, rows.data, bytes_in(append.rows));
+    onto.extents[0] += rows.extents[0];
+    space_.frame.variables[program_.graph[program_[append.onto].shape[0]].payload] = ir::to_bits(onto.extents[0]);
   }
 
   void start_loop(std::int64_t count) {
@@ -96,20 +116,51 @@ class Executor::Run {
     if (std::ranges::count(results_.warnings, message) == 0) results_.warnings.push_back(std::move(message));
   }
 
+  std::span<const std::int64_t> extents_of(ir::ArrayId array) const {
+    return std::span(space_.frame[array].extents).first(program_[array].shape.size());
+  }
+
+  std::size_t bytes_in(ir::ArrayId array) const {
+    return element_count(program_[array].type, extents_of(array)) * size_of(program_[array].type);
+  }
+
+  // An empty array gets room for the axes after its last empty one (see StoredArray).
+  std::byte* take_memory(ir::ArrayId array) {
+    const std::span<const std::int64_t> extents = extents_of(array);
+    const std::size_t after = std::find(extents.rbegin(), extents.rend(), 0) - extents.rbegin();
+    return space_.memory.take(element_count(program_[array].type, extents.last(after)) * size_of(program_[array].type));
+  }
+
+  // The device's copy is made just before the first step that reads it, while the steps before that are running.
+  void place_given(ir::ArrayId array) {
+    const std::size_t bytes = bytes_in(array);
+    if (bytes > 0 && space_.queue->uses_host_memory()) return;
+    const std::byte* const given = std::exchange(space_.frame.arrays[slot(array)].data, take_memory(array));
+    if (bytes > 0) uploads_.emplace(array, given);
+  }
+
+  void upload(std::span<const ir::ArrayId> arrays) {
+    for (const ir::ArrayId array : arrays) {
+      if (const auto pending = uploads_.extract(array)) space_.queue->upload(space_.frame[array].data, pending.mapped(), bytes_in(array));
+    }
+  }
+
   // Returns its size in bytes.
   std::size_t provide_memory(ir::ArrayId array) {
     const auto& [type, shape] = program_[array];
     ir::StoredArray& target = space_.frame.arrays[slot(array)];
     target.extents = ir::evaluate_shape(program_.graph, shape, space_.frame);
-    const auto extents = std::span(target.extents).first(shape.size());
-    const std::size_t bytes = element_count(type, extents) * size_of(type);
+    const std::size_t bytes = bytes_in(array);
     const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
-    if (output == program_.outputs.end()) {
-      target.data = space_.memory.take(bytes);
-    } else {
+    if (output != program_.outputs.end()) {
       const std::size_t port = output - program_.outputs.begin();
-      target = stored(results_.outputs[port].second = output_buffer(port, type, extents));
+      Buffer& buffer = results_.outputs[port].second;
+      buffer = output->is_complex ? output_buffer(port, complex_of(type), extents_of(array).first(shape.size() - 1))
+                                  : output_buffer(port, type, extents_of(array));
+      target.data = buffer.mutable_data();
+      if (bytes > 0 && space_.queue->uses_host_memory()) return bytes;
     }
+    target.data = take_memory(array);
     return bytes;
   }
 
@@ -126,14 +177,14 @@ class Executor::Run {
     return {type, {extents.begin(), extents.end()}};
   }
 
-  // An output that overlaps an input was computed elsewhere.
-  void copy_back() {
+  // An output was computed elsewhere if it overlaps an input, or if the device has memory of its own.
+  void deliver() {
     for (std::size_t port = 0; port < results_.outputs.size(); ++port) {
-      const Buffer* given = space_.ports.outputs[port];
-      Buffer& computed = results_.outputs[port].second;
-      if (given == nullptr || given->data() == computed.data()) continue;
-      std::copy_n(computed.data(), computed.byte_size(), given->mutable_data());
-      computed = *given;
+      Buffer& result = results_.outputs[port].second;
+      const Buffer& wanted = space_.ports.outputs[port] != nullptr ? *space_.ports.outputs[port] : result;
+      const std::byte* const computed = space_.frame[program_.outputs[port].array].data;
+      if (wanted.size() > 0 && computed != wanted.data()) space_.queue->download(wanted.mutable_data(), computed, 0, wanted.byte_size());
+      if (wanted.data() != result.data()) result = wanted;
     }
   }
 
@@ -143,12 +194,13 @@ class Executor::Run {
   Workspace& space_;
   std::size_t step_ = 0;
   std::vector<Loop> loops_;
+  std::map<ir::ArrayId, const std::byte*> uploads_;  // Those still to be made.
   Results results_;
 };
 
 Executor::Executor(const ir::Program& program, std::shared_ptr<Device> device)
     : device_(std::move(device)),
-      plan_(compiler::make_plan(program, device_->effort())),
+      plan_(compiler::make_plan(program, device_->machine())),
       binder_(plan_.program),
       code_(device_->compile(plan_)) {
   for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
@@ -167,7 +219,7 @@ Results Executor::run(std::span<const Argument> arguments) const {
     idle_.pop_back();
   }
   try {
-    if (!workspace) workspace = std::make_unique<Workspace>();
+    if (!workspace) workspace = std::make_unique<Workspace>(*code_);
     Results results = Run(*this, *workspace)(arguments);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(workspace));

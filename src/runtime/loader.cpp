@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <map>
 #include <sstream>
+#include <charconv>
+#include <ranges>
 
 #include "base/environment.hpp"
 #include "base/errors.hpp"
@@ -36,25 +38,56 @@ std::map<std::string, fs::path> find_modules() {
   return modules;
 }
 
+// Never closed: a module's threads and exceptions may outlive its devices.
+template <class Function>
+Function* entry_of(const fs::path& module, const char* name) {
+  void* const library = dlopen(module.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) fail("the device '{}' cannot be loaded: {}", module.stem().string(), dlerror());
+  return reinterpret_cast<Function*>(dlsym(library, name));
+}
+
+// 0 where they are not numbered, or cannot be found.
+int count_devices(const fs::path& module) {
+  try {
+    auto* const count = entry_of<decltype(weft_count_devices)>(module, "weft_count_devices");
+    return count != nullptr ? count() : 0;
+  } catch (const Error&) {
+    return 0;  // Opening the device tells why.
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> installed_devices() {
   std::vector<std::string> names;
-  for (const auto& [name, path] : find_modules()) names.push_back(name);
+  for (const auto& [name, path] : find_modules()) {
+    const int count = count_devices(path);
+    if (count < 2) names.push_back(name);
+    for (int number = 0; number < count && count > 1; ++number) names.push_back(fmt::format("{}:{}", name, number));
+  }
   return names;
 }
 
 std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions& options) {
   const std::map<std::string, fs::path> modules = find_modules();
-  const auto found = modules.find(name);
-  if (found == modules.end()) refuse("{}", unknown_name("device", name, installed_devices()));
-
-  // Never closed: a module's threads and exceptions may outlive its devices.
-  void* const module = dlopen(found->second.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* const entry = module != nullptr ? dlsym(module, "weft_open_device") : nullptr;
-  if (entry == nullptr) fail("the device '{}' cannot be loaded: {}", name, dlerror());
+  const std::string kind = name.substr(0, name.find(':'));
+  const auto found = modules.find(kind);
+  if (found == modules.end()) {
+    const auto kinds = std::views::keys(modules);
+    refuse("{}", unknown_name("device", kind, std::vector(kinds.begin(), kinds.end())));
+  }
+  Request request{options};
+  if (kind != name) {
+    int number = -1;
+    const auto [end, error] = std::from_chars(&name[kind.size() + 1], name.data() + name.size(), number);
+    if (number < 0 || end != name.data() + name.size() || entry_of<int()>(found->second, "weft_count_devices") == nullptr)
+      refuse("there is no device '{}'; see 'weft devices'", name);
+    request.number = number;
+  }
+  auto* const open = entry_of<decltype(weft_open_device)>(found->second, "weft_open_device");
+  if (open == nullptr) fail("the device '{}' cannot be loaded: {} is not a device module", kind, found->second.string());
   std::unique_ptr<Device> device;
-  reinterpret_cast<decltype(&weft_open_device)>(entry)(options, device);
+  open(request, device);
   return device;
 }
 

@@ -5,12 +5,18 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/device.hpp"
+
 namespace weft::runtime {
 
 /// For one thread at a time.
 class MemoryPool {
  public:
+  explicit MemoryPool(Queue& queue) : queue_(queue) {}
+
   std::byte* take(std::size_t bytes);
+  /// A block of at least `bytes` that starts with the first `used` of this one. Growing often takes linear time in all.
+  std::byte* grow(std::byte* data, std::size_t used, std::size_t bytes);
   void give_back(const std::byte* data);
   void give_back_all();
 
@@ -20,6 +26,7 @@ class MemoryPool {
     std::size_t size;
     bool taken;
   };
+  Queue& queue_;
   std::vector<Block> blocks_;
 };
 

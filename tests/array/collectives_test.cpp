@@ -109,8 +109,8 @@ TEST_P(Iterate, ChecksEachIteration) {
   EXPECT_REFUSED(eval(iterate(9, {1}, doubled)[0], device()), "128 is too large");
   EXPECT_REFUSED(iterate(1, {iota(3)}, [](const Arrays& c) { return Arrays{c[0] / 2}; }),
                  "iterate: the step turns int64 into float64");
-  EXPECT_REFUSED(iterate(1, {iota(3)}, [](const Arrays& c) { return Arrays{nonzero(c[0])}; }),
-                 "what `iterate` carries");
+  const auto shrunk = [](const Arrays& c) { return Arrays{nonzero(c[0])}; };
+  EXPECT_REFUSED(eval(iterate(1, {iota(3)}, shrunk)[0], device()), "(2 is not 3)");
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ class Command : public ::testing::Test {
 
   void expect_refusal(const std::string& line, const std::string& saying, int status = 2) const {
     scratch.write("kept.npy", "earlier");
-    EXPECT_EQ(shell(line + " -o kept.npy"), status) << line;
+    EXPECT_EQ(shell(line + (line.find(" -o ") == std::string::npos ? " -o kept.npy" : "")), status) << line;
     EXPECT_THAT(scratch.read("err"), HasSubstr(saying));
     EXPECT_EQ(scratch.read("kept.npy"), "earlier");
   }
@@ -49,7 +49,7 @@ class Command : public ::testing::Test {
     return elements;
   }
 
-  Buffer load(const std::string& name) const { return formats::read_array(scratch / name); }
+  Buffer load(const std::string& name) const { return formats::read_array(scratch / name).array; }
 
   Scratch scratch;
 };
@@ -132,6 +132,67 @@ TEST_F(Command, MovesBodiesAndPricesOptions) {
   EXPECT_TRUE(same_bits(load("moved.npy"), eval(library::nbody(array(bodies), 3, 0.5, 0.01))));
   output_of("run price -o price.npy --set volatility=0 --set rate=0 --set strike=107 --set paths=9");
   EXPECT_THAT(load("price.npy").to_vector<float>(), ElementsAre(0, 7, 0, 0));
+}
+
+TEST_F(Command, ListsAndPlotsThePeaksOfASpectrum) {
+  ASSERT_EQ(shell("'" MAKE_SPECTRUM "' >raw.mzML"), 0);
+  output_of("run peaks raw.mzML -o peaks=peaks.csv -o peaks=peaks.npy -o peaks=peaks.svg");
+  const formats::Spectrum raw = formats::read_single_spectrum(scratch / "raw.mzML");
+  const std::vector<double> peaks = load("peaks.npy").to_vector<double>();
+  const std::vector<double> table = load("peaks.csv").to_vector<double>();
+  ASSERT_GT(peaks.size(), 3);
+  EXPECT_THAT(scratch.read("peaks.csv"), ::testing::StartsWith("spectrum,mz,intensity,snr\n0,"));
+  EXPECT_EQ(table[1], raw.mz.values<double>()[static_cast<std::size_t>(peaks[0])]);
+  EXPECT_EQ(table[2], peaks[1]);
+  EXPECT_THAT(scratch.read("peaks.svg"), HasSubstr(fmt::format("{} peaks", peaks.size() / 3)));
+
+  ASSERT_EQ(shell("sed 's/MS:1000128/MS:1000127/' raw.mzML >centroid.mzML && weft run peaks centroid.mzML -o none.csv"), 0);
+  EXPECT_THAT(scratch.read("err"), HasSubstr("1 of 1 spectra are centroid and were skipped"));
+  EXPECT_EQ(scratch.read("none.csv"), "spectrum,mz,intensity,snr\n");
+  expect_refusal("weft run peaks raw.mzML -o peaks=peaks.mzML", "peaks does not give intensities");
+}
+
+TEST_F(Command, KeepsATablesAxisAndHeader) {
+  scratch.write("t.csv", "note;time;volts\n7;0,5;1\n7;1,5;3\n");
+  output_of("run denoise t.csv --columns time,3 -o same.csv --set threshold=0 --set wavelet=haar --set levels=1");
+  EXPECT_THAT(scratch.read("same.csv"), ::testing::StartsWith("time,volts\n0.5,1"));
+  output_of("run fft t.csv --columns signal=time,volts -o spectrum.csv");
+  EXPECT_EQ(scratch.read("spectrum.csv"), "time,real,imaginary\n0.5,4,0\n1.5,-2,0\n");
+  expect_refusal("weft run denoise t.csv", "has 3 columns, but a signal is one, or two with its axis first");
+}
+
+TEST_F(Command, PipesPackedElements) {
+  const Buffer image = save("image.bin", DType::int16, {6, 5});
+  ASSERT_EQ(shell("echo before >both; cat image.bin | weft run copy - --layout int16:6,5 -o - >>both"), 0);
+  EXPECT_EQ(scratch.read("both"), "before\n" + scratch.read("image.bin"));
+  output_of("run copy image.bin --layout input=int16:6,5 -o image.npy");
+  EXPECT_TRUE(same_bits(load("image.npy"), image));
+}
+
+TEST_F(Command, MatchesFromTablesAndRefusesWhatIsNotWhole) {
+  scratch.write("events.csv", "1,5\n2,6\n");
+  scratch.write("predicates.csv", "40,1,4,5\n9,0,1,0\n");
+  output_of("run match events.csv predicates.csv -o matches.csv");
+  EXPECT_EQ(scratch.read("matches.csv"), "0,9\n1,9\n1,40\n");
+  scratch.write("events.csv", "1,5.5\n2,6\n");
+  expect_refusal("weft run match events.csv predicates.csv", "events.csv holds float64 values that 'events' cannot take exactly as int32");
+}
+
+TEST_F(Command, CompressesToAnArchiveAndBack) {
+  save("photo.png", DType::uint8, {9, 14, 3});
+  output_of("run compress photo.png -o small.npz --set codes=12");
+  output_of("run decompress small.npz -o back.png");
+  EXPECT_THAT(load("back.png").extents(), ElementsAre(9, 14, 3));
+  expect_refusal("weft run compress photo.png", "write an .npz file");
+  AtomicFile version(scratch / "two.npy");
+  formats::write_array(version, eval(cast(2, DType::uint8)));
+  version.commit();
+  expect_refusal("weft run decompress small.npz version=two.npy", "format version 2, and this Weft reads version 1");
+}
+
+TEST_F(Command, OpensAnImageOfFormatVersion1) {
+  output_of("run decompress '" SAVED "/image-version-1.npz' -o back.npy");
+  EXPECT_TRUE(same_bits(load("back.npy"), formats::read_array(SAVED "/image-version-1.png").array));
 }
 
 TEST_F(Command, RefusalsNameTheCauseAndKeepTheOutput) {

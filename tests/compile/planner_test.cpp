@@ -19,14 +19,14 @@ struct Planning : ::testing::Test {
   Array x = input("x", DType::float32, {"n"});
   Array image = input("image", DType::float32, {"h", "w"});
 
-  Plan plan(const std::vector<Array>& results, Effort effort = Effort::full) const {
+  Plan plan(const std::vector<Array>& results, Effort effort = Machine{}) const {
     std::vector<lazy::NamedArray> outputs;
     for (const Array& result : results) outputs.emplace_back("y" + std::to_string(outputs.size()), result);
     return make_plan(lazy::lower(std::array{x, image}, outputs), effort);
   }
 
   /// For each kernel, its number of stages.
-  std::vector<std::size_t> stages(const std::vector<Array>& results, Effort effort = Effort::full) const {
+  std::vector<std::size_t> stages(const std::vector<Array>& results, Effort effort = Machine{}) const {
     std::vector<std::size_t> counts;
     for (const Kernel& kernel : plan(results, effort).kernels) counts.push_back(kernel.stages.size());
     return counts;

@@ -84,12 +84,12 @@ Array RandomProgram::step(const Array& x) {
   if (kind < 12) return stencil(x, axis);
   if (kind < 17) return view(x, axis);
   if (kind < 19) return reduction(x, axis);
-  return kind < 20 ? folded(x) : collective(x, axis);
+  return kind >= 20 ? collective(x, axis) : below(2) == 0 ? folded(x) : looped(x);
 }
 
 Array RandomProgram::collective(const Array& x, int axis) {
   const int radius = below(4) == 0 ? 40 : below(4);
-  switch (below(10)) {
+  switch (below(13)) {
     case 0: return cumulative_sum(summable(x), axis);
     case 1: return without_negative_zero(below(2) == 0 ? cumulative_min(x, axis) : cumulative_max(x, axis));
     case 2: return without_negative_zero(sliding_max(x, radius, axis, any_edge()));
@@ -99,6 +99,15 @@ Array RandomProgram::collective(const Array& x, int axis) {
     case 6: return compact(x, cast(iota(x.extent(0)) % 3 * sum(x > 0), DType::boolean));
     case 7: return scatter_add(zeros({100}, sum(x).dtype()), cast(x, DType::int8) % 100, summable(x));
     case 8: return exp(cast(x, DType::float32)) + log(abs(random_normal(x.shape(), below(9))));
+    case 9: return sin(cast(x, DType::float32)) * cos(cast(x, DType::float32) * 1e4);
+    case 10: {
+      const Array z = complex(x, partner_for(x));
+      return imag(where(real(z) > 0, z * flip(z, axis), conj(shift(z, 1, axis, any_edge())) / z));
+    }
+    case 11:
+      return concatenate_batches(below(4), [&](const Array& number) {
+        return compact(unary(x), (iota(x.extent(0)) + number) % 3 == 0);
+      });
     default: break;
   }
   const Array other = partner_for(x);
@@ -191,6 +200,18 @@ Array RandomProgram::reduction(const Array& x, int axis) {
     default: reduced = sum(summable(x), axes);
   }
   return below(2) == 0 && reduced.rank() + 1 == x.rank() ? binary(x, expand_dims(reduced, axis)) : reduced;
+}
+
+Array RandomProgram::looped(const Array& x) {
+  const Array turns = cast(partner_for(x), DType::uint8) % 7;
+  const auto limit = below(2) == 0 ? std::optional<Extent>() : below(5);
+  const auto goes_on = [&](const std::vector<Array>& carried, const Array& steps) {
+    return steps < turns && carried[0] != carried[1];
+  };
+  const auto step = [&](const std::vector<Array>& carried, const Array& steps) {
+    return std::vector{cast(binary(carried[0], cast(steps, x.dtype())), x.dtype()), cast(carried[0], carried[1].dtype())};
+  };
+  return while_loop({x, unary(x)}, goes_on, step, limit)[below(2)];
 }
 
 Array RandomProgram::folded(const Array& x) {

@@ -32,6 +32,7 @@ class RandomProgram {
   Array reduction(const Array& x, int axis);
   Array collective(const Array& x, int axis);
   Array folded(const Array& x);
+  Array looped(const Array& x);
 
   std::mt19937 random_;
   std::vector<Array> inputs_;

@@ -1,1 +1,1 @@
-weft_test(library SOURCES library_test.cpp LINKS weft_library_headers weft_ir_headers)
+weft_test(library SOURCES applications_test.cpp library_test.cpp LINKS weft_library_headers weft_ir_headers)

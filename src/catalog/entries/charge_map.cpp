@@ -1,5 +1,4 @@
 #include "catalog/entries/entries.hpp"
-#include "weft/weft.hpp"
 
 namespace weft::catalog {
 namespace {
@@ -8,12 +7,10 @@ constexpr double max_grid_extent = 1 << 30;
 constexpr double grid_margin = 5;           // In angstroms.
 constexpr double kt_per_e_factor = 560.46;  // One e/Å in kT/e, at 298.15 K.
 
-Instance instantiate(std::span<const Given> inputs, const Settings& settings) {
-  if (inputs[0].extents.size() != 2 || inputs[0].extents[1] != 4)
-    refuse_shape(inputs[0], "atoms", "[N, 4]: x, y, z and charge");
-  Parameters set;
-  const Array atoms = input("atoms", inputs[0].type, {"count", 4});
-  const Array spacing = set("spacing", settings.number("spacing"));
+std::vector<Array> build(Inputs inputs, const Context& context) {
+  const Settings& settings = context.settings;
+  const Array& atoms = inputs[0];
+  const Array spacing = context.real("spacing");
 
   Array places = cast(slice(atoms, 1, 0, 3), DType::float64);
   places = require(places, Array(atoms.extent(0)) > 0 && all(isfinite(places)),
@@ -22,11 +19,11 @@ Instance instantiate(std::span<const Given> inputs, const Settings& settings) {
   Shape shape;
   for (const int axis : {0, 1, 2}) {
     const std::string letter(1, "xyz"[axis]);
-    corner.push_back(settings.has("origin") ? set("origin " + letter, settings.numbers("origin")[axis])
+    corner.push_back(settings.has("origin") ? context.parameter("origin " + letter, settings.numbers("origin")[axis])
                                             : min(take(places, axis, 1)) - grid_margin);
     if (settings.has("shape")) {
       const auto extent = static_cast<std::int64_t>(settings.numbers("shape")[axis]);
-      shape.push_back(extent <= max_fixed_extent ? Extent(extent) : Extent(set("n" + letter, extent)));
+      shape.push_back(extent <= max_fixed_extent ? Extent(extent) : Extent(context.parameter("n" + letter, extent)));
     } else {
       const Array steps = ceil((max(take(places, axis, 1)) + grid_margin - corner.back()) / spacing);
       shape.emplace_back(cast(maximum(steps, 0) + 1, DType::int64));
@@ -35,9 +32,8 @@ Instance instantiate(std::span<const Given> inputs, const Settings& settings) {
   const Array origin = stack(corner);
   const Array potential = library::charge_map(atoms, origin, shape, spacing);
   const Array scale =
-      set("scale", (settings.word("units") == "kT/e" ? kt_per_e_factor : 1) / settings.number("dielectric"));
-  return {Program({atoms}, {{"potential", potential * cast(scale, potential.dtype())}, {grid_origin, origin}}),
-          set.values, settings.number("spacing")};
+      context.parameter("scale", (settings.word("units") == "kT/e" ? kt_per_e_factor : 1) / settings.number("dielectric"));
+  return {potential * cast(scale, potential.dtype()), concatenate({origin, expand_dims(spacing, 0)})};
 }
 
 }  // namespace
@@ -45,7 +41,8 @@ Instance instantiate(std::span<const Given> inputs, const Settings& settings) {
 Entry charge_map_entry() {
   return {"charge-map",
           "Coulomb potential of a molecule on a grid",
-          {{"atoms", "[N, 4]: x, y, z and charge", {DType::float32, {1024, 4}}}},
+          Role::sampler,
+{{"atoms", "[N, 4]: x, y, z and charge", {{"N", 4}}}},
           {{"potential", "[nx, ny, nz]"}},
           {{"spacing", positive, "0.5", "the distance between grid points, in angstroms"},
            {"origin", Numbers{.count = 3}, "", "the first grid point; by default 5 angstroms below the atoms' box"},
@@ -53,8 +50,7 @@ Entry charge_map_entry() {
             "the points on each axis; by default enough to pass the box by 5 angstroms"},
            {"dielectric", positive, "1", "the relative permittivity"},
            {"units", Choice{{"e/A", "kT/e"}}, "e/A", "kT/e is at 298.15 K"}},
-          false,
-          instantiate};
+          build};
 }
 
 }  // namespace weft::catalog

@@ -1,36 +1,63 @@
+// denoise, and peaks, which starts with it.
+
 #include "catalog/entries/entries.hpp"
-#include "weft/weft.hpp"
 
 namespace weft::catalog {
 namespace {
 
-Instance instantiate(std::span<const Given> inputs, const Settings& settings) {
-  if (inputs[0].extents.size() != 1) refuse_shape(inputs[0], "signal", "[n]");
-  Parameters set;
-  const Array signal = input("signal", inputs[0].type, {"n"});
-  const Array denoised = library::denoise(signal, {.wavelet = settings.word("wavelet"),
-                                                   .levels = static_cast<int>(settings.number("levels")),
-                                                   .threshold = set("threshold", settings.number("threshold")),
-                                                   .soft = settings.word("mode") == "soft"});
-  const bool nonnegative = settings.has("nonnegative") ? settings.flag("nonnegative") : inputs[0].is_spectrum;
-  return {Program({signal}, {{"denoised", nonnegative ? maximum(denoised, 0) : denoised}}), set.values};
+Port signal_port() { return {"signal", "[n], a table of two columns, or each profile spectrum of an mzML file", {std::vector<Axis>{"n"}}}; }
+
+std::vector<Parameter> wavelet_parameters_and(const std::vector<Parameter>& more) {
+  const Choice wavelets{{"haar", "db1", "db2", "db3", "db4", "db5", "db6", "db7", "db8", "db9", "db10"}};
+  std::vector<Parameter> parameters{
+      {"wavelet", wavelets, "db4", "the Daubechies filter"},
+      {"levels", Numbers{.whole = true, .least = 1, .most = 30}, "6", "the number of scales"},
+      {"threshold", Numbers{.least = 0}, "3.6", "where details are cut, in standard deviations of the noise"},
+      {"mode", Choice{{"hard", "soft"}}, "hard", "soft also shrinks the details that it keeps"}};
+  parameters.insert(parameters.end(), more.begin(), more.end());
+  return parameters;
+}
+
+Array denoised(const Array& signal, const Context& context) {
+  return library::denoise(signal, {.wavelet = context.settings.word("wavelet"),
+                                   .levels = static_cast<int>(context.settings.number("levels")),
+                                   .threshold = context.real("threshold"),
+                                   .soft = context.settings.word("mode") == "soft"});
+}
+
+std::vector<Array> denoise(Inputs inputs, const Context& context) {
+  const bool nonnegative = context.settings.has("nonnegative") ? context.settings.flag("nonnegative") : context.is_spectrum;
+  const Array result = denoised(inputs[0], context);
+  return {nonnegative ? maximum(result, 0) : result};
+}
+
+std::vector<Array> peaks(Inputs inputs, const Context& context) {
+  const Array smooth = denoised(inputs[0], context);
+  return {library::peaks(inputs[0], smooth, Extent(context.whole("radius")), context.real("snr")), smooth};
 }
 
 }  // namespace
 
 Entry denoise_entry() {
-  const Choice wavelets{{"haar", "db1", "db2", "db3", "db4", "db5", "db6", "db7", "db8", "db9", "db10"}};
   return {"denoise",
           "Wavelet denoising of a spectrum or other signal",
-          {{"signal", "[n], or each profile spectrum of an mzML file", {DType::float32, {1024}}}},
+          Role::filter,
+          {signal_port()},
           {{"denoised", "[n]"}},
-          {{"wavelet", wavelets, "db4", "the Daubechies filter"},
-           {"levels", Numbers{.whole = true, .least = 1, .most = 30}, "6", "the number of scales"},
-           {"threshold", Numbers{.least = 0}, "3.6", "where details are cut, in standard deviations of the noise"},
-           {"mode", Choice{{"hard", "soft"}}, "hard", "soft also shrinks the details that it keeps"},
-           {"nonnegative", Flag{}, "", "raise negative results to 0; by default true for mzML and false otherwise"}},
-          true,
-          instantiate};
+          wavelet_parameters_and({{"nonnegative", Flag{}, "", "raise negative results to 0; by default true for mzML and false otherwise"}}),
+          denoise};
+}
+
+Entry peaks_entry() {
+  return {"peaks",
+          "The peaks of a spectrum that stand out of its noise",
+          Role::picker,
+          {signal_port()},
+          {{"peaks", "[M, 3]: index, intensity and snr; as a table: spectrum, mz, intensity and snr"}},
+          wavelet_parameters_and(
+              {{"radius", Numbers{.whole = true, .least = 0, .most = 1 << 24}, "250", "of the windows for the baseline and the noise, in points"},
+               {"snr", Numbers{.least = 0}, "5", "the least ratio of a peak's height to the noise"}}),
+          peaks};
 }
 
 }  // namespace weft::catalog

@@ -1,37 +1,27 @@
-// The catalog's entries, one source file each, and what they share.
+// The catalog's entries, and what they share.
 #pragma once
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "catalog/catalog.hpp"
+#include "weft/weft.hpp"
 
 namespace weft::catalog {
 
 Entry blur_entry();
 Entry charge_map_entry();
+Entry compress_entry();
 Entry copy_entry();
+Entry decompress_entry();
 Entry denoise_entry();
+Entry fft_entry();
+Entry match_entry();
 Entry nbody_entry();
+Entry peaks_entry();
 Entry price_entry();
 
+using Inputs = std::span<const Array>;
+
 constexpr Numbers positive{.least = 0, .excludes_least = true};
-
-/// An axis this short, such as an image's channels or a slice's thickness, is compiled in.
-constexpr std::int64_t max_fixed_extent = 8;
-
-[[noreturn]] inline void refuse_shape(const Given& given, std::string_view port, std::string_view wanted) {
-  refuse("{} has the shape {}, but '{}' takes {}", given.source, format_extents(given.extents), port, wanted);
-}
-
-/// Declares run-time parameters and remembers their values for this run.
-struct Parameters {
-  std::vector<Argument> values;
-
-  template <Number T>
-  Array operator()(const std::string& name, T value) {
-    values.emplace_back(name, value);
-    return parameter(name, value);
-  }
-};
+constexpr Numbers seeds{.whole = true, .least = 0, .most = 0x1p53 - 1};
 
 }  // namespace weft::catalog

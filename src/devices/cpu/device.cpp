@@ -26,11 +26,11 @@ struct Unit {
   bool was_cached = true;
 };
 
-class Code final : public runtime::Code {
+class Code final : public runtime::HostCode {
  public:
   Code(const compiler::Plan& plan, const Target& target, const runtime::KernelCache& cache, Workers& workers)
       : plan_(plan), target_(target), workers_(workers) {
-    for (const compiler::Kernel& kernel : plan.kernels) kernels_.emplace_back(plan.program, kernel);
+    for (const compiler::Kernel& kernel : plan.kernels) kernels_.emplace_back(plan.program, kernel, target.vector_bits);
     std::vector<Unit> units = list_units();
     workers.for_each(std::ssize(units), always_parallel, [&](std::int64_t k) {
       const Nest nest = nest_of(units[k]);
@@ -112,7 +112,7 @@ class Device final : public runtime::Device {
                        workers_.threads() == 1 ? "" : "s");
   }
 
-  compiler::Effort effort() const override { return compiler::Effort::full; }
+  compiler::Machine machine() const override { return {}; }
 
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
     return std::make_unique<Code>(plan, target_, cache_, workers_);
@@ -127,6 +127,6 @@ class Device final : public runtime::Device {
 }  // namespace
 }  // namespace weft::cpu
 
-void weft_open_device(const weft::DeviceOptions& options, std::unique_ptr<weft::runtime::Device>& device) {
-  device = std::make_unique<weft::cpu::Device>(options);
+void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<weft::runtime::Device>& device) {
+  device = std::make_unique<weft::cpu::Device>(request.options);
 }

@@ -2,7 +2,9 @@
 // It is slow so that it can be plainly right.
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <functional>
+#include <numbers>
 #include <numeric>
 
 #include "base/memory.hpp"
@@ -49,6 +51,23 @@ class Accumulator {
   std::int64_t position_ = 0;
   std::int64_t count_ = 0;
 };
+
+using Complex = std::complex<long double>;
+
+// The transform of every `stride`th element. It splits by the length's least factor, and is the plain sum for a prime.
+// `roots` holds a whole turn, in as many steps as the row has elements.
+std::vector<Complex> transform(const Complex* first, std::size_t stride, std::span<const Complex> roots) {
+  const std::size_t length = roots.size() / stride;
+  if (length == 1) return {*first};
+  std::size_t factor = 2;
+  while (length % factor != 0) ++factor;
+  std::vector<Complex> result(length);
+  for (std::size_t j = 0; j < factor; ++j) {
+    const std::vector<Complex> part = transform(first + j * stride, stride * factor, roots);
+    for (std::size_t k = 0; k < length; ++k) result[k] += part[k % part.size()] * roots[j * k % length * stride];
+  }
+  return result;
+}
 
 class KernelRunner {
  public:
@@ -144,6 +163,26 @@ class KernelRunner {
     }
   }
 
+  void operator()(const ir::Fourier& fourier) const {
+    const auto& [type, shape] = program_[fourier.source];
+    const ir::Point& extents = frame_[fourier.source].extents;
+    const std::int64_t length = extents.at(shape.size() - 2);
+    std::vector<Complex> roots;
+    for (std::int64_t k = 0; k < length; ++k)
+      roots.push_back(std::polar(1.0L, (fourier.inverse ? 2 : -2) * std::numbers::pi_v<long double> * k / length));
+    for (std::int64_t first = 0; first < product(extents, 0, shape.size()); first += 2 * length) {
+      std::vector<Complex> row(length);
+      const auto parts = [&] { return std::span(reinterpret_cast<long double*>(row.data()), 2 * length); };
+      for (std::int64_t k = first; long double& part : parts())
+        part = ir::from_bits<double>(ir::convert(read(fourier.source, k++), type, DType::float64));
+      row = transform(row.data(), 1, roots);
+      for (std::int64_t k = first; const long double part : parts()) {
+        const auto scaled = static_cast<double>(fourier.inverse ? part / length : part);
+        write(0, k++, ir::convert(ir::to_bits(scaled), DType::float64, type));
+      }
+    }
+  }
+
  private:
   Bits read(ir::ArrayId array, std::int64_t flat) const {
     return ir::read_element(program_[array].type, frame_[array].data, flat);
@@ -175,7 +214,7 @@ class KernelRunner {
   const ir::Frame& frame_;
 };
 
-class Code final : public runtime::Code {
+class Code final : public runtime::HostCode {
  public:
   explicit Code(const compiler::Plan& plan) : plan_(plan) {}
 
@@ -192,13 +231,13 @@ class Code final : public runtime::Code {
 class Device final : public runtime::Device {
  public:
   std::string describe() const override { return "the interpreter that defines the language; slow, on one thread"; }
-  compiler::Effort effort() const override { return compiler::Effort::none; }
+  compiler::Machine machine() const override { return {compiler::Effort::none}; }
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override { return std::make_unique<Code>(plan); }
 };
 
 }  // namespace
 }  // namespace weft::reference
 
-void weft_open_device(const weft::DeviceOptions& /*options*/, std::unique_ptr<weft::runtime::Device>& device) {
+void weft_open_device(const weft::runtime::Request& /*request*/, std::unique_ptr<weft::runtime::Device>& device) {
   device = std::make_unique<weft::reference::Device>();
 }

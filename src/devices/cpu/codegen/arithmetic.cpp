@@ -212,6 +212,17 @@ Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mend
                 correction);
 }
 
+// One Newton step gives -3/2 * e^3 * (x*e*e - 5/3).
+Value* Arithmetic::times_rsqrt_cubed(Value* factor, Value* x, bool mended) {
+  Value* const e = estimate_rsqrt(x);
+  Value* const e2 = builder_.CreateFMul(e, e);
+  Value* correction = fma(x, e2, real_like(x, -5.0F / 3));
+  Value* const bound = real_like(x, -0.5);
+  if (mended) correction = builder_.CreateSelect(builder_.CreateFCmpOLT(correction, bound), correction, bound);
+  Value* const scaled = broadcast_like(builder_.CreateFMul(factor, real_like(factor, -1.5)), x);
+  return builder_.CreateFMul(builder_.CreateFMul(e, scaled), builder_.CreateFMul(e2, correction));
+}
+
 Value* Arithmetic::estimate_rsqrt(Value* x) {
   if (!target_.is_x86) return on_floats(Op::rsqrt, std::array{x});
   const auto estimate = [&](Value* operand) {

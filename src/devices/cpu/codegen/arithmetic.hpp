@@ -29,6 +29,9 @@ class Arithmetic {
   /// mended, the result is NaN where x is 0 or infinite.
   llvm::Value* times_rsqrt(llvm::Value* factor, llvm::Value* x, llvm::Value* addend, bool mended);
 
+  /// `factor * rsqrt(x)^3` in the same way, with one Newton step for the cube. Unmended, it may also be infinite.
+  llvm::Value* times_rsqrt_cubed(llvm::Value* factor, llvm::Value* x, bool mended);
+
   /// A sum with its constant outermost, so that equal addresses reached in different ways are seen to be equal.
   llvm::Value* add(llvm::Value* a, llvm::Value* b);
 

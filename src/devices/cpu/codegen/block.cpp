@@ -8,6 +8,7 @@
 #include "cpu/codegen/counted_loop.hpp"
 #include "cpu/codegen/memory.hpp"
 #include "cpu/codegen/speculation.hpp"
+#include "ir/guard.hpp"
 #include "ir/traverse.hpp"
 
 namespace weft::cpu {
@@ -56,6 +57,7 @@ class BlockEmitter {
         layout_(nest.signature.layout),
         arguments_(arguments),
         block_(block),
+        cubes_rsqrt_(target.is_x86 && target.vector_bits == 512),
         arithmetic_(builder, target),
         memory_(builder, layout_.lanes, block.mask) {
     for (int row = 0; row < block.rows; ++row) {
@@ -141,7 +143,8 @@ class BlockEmitter {
   void emit_loop(Expr expr, const ir::Node& loop) {
     const std::vector<Expr>& body = order_.body(loop);
     Value* const count = get(graph_[loop.counter()].operands[0], {});
-    const Speculation speculation = is_innermost(loop) ? find_speculation(graph_, loop, body) : Speculation();
+    const bool may_speculate = is_innermost(loop) && !ir::is_guarded(graph_, loop);
+    const Speculation speculation = may_speculate ? find_speculation(graph_, loop, body) : Speculation();
     const Carried initial = carried_from(loop, loop.initial());
     slots_[expr] = speculation.witnesses.empty() ? iterate(loop, builder_.getInt64(0), count, initial)
                                                  : iterate_speculatively(loop, count, initial, speculation);
@@ -162,24 +165,30 @@ class BlockEmitter {
 
   // Runs `step` in a counted loop, passing the values from each iteration to the next.
   Carried repeat(Value* begin, Value* end, std::int64_t stride, const Carried& initial,
-                 llvm::function_ref<Carried(Value* counter, const Carried&)> step) {
-    CountedLoop loop(builder_, begin, end, stride);
+                 llvm::function_ref<Carried(Value* counter, const Carried&)> step, bool is_guarded = false) {
+    const auto goes_on = [&](const Carried& carried) {
+      return is_guarded ? in_any_lane(carried[0].by_place) : nullptr;
+    };
+    CountedLoop loop(builder_, begin, end, stride, goes_on(initial));
     const Carried current = combine(initial, initial, [&](Value* value, Value*) { return loop.carry(value); });
     const Carried next = step(loop.counter(), current);
-    loop.close();
+    loop.close(goes_on(next));
     return combine(current, next,
                    [&](Value* phi, Value* value) { return loop.finish(llvm::cast<llvm::PHINode>(phi), value); });
   }
 
   Carried iterate(const ir::Node& loop, Value* begin, Value* end, const Carried& initial) {
-    return repeat(begin, end, 1, initial, [&](Value* counter, const Carried& current) {
-      const std::vector<Expr>& body = order_.body(loop);
-      for (const Expr expr : body) values_.at(expr) = blank(values_.at(expr).variation);
-      at(values_.at(loop.counter()), {}) = counter;
-      slots_[loop.counter()] = current;
-      is_innermost(loop) ? emit_in_pairs(body) : emit_node_by_node(body);
-      return carried_from(loop, loop.next());
-    });
+    return repeat(
+        begin, end, 1, initial,
+        [&](Value* counter, const Carried& current) {
+          const std::vector<Expr>& body = order_.body(loop);
+          for (const Expr expr : body) values_.at(expr) = blank(values_.at(expr).variation);
+          at(values_.at(loop.counter()), {}) = counter;
+          slots_[loop.counter()] = current;
+          is_innermost(loop) ? emit_in_pairs(body) : emit_node_by_node(body);
+          return carried_from(loop, loop.next());
+        },
+        ir::is_guarded(graph_, loop));
   }
 
   // In stretches, so that one special value makes only its own stretch run twice.
@@ -192,23 +201,49 @@ class BlockEmitter {
       speculation_ = speculation;
       const Carried hoped = iterate(loop, begin, end, before);
       speculation_ = {};
-      Value* const retries = builder_.CreateZExt(has_nan(hoped, speculation.witnesses), builder_.getInt64Ty());
+      Value* const retries = builder_.CreateZExt(
+          builder_.CreateOr(has_special(hoped, speculation.witnesses), meets_excluded(speculation, begin, stretch)),
+          builder_.getInt64Ty());
       return repeat(builder_.getInt64(0), retries, 1, hoped,
                     [&](Value*, const Carried&) { return iterate(loop, begin, end, before); });
     });
   }
 
-  Value* has_nan(const Carried& carried, const std::vector<std::size_t>& slots) {
-    Value* found = nullptr;
+  Value* has_special(const Carried& carried, const std::vector<std::size_t>& slots) {
+    llvm::SmallVector<Value*> found;
     for (const std::size_t which : slots) {
       for (Value* const value : carried[which].by_place) {
         if (value == nullptr) continue;
-        Value* const is_nan = builder_.CreateFCmpUNO(value, value);
-        found = found != nullptr ? builder_.CreateOr(found, is_nan) : is_nan;
+        found.push_back(builder_.CreateFCmpUEQ(builder_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, value),
+                                               llvm::ConstantFP::getInfinity(value->getType())));
       }
     }
-    if (!found->getType()->isVectorTy()) return found;
-    return builder_.CreateOrReduce(block_.mask != nullptr ? builder_.CreateAnd(found, block_.mask) : found);
+    return in_any_lane(found);
+  }
+
+  Value* meets_excluded(const Speculation& speculation, Value* begin, std::int64_t length) {
+    Value* found = builder_.getFalse();
+    for (const Expr excluded : speculation.excluded) {
+      llvm::SmallVector<Value*> within;
+      for (const Place place : places_) {
+        Value* const value = get(excluded, place);
+        Value* const first = builder_.CreateTrunc(begin, value->getType()->getScalarType());
+        within.push_back(builder_.CreateICmpULT(builder_.CreateSub(value, arithmetic_.broadcast_like(first, value)),
+                                                llvm::ConstantInt::get(value->getType(), length)));
+      }
+      found = builder_.CreateOr(found, in_any_lane(within));
+    }
+    return found;
+  }
+
+  // The conditions are all vectors or all scalars. Null ones are passed over.
+  Value* in_any_lane(llvm::ArrayRef<Value*> conditions) {
+    Value* any = nullptr;
+    for (Value* const condition : conditions) {
+      if (condition != nullptr) any = any != nullptr ? builder_.CreateOr(any, condition) : condition;
+    }
+    if (!any->getType()->isVectorTy()) return any;
+    return builder_.CreateOrReduce(block_.mask != nullptr ? builder_.CreateAnd(any, block_.mask) : any);
   }
 
   Value* compute(Expr expr, Place place, bool as_vector) {
@@ -243,6 +278,12 @@ class BlockEmitter {
                                      !speculation_.bare.contains(root));
     };
     if (node.op == Op::rsqrt) return times(arithmetic_.constant(DType::float32, ir::to_bits(1.0F)), expr);
+    if (const auto cube = cubes_rsqrt_ ? as_cube(node) : std::nullopt) {
+      Value* const factor =
+          cube->factor ? get(*cube->factor, place) : arithmetic_.constant(DType::float32, ir::to_bits(1.0F));
+      return arithmetic_.times_rsqrt_cubed(factor, get(graph_[cube->root].operands[0], place, as_vector),
+                                           !speculation_.bare.contains(cube->root));
+    }
     if (node.op != Op::mul && node.op != Op::fma) return nullptr;
     for (const std::size_t side : {1, 0}) {
       const Expr root = node.operands[side];
@@ -253,6 +294,33 @@ class BlockEmitter {
       }
     }
     return nullptr;
+  }
+
+  struct Cube {
+    Expr root;
+    std::optional<Expr> factor;
+  };
+
+  // A product of one rsqrt three times over and at most one other factor, as in the inverse square law.
+  std::optional<Cube> as_cube(const ir::Node& product) const {
+    if (product.op != Op::mul) return std::nullopt;
+    std::vector<Expr> factors = product.operands;
+    for (std::size_t k = 0; k < factors.size() && factors.size() < 4;) {
+      const ir::Node& node = graph_[factors[k]];
+      if (node.op == Op::mul && node.axes == product.axes && node.loops == product.loops) {
+        factors[k] = node.operands[0];
+        factors.push_back(node.operands[1]);
+      } else {
+        ++k;
+      }
+    }
+    const auto root = std::ranges::find_if(factors, [&](Expr each) {
+      return graph_[each].op == Op::rsqrt && graph_[each].axes == product.axes &&
+             std::ranges::count(factors, each) == 3;
+    });
+    if (root == factors.end()) return std::nullopt;
+    const auto other = std::ranges::find_if(factors, [&](Expr each) { return each != *root; });
+    return Cube{*root, other != factors.end() ? std::optional(*other) : std::nullopt};
   }
 
   Value* argument(const ir::Node& variable) {
@@ -354,6 +422,7 @@ class BlockEmitter {
   const Layout& layout_;
   llvm::ArrayRef<Value*> arguments_;
   const Block& block_;
+  bool cubes_rsqrt_;  // Only there is the estimate close enough.
   Arithmetic arithmetic_;
   Memory memory_;
   std::vector<Place> places_;

@@ -9,14 +9,16 @@ namespace weft::cpu {
 /// the body.
 class CountedLoop {
  public:
-  CountedLoop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, std::int64_t step)
+  /// Here and in `close`, `goes_on` is a further condition for the next iteration, if it is not null.
+  CountedLoop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, std::int64_t step,
+              llvm::Value* goes_on = nullptr)
       : builder_(builder),
         end_(end),
         step_(step),
         before_(builder.GetInsertBlock()),
         body_(new_block()),
         after_(new_block()) {
-    builder_.CreateCondBr(builder_.CreateICmpSLT(begin, end), body_, after_);
+    branch(begin, goes_on);
     builder_.SetInsertPoint(body_);
     counter_ = carry(begin);
   }
@@ -30,11 +32,11 @@ class CountedLoop {
     return carried;
   }
 
-  void close() {
+  void close(llvm::Value* goes_on = nullptr) {
     last_ = builder_.GetInsertBlock();
     llvm::Value* const next = builder_.CreateNSWAdd(counter_, builder_.getInt64(step_));
     counter_->addIncoming(next, last_);
-    builder_.CreateCondBr(builder_.CreateICmpSLT(next, end_), body_, after_);
+    branch(next, goes_on);
     after_->moveAfter(last_);
     builder_.SetInsertPoint(after_);
   }
@@ -48,6 +50,11 @@ class CountedLoop {
   }
 
  private:
+  void branch(llvm::Value* counter, llvm::Value* goes_on) {
+    llvm::Value* const in_range = builder_.CreateICmpSLT(counter, end_);
+    builder_.CreateCondBr(goes_on != nullptr ? builder_.CreateAnd(in_range, goes_on) : in_range, body_, after_);
+  }
+
   llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(builder_.getContext(), "", before_->getParent()); }
 
   llvm::IRBuilder<>& builder_;

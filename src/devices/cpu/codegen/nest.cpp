@@ -24,10 +24,6 @@ class NestBuilder {
  public:
   NestBuilder(const ir::Program& program, const compiler::Kernel& kernel, const compiler::Stage& stage)
       : program_(program), stage_(stage) {
-    const auto is_staged = [&](ir::ArrayId array) {
-      return std::ranges::any_of(kernel.stages,
-                                 [&](const auto& each) { return std::ranges::count(each.results, array) > 0; });
-    };
     nest_.rank = static_cast<int>(stage.shape.size());
     nest_.may_stream = &stage == &kernel.stages.back() && kernel.collective.index() == 0;
     const auto is_tiny = [&](Expr extent) {
@@ -39,7 +35,7 @@ class NestBuilder {
       for (const Expr load : access.loads) operand_of_[load] = operands_.size();
       const bool is_padded =
           std::ranges::any_of(access.windows, [](const auto& window) { return window.edge.has_value(); });
-      add_operand({access.array, !is_padded && !is_staged(access.array)});
+      add_operand({access.array, !is_padded && !compiler::is_staged(kernel, access.array)});
     }
     for (const ir::ArrayId result : stage.results) add_operand({result, false});
   }

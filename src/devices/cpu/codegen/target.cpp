@@ -33,7 +33,9 @@ Target host_target(int vector_bits) {
 
   Target target{.triple = llvm::sys::getProcessTriple(), .processor = llvm::sys::getHostCPUName().str()};
   target.is_x86 = llvm::Triple(target.triple).isX86();
-  target.vector_bits = choose_width(vector_bits, has_avx512 ? 512 : has.lookup("avx2") ? 256 : 128);
+  target.vector_bits = choose_width(vector_bits, has_avx512                                ? 512
+                                                 : has.lookup("avx2") && has.lookup("fma") ? 256
+                                                                                           : 128);
   target.vector_registers = !target.is_x86 || target.vector_bits == 512 ? 32 : 16;
 
   std::vector<std::string> features;

@@ -5,8 +5,11 @@
 
 namespace weft::cpu {
 
-CompiledKernel::CompiledKernel(const ir::Program& of, const compiler::Kernel& from)
-    : program(of), kernel(from), stages(from.stages.size()) {
+CompiledKernel::CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int vector_bits)
+    : program(of),
+      kernel(from),
+      stages(from.stages.size()),
+      transforms(std::make_unique<fourier::Transforms>(vector_bits)) {
   std::map<ir::ArrayId, std::size_t> last_reader;
   for (std::size_t number = 0; number < stages.size(); ++number) {
     for (const compiler::Access& access : kernel.stages[number].accesses) last_reader[access.array] = number;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cpu/codegen/signature.hpp"
+#include "cpu/fourier/transform.hpp"
 
 namespace weft::cpu {
 
@@ -23,12 +24,13 @@ struct CompiledStage {
 
 struct CompiledKernel {
   /// Finds the sources and assigns the slots. The functions and signatures are left to the caller.
-  CompiledKernel(const ir::Program& of, const compiler::Kernel& from);
+  CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int vector_bits);
 
   const ir::Program& program;
   const compiler::Kernel& kernel;
   std::vector<CompiledStage> stages;
   std::vector<std::size_t> slot_element_sizes;
+  std::unique_ptr<fourier::Transforms> transforms;
 };
 
 }  // namespace weft::cpu

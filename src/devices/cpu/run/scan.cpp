@@ -18,17 +18,12 @@ constexpr std::int64_t block_length = 1 << 16;
 constexpr std::int64_t column_count = 512;
 constexpr double work_per_element = 8;
 
-template <class T>
-struct VectorOf {
-  using Type [[gnu::vector_size(lanes * sizeof(T))]] = T;
-};
-
 // Scans `count` elements from `first` on, in steps of 1 or -1, and gives the last total. The result may be null.
 template <class Operation, class T, class Partial = typename Operation::Partial>
 WEFT_VECTORISED Partial scan_run(const T* source, T* result, std::int64_t first, std::int64_t count, std::int64_t step,
                                  Partial total, Partial identity) {
-  using Stored = typename VectorOf<T>::Type;
-  using Totals = typename VectorOf<Partial>::Type;
+  using Stored = typename VectorOf<T, lanes>::Type;
+  using Totals = typename VectorOf<Partial, lanes>::Type;
   const Totals nothing = Totals{} + identity;
   Totals carry = Totals{} + total;
   std::int64_t done = 0;

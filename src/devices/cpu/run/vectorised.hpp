@@ -6,3 +6,13 @@
 #else
 #define WEFT_VECTORISED
 #endif
+
+namespace weft::cpu {
+
+/// The compiler's own vector type.
+template <class T, int lanes>
+struct VectorOf {
+  using Type [[gnu::vector_size(lanes * sizeof(T))]] = T;
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,51 @@
+// What a port takes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weft/array.hpp"
+
+namespace weft::catalog {
+
+/// An axis this short, such as an image's channels or a slice's thickness, can be compiled in.
+constexpr std::int64_t max_fixed_extent = 8;
+
+/// What an input turned out to be.
+struct Given {
+  DType type;
+  Extents extents;
+  std::string source{};  // For messages: its file.
+  bool is_spectrum = false;
+};
+
+struct Axis {
+  Axis(int extent) : required(extent) {}
+  /// Axes of one name are equal, on all of a program's ports.
+  Axis(const char* called, bool fixed_if_short = false) : name(called), is_fixed_if_short(fixed_if_short) {}
+
+  std::string name;
+  std::optional<std::int64_t> required;
+  bool is_fixed_if_short = false;
+};
+
+struct Port {
+  std::string name;
+  std::string help;
+  // The rest is for inputs.
+  std::vector<std::vector<Axis>> shapes{};  // With none, any.
+  DType type = DType::float32;              // What to assume where there is no file to tell.
+  bool is_strict = false;                   // Whether other types are converted to that one.
+};
+
+/// The shape that the program's input gets. Throws InputError where the port does not take the one given.
+Shape shape_for(const Port& port, const Given& given);
+
+/// The array in the type that the port needs. The run fails where that would change an integer.
+Array converted_for(const Port& port, const Array& given, const std::string& source);
+
+/// Something that the port takes.
+Given example_for(const Port& port);
+
+}  // namespace weft::catalog

@@ -1,0 +1,26 @@
+// What the planner knows of a device.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+namespace weft::compiler {
+
+enum class Effort : std::uint8_t {
+  none,  // Every array is stored, and its expression left as it is.
+  full,
+};
+
+struct Machine {
+  Effort effort = Effort::full;
+  /// The local memory that must hold all of a tile's stages. With 0 they live in caches, and may take any size.
+  std::int64_t local_bytes = 0;
+  /// Whether a stored array that a stencil reads many times is first copied to local memory.
+  bool copies_windows = false;
+  /// That one kernel reads and writes, as far as fusion adds to them.
+  std::size_t max_arrays = std::numeric_limits<std::size_t>::max();
+
+  bool has_local_memory() const { return local_bytes > 0; }
+};
+
+}  // namespace weft::compiler
