@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "base/text.hpp"
+#include "formats/text_file.hpp"
 
 namespace weft::formats {
 
@@ -11,9 +12,16 @@ namespace fs = std::filesystem;
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 80;
-  std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return text.size() > longest ? shown + "..." : shown;
+  std::string shown;
+  while (!text.empty() && shown.size() < longest) {
+    const std::string_view before = text;
+    const std::uint32_t code = take_code_point(text);
+    const bool control = (code < ' ' && code != '\t') || (code >= 0x7f && code <= 0xa0);
+    const bool invisible = (code >= 0x2000 && code < 0x2070) || (code >= 0xd800 && code < 0xf900) || code == 0xfeff;
+    const bool broken = code == replacement_character || code > 0x10ffff;
+    shown += control || invisible || broken ? "?" : before.substr(0, before.size() - text.size());
+  }
+  return text.empty() ? shown : shown + "...";
 }
 
 std::string lower_case(std::string_view text) {

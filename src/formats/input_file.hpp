@@ -27,7 +27,7 @@ template <class... Args>
   refuse("{}, line {}: {}", path.string(), line, fmt::format(message, std::forward<Args>(args)...));
 }
 
-/// A piece of a file made fit for a message: short, and printable ASCII.
+/// A piece of a file made fit for a message: short, and with ? for what a terminal would hide or obey.
 std::string excerpt(std::string_view text);
 
 /// The text with its ASCII letters in lower case, whatever the locale.

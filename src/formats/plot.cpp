@@ -63,7 +63,7 @@ Plot prepared(const std::filesystem::path& path, Plot plot) {
     }
   }
   std::erase_if(plot.marks, [](const Mark& mark) { return !std::isfinite(mark[0]) || !std::isfinite(mark[1]); });
-  std::ranges::stable_sort(plot.marks, std::greater(), [](const Mark& mark) { return mark[1]; });
+  std::ranges::sort(plot.marks, {}, [](const Mark& mark) { return std::pair(-mark[1], mark[0]); });
   return plot;
 }
 
@@ -165,23 +165,31 @@ class Drawing {
     }
   }
 
-  // A label stands above its mark, so it is left out where a higher mark's line would cross it.
+  // A label stands above its mark, or to one side where a higher mark's line would cross it. Of marks on what looks
+  // like one line, only the highest has a label.
   void draw_labels() {
     std::set<double> higher;
     std::vector<Mark> placed;
+    const auto crossed = [&](double x, double reach) {
+      return higher.lower_bound(x - reach) != higher.upper_bound(x + reach);
+    };
     for (const Mark& mark : plot_.marks) {
       if (placed.size() == max_labels) return;
       const std::string label = across_.label(mark[0]);
-      const double width = letter_width * static_cast<double>(label.size());
-      const Mark at{across_.place(mark[0]), up_.place(mark[1]) - 9};
-      const bool crossed = higher.lower_bound(at[0] - width / 2) != higher.upper_bound(at[0] + width / 2);
-      higher.insert(at[0]);
-      const auto overlaps = [&](const Mark& other) {
-        return std::abs(other[0] - at[0]) < width + 4 && std::abs(other[1] - at[1]) < 15;
-      };
-      if (crossed || std::ranges::any_of(placed, overlaps)) continue;
-      put_text(at[0], at[1], fmt::format(R"(text-anchor="middle" font-size="12" fill="{}")", ink), label);
-      placed.push_back(at);
+      const double reach = letter_width * static_cast<double>(label.size()) / 2;
+      const double foot = across_.place(mark[0]);
+      const double y = up_.place(mark[1]) - 9;
+      for (const double x : {foot, foot + reach, foot - reach}) {
+        const auto overlaps = [&](const Mark& other) {
+          return std::abs(other[0] - x) < 2 * reach + 4 && std::abs(other[1] - y) < 15;
+        };
+        if (crossed(foot, 4) || crossed(x, reach) || x + reach > page_width || std::ranges::any_of(placed, overlaps))
+          continue;
+        put_text(x, y, fmt::format(R"(text-anchor="middle" font-size="12" fill="{}")", ink), label);
+        placed.push_back({x, y});
+        break;
+      }
+      higher.insert(foot);
     }
   }
 

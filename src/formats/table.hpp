@@ -3,7 +3,8 @@
 //   text_file      bytes into UTF-8
 //   table_lines    text into rows, and rows into cells
 //   table_cell     a cell into a number
-//   table_outline  the delimiter, the header, and where the data start and end
+//   table_sample   the delimiter
+//   table_outline  the header, and where the data start and end
 //   table_reader   the choice of columns, the decimal mark, and the array
 #pragma once
 

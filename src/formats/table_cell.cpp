@@ -20,6 +20,8 @@ constexpr std::string_view minus_sign = "\u2212";
 constexpr std::array group_separators{"."sv, ","sv, " "sv, "'"sv, "\u00a0"sv, "\u2009"sv, "\u202f"sv, "\u2019"sv};
 constexpr std::array missing_words{"na"sv, "n/a"sv, "#n/a"sv, "<na>"sv, "null"sv,   "none"sv,  "missing"sv,
                                    "-"sv,  "--"sv,  "?"sv,    "."sv,    "\u2013"sv, "\u2014"sv};
+constexpr std::array spreadsheet_errors{"#N/A"sv,   "#DIV/0!"sv, "#VALUE!"sv, "#NUM!"sv, "#REF!"sv,
+                                        "#NAME?"sv, "#NULL!"sv,  "#NV"sv,     "#WERT!"sv};
 
 bool take(std::string_view& text, std::string_view start) {
   if (!text.starts_with(start)) return false;
@@ -94,6 +96,17 @@ bool starts_like_a_number(std::string_view cell) {
   take_sign(cell);
   if (!take(cell, ".")) take(cell, ",");
   return !cell.empty() && is_digit(cell.front());
+}
+
+bool starts_with_spreadsheet_error(std::string_view text) {
+  return std::ranges::any_of(spreadsheet_errors, [&](std::string_view error) { return text.starts_with(error); });
+}
+
+bool is_label(std::string_view cell) {
+  // Beyond ASCII: from the accented letters on, without the symbols and the full-width forms.
+  const std::uint32_t code = cell.empty() ? 0 : take_code_point(cell);
+  return (code >= 'A' && code <= 'Z') || (code >= 'a' && code <= 'z') || (code >= 0xc0 && code < 0x2000) ||
+         (code >= 0x3040 && code < 0xff00);
 }
 
 CellKind kind_of(std::string_view cell) {

@@ -17,6 +17,12 @@ bool is_missing(std::string_view cell);
 /// Whether the cell starts as a number does, whatever follows.
 bool starts_like_a_number(std::string_view cell);
 
+/// "#DIV/0!" and its like.
+bool starts_with_spreadsheet_error(std::string_view text);
+
+/// Whether a cell that is not a number is plainly a name or a remark, unlike "12%", "$5", "<0.1" or a date.
+bool is_label(std::string_view cell);
+
 enum class CellKind : std::uint8_t { empty, missing, number, text };
 
 /// A number is one with either decimal mark.

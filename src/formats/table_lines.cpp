@@ -4,6 +4,7 @@
 #include <array>
 
 #include "formats/limits.hpp"
+#include "formats/table_cell.hpp"
 #include "formats/text_file.hpp"
 
 namespace weft::formats {
@@ -15,25 +16,12 @@ constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view delimiters = " \t,;|";
 constexpr std::array paddings{" "sv, "\t"sv, "\u00a0"sv, "\u200b"sv, byte_order_mark};
-constexpr std::array spreadsheet_errors{"#N/A"sv,   "#DIV/0!"sv, "#VALUE!"sv, "#NUM!"sv, "#REF!"sv,
-                                        "#NAME?"sv, "#NULL!"sv,  "#NV"sv,     "#WERT!"sv};
-
-std::string_view trimmed(std::string_view text) {
-  for (std::size_t before = none; text.size() != before;) {
-    before = text.size();
-    for (const std::string_view padding : paddings) {
-      if (text.starts_with(padding)) text.remove_prefix(padding.size());
-      if (text.ends_with(padding)) text.remove_suffix(padding.size());
-    }
-  }
-  return text;
-}
 
 // A spreadsheet's "#N/A", or its "#####" for a number too wide to show, starts a row of data and not a comment.
 bool is_comment(std::string_view text) {
   if (text.starts_with('%') || text.starts_with("//")) return true;
   if (!text.starts_with('#')) return false;
-  if (std::ranges::any_of(spreadsheet_errors, [&](auto error) { return text.starts_with(error); })) return false;
+  if (starts_with_spreadsheet_error(text)) return false;
   const std::size_t hashes = std::min(text.find_first_not_of('#'), text.size());
   return hashes < 3 || hashes + 1 >= text.size() || ",;\t"sv.find(text[hashes]) == none || !is_digit(text[hashes + 1]);
 }
@@ -55,6 +43,17 @@ std::string_view without_comment(std::string_view row) {
 }
 
 }  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  for (std::size_t before = none; text.size() != before;) {
+    before = text.size();
+    for (const std::string_view padding : paddings) {
+      if (text.starts_with(padding)) text.remove_prefix(padding.size());
+      if (text.ends_with(padding)) text.remove_suffix(padding.size());
+    }
+  }
+  return text;
+}
 
 std::optional<Row> Rows::next() {
   Row row;

@@ -34,6 +34,9 @@ class Rows {
   std::uint64_t lines_ = 0;
 };
 
+/// The text without the blanks, visible or not, at its ends.
+std::string_view trimmed(std::string_view text);
+
 using Cells = std::vector<std::string_view>;
 
 /// Gives the cells without their quotes and padding, and drops a comment after the last number. It stops one cell

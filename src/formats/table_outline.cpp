@@ -8,7 +8,7 @@
 #include "formats/input_file.hpp"
 #include "formats/limits.hpp"
 #include "formats/table_cell.hpp"
-#include "formats/text_file.hpp"
+#include "formats/table_sample.hpp"
 
 namespace weft::formats {
 namespace {
@@ -17,81 +17,8 @@ namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 constexpr std::size_t none = std::string_view::npos;
-constexpr std::array candidates{'\t', ';', '|', ',', any_blanks};  // The earlier wins a tie.
 constexpr std::array summary_words{"total"sv, "totals"sv, "sum"sv, "mean"sv, "average"sv};
-constexpr std::size_t sample_rows = 2000;
-constexpr std::size_t sample_bytes = std::size_t{1} << 20;
-constexpr std::size_t least_sample_rows = 8;
 constexpr std::size_t max_footer_rows = 128;
-
-// What a row holds when it is split at one delimiter.
-struct Profile {
-  Profile(std::string_view row, char delimiter) {
-    split_cells(row, delimiter, cells);
-    for (const std::string_view cell : cells) {
-      CellKind kind = kind_of(cell);
-      // Otherwise "1,5 200,5" would be three numbers.
-      if (delimiter == ',' && kind == CellKind::number && cell.find(' ') != none) kind = CellKind::text;
-      if (kind != CellKind::empty && filled++ == 0) {
-        first = cell;
-        starts_with_text = kind == CellKind::text;
-      }
-      numbers += kind == CellKind::number ? 1 : 0;
-      texts += kind == CellKind::text ? 1 : 0;
-    }
-  }
-
-  bool all_numbers() const { return numbers > 0 && texts == 0; }
-
-  Cells cells;
-  std::string_view first;  // That is not empty.
-  bool starts_with_text = false;
-  std::size_t filled = 0;
-  std::size_t numbers = 0;
-  std::size_t texts = 0;
-};
-
-// Excel's way to state the delimiter: a first line such as "sep=;".
-std::optional<char> take_stated_delimiter(Rows& rows) {
-  Rows after = rows;
-  const std::optional<Row> row = after.next();
-  if (!row || row->text.size() != 5 || lower_case(row->text.substr(0, 4)) != "sep=") return std::nullopt;
-  rows = after;
-  return row->text.back();
-}
-
-std::vector<Row> take_sample(Rows rows) {
-  std::vector<Row> sample;
-  for (std::size_t bytes = 0; sample.size() < (bytes < sample_bytes ? sample_rows : least_sample_rows);) {
-    const std::optional<Row> row = rows.next();
-    if (!row) break;
-    bytes += sample.emplace_back(*row).text.size();
-  }
-  return sample;
-}
-
-// The delimiter that makes the most rows all numbers. Where columns of text leave few such rows, the first that
-// finds a number in most rows.
-char vote_on_delimiter(const std::vector<Row>& sample) {
-  std::array<std::size_t, candidates.size()> clean{};
-  std::array<std::size_t, candidates.size()> mixed{};
-  for (const Row& row : sample) {
-    bool claimed = false;
-    for (std::size_t k = 0; k < candidates.size(); ++k) {
-      if (candidates[k] != any_blanks && row.text.find(candidates[k]) == none) continue;
-      const Profile profile(row.text, candidates[k]);
-      if (profile.cells.size() < 2 && (claimed || candidates[k] != any_blanks)) continue;
-      claimed = claimed || profile.all_numbers();
-      clean[k] += profile.all_numbers() ? 1 : 0;
-      mixed[k] += profile.numbers > 0 ? 1 : 0;
-    }
-  }
-  const auto* winner = std::ranges::max_element(clean);
-  if (*winner > 0) return candidates.at(static_cast<std::size_t>(winner - clean.begin()));
-  const std::size_t most = std::ranges::max(mixed);
-  winner = std::ranges::find_if(mixed, [&](std::size_t votes) { return 2 * votes > most; });
-  return most == 0 ? any_blanks : candidates.at(static_cast<std::size_t>(winner - mixed.begin()));
-}
 
 // A header cell without its doubled quotes, its line breaks, or the apostrophe that keeps it from being a formula.
 std::string name_in(std::string_view cell) {
@@ -128,6 +55,7 @@ class Outliner {
     find_used_columns();
     for (std::size_t k = 0; k < start_; ++k) outline_.data.next();
     count_rows();
+    find_label_columns();
     return std::move(outline_);
   }
 
@@ -169,9 +97,10 @@ class Outliner {
     const Profile& row = profiles_[k];
     const bool numeric = !row.starts_with_text || starts_like_a_number(row.first);
     if (row.cells.size() != cells) return numeric && row.numbers > row.texts;
+    if (std::ranges::any_of(row.cells, starts_with_spreadsheet_error)) return true;
     if (row.numbers > 0) return numeric;
-    if (cells > 1) return row.texts == 0 && !is_under_header(row);
-    return row.texts == 0 || (k > 0 && numeric);
+    if (row.texts == 0) return cells == 1 || !is_under_header(row);
+    return cells == 1 && k > 0 && starts_like_a_number(row.first);
   }
 
   // Rows of a word and numbers are data where a header stands above them.
@@ -183,7 +112,8 @@ class Outliner {
       if (is_flawed_data(k, cells)) {
         start = k;
       } else if (row.cells.size() != cells || row.numbers == 0) {
-        return row.cells.size() == cells && row.texts == cells ? k + 1 : start;
+        const bool header = row.cells.size() == cells && row.texts + (cells > 2 ? 1 : 0) >= cells;
+        return header ? k + 1 : start;
       }
     }
     return start;
@@ -247,10 +177,7 @@ class Outliner {
       const Profile& header = profiles_[below - 1];
       const bool named =
           try_names(header.cells) || (outline_.delimiter == any_blanks && try_names(split_at_wide_gaps(row.text)));
-      if (named && header.numbers > 0 && header.cells.size() == width()) {
-        warn(row, fmt::format("this row was taken as the header, though it has numbers: {}", excerpt(row.text)));
-      }
-      if (named) return;
+      if (named) return check_header(below - 1);
       if (!sample_[below].after_gap) check_title(row, header);
     }
     // numpy.savetxt writes its header as a comment.
@@ -258,6 +185,20 @@ class Outliner {
     const Profile commented(comment.substr(std::min(comment.find_first_not_of("#%/ "), comment.size())),
                             outline_.delimiter);
     if (commented.numbers == 0 && commented.filled > 1) try_names(commented.cells);
+  }
+
+  // What was taken for the header may be a first row of data that is beyond recognition.
+  void check_header(std::size_t k) {
+    const Profile& header = profiles_[k];
+    const bool has_numbers =
+        header.cells.size() == width() && (header.numbers > 0 || (width() == 1 && starts_like_a_number(header.first)));
+    const bool words_are_cells = outline_.delimiter == any_blanks && width() > 1;  // Then any title may fit.
+    const bool has_a_rival = k > 0 && !words_are_cells && !sample_[k].after_gap && profiles_[k - 1].texts == width() &&
+                             profiles_[k - 1].filled == width();
+    if (!has_numbers && !has_a_rival) return;
+    warn(sample_[k],
+         fmt::format("this row was taken as the header, though {}: {}",
+                     has_numbers ? "it has numbers" : "the row above could be one", excerpt(sample_[k].text)));
   }
 
   // Names that are fewer than the columns betray numbers that the delimiter has cut in two.
@@ -290,6 +231,19 @@ class Outliner {
     }
   }
 
+  void find_label_columns() {
+    outline_.labels.resize(width());
+    std::vector<bool> other(width());
+    for (std::size_t k = start_; k < start_ + std::min(data().size(), static_cast<std::size_t>(outline_.rows)); ++k) {
+      const Cells& cells = profiles_[k].cells;
+      for (std::size_t column = 0; column < std::min(width(), cells.size()); ++column) {
+        if (other[column] || is_missing(cells[column])) continue;
+        other[column] = !is_label(cells[column]) || kind_of(cells[column]) == CellKind::number;
+        outline_.labels[column] = !other[column] && outline_.rows > 1;
+      }
+    }
+  }
+
   // A last row that could be data with a bad cell is no footer.
   bool is_footer(const Row& row) const {
     const Profile profile(row.text, outline_.delimiter);
@@ -310,7 +264,7 @@ class Outliner {
     std::optional<Row> after_gap;
     Rows rows = outline_.data;
     while (const std::optional<Row> row = rows.next()) {
-      if (row->after_gap && count > 0 && !after_gap) after_gap = row;
+      if (row->after_gap && (count > 0 || start_ > 0) && !after_gap) after_gap = row;
       // The array is allocated before the rows are read, so rows that cannot fill it are refused here.
       if (row->text.size() + 1 < outline_.least_cells && ++short_rows > max_footer_rows) refuse_narrow_row();
       last[count++ % max_footer_rows] = *row;

@@ -1,4 +1,5 @@
 #include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -20,6 +21,11 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t none = std::string_view::npos;
 
+std::string describe_column(const Outline& outline, std::size_t column) {
+  const bool named = !outline.names.empty() && !outline.names[column].empty();
+  return fmt::format("column {}{}", column + 1, named ? fmt::format(" ('{}')", excerpt(outline.names[column])) : "");
+}
+
 // A name in its own letter case comes first, then in any case, then a number.
 std::size_t find_column(const fs::path& path, const Outline& outline, const std::string& wanted) {
   const std::vector<std::string>& names = outline.names;
@@ -37,7 +43,7 @@ std::size_t find_column(const fs::path& path, const Outline& outline, const std:
   if (std::from_chars(wanted.data(), end, number).ptr != end) {
     if (names.empty()) refuse_file(path, "no header names a column '{}'; choose it by its number, from 1", wanted);
     std::vector<std::string> shown;
-    for (const std::string& name : names) shown.push_back(name.size() < 80 ? name : excerpt(name));
+    for (const std::string& name : names) shown.push_back(excerpt(name));
     refuse_file(path, "{}", unknown_name("column", wanted, shown));
   }
   if (number == 0 || number > outline.least_cells) {
@@ -46,11 +52,22 @@ std::size_t find_column(const fs::path& path, const Outline& outline, const std:
   return number - 1;
 }
 
-std::vector<std::size_t> choose_columns(const fs::path& path, const Outline& outline, const ReadOptions& options) {
+// By default, all that hold numbers.
+std::vector<std::size_t> choose_columns(const fs::path& path, Outline& outline, const ReadOptions& options) {
   std::vector<std::size_t> chosen;
   for (const std::string& wanted : options.columns) chosen.push_back(find_column(path, outline, wanted));
-  for (std::size_t column = 0; column < outline.used.size() && options.columns.empty(); ++column) {
-    if (outline.used[column]) chosen.push_back(column);
+  if (!chosen.empty()) return chosen;
+  std::vector<std::string> left_out;
+  for (std::size_t column = 0; column < outline.used.size(); ++column) {
+    if (outline.labels[column]) {
+      left_out.push_back(describe_column(outline, column));
+    } else if (outline.used[column]) {
+      chosen.push_back(column);
+    }
+  }
+  if (chosen.empty()) refuse_file(path, "no column holds numbers");
+  if (!left_out.empty()) {
+    outline.warnings.push_back(fmt::format("{}: left out as text: {}", path.string(), fmt::join(left_out, ", ")));
   }
   return chosen;
 }
@@ -112,9 +129,7 @@ class TableReader {
   }
 
   std::string describe(const Place& place) const {
-    const bool named = !outline_.names.empty() && !outline_.names[place.column].empty();
-    return fmt::format("{}, line {}, column {}{}", path_.string(), place.line, place.column + 1,
-                       named ? fmt::format(" ('{}')", excerpt(outline_.names[place.column])) : "");
+    return fmt::format("{}, line {}, {}", path_.string(), place.line, describe_column(outline_, place.column));
   }
 
   void warn(const Place& place, std::string_view message) {

@@ -7,6 +7,7 @@
 #include "formats/input_file.hpp"
 #include "formats/table.hpp"
 #include "formats/table_cell.hpp"
+#include "formats/table_lines.hpp"
 
 namespace weft::formats {
 namespace {
@@ -18,18 +19,20 @@ constexpr std::size_t max_number_width = 32;
 
 // A spreadsheet runs a cell that starts with = + - or @, even in quotes, unless an apostrophe comes first. One that
 // expects another delimiter starts a cell there too. The apostrophe also keeps a name from being read as a number.
-std::string header_cell(std::string_view name, char delimiter) {
+// A name that stands `alone` needs quotes around its spaces, since no delimiter shows that they part nothing.
+std::string header_cell(std::string spelt, bool alone) {
+  std::ranges::replace_if(spelt, [](unsigned char letter) { return letter < ' '; }, ' ');
+  const std::string_view name = trimmed(spelt);
   const CellKind kind = kind_of(name);
-  bool guarded = kind == CellKind::number || kind == CellKind::missing;
+  bool guarded = kind == CellKind::number || kind == CellKind::missing || starts_with_spreadsheet_error(name);
   std::string cell = guarded ? "'" : "";
   for (const char letter : name) {
     if (!guarded && "=+-@"sv.find(letter) != none) cell += '\'';
-    const bool control = static_cast<unsigned char>(letter) < ' ';
-    if (!control && letter != ' ' && letter != '"') guarded = letter != ',' && letter != ';';
-    cell.append(letter == '"' ? 2 : 1, control ? ' ' : letter);
+    if (letter != ' ' && letter != '"') guarded = letter != ',' && letter != ';';
+    cell.append(letter == '"' ? 2 : 1, letter);
   }
-  const bool like_a_comment = cell.find_first_of("#%/") == 0;
-  const bool plain = cell.find_first_of(",;\"") == none && cell.find(delimiter) == none && !like_a_comment;
+  const bool like_a_comment = cell.find_first_of("%/") == 0;
+  const bool plain = cell.find_first_of(",;|\"#") == none && (!alone || cell.find(' ') == none) && !like_a_comment;
   return plain ? cell : '"' + cell + '"';
 }
 
@@ -82,7 +85,7 @@ TableWriter::TableWriter(AtomicFile& file, const std::vector<std::string>& colum
       delimiter_(lower_case(file.path().extension().string()) == ".csv" ? ',' : '\t'),
       width_(columns.size()) {
   for (std::size_t k = 0; k < width_; ++k) {
-    file_.write(header_cell(columns[k], delimiter_) + (k + 1 == width_ ? '\n' : delimiter_));
+    file_.write(header_cell(columns[k], width_ == 1) + (k + 1 == width_ ? '\n' : delimiter_));
   }
 }
 

@@ -3,6 +3,8 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <optional>
@@ -86,6 +88,22 @@ std::string read_text_file(const std::filesystem::path& path, std::string_view f
     if (text[at + 1] != '\n') text[at] = '\n';
   }
   return text;
+}
+
+std::uint32_t take_code_point(std::string_view& text) {
+  constexpr std::array<std::uint32_t, 5> least_of_length{0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text.front());
+  text.remove_prefix(1);
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return lead;
+  if (length == 1 || length >= least_of_length.size()) return replacement_character;
+  std::uint32_t code = lead & (0x7fU >> length);
+  for (std::size_t k = 1; k < length; ++k) {
+    if (text.empty() || (text.front() & 0xc0) != 0x80) return replacement_character;
+    code = (code << 6) | (text.front() & 0x3f);
+    text.remove_prefix(1);
+  }
+  return code < least_of_length[length] ? replacement_character : code;
 }
 
 }  // namespace weft::formats

@@ -9,6 +9,7 @@
 namespace weft::formats {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+constexpr std::uint32_t replacement_character = 0xfffd;
 
 /// The whole file as UTF-8, with no byte order mark and with lines that end in LF or CR LF. It may be UTF-8, UTF-16,
 /// UTF-32, or else Windows-1252, which contains Latin-1's letters. `format` is a name for messages.
@@ -21,6 +22,10 @@ inline std::string_view take_line(std::string_view& text) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }
+
+/// Removes one UTF-8 sequence from the front of `text`, or one stray byte, for which it gives the replacement
+/// character.
+std::uint32_t take_code_point(std::string_view& text);
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 

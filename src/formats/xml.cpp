@@ -3,30 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
+
+#include "formats/text_file.hpp"
 
 namespace weft::formats {
 namespace {
-
-constexpr std::uint32_t replacement_character = 0xfffd;
-
-// Removes one UTF-8 sequence, or one stray byte, from the front of `text`.
-std::uint32_t take_code_point(std::string_view& text) {
-  constexpr std::array<std::uint32_t, 5> least_of_length{0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) return lead;
-  if (length == 1 || length >= least_of_length.size()) return replacement_character;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (std::size_t k = 1; k < length; ++k) {
-    if (text.empty() || (text.front() & 0xc0) != 0x80) return replacement_character;
-    code = (code << 6) | (text.front() & 0x3f);
-    text.remove_prefix(1);
-  }
-  return code < least_of_length[length] ? replacement_character : code;
-}
 
 bool is_xml_character(std::uint32_t code) {
   return code == '\t' || code == '\n' || code == '\r' || (code >= ' ' && code < 0xd800) ||

@@ -3,7 +3,9 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
 
 # The formats need only the base layer, so these tests build without the library and its devices.
-add_executable(test_formats dx_test.cpp formats_test.cpp mzml_test.cpp npy_test.cpp png_test.cpp pqr_test.cpp)
+add_executable(test_formats
+  dx_test.cpp formats_test.cpp jpeg_test.cpp mzml_test.cpp npy_test.cpp npz_test.cpp plot_test.cpp png_test.cpp
+  pqr_test.cpp raw_test.cpp table_test.cpp)
 set_target_properties(test_formats PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_include_directories(test_formats PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_formats PRIVATE

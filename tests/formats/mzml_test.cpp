@@ -11,6 +11,7 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using namespace std::string_literals;
 
 std::string base64(std::string_view bytes) {
   std::string text(2 * bytes.size() + 4, '\0');
@@ -36,6 +37,9 @@ enum Accession {
   float64 = 1000523,
   zlib = 1000574,
   numpress = 1002312,
+  numpress_integers = 1002313,
+  numpress_logs = 1002314,
+  numpress_logs_then_zlib = 1002748,
 };
 
 std::string array(std::string_view params, std::string_view bytes) {
@@ -53,6 +57,9 @@ std::string spectrum(std::string_view arrays = mz_array() + intensity_array(), s
       "\n<spectrum id='s&amp;1' defaultArrayLength='{}'>{}<binaryDataArrayList>{}</binaryDataArrayList></spectrum>",
       length, params, arrays);
 }
+
+// Its scale is 2. The values are 100, 200.5 and 300: the last is the line through the others, less 2 halves.
+std::string linear_numpress() { return "\x40\0\0\0\0\0\0\0"s + bytes_of<int>({200, 401}) + "\xfe"; }
 
 std::string group(std::string_view id) { return fmt::format("<referenceableParamGroupRef ref='{}'/>", id); }
 
@@ -75,6 +82,10 @@ std::string indexed(std::string_view mzml) {
   return fmt::format("<indexedmzML>{}<indexList><offset idRef='stale'>1</offset></indexList></indexedmzML>", mzml);
 }
 
+std::string many_spectra(std::size_t count) {
+  return indexed(document(fmt::to_string(fmt::join(std::vector(count, spectrum()), ""))));
+}
+
 std::optional<Buffer> doubled(const Spectrum& spectrum) {
   Buffer result = spectrum.intensity.clone();
   if (result.dtype() == DType::float32) {
@@ -94,9 +105,10 @@ class Mzml : public FormatTest {
   }
 
   std::string rewritten(std::string_view text, const SpectrumRewriter& rewrite = doubled,
-                        std::string_view name = "out.mzML", const std::string& processing = "double") const {
+                        std::string_view name = "out.mzML", const std::string& processing = "double",
+                        int threads = 1) const {
     AtomicFile file(scratch / name);
-    rewrite_mzml(scratch.write("a.mzML", text), file, processing, rewrite);
+    rewrite_mzml(scratch.write("a.mzML", text), file, processing, rewrite, threads);
     file.commit();
     return scratch.read(name);
   }
@@ -167,7 +179,7 @@ TEST_F(Mzml, ChecksLengths) {
 
 TEST_F(Mzml, RefusesArraysThatItWouldMisread) {
   const std::string bytes(12, 'a');
-  expect_array_refused(term(float32) + term(zlib) + term(numpress), bytes, "MS-Numpress compression is not supported");
+  expect_array_refused(term(numpress) + term(numpress_logs), bytes, "two MS-Numpress codes");
   expect_array_refused(term(float32) + "<cvParam name='zstd compression'/>", bytes,
                        "zstd compression is not supported");
   expect_array_refused("", bytes, "not marked as 32-bit or 64-bit");
@@ -252,8 +264,7 @@ TEST_F(Mzml, FollowsVersionOnePointZero) {
 
 TEST_F(Mzml, WritesAFreshIndexAndChecksum) {
   constexpr std::size_t count = 1000;  // Enough for several blocks of input.
-  const std::string output =
-      rewritten(indexed(document(fmt::to_string(fmt::join(std::vector(count, spectrum()), "")))));
+  const std::string output = rewritten(many_spectra(count));
   EXPECT_EQ(spectra(output).size(), count);
   std::string offsets;
   for (auto at = output.find("<spectrum "); at != std::string::npos; at = output.find("<spectrum ", at + 1)) {
@@ -288,6 +299,56 @@ TEST_F(Mzml, WritesAndReadsGzip) {
   EXPECT_REFUSED(read("b.mzML.gz", packed.substr(0, packed.size() - 3)), "b.mzML.gz: the gzip data are cut short");
   packed[packed.size() - 6] ^= 1;
   EXPECT_REFUSED(read("b.mzML.gz", packed), "the gzip data are damaged");
+}
+
+TEST_F(Mzml, ReadsNumpressAndRewritesItAsFloats) {
+  const std::string axis = array(term(mz) + term(float32) + term(numpress), linear_numpress());
+  const std::string counts = array(group("counts") + term(numpress_integers) + term(zlib), deflated("\x71\x86\x71"));
+  const std::string logs = array(term(intensity) + term(numpress_logs_then_zlib),
+                                 deflated("\x40\0\0\0\0\0\0\0"s + bytes_of<std::uint16_t>({0, 2, 0})));
+  const std::string output = rewritten(document(spectrum(axis + counts) + spectrum(logs)));
+  EXPECT_THAT(output, HasSubstr(axis));
+  const auto all = spectra(output);
+  EXPECT_THAT(all.at(0).mz.to_vector<double>(), ElementsAre(100, 200.5, 300));
+  EXPECT_THAT(all.at(0).intensity.to_vector<double>(), ElementsAre(2, 0, 46));
+  EXPECT_THAT(all.at(1).intensity.to_vector<double>(), ElementsAre(0, ::testing::DoubleNear(3.43656, 1e-5), 0));
+}
+
+TEST_F(Mzml, CountsNumpressBeforeItDecodes) {
+  const std::string whole = linear_numpress();
+  const std::string words = "has MS-Numpress data that are damaged, or are not 3 values";
+  for (std::size_t size = 1; size < whole.size(); ++size)
+    expect_array_refused(term(numpress), whole.substr(0, size), words);
+  expect_array_refused(term(numpress), whole + std::string(999, '\x88'), words);
+  expect_array_refused(term(numpress), replaced(whole, "\xfe", "\x1e"), words);
+  expect_array_refused(term(numpress), replaced(whole, "@", "\0"s), words);
+  expect_array_refused(term(numpress_logs), whole.substr(0, 15), words);
+  expect_array_refused(term(numpress_logs_then_zlib), deflated(std::string(99999, 'a')), "but holds more");
+}
+
+TEST_F(Mzml, ThreadsChangeNothing) {
+  const std::string input = many_spectra(3000);
+  const auto numbered = [](const Spectrum& each) {
+    return array_of<float>({static_cast<float>(each.index), 0, 0}, {3});
+  };
+  EXPECT_TRUE(rewritten(input, numbered, "out.mzML", "", 8) == rewritten(input, numbered, "out.mzML", "", 1));
+  float delivered = 0;
+  map_spectra(scratch / "a.mzML", 8, numbered,
+              [&](const Buffer& result) { ASSERT_EQ(result.values<float>()[0], delivered++); });
+  EXPECT_EQ(delivered, 3000);
+}
+
+TEST_F(Mzml, ThreadsReportTheFirstFaultInTheFile) {
+  const std::string input = many_spectra(2000);
+  const auto path = scratch.write("a.mzML", input.substr(0, input.size() - 1000));
+  const auto work = [](const Spectrum& each) {
+    if (each.index >= 700) throw InputError(fmt::format("at {}.", each.index));
+    return each.mz;
+  };
+  int delivered = 0;
+  EXPECT_REFUSED(map_spectra(path, 4, work, [&](const Buffer&) { ++delivered; }), "at 700.");
+  EXPECT_EQ(delivered % 700, 0);
+  EXPECT_REFUSED(map_spectra(path, 4, &Spectrum::mz, [](const Buffer&) {}), "the file is cut short");
 }
 
 TEST_F(Mzml, PassesOnTheRewritersFaults) {

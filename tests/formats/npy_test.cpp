@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <complex>
 #include <numeric>
 
 #include "fixtures.hpp"
@@ -30,7 +31,7 @@ TEST_F(Npy, WritesNumPysHeader) {
 }
 
 TEST_F(Npy, EveryTypeAndRankComesBack) {
-  for (int code = 0; code <= static_cast<int>(DType::float64); ++code) {
+  for (int code = 0; code <= static_cast<int>(DType::complex128); ++code) {
     for (const Extents& extents : {Extents{}, Extents{0}, Extents{3}, Extents{2, 0, 3}, Extents{2, 3, 4}}) {
       const Buffer array(static_cast<DType>(code), extents);
       for (std::size_t k = 0; k < array.byte_size(); ++k) array.mutable_data()[k] = std::byte{k % 3 == 0};
@@ -54,6 +55,8 @@ TEST_F(Npy, ReadsEveryVersionAndOtherWritersSpelling) {
 TEST_F(Npy, ReadsBigEndian) {
   EXPECT_THAT(read("a.npy", npy(">i2", "2,", "\1\2\xff\xfe")).to_vector<std::int16_t>(), ElementsAre(258, -2));
   EXPECT_THAT(read("a.npy", npy(">f8", "", "\x3f\xf8\0\0\0\0\0\0"s)).to_vector<double>(), ElementsAre(1.5));
+  EXPECT_THAT(read("a.npy", npy(">c8", "", "\x3f\x80\0\0\xc0\0\0\0"s)).to_vector<std::complex<float>>(),
+              ElementsAre(std::complex<float>(1, -2)));
 }
 
 TEST_F(Npy, ReadsFortranOrderAcrossBlocks) {
@@ -79,7 +82,7 @@ TEST_F(Npy, NormalisesBooleans) {
 TEST_F(Npy, RefusesOtherTypesByName) {
   EXPECT_REFUSED(read("a.npy", npy("|O", "1,", "")), "a.npy: object arrays ('|O') are not supported");
   EXPECT_REFUSED(read("a.npy", npy("<U3", "1,", "")), "string arrays");
-  EXPECT_REFUSED(read("a.npy", npy("<c8", "1,", "")), "complex arrays");
+  EXPECT_REFUSED(read("a.npy", npy("<c32", "1,", "")), "long double arrays");
   EXPECT_REFUSED(read("a.npy", npy("<f16", "1,", "")), "long double arrays");
   EXPECT_REFUSED(read("a.npy", npy_with("{'descr': [('a', '<f4')]}", "")), "structured arrays");
 }

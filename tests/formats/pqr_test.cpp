@@ -79,7 +79,13 @@ TEST_F(Pqr, TellsAPdbFileThatItHasNoCharges) {
 TEST_F(Pqr, RefusesAnythingButOneMolecule) {
   EXPECT_REFUSED(atoms("REMARK nothing\nEND\n"), "a.pqr: the file has no atoms");
   EXPECT_REFUSED(atoms("MODEL 1\n"s + good + "ENDMDL\nMODEL 2\n" + good), "line 4: a second MODEL");
-  EXPECT_REFUSED(atoms("\xff\xfeR\0"s), "binary or UTF-16");
+  EXPECT_REFUSED(atoms("ATOM\0"s), "the file is binary");
+}
+
+TEST_F(Pqr, ReadsUtf16) {
+  std::string wide = "\xff\xfe";
+  for (const char letter : std::string_view(good)) wide += {letter, 0};
+  EXPECT_EQ(atoms(wide), atoms(good));
 }
 
 }  // namespace

@@ -1,0 +1,129 @@
+// The libFuzzer targets: one for each parser written here. `--target=NAME` picks one, and seeds/NAME has its seeds.
+// An input may be read or refused. Any other exception, and any broken promise, is a finding.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "formats/exif.hpp"
+#include "formats/formats.hpp"
+#include "formats/mzml.hpp"
+#include "formats/numpress.hpp"
+#include "weft/error.hpp"
+
+namespace weft::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+// scripts/fuzz gives each run a temporary folder of its own.
+fs::path scratch(std::string_view name) { return fs::temp_directory_path() / name; }
+
+fs::path file_of(std::string_view name, std::string_view bytes) {
+  fs::remove(scratch(name));
+  std::ofstream(scratch(name), std::ios::binary) << bytes;
+  return scratch(name);
+}
+
+void expect(bool holds, std::string_view promise) {
+  if (!holds) throw InternalError(fmt::format("not true: {}", promise));
+}
+
+// Inside `steps` a refusal is a finding too.
+template <class Steps>
+void expect_accepted(const Steps& steps) {
+  try {
+    steps();
+  } catch (const InputError& error) {
+    throw InternalError(fmt::format("Weft refuses its own output: {}", error.what()));
+  }
+}
+
+void fuzz_table(std::string_view bytes) {
+  const ReadOptions options{.columns = bytes.starts_with("id") ? std::vector<std::string>{"3", "mz"}
+                                                               : std::vector<std::string>{}};
+  const Contents table = read_array(file_of("in.csv", bytes), options);
+  expect_accepted([&] {
+    AtomicFile file(scratch("out.csv"));
+    write_array(file, table.array, table.annotations);
+    file.commit();
+    const Buffer back = read_array(file.path()).array;
+    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    expect(back.extents() == table.array.extents() &&
+               std::ranges::equal(back.values<double>(), table.array.values<double>(), same),
+           "a written table reads back exactly");
+  });
+}
+
+void fuzz_mzml(std::string_view bytes) {
+  AtomicFile file(scratch("out.mzML"));
+  std::int64_t spectra = 0;
+  rewrite_mzml(file_of("in.mzML", bytes), file, "fuzz", [&](const Spectrum& spectrum) {
+    ++spectra;
+    return spectrum.intensity;
+  });
+  file.commit();
+  expect_accepted([&] { read_mzml(file.path(), [&](const Spectrum&) { --spectra; }); });
+  expect(spectra == 0, "a rewritten file has the input's spectra");
+}
+
+// The first byte picks the code, and the second is the length that the file claims.
+void fuzz_numpress(std::string_view bytes) {
+  const std::span data(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  if (data.size() >= 2) decode_numpress(data.subspan(2), static_cast<Numpress>(data[0] % 3), data[1]);
+}
+
+void fuzz_exif(std::string_view bytes) {
+  const int orientation = exif_orientation(bytes).value_or(1);
+  expect(orientation >= 1 && orientation <= 8, "an orientation is 1 to 8");
+}
+
+// The first line is a layout, and the rest are the elements.
+void fuzz_layout(std::string_view bytes) {
+  const std::size_t end = bytes.find('\n');
+  read_array(file_of("in.bin", bytes.substr(end + 1)), {.layout = parse_layout(bytes.substr(0, end))});
+}
+
+using Target = void (*)(std::string_view);
+
+Target find_target(std::string_view name) {
+  const std::map<std::string_view, Target> targets{
+      {"exif", fuzz_exif},
+      {"layout", fuzz_layout},
+      {"mzml", fuzz_mzml},
+      {"npy", [](std::string_view bytes) { read_array(file_of("in.npy", bytes)); }},
+      {"npz", [](std::string_view bytes) { read_archive(file_of("in.npz", bytes)); }},
+      {"numpress", fuzz_numpress},
+      {"pqr", [](std::string_view bytes) { read_array(file_of("in.pqr", bytes)); }},
+      {"table", fuzz_table},
+  };
+  return targets.contains(name) ? targets.at(name) : nullptr;
+}
+
+Target chosen = nullptr;  // libFuzzer's entry points share nothing but globals.
+
+}  // namespace
+}  // namespace weft::formats
+
+extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
+  constexpr std::string_view option = "--target=";  // libFuzzer ignores options with two dashes.
+  for (const std::string_view argument : std::span(*arguments, static_cast<std::size_t>(*count))) {
+    if (argument.starts_with(option))
+      weft::formats::chosen = weft::formats::find_target(argument.substr(option.size()));
+  }
+  if (weft::formats::chosen != nullptr) return 0;
+  fmt::print(stderr, "give --target=NAME, where NAME is a folder in fuzz/seeds\n");
+  std::exit(2);
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    weft::formats::chosen({reinterpret_cast<const char*>(data), size});
+  } catch (const weft::InputError&) {
+    return 0;  // A refusal is a right answer.
+  }
+  return 0;
+}
