@@ -5,7 +5,8 @@ find_path(OPENCV_INCLUDE opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 find_library(OPENCV_CORE opencv_core REQUIRED)
 find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 
-add_executable(weft_bench halide_peers.cpp harness.cpp main.cpp opencv_peers.cpp openmp_peers.cpp overheads.cpp workloads.cpp)
+add_executable(weft_bench
+  files.cpp halide_peers.cpp harness.cpp main.cpp opencv_peers.cpp openmp_peers.cpp overheads.cpp workloads.cpp)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench SYSTEM PRIVATE ${HALIDE_INCLUDE} ${OPENCV_INCLUDE})
 target_link_libraries(weft_bench PRIVATE

@@ -1,4 +1,4 @@
-// Prints the tables of docs/performance.md. With names as arguments, only those workloads (or "overheads").
+// Prints the tables of docs/performance.md. With names as arguments, only those workloads (or "files", or "overheads").
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "files.hpp"
 #include "overheads.hpp"
 #include "weft/weft.hpp"
 #include "workloads.hpp"
@@ -29,7 +30,7 @@ void print_row(const Workload& workload) {
 }
 
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
-  std::vector<std::string> names{"overheads"};
+  std::vector<std::string> names{"files", "overheads"};
   for (const auto& [name, make] : workloads()) names.push_back(name);
   for (const std::string& name : chosen) {
     if (std::ranges::count(names, name) == 0) throw InputError(unknown_name("workload", name, names));
@@ -45,6 +46,7 @@ void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) 
       if (is_chosen(name)) print_row(make(scale, scratch / fmt::format("{}-{}", name, scale)));
     }
   }
+  if (is_chosen("files")) print_file_speeds(scratch);
   if (!is_chosen("overheads")) return;
   fmt::print("\n| Overhead | |\n|---|--:|\n");
   fmt::print("| one call of `a*b+c` on 1,000 floats | {:.2f} µs |\n", 1e6 * seconds_per_small_call());

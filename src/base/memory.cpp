@@ -35,6 +35,11 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes) {
   return {static_cast<std::byte*>(block), [](std::byte* owned) { std::free(owned); }};
 }
 
+void prefer_huge_pages(void* block, std::size_t bytes) {
+  if (std::align(huge_page, huge_page, block, bytes) != nullptr)
+    madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
 std::int64_t element_count(DType type, std::span<const std::int64_t> extents) {
   if (std::ranges::any_of(extents, [](std::int64_t extent) { return extent < 0; })) {
     refuse("the shape {} has a negative extent", format_extents(extents));

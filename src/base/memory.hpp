@@ -14,6 +14,9 @@ namespace weft {
 /// Throws RunError, naming the size, where the machine cannot give it.
 std::shared_ptr<std::byte> allocate(std::size_t bytes);
 
+/// Asks for huge pages under a large block that is not yet written, which makes its first use much quicker.
+void prefer_huge_pages(void* block, std::size_t bytes);
+
 /// The product of the extents. Throws InputError for a negative extent, or where the array's bytes would not fit
 /// in 63 bits.
 std::int64_t element_count(DType type, std::span<const std::int64_t> extents);

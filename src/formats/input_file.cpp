@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/memory.hpp"
 #include "base/text.hpp"
 #include "formats/text_file.hpp"
 
@@ -57,7 +58,10 @@ void ByteSource::read(std::span<std::byte> bytes) {
 
 std::string ByteSource::read_text(std::size_t size) {
   expect_remaining(size);
-  std::string text(size, '\0');
+  std::string text;
+  text.reserve(size);
+  prefer_huge_pages(text.data(), size);
+  text.resize(size);
   read(std::as_writable_bytes(std::span(text)));
   return text;
 }

@@ -192,6 +192,7 @@ class TableReader {
       const bool spaced = skip_blanks();
       if (column > 0 && !(delimiter == any_blanks ? spaced : accept(delimiter))) return false;
       skip_blanks();
+      if (wanted_[column] == Use::empty) continue;
       if (wanted_[column] == Use::skip) {
         const char* const from = at;
         while (at != end && *at != delimiter && *at != '"' && *at != '#' && *at != '\t') ++at;
@@ -201,7 +202,7 @@ class TableReader {
       const bool quoted = accept('"');
       const auto [stop, error] = fast_float::from_chars_advanced(at, end, values_[column], options);
       at = stop;
-      if (error != std::errc() || !std::isfinite(values_[column]) || wanted_[column] == Use::empty) return false;
+      if (error != std::errc() || !std::isfinite(values_[column])) return false;
       if (quoted && !accept('"')) return false;
     }
     while (accept(' ') || accept(delimiter)) continue;

@@ -12,3 +12,8 @@ target_link_libraries(test_formats PRIVATE
   weft_base weft_formats GTest::gmock GTest::gtest_main JPEG::JPEG OpenSSL::Crypto ZLIB::ZLIB)
 target_compile_options(test_formats PRIVATE -O0)
 gtest_discover_tests(test_formats TEST_PREFIX formats. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+# scripts/fuzz builds and runs the fuzz targets. Compiling them here too keeps them in step, and shows them to the linter.
+add_library(fuzz_targets OBJECT ${PROJECT_SOURCE_DIR}/fuzz/targets.cpp)
+target_link_libraries(fuzz_targets PRIVATE weft_formats_headers)
+target_compile_options(fuzz_targets PRIVATE -O0)
