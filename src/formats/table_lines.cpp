@@ -78,14 +78,11 @@ std::optional<Row> Rows::next() {
 }
 
 std::string_view Rows::extend_over_quotes(std::string_view line) {
-  const std::string_view text(line.data(), rest_.data() + rest_.size());
+  const std::string_view text(line.begin(), rest_.end());
   for (std::size_t at = line.find('"'); at != none; at = line.find('"', at + 1)) {
     const std::size_t close = at == 0 || delimiters.find(text[at - 1]) != none ? closing_quote(text, at) : none;
     if (close == none) continue;
-    for (at = close; line.size() <= close; ++lines_) {
-      const std::string_view more = take_line(rest_);
-      line = {line.data(), more.data() + more.size()};
-    }
+    for (at = close; line.size() <= close; ++lines_) line = {line.begin(), take_line(rest_).end()};
   }
   return line;
 }

@@ -182,7 +182,11 @@ class TableReader {
     const fast_float::parse_options options(fast_float::chars_format::general, mark_);
     const char* at = text.data();
     const char* const end = at + text.size();
-    const auto accept = [&](char letter) { return at != end && *at == letter && (++at, true); };
+    const auto accept = [&](char letter) {
+      const bool found = at != end && *at == letter;
+      if (found) ++at;
+      return found;
+    };
     const auto skip_blanks = [&] {
       const char* const from = at;
       while (at != end && (*at == ' ' || (*at == '\t' && delimiter != '\t'))) ++at;
