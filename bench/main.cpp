@@ -1,4 +1,4 @@
-// Prints the tables of docs/performance.md. With names as arguments, only those workloads (or "overheads").
+// Prints the tables of docs/performance.md. With names as arguments, only those workloads (or "files" or "overheads").
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "files.hpp"
 #include "overheads.hpp"
 #include "weft/weft.hpp"
 #include "workloads.hpp"
@@ -40,7 +41,7 @@ void print_application(const Workload& workload) {
 }
 
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
-  std::vector<std::string> names{"overheads"};
+  std::vector<std::string> names{"files", "overheads"};
   for (const Workloads& group : {stencils_and_sums(), applications()}) {
     for (const auto& [name, make] : group) names.push_back(name);
   }
@@ -63,6 +64,7 @@ void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) 
   print_rows(stencils_and_sums(), print_row);
   fmt::print("\n| Workload (ms) | Weft | Peer | | Weft's compile |\n|---|--:|--:|---|--:|\n");
   print_rows(applications(), print_application);
+  if (is_chosen("files")) print_file_speeds(scratch);
   if (!is_chosen("overheads")) return;
   fmt::print("\n| Overhead | |\n|---|--:|\n");
   fmt::print("| one call of `a*b+c` on 1,000 floats | {:.2f} µs |\n", 1e6 * seconds_per_small_call());
