@@ -11,6 +11,9 @@
 
 namespace weft {
 
+namespace api {
+struct Handles;
+}
 namespace ir {
 struct Program;
 }
@@ -41,7 +44,7 @@ class Program {
   static Program load(std::string_view saved);
 
  private:
-  friend class Executable;
+  friend api::Handles;
   explicit Program(std::shared_ptr<const ir::Program> program) : program_(std::move(program)) {}
   std::shared_ptr<const ir::Program> program_;
 };

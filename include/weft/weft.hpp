@@ -16,5 +16,6 @@
 #include "weft/run.hpp"
 #include "weft/scan.hpp"
 #include "weft/sort.hpp"
+#include "weft/source.hpp"
 #include "weft/stencil.hpp"
 #include "weft/views.hpp"

@@ -1,1 +1,1 @@
-weft_layer(api SOURCES device.cpp program.cpp run.cpp USES array runtime)
+weft_layer(api SOURCES device.cpp program.cpp run.cpp source.cpp USES array standalone)

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "api/handles.hpp"
 #include "array/lower.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -19,7 +20,7 @@ const Buffer& Results::operator[](std::string_view name) const {
   refuse("{}", unknown_name("output", name, names));
 }
 
-Executable::Executable(const Program& program, const Device& device) : Executable(*program.program_, device) {}
+Executable::Executable(const Program& program, const Device& device) : Executable(api::Handles::of(program), device) {}
 
 Executable::Executable(const ir::Program& program, const Device& device)
     : executor_(std::make_shared<const runtime::Executor>(program, device.device_)) {}

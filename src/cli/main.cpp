@@ -19,6 +19,8 @@ constexpr int input_fault_status = 2;
 struct Words {
   Request request;
   std::string form = "plan";
+  std::string target;
+  std::string folder;
   bool as_json = false;
 };
 
@@ -35,9 +37,11 @@ CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::st
       ->type_name("[PORT=]FILE");
   verb->add_option("--set", request.settings, "Set a parameter")->type_name("NAME=VALUE")->allow_extra_args(false);
   verb->add_option("--columns", request.columns, "Take these columns of a table, by name or by number from 1")
-      ->type_name("[PORT=]A,B")->allow_extra_args(false);
+      ->type_name("[PORT=]A,B")
+      ->allow_extra_args(false);
   verb->add_option("--layout", request.layouts, "The type and shape of packed elements, as in float32:480,640")
-      ->type_name("[PORT=]LAYOUT")->allow_extra_args(false);
+      ->type_name("[PORT=]LAYOUT")
+      ->allow_extra_args(false);
   verb->add_option("--device", request.device, "Where to run; by default WEFT_DEVICE, or else cpu")->type_name("NAME");
   return verb;
 }
@@ -72,12 +76,18 @@ void add_verbs(CLI::App& app, Words& words) {
   verb->callback([&] { print(list_devices(words.as_json)); });
 
   verb = add_program_verb(app, "explain", "Show what the compiler makes of a program", request);
-  verb->add_option("--emit", words.form, "plan or dot; on the cpu device, llvm or asm too")->type_name("FORM");
+  verb->add_option("--emit", words.form, "plan, dot, opencl, cuda or ptx; on the cpu device, llvm or asm too")
+      ->type_name("FORM");
   verb->callback([&] { print(explain(request, words.form)); });
+
+  verb = add_program_verb(app, "export", "Write a program as C that builds without Weft", request);
+  verb->add_option("--target", words.target, "cpu, cuda or opencl")->type_name("TARGET")->required();
+  verb->add_option("-o,--output", words.folder, "Where to write the files")->type_name("DIR")->required();
+  verb->callback([&] { export_program(request, words.target, words.folder); });
 }
 
 void execute(int count, char** arguments) {
-  CLI::App app("Weft runs array programs on a processor's vector units.", "weft");
+  CLI::App app("Weft runs array programs on a processor's vector units and on GPUs.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(1);
   Words words;

@@ -8,6 +8,7 @@
 #include "cli/job.hpp"
 #include "cli/outputs.hpp"
 #include "cli/spectra.hpp"
+#include "weft/source.hpp"
 
 namespace weft::cli {
 namespace {
@@ -18,7 +19,8 @@ std::vector<catalog::Given> types_of(std::span<const Input> inputs) {
   return types;
 }
 
-void run_on_arrays(Job& job, std::span<const Input> inputs, std::span<const PortFile> outputs, std::deque<AtomicFile>& files) {
+void run_on_arrays(Job& job, std::span<const Input> inputs, std::span<const PortFile> outputs,
+                   std::deque<AtomicFile>& files) {
   const Compiled compiled = job.compile(types_of(inputs));
   for (const PortFile& output : outputs) check_output(job.entry(), compiled.instance.program, output);
   std::vector<Buffer> buffers;
@@ -37,6 +39,16 @@ std::vector<catalog::Given> types_for(const catalog::Entry& entry, const Request
   }
   const auto spectra = file_of_spectra(entry, request);
   return spectra ? std::vector{first_profile(*spectra).given()} : types_of(read_inputs(entry, request));
+}
+
+Program program_for(const Request& request) {
+  const catalog::Entry entry = catalog::find_entry(request.program);
+  return catalog::instantiate(entry, types_for(entry, request), {entry.parameters, request.settings}).program;
+}
+
+void commit_all(std::deque<AtomicFile>& files) {
+  for (AtomicFile& file : files) file.flush();
+  for (AtomicFile& file : files) file.commit();
 }
 
 }  // namespace
@@ -58,13 +70,24 @@ void run(const Request& request) {
   }
 
   if (!request.report.empty()) files.back().write(to_json(job.report()));
-  for (AtomicFile& file : files) file.flush();
-  for (AtomicFile& file : files) file.commit();
+  commit_all(files);
 }
 
 std::string explain(const Request& request, const std::string& form) {
+  const bool needs_no_device = form == "opencl" || form == "cuda" || form == "ptx";
+  if (needs_no_device && request.device.empty()) return gpu_source(program_for(request), form);
   Job job(request);
   return job.compile(types_for(job.entry(), request)).executable.explain(form);
+}
+
+void export_program(const Request& request, const std::string& target, const std::filesystem::path& folder) {
+  const std::vector<SourceFile> sources =
+      export_source(program_for(request), target, std::filesystem::path(request.program).stem().string());
+  if (std::error_code error; !std::filesystem::create_directories(folder, error) && error)
+    refuse("cannot make the folder {}: {}", folder.string(), error.message());
+  std::deque<AtomicFile> files;
+  for (const SourceFile& source : sources) files.emplace_back(folder / source.name).write(source.text);
+  commit_all(files);
 }
 
 }  // namespace weft::cli

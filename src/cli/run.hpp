@@ -1,6 +1,7 @@
 // The verbs that compile a program.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "cli/request.hpp"
@@ -10,7 +11,8 @@ namespace weft::cli {
 /// No output is replaced until all have been written.
 void run(const Request& request);
 
-/// Without files, it assumes ordinary float32 inputs.
+/// Without files, these assume ordinary float32 inputs.
 std::string explain(const Request& request, const std::string& form);
+void export_program(const Request& request, const std::string& target, const std::filesystem::path& folder);
 
 }  // namespace weft::cli

@@ -1,6 +1,6 @@
 # A device is a layer of its own, built as a module in the folder where the library looks for them.
 function(weft_device name)
-  weft_layer(${name} ${ARGN} USES runtime)
+  weft_layer(${name} ${ARGN} USES gpu)
   add_library(weft_device_${name} MODULE)
   target_link_libraries(weft_device_${name} PRIVATE weft_${name} weft)
   target_link_options(weft_device_${name} PRIVATE LINKER:--no-undefined)
@@ -12,3 +12,5 @@ endfunction()
 add_custom_target(weft_devices)
 add_subdirectory(reference)
 add_subdirectory(cpu)
+add_subdirectory(opencl)
+add_subdirectory(cuda)

@@ -1,0 +1,26 @@
+#include "weft/source.hpp"
+
+#include "api/handles.hpp"
+#include "base/errors.hpp"
+#include "compile/planner.hpp"
+#include "gpu/module.hpp"
+#include "gpu/nvrtc.hpp"
+#include "standalone/project.hpp"
+
+namespace weft {
+
+std::string gpu_source(const Program& program, std::string_view language) {
+  constexpr int oldest_architecture = 75;
+  if (language != "opencl" && language != "cuda" && language != "ptx")
+    refuse("there is no GPU language '{}'", language);
+  const compiler::Plan plan = compiler::make_plan(api::Handles::of(program), gpu::for_gpus.machine());
+  const std::string source =
+      gpu::translate(plan, language == "opencl" ? gpu::opencl_c : gpu::cuda_c, gpu::for_gpus).source;
+  return language == "ptx" ? gpu::Nvrtc().ptx(source, oldest_architecture).code : source;
+}
+
+std::vector<SourceFile> export_source(const Program& program, std::string_view target, std::string_view name) {
+  return standalone::make_project(api::Handles::of(program), target, name);
+}
+
+}  // namespace weft

@@ -1,0 +1,27 @@
+#include "base/library.hpp"
+
+#include <dlfcn.h>
+
+#include "base/environment.hpp"
+#include "base/errors.hpp"
+
+namespace weft {
+
+Library::Library(std::string what, const char* variable, std::span<const std::string> files) : what_(std::move(what)) {
+  const std::optional<std::string> chosen = environment(variable);
+  std::string first_cause;
+  for (const std::string& file : chosen ? std::span(&*chosen, 1) : files) {
+    handle_ = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (handle_ != nullptr) return;
+    if (first_cause.empty()) first_cause = dlerror();
+  }
+  fail("{} is missing ({}); install it, or name its file in {}", what_, first_cause, variable);
+}
+
+void* Library::find(const char* name) const {
+  void* const function = dlsym(handle_, name);
+  if (function == nullptr) fail("{} has no function {}; it may be too old", what_, name);
+  return function;
+}
+
+}  // namespace weft

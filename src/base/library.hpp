@@ -1,0 +1,29 @@
+// Libraries that are opened at run time, so that Weft builds and runs without them.
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace weft {
+
+/// It is never closed.
+class Library {
+ public:
+  /// Opens the file that the environment variable names or, if that is not set, the first of `files` that there is.
+  /// Throws RunError, which calls the library `what`.
+  Library(std::string what, const char* variable, std::span<const std::string> files);
+
+  /// Throws RunError where the library is too old to have it.
+  template <class Function>
+  void bind(Function*& function, const char* name) const {
+    function = reinterpret_cast<Function*>(find(name));
+  }
+
+ private:
+  void* find(const char* name) const;
+
+  std::string what_;
+  void* handle_ = nullptr;
+};
+
+}  // namespace weft

@@ -1,0 +1,108 @@
+// The part of CUDA's driver API that Weft uses, found at run time. Every call throws RunError where it fails.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/library.hpp"
+
+namespace weft::cuda {
+
+using Address = unsigned long long;  // NOLINT(google-runtime-int): CUdeviceptr.
+using Handle = void*;                // A context, a module, a function, a stream or an event.
+
+class Driver {
+ public:
+  /// Throws RunError, saying what is missing.
+  Driver();
+
+  template <class... Parameters>
+  class Call {
+   public:
+    Call(const Driver* driver, const char* name) : driver_(*driver), name_(name) {
+      driver->library_.bind(function_, name);
+    }
+
+    void operator()(Parameters... arguments) const { driver_.check(function_(arguments...), name_); }
+    /// For destructors, which can do nothing about a failure, and for callers that explain it themselves.
+    int status_of(Parameters... arguments) const { return function_(arguments...); }
+
+   private:
+    const Driver& driver_;
+    const char* name_;
+    int (*function_)(Parameters...);
+  };
+
+  static constexpr int out_of_memory = 2;
+  static constexpr int multiprocessor_count = 16;
+  static constexpr int capability_major = 75;
+  static constexpr int capability_minor = 76;
+  static constexpr unsigned non_blocking_stream = 1;
+  static constexpr unsigned event_without_timing = 2;
+
+  void check(int status, const char* call) const;
+
+ private:
+  Library library_;
+
+ public:
+  Call<int, const char**> error_text{this, "cuGetErrorString"};
+  Call<unsigned> initialise{this, "cuInit"};
+  Call<int*> count_devices{this, "cuDeviceGetCount"};
+  Call<int*, int> get_device{this, "cuDeviceGet"};
+  Call<char*, int, int> get_name{this, "cuDeviceGetName"};
+  Call<int*, int, int> get_attribute{this, "cuDeviceGetAttribute"};
+  Call<Handle*, int> retain_context{this, "cuDevicePrimaryCtxRetain"};
+  Call<int> release_context{this, "cuDevicePrimaryCtxRelease_v2"};
+  Call<Handle> push_context{this, "cuCtxPushCurrent_v2"};
+  Call<Handle*> pop_context{this, "cuCtxPopCurrent_v2"};
+  Call<Handle*, const void*> load_module{this, "cuModuleLoadData"};
+  Call<Handle> unload_module{this, "cuModuleUnload"};
+  Call<Handle*, Handle, const char*> get_function{this, "cuModuleGetFunction"};
+  Call<std::size_t*, std::size_t*> get_memory{this, "cuMemGetInfo_v2"};
+  Call<Address*, std::size_t> allocate{this, "cuMemAlloc_v2"};
+  Call<Address> free{this, "cuMemFree_v2"};
+  Call<void**, std::size_t> allocate_pinned{this, "cuMemAllocHost_v2"};
+  Call<void*> free_pinned{this, "cuMemFreeHost"};
+  Call<Address, const void*, std::size_t, Handle> upload{this, "cuMemcpyHtoDAsync_v2"};
+  Call<void*, Address, std::size_t, Handle> download{this, "cuMemcpyDtoHAsync_v2"};
+  Call<Address, Address, std::size_t, Handle> copy{this, "cuMemcpyDtoDAsync_v2"};
+  Call<Handle*, unsigned> create_stream{this, "cuStreamCreate"};
+  Call<Handle> destroy_stream{this, "cuStreamDestroy_v2"};
+  Call<Handle> wait_for_stream{this, "cuStreamSynchronize"};
+  Call<Handle, Handle, unsigned> order_after{this, "cuStreamWaitEvent"};
+  Call<Handle*, unsigned> create_event{this, "cuEventCreate"};
+  Call<Handle> destroy_event{this, "cuEventDestroy_v2"};
+  Call<Handle, Handle> record_event{this, "cuEventRecord"};
+  Call<Handle> wait_for_event{this, "cuEventSynchronize"};
+  Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**> launch{
+      this, "cuLaunchKernel"};
+};
+
+/// One GPU's primary context, which other CUDA code in the process shares.
+class Context {
+ public:
+  explicit Context(int number);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() { driver.release_context.status_of(device_); }
+
+  /// Makes the context this thread's until the result is destroyed.
+  [[nodiscard]] std::shared_ptr<void> enter() const;
+  /// The handle, to be destroyed in this context.
+  std::shared_ptr<void> own(Handle handle, std::function<void(Handle)> destroy) const;
+
+  int attribute(int which) const;
+  const std::string& name() const { return name_; }
+
+  const Driver driver;
+
+ private:
+  int device_ = 0;
+  Handle handle_ = nullptr;
+  std::string name_;
+};
+
+}  // namespace weft::cuda
