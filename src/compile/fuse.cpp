@@ -7,10 +7,10 @@
 #include <set>
 
 #include "compile/accesses.hpp"
+#include "compile/reach.hpp"
 #include "compile/traits.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
-#include "compile/reach.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -100,7 +100,8 @@ class Fuser {
     std::set<Instance> instances;
     for (const Use& use : uses()) instances.emplace(use.site, graph_[use.load].operands);
     const bool inlines = is_worth_inlining(instances, shape);
-    const bool has_room = std::ranges::all_of(instances, [&](const Instance& each) { return fits_in(each.first) && takes_operands(each.first, map); });
+    const bool has_room = std::ranges::all_of(
+        instances, [&](const Instance& each) { return fits_in(each.first) && takes_operands(each.first, map); });
     if (inlines && has_room) return inline_at(map, instances);
 
     std::optional<std::vector<Reach>> reach = reach_if_staged(shape);
@@ -131,6 +132,10 @@ class Fuser {
   // Whether many elements of the site would compute the same element here.
   bool is_repeated(const Instance& instance) const {
     if (instance.first == host) return true;
+    const auto is_in_loop = [&](Expr position) { return !graph_[position].loops.empty(); };
+    const auto is_looked_up = [&](Expr position) { return !ir::find_all(graph_, {&position, 1}, Op::load).empty(); };
+    if (std::ranges::any_of(instance.second, is_in_loop) && std::ranges::any_of(instance.second, is_looked_up))
+      return true;
     ir::AxisSet axes = 0;
     for (const Expr position : instance.second) {
       const ir::Node& node = graph_[position];
@@ -175,12 +180,14 @@ class Fuser {
     if (!machine_.has_local_memory()) return true;
     const ir::Point tile = least_tile(long_axes(graph_, kernel.stages[0].shape));
     return kernel.collective.index() == 0 &&
-           local_bytes(program_, kernel, tile) + local_bytes(program_, {.stages = {stage}}, tile) <= machine_.local_bytes;
+           local_bytes(program_, kernel, tile) + local_bytes(program_, {.stages = {stage}}, tile) <=
+               machine_.local_bytes;
   }
 
   // Whether the site's kernel can be given the arrays that the Map reads, in place of the Map's own.
   bool takes_operands(Site site, const ir::Map& map) {
-    if (site == host || traits().is_view || operands_[site.kernel].size() + max_stage_size < machine_.max_arrays) return true;
+    if (site == host || traits().is_view || operands_[site.kernel].size() + max_stage_size < machine_.max_arrays)
+      return true;
     std::set<ArrayId> operands = operands_[site.kernel];
     for (const Expr load : ir::find_all(graph_, map.values, Op::load)) operands.insert(graph_[load].array());
     return operands.size() + fusion_.kernels.at(site.kernel).results.size() <= machine_.max_arrays;

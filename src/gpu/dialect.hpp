@@ -1,7 +1,8 @@
 // The languages that kernels are printed in. All that differs between them is in this table.
 //
-// Each prelude defines the types i8 to u64, f32 and f64; GLOBAL, LOCAL, RESTRICT, KERNEL(name), UNROLL, THREAD,
-// GROUP, BARRIER() and COUNT_ONE(local counter); f32_from_bits, bits_of_f32 and their f64 kin; and sinpi and cospi.
+// Each prelude defines the types i8 to u64, f32 and f64; GLOBAL, LOCAL, RESTRICT, KERNEL(name), THREAD, GROUP,
+// BARRIER() and COUNT_ONE(local counter); UNROLL for a GPU's loops and VECTORISE for a processor's; f32_from_bits,
+// bits_of_f32 and their f64 kin; and rsqrt_f32, sinpi and cospi.
 #pragma once
 
 #include <string_view>

@@ -158,11 +158,11 @@ class StageWriter {
 
   // Declares the element's position on an axis, and its place in the tile.
   std::string position(int axis, const std::string& place, bool wraps) const {
-    std::string text = fmt::format("const i64 i{} = {};\n", first_local_index + axis, place);
-    const std::string unwrapped = fmt::format("{}i{}", origin(axis), first_local_index + axis);
-    if (!wraps || !is_long(axis)) return text + fmt::format("const i64 i{} = {};\n", axis, unwrapped);
+    std::string text = fmt::format("const i64 at{} = {};\n", first_local_index + axis, place);
+    const std::string unwrapped = fmt::format("{}at{}", origin(axis), first_local_index + axis);
+    if (!wraps || !is_long(axis)) return text + fmt::format("const i64 at{} = {};\n", axis, unwrapped);
     return text +
-           fill("const i64 q$a = $q;\nconst i64 i$a = (u64)q$a < (u64)n$t ? q$a : (q$a % n$t + n$t) % n$t;\n",
+           fill("const i64 q$a = $q;\nconst i64 at$a = (u64)q$a < (u64)n$t ? q$a : (q$a % n$t + n$t) % n$t;\n",
                 {{"a", std::to_string(axis)}, {"q", unwrapped}, {"t", std::to_string(stage_.reach[axis].tile_axis)}});
   }
 
@@ -202,7 +202,7 @@ class StageWriter {
     text_.add("bool is_interior;\n{");
     for (const int axis : axes()) text_.add(position(axis, fmt::format("c{}", axis), false));
     if (room_ > 1) {
-      text_.line("const i64 i{} = {}{};", last_place_index, origin(lane_),
+      text_.line("const i64 at{} = {}{};", last_place_index, origin(lane_),
                  lane_place(is_serial() ? "places - 1" : std::to_string(room_ - 1)));
       std::vector<Expr> at_last = function_.script.program.identity(stage_.shape);
       at_last[lane_] = graph_.index(last_place_index);
@@ -239,10 +239,10 @@ class StageWriter {
     }
     std::string is_stored = function_.is_tiled() || is_serial() ? "" : "is_live";
     if (room_ > 1) {
-      places = {
-          ir::axis_bit(lane_) | ir::axis_bit(first_local_index + lane_), room_,
-          is_serial() ? "for (i64 u = 0; u < places; ++u)" : fmt::format("UNROLL for (i32 u = 0; u < {}; ++u)", room_),
-          position(lane_, lane_place("u"), wraps)};
+      places = {ir::axis_bit(lane_) | ir::axis_bit(first_local_index + lane_), room_,
+                is_serial() ? "VECTORISE for (i64 u = 0; u < places; ++u)"
+                            : fmt::format("UNROLL for (i32 u = 0; u < {}; ++u)", room_),
+                position(lane_, lane_place("u"), wraps)};
       if (!is_serial()) is_stored += fmt::format(" && c{0} + u * runs < e{0}", lane_);
     }
     std::vector<Expr> roots = function_.addressing.flatten(stage_, stage_.values, in_interior);

@@ -18,8 +18,8 @@ compiler::Machine Schedule::machine() const {
 }
 
 std::string prelude_of(const Dialect& dialect, const Schedule& schedule, bool with_float64) {
-  return fmt::format("{}{}{}#define THREADS {}\n", dialect.prelude, with_float64 ? dialect.float64_prelude : "",
-                     common_prelude, schedule.threads);
+  return fmt::format("#define THREADS {}\n{}{}{}", schedule.threads, dialect.prelude,
+                     with_float64 ? dialect.float64_prelude : "", common_prelude);
 }
 
 std::string function_name(std::size_t function) { return fmt::format("weft_{}", function); }

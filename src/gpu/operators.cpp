@@ -122,6 +122,7 @@ std::string to_word(DType type, const std::string& value) {
 std::string operation(const Dialect& dialect, Op op, DType from, DType to, std::span<const std::string> operands) {
   if (op == Op::cast) return conversion(operands[0], from, to);
   if (op == Op::bitcast) return from_word(to, to_word(from, operands[0]));
+  if (op == Op::rsqrt && from == DType::float32) return fmt::format("rsqrt_f32({})", operands[0]);
   const std::string_view form = form_of(op, from);
   if (form.empty()) {
     const std::string_view name = op == Op::abs ? "fabs" : op == Op::rem ? "fmod" : ir::info(op).name;

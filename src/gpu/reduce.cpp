@@ -88,8 +88,8 @@ std::string print_element(Script& script, const ir::Reduce& reduce, Arguments& a
   for (int axis = static_cast<int>(stage.shape.size()); axis-- > 0;) {
     const bool is_removed = axis >= reduce.first_axis && axis < reduce.end_axis;
     const bool is_outermost = axis == (is_removed ? reduce.first_axis : reduce.first_axis > 0 ? 0 : reduce.end_axis);
-    text.line(fmt::runtime(is_outermost ? "const i64 i{0} = {1};" : "const i64 i{0} = {1} % e{0};\n{1} /= e{0};"), axis,
-              is_removed ? "removed" : "kept");
+    text.line(fmt::runtime(is_outermost ? "const i64 at{0} = {1};" : "const i64 at{0} = {1} % e{0};\n{1} /= e{0};"),
+              axis, is_removed ? "removed" : "kept");
     if (!is_outermost) arguments.numbers.emplace_back(fmt::format("e{}", axis), script.size(stage.shape[axis]));
   }
   const std::vector<ir::Expr> value = Addressing(script.program, script.kernel, {}).flatten(stage, stage.values, false);

@@ -151,7 +151,7 @@ class Printer {
       case Op::variable:
         return node.type == DType::int64 ? variable_name(node.payload)
                                          : from_word(node.type, variable_name(node.payload));
-      case Op::index: return fmt::format("i{}", node.payload);
+      case Op::index: return fmt::format("at{}", node.payload);
       default: return slots_.at(node.operands[0])[node.payload];
     }
   }

@@ -37,7 +37,7 @@ struct Printing {
   std::function<std::string(const ir::Node& load, const std::string& offset)> load{};
 };
 
-/// Computes the roots, and calls `use` with their names at each place. The surrounding code must declare `i3` for
+/// Computes the roots, and calls `use` with their names at each place. The surrounding code must declare `at3` for
 /// `index` node 3, and the i64 `p5` for variable 5.
 void print_values(Text& text, const Printing& printing, std::span<const ir::Expr> roots,
                   const std::function<void(std::span<const std::string>)>& use);

@@ -99,7 +99,7 @@ TEST(Devices, AreFoundByName) {
   EXPECT_REFUSED(Device("cpu", {.vector_bits = 100}), "must be 128, 256 or 512 bits, not 100");
 }
 
-WEFT_DEVICE_SUITE(Listings, optimising_devices);
+WEFT_DEVICE_SUITE(Listings, cpu_devices);
 
 TEST_P(Listings, ShowVectorsOfTheForcedWidth) {
   const Executable program = compile(scaled_sum(), device());

@@ -61,6 +61,9 @@ TEST_F(Command, Describes) {
   EXPECT_THAT(output_of("help denoise"), HasSubstr("threshold=3.6"));
   EXPECT_THAT(output_of("explain blur"), HasSubstr("for each tile with a halo of [0, 16]"));
   EXPECT_THAT(output_of("explain copy --emit asm"), HasSubstr("# kernel 0, stage 0"));
+  EXPECT_THAT(output_of("explain nbody --emit cuda"), HasSubstr("__syncthreads"));
+  output_of("export charge-map --target cpu -o made/here");
+  EXPECT_THAT(scratch.read("made/here/charge_map.h"), HasSubstr("int charge_map_run("));
   EXPECT_EQ(shell("weft rnu"), 2);
   EXPECT_THAT(scratch.read("err"), HasSubstr("did you mean 'run'?"));
 }
@@ -146,7 +149,8 @@ TEST_F(Command, ListsAndPlotsThePeaksOfASpectrum) {
   EXPECT_EQ(table[2], peaks[1]);
   EXPECT_THAT(scratch.read("peaks.svg"), HasSubstr(fmt::format("{} peaks", peaks.size() / 3)));
 
-  ASSERT_EQ(shell("sed 's/MS:1000128/MS:1000127/' raw.mzML >centroid.mzML && weft run peaks centroid.mzML -o none.csv"), 0);
+  ASSERT_EQ(shell("sed 's/MS:1000128/MS:1000127/' raw.mzML >centroid.mzML && weft run peaks centroid.mzML -o none.csv"),
+            0);
   EXPECT_THAT(scratch.read("err"), HasSubstr("1 of 1 spectra are centroid and were skipped"));
   EXPECT_EQ(scratch.read("none.csv"), "spectrum,mz,intensity,snr\n");
   expect_refusal("weft run peaks raw.mzML -o peaks=peaks.mzML", "peaks does not give intensities");
@@ -175,7 +179,8 @@ TEST_F(Command, MatchesFromTablesAndRefusesWhatIsNotWhole) {
   output_of("run match events.csv predicates.csv -o matches.csv");
   EXPECT_EQ(scratch.read("matches.csv"), "0,9\n1,9\n1,40\n");
   scratch.write("events.csv", "1,5.5\n2,6\n");
-  expect_refusal("weft run match events.csv predicates.csv", "events.csv holds float64 values that 'events' cannot take exactly as int32");
+  expect_refusal("weft run match events.csv predicates.csv",
+                 "events.csv holds float64 values that 'events' cannot take exactly as int32");
 }
 
 TEST_F(Command, CompressesToAnArchiveAndBack) {

@@ -45,12 +45,14 @@ void compare(unsigned seed, const Device& device, int& compared) {
   }
 }
 
-// Each width takes seeds of its own. WEFT_TEST_PROGRAMS asks for more of them.
+// Each device takes seeds of its own, and fewer if it is slow to compile. WEFT_TEST_PROGRAMS asks for more of them.
 TEST_P(RandomPrograms, AgreeWithTheReference) {
-  const int count = std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120"));
+  const int slowness = GetParam().name == "opencl" ? 12 : GetParam().name == "cuda" ? 2 : 1;
+  const int count = std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120")) / slowness;
+  const std::vector<DeviceCase> devices = optimising_devices();
+  const auto place = static_cast<unsigned>(std::ranges::find(devices, GetParam()) - devices.begin());
   int compared = 0;
-  for (int k = 0; k < count && !HasFatalFailure(); ++k)
-    compare(GetParam().vector_bits * 100'000 + k, device(), compared);
+  for (int k = 0; k < count && !HasFatalFailure(); ++k) compare((128U << place) * 100'000 + k, device(), compared);
   EXPECT_GT(compared, 7 * count) << "too many runs ended in an error";
 }
 

@@ -65,7 +65,7 @@ TEST(Scale, AVeryLongChainIsFreedWithoutRecursion) {
   EXPECT_EQ(y.rank(), 1);
 }
 
-WEFT_DEVICE_SUITE(LongArrays, optimising_devices);
+WEFT_DEVICE_SUITE(LongArrays, cpu_devices);
 
 TEST_P(LongArrays, ACountOverMoreThanTwoToThe32Elements) {
   constexpr std::int64_t count = (std::int64_t{1} << 32) + 5;

@@ -60,7 +60,7 @@ TEST_P(Applications, MatchesAsThePlainLoopDoes) {
   // Many attributes make the batches short.
   for (const auto& [count, attributes, rows] :
        std::vector<std::array<int, 3>>{{0, 3, 5}, {5, 3, 0}, {1, 1, 1}, {333, 4, 90}, {4200, 520, 40}}) {
-    if (attributes > 100 && GetParam().name == "reference") continue;
+    if (attributes > 100 && GetParam().name != "cpu") continue;
     std::vector<int> events(static_cast<std::size_t>(count) * attributes);
     std::ranges::generate(events, value);
     std::vector<int> predicates;

@@ -8,20 +8,59 @@
 #include <string>
 #include <vector>
 
+#include "base/environment.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::testing {
 
+/// Environment variables, for as long as this lives.
+class Variables {
+ public:
+  using List = std::vector<std::pair<std::string, std::string>>;
+
+  Variables(const std::string& name, const std::string& value) : Variables(List{{name, value}}) {}
+  explicit Variables(const List& list) {
+    for (const auto& [name, value] : list) {
+      before_.emplace_back(name, environment(name.c_str()).value_or(""));
+      setenv(name.c_str(), value.c_str(), 1);
+    }
+  }
+  Variables(const Variables&) = delete;
+  Variables& operator=(const Variables&) = delete;
+  ~Variables() {
+    for (const auto& [name, value] : before_) setenv(name.c_str(), value.c_str(), 1);
+  }
+
+ private:
+  List before_;
+};
+
+/// "cuda" runs on a stand-in for the driver (tests/gpu/cuda_double).
 struct DeviceCase {
   std::string name;
   int vector_bits = 0;
+  std::string schedule;
+
+  bool operator==(const DeviceCase&) const = default;
+  Variables::List variables() const {
+    if (name == "cuda") return {{"WEFT_CUDA_DRIVER", CUDA_DOUBLE}, {"WEFT_NVRTC", CUDA_DOUBLE}};
+    return {{"WEFT_OPENCL_SCHEDULE", schedule}};
+  }
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const DeviceCase& each) {
-  return stream << each.name << (each.vector_bits > 0 ? std::to_string(each.vector_bits) : "");
+  return stream << each.name << (each.vector_bits > 0 ? std::to_string(each.vector_bits) : "")
+                << (each.schedule.empty() ? "" : "_as_" + each.schedule);
 }
 
-inline std::vector<DeviceCase> optimising_devices() { return {{"cpu", 128}, {"cpu", 256}, {"cpu", 512}}; }
+inline std::vector<DeviceCase> cpu_devices() { return {{"cpu", 128}, {"cpu", 256}, {"cpu", 512}}; }
+inline std::vector<DeviceCase> gpu_devices() { return {{"cuda"}, {"opencl", 0, "cpu"}, {"opencl", 0, "gpu"}}; }
+
+inline std::vector<DeviceCase> optimising_devices() {
+  std::vector<DeviceCase> devices = cpu_devices();
+  for (const DeviceCase& each : gpu_devices()) devices.push_back(each);
+  return devices;
+}
 
 inline std::vector<DeviceCase> all_devices() {
   std::vector<DeviceCase> devices = optimising_devices();
@@ -51,6 +90,7 @@ class OnDevice : public ::testing::TestWithParam<DeviceCase> {
   }
 
  private:
+  Variables variables_{GetParam().variables()};
   Device device_{"reference"};
 };
 

@@ -1,0 +1,121 @@
+// A stand-in for NVRTC. Its "machine code" is a shared library that the host's compiler builds from the CUDA source,
+// after the library's size in eight bytes.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "support/scratch.hpp"
+
+namespace {
+
+constexpr int compilation_failed = 6;
+
+// The driver sets `weft_thread` and `weft_barrier`. It runs one group at a time, so shared memory is static.
+constexpr std::string_view shim = R"(
+struct Index { unsigned x; };
+extern "C" { Index weft_thread, weft_group; void (*weft_barrier)(); }
+#define threadIdx weft_thread
+#define blockIdx weft_group
+#define __global__
+#define __launch_bounds__(threads)
+#define __shared__ static
+#define __syncthreads() weft_barrier()
+#define atomicAdd(counter, value) (*(counter) += (value))
+#define __uint_as_float(x) __builtin_bit_cast(float, x)
+#define __float_as_uint(x) __builtin_bit_cast(unsigned, x)
+#define __longlong_as_double(x) __builtin_bit_cast(double, x)
+#define __double_as_longlong(x) __builtin_bit_cast(long long, x)
+#define ONE(name) extern "C" double name(double); extern "C" float name##f(float);
+#define TWO(name) extern "C" double name(double, double); extern "C" float name##f(float, float);
+ONE(fabs) ONE(sqrt) ONE(floor) ONE(ceil) ONE(trunc) ONE(rint) ONE(exp) ONE(exp2) ONE(expm1) ONE(log) ONE(log2) ONE(log10)
+ONE(log1p) ONE(sin) ONE(cos) ONE(tan) ONE(asin) ONE(acos) ONE(atan) ONE(tanh) ONE(erf)
+TWO(fmod) TWO(copysign) TWO(pow) TWO(atan2) TWO(hypot)
+#define cbrt(x) ((double)__builtin_cbrtl(x))
+#define cbrtf(x) ((float)__builtin_cbrtl(x))
+#define fma __builtin_fma
+#define fmaf __builtin_fmaf
+#define rsqrt(x) (1 / sqrt(x))
+#define rsqrtf(x) ((float)rsqrt((double)(x)))
+#define sinpi(x) ((double)__builtin_sinl(3.14159265358979323846L * (x)))
+#define cospi(x) ((double)__builtin_cosl(3.14159265358979323846L * (x)))
+#define sinpif(x) ((float)sinpi(x))
+#define cospif(x) ((float)cospi(x))
+template <class T> struct Word { static T at(void* word) { return *(T*)word; } };
+template <class T> struct Word<T*> { static T* at(void* word) { return (T*)(*(unsigned long*)word << 1 >> 1); } };
+template <int... k, class... Ts> void call(void (*kernel)(Ts...), void** words) { kernel(Word<Ts>::at(words[k])...); }
+template <class... Ts> void enter(void (*kernel)(Ts...), void** words) { call<__integer_pack((int)sizeof...(Ts))...>(kernel, words); }
+template <class... Ts> constexpr int arity(void (*)(Ts...)) { return sizeof...(Ts); }
+struct Entry { void (*run)(void**); int arguments; bool has_barriers; };
+)";
+
+std::string with_entries(const std::string& source) {
+  constexpr std::string_view opening = "\nKERNEL(";
+  std::string text = std::string(shim) + source;
+  for (std::size_t at = source.find(opening); at != std::string::npos;) {
+    const std::size_t next = source.find(opening, at += opening.size());
+    text += fmt::format(
+        "extern \"C\" const Entry entry_{0}{{[](void** words) {{ enter({0}, words); }}, arity({0}), {1}}};\n",
+        source.substr(at, source.find(')', at) - at), source.find("BARRIER", at) < next);
+    at = next;
+  }
+  return text;
+}
+
+struct Program {
+  std::string source;
+  std::string log;
+  std::string code;
+};
+
+int measure(const std::string& part, std::size_t* size) {
+  *size = part.size() + 1;
+  return 0;
+}
+
+int copy(const std::string& part, char* to) {
+  std::memcpy(to, part.c_str(), part.size() + 1);
+  return 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA's names.
+extern "C" {
+
+int nvrtcVersion(int* major, int* minor) { return *major = *minor = 0; }
+const char* nvrtcGetErrorString(int /*status*/) { return "NVRTC_ERROR_COMPILATION"; }
+int nvrtcGetNumSupportedArchs(int* count) { return (*count = 1) - 1; }
+int nvrtcGetSupportedArchs(int* architectures) { return (*architectures = 90) - 90; }
+
+int nvrtcCreateProgram(Program** program, const char* source, const char* /*name*/, int /*headers*/,
+                       const char* const* /*texts*/, const char* const* /*names*/) {
+  *program = new Program{source};
+  return 0;
+}
+
+int nvrtcDestroyProgram(Program** program) {
+  delete *program;
+  return 0;
+}
+
+int nvrtcCompileProgram(Program* program, int /*count*/, const char* const* /*options*/) {
+  const weft::testing::Scratch scratch;
+  scratch.write("kernels.cpp", with_entries(program->source));
+  const int status =
+      std::system(fmt::format("cd '{}' && '" HOST_COMPILER "' -std=c++20 -O1 -w -ffp-contract=off -shared -fPIC "
+                              "$CUDA_DOUBLE_FLAGS kernels.cpp -o kernels.so 2>log",
+                              scratch.folder().string())
+                      .c_str());
+  program->log = scratch.read("log");
+  const std::string library = scratch.read("kernels.so");
+  const std::size_t size = library.size();
+  program->code = std::string(reinterpret_cast<const char*>(&size), sizeof size) + library;
+  return status == 0 ? 0 : compilation_failed;
+}
+
+int nvrtcGetProgramLogSize(Program* program, std::size_t* size) { return measure(program->log, size); }
+int nvrtcGetProgramLog(Program* program, char* to) { return copy(program->log, to); }
+int nvrtcGetCUBINSize(Program* program, std::size_t* size) { return measure(program->code, size); }
+int nvrtcGetCUBIN(Program* program, char* to) { return copy(program->code, to); }
+}
+// NOLINTEND(readability-identifier-naming)
