@@ -24,7 +24,7 @@ struct DeviceOptions {
 /// A handle: copies share the device, and threads may share them.
 class Device {
  public:
-  /// The one that `WEFT_DEVICE` names, or else "cpu".
+  /// The one that `WEFT_DEVICE` names, or else "cpu", with OpenCL for any part of a graph that only that can run.
   Device() : Device("") {}
   /// Throws InputError for an unknown name, and RunError for a device that cannot be used here.
   explicit Device(const std::string& name, const DeviceOptions& options = {});
@@ -39,6 +39,7 @@ class Device {
  private:
   friend class Executable;
   std::string name_;
+  bool is_named_;
   std::shared_ptr<runtime::Device> device_;
 };
 

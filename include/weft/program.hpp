@@ -40,6 +40,8 @@ class Program {
 
   /// JSON that this and every later version of Weft can `load`.
   std::string save() const;
+  /// The same as a graph of one node, which the command runs and other nodes can be joined to.
+  std::string save_graph() const;
   /// A saved program is code: load only what you would run.
   static Program load(std::string_view saved);
 

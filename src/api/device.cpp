@@ -7,7 +7,8 @@
 namespace weft {
 
 Device::Device(const std::string& name, const DeviceOptions& options)
-    : name_(name.empty() ? environment("WEFT_DEVICE").value_or("cpu") : name) {
+    : name_(name.empty() ? environment("WEFT_DEVICE").value_or("cpu") : name),
+      is_named_(!name.empty() || environment("WEFT_DEVICE")) {
   if (options.threads < 0) refuse("the number of threads cannot be {}", options.threads);
   device_ = runtime::open_device(name_, options);
 }

@@ -44,6 +44,12 @@ std::vector<Program::Port> Program::parameters() const {
 std::string Program::to_string() const { return ir::print(*program_); }
 std::string Program::save() const { return ir::serialise(*program_); }
 
+std::string Program::save_graph() const {
+  return R"({"weft": 1, "nodes": [[0, {"program":)"
+         "\n" +
+         save() + "}]]}\n";
+}
+
 Program Program::load(std::string_view saved) {
   return Program(std::make_shared<const ir::Program>(ir::deserialise(saved)));
 }

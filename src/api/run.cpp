@@ -23,7 +23,7 @@ const Buffer& Results::operator[](std::string_view name) const {
 Executable::Executable(const Program& program, const Device& device) : Executable(api::Handles::of(program), device) {}
 
 Executable::Executable(const ir::Program& program, const Device& device)
-    : executor_(std::make_shared<const runtime::Executor>(program, device.device_)) {}
+    : executor_(std::make_shared<const runtime::Executor>(program, device.device_, !device.is_named_)) {}
 
 Results Executable::run(std::span<const Argument> arguments) const { return executor_->run(arguments); }
 std::size_t Executable::kernels() const { return executor_->plan().kernels.size(); }

@@ -1,4 +1,4 @@
 weft_layer(array
-  SOURCES array.cpp checks.cpp complex.cpp elementwise.cpp extent.cpp fold.cpp gather.cpp iterate.cpp lower.cpp maths.cpp node.cpp
+  SOURCES array.cpp call.cpp checks.cpp complex.cpp elementwise.cpp extent.cpp fold.cpp gather.cpp iterate.cpp lower.cpp maths.cpp node.cpp
           parts.cpp philox.cpp promote.cpp random.cpp reduce.cpp scan.cpp shapes.cpp sort.cpp stencil.cpp views.cpp
   USES ir)

@@ -13,6 +13,7 @@
 #include "ir/maths.hpp"
 #include "ir/reduction.hpp"
 #include "ir/rewrite.hpp"
+#include "ir/splice.hpp"
 #include "ir/validate.hpp"
 
 namespace weft::lazy {
@@ -205,8 +206,26 @@ class Lowering final : private ElementContext {
     return program_.define(ir::Carry{empty}, {rows.type}, shape)[0];
   }
 
+  Lowered lower(const Calling& calling) {
+    std::vector<ArrayId> inputs(ir::inputs_of(*calling.program).size());
+    std::size_t next = 0;
+    for (ArrayId& input : inputs) input = array_of(operand(next++));
+    const auto parameter = [&](const ir::Variable& variable) {
+      const Expr value = read(next++, {});
+      return is_float(variable.type) || graph().is_size(value) ? value : computed(value);
+    };
+    const std::vector<ArrayId> outputs = ir::splice(program_, *calling.program, inputs, parameter, calling.label);
+    std::vector<ArrayId> results = outputs;
+    for (const ArrayId output : outputs) {
+      for (const Expr extent : ir::Shape(program_[output].shape))
+        results.push_back(program_.define_map({extent}, {})[0]);
+    }
+    return results;
+  }
+
   Lowered lower(const Assertion& assertion) {
-    ir::Check check{assertion.fatal, read(0, {}), assertion.message, {}};
+    ir::Check check{
+        assertion.fatal ? ir::Severity::refusal : ir::Severity::warning, read(0, {}), assertion.message, {}};
     for (std::size_t k = 1; k < node_->operands.size(); ++k) check.details.push_back(read(k, {}));
     const bool holds = graph().as_integer(check.condition) == 1 || required_.contains(check.condition);
     if (assertion.fatal && open_.empty()) required_.insert(check.condition);
@@ -328,7 +347,7 @@ class Lowering final : private ElementContext {
   }
 
   Expr computed(Expr value) {
-    const Expr variable = program_.declare({ir::Variable::Kind::computed, ""});
+    const Expr variable = program_.declare({ir::Variable::Kind::computed, "", graph()[value].type});
     program_.define(ir::Let{static_cast<ir::VariableId>(graph()[variable].payload), value});
     return variable;
   }

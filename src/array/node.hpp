@@ -104,15 +104,22 @@ struct Iterating {
   std::shared_ptr<Binder> binder;
   std::size_t carried;
 };
+/// The operands are the program's inputs and then its parameters. The results are its outputs, and then each extent of
+/// each of those.
+struct Calling {
+  std::shared_ptr<const ir::Program> program;
+  std::string label;
+};
 /// A complex array (see parts.hpp). The operands are its parts and, if it came from one, their interleaved array.
 struct Pair {};
-/// One result of a Collective, a Folding or an Iterating.
+/// One result of a Collective, a Folding, an Iterating or a Calling.
 struct Projection {
   std::size_t which;
 };
 
-using Kind = std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing,
-                          Collective, Iterating, Assertion, DeferredCheck, Placeholder, Folding, Pair, Projection>;
+using Kind =
+    std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing, Collective,
+                 Iterating, Assertion, DeferredCheck, Placeholder, Folding, Calling, Pair, Projection>;
 
 struct Description {
   Kind kind;

@@ -37,10 +37,15 @@ struct Port {
   std::vector<std::vector<Axis>> shapes{};  // With none, any.
   DType type = DType::float32;              // What to assume where there is no file to tell.
   bool is_strict = false;                   // Whether other types are converted to that one.
+  int width = 0;        // Of a kernel's point, which takes any array with that last axis, or a flat one.
+  std::string alias{};  // A shorter name.
 };
 
 /// The shape that the program's input gets. Throws InputError where the port does not take the one given.
 Shape shape_for(const Port& port, const Given& given);
+
+/// An array that another program makes, with the extents that the port requires compiled in.
+Array reshaped_for(const Port& port, const Array& given, const std::string& source);
 
 /// The array in the type that the port needs. The run fails where that would change an integer.
 Array converted_for(const Port& port, const Array& given, const std::string& source);

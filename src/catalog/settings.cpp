@@ -34,7 +34,7 @@ std::optional<std::vector<double>> parse(const Numbers& kind, const std::string&
     if (kind.whole && *value != std::floor(*value)) return std::nullopt;
     values.push_back(*value);
   }
-  return std::ssize(values) == kind.count ? std::optional(values) : std::nullopt;
+  return kind.count == 0 || std::ssize(values) == kind.count ? std::optional(values) : std::nullopt;
 }
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
@@ -55,7 +55,9 @@ std::optional<bool> parse(Flag /*kind*/, const std::string& text) {
 
 std::string describe(const Numbers& kind) {
   const std::string noun = kind.whole ? "whole number" : "number";
-  std::string text = kind.count == 1 ? "a " + noun : fmt::format("{} {}s", kind.count, noun);
+  std::string text = kind.count == 1   ? "a " + noun
+                     : kind.count == 0 ? noun + "s"
+                                       : fmt::format("{} {}s", kind.count, noun);
   if (std::isfinite(kind.most)) {
     text += fmt::format(" from {} to {}", kind.least, kind.most);
   } else if (std::isfinite(kind.least)) {
@@ -87,6 +89,13 @@ Settings::Settings(std::span<const Parameter> parameters, std::span<const std::s
     if (parameter == parameters.end()) refuse("{}", unknown_name("parameter", name, names));
     set(*parameter, assignment.substr(equals + 1));
   }
+}
+
+Settings Settings::within(const std::string& prefix) const {
+  Settings part({}, {});
+  for (auto entry = values_.lower_bound(prefix); entry != values_.end() && entry->first.starts_with(prefix); ++entry)
+    part.values_.emplace(entry->first.substr(prefix.size()), entry->second);
+  return part;
 }
 
 void Settings::set(const Parameter& parameter, const std::string& text) {

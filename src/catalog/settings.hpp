@@ -13,7 +13,7 @@
 
 namespace weft::catalog {
 
-/// `count` finite numbers, parted by commas.
+/// `count` finite numbers, or with 0 any number of them, parted by commas.
 struct Numbers {
   int count = 1;
   bool whole = false;
@@ -50,6 +50,9 @@ class Settings {
   double number(const std::string& name) const { return numbers(name).front(); }
   const std::string& word(const std::string& name) const { return std::get<std::string>(values_.at(name)); }
   bool flag(const std::string& name) const { return std::get<bool>(values_.at(name)); }
+
+  /// Those whose names begin with the prefix, without it.
+  Settings within(const std::string& prefix) const;
 
  private:
   void set(const Parameter& parameter, const std::string& text);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/catalog.hpp"
+#include "graph/entry.hpp"
 #include "weft/device.hpp"
 #include "weft/error.hpp"
 
@@ -26,7 +27,7 @@ std::string list_programs() {
 }
 
 std::string describe_program(const std::string& name) {
-  const catalog::Entry entry = catalog::find_entry(name);
+  const catalog::Entry entry = graph::open_program(name, {});
   std::string text = fmt::format("{}: {}\n\n  weft run {}", entry.name, entry.summary, entry.name);
   for (const catalog::Port& port : entry.inputs) text += fmt::format(" [{}=]FILE", port.name);
   for (const catalog::Port& port : entry.outputs) text += fmt::format(" -o [{}=]FILE", port.name);

@@ -44,7 +44,8 @@ class Reader {
     formats::ReadOptions options;
     if (layouts_.contains(port)) options.layout = formats::parse_layout(layouts_.at(port));
     if (columns_.contains(port)) options.columns = split_at_commas(columns_.at(port));
-    if (formats::is_archive(path) && !options.layout && options.columns.empty()) return member_for(entry_.inputs[port], path);
+    if (formats::is_archive(path) && !options.layout && options.columns.empty())
+      return member_for(entry_.inputs[port], path);
     if (formats::is_raw(path) && !options.layout) options.layout = formats::Layout{entry_.inputs[port].type};
     formats::Contents contents = formats::read_array(path, options);
     std::ranges::for_each(contents.warnings, print_warning);
@@ -53,7 +54,8 @@ class Reader {
 
     const std::int64_t width = contents.array.rank() == 2 ? contents.array.extents()[1] : 1;
     if (width > 2 && !entry_.inputs[port].shapes.empty()) {
-      refuse("{} has {} columns, but a signal is one, or two with its axis first; choose them with --columns", input.source, width);
+      refuse("{} has {} columns, but a signal is one, or two with its axis first; choose them with --columns",
+             input.source, width);
     }
     if (width == 2) {
       input.axis = column_of(contents.array, 0);
@@ -70,10 +72,12 @@ class Reader {
     const formats::NamedArrays& arrays = archives_.at(path);
     std::vector<std::string> names;
     for (const auto& [name, array] : arrays) {
-      if (name == port.name || (arrays.size() == 1 && !is_shared)) return {array, fmt::format("{} in {}", name, path.string())};
+      if (name == port.name || name == port.alias || (arrays.size() == 1 && !is_shared))
+        return {array, fmt::format("{} in {}", name, path.string())};
       names.push_back(name);
     }
-    refuse("{} has no array named '{}' for the port of that name; it has: {}", path.string(), port.name, fmt::join(names, ", "));
+    refuse("{} has no array named '{}' for the port of that name; it has: {}", path.string(), port.name,
+           fmt::join(names, ", "));
   }
 
   const catalog::Entry& entry_;

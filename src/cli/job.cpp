@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "base/errors.hpp"
+#include "graph/entry.hpp"
 
 namespace weft::cli {
 namespace {
@@ -41,14 +42,17 @@ std::int64_t items_in(const Buffer& output) {
 }  // namespace
 
 Job::Job(const Request& request)
-    : entry_(catalog::find_entry(request.program)),
+    : entry_(timed(report_.compile_seconds, [&] { return graph::open_program(request.program, request.settings); })),
       settings_(entry_.parameters, request.settings),
       device_(timed(report_.compile_seconds, [&] { return open_device(request); })),
-      repeat_(request.repeat), threads_(threads_for(request)) {
+      repeat_(request.repeat),
+      threads_(threads_for(request)) {
   report_.device = device_.name();
 }
 
-Program Job::describe(std::span<const catalog::Given> inputs) const { return catalog::instantiate(entry_, inputs, settings_).program; }
+Program Job::describe(std::span<const catalog::Given> inputs) const {
+  return catalog::instantiate(entry_, inputs, settings_).program;
+}
 
 Compiled Job::compile(std::span<const catalog::Given> inputs) {
   Compiled compiled = timed(report_.compile_seconds, [&] {

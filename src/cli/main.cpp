@@ -32,7 +32,9 @@ void print(const std::string& text) {
 
 CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::string& summary, Request& request) {
   CLI::App* const verb = app.add_subcommand(name, summary);
-  verb->add_option("program", request.program, "A standard program; see 'weft list'")->type_name("")->required();
+  verb->add_option("program", request.program, "A standard program (see 'weft list') or a graph file")
+      ->type_name("")
+      ->required();
   verb->add_option("files", request.inputs, "The inputs, in the ports' order unless they are named")
       ->type_name("[PORT=]FILE");
   verb->add_option("--set", request.settings, "Set a parameter")->type_name("NAME=VALUE")->allow_extra_args(false);
@@ -61,7 +63,7 @@ void add_verbs(CLI::App& app, Words& words) {
   app.add_subcommand("list", "List the standard programs")->callback([] { print(list_programs()); });
 
   verb = app.add_subcommand("help", "Show a program's ports, parameters and defaults");
-  verb->add_option("program", request.program, "A standard program, or a verb")->type_name("");
+  verb->add_option("program", request.program, "A standard program, a graph file, or a verb")->type_name("");
   verb->callback([&] {
     const auto verbs = app.get_subcommands([&](const CLI::App* each) { return each->get_name() == request.program; });
     const auto usage = [&](const CLI::App& of) {
@@ -75,8 +77,12 @@ void add_verbs(CLI::App& app, Words& words) {
   verb->add_flag("--json", words.as_json, "Print JSON");
   verb->callback([&] { print(list_devices(words.as_json)); });
 
+  add_program_verb(app, "check", "Look for faults in a program without running it", request)->callback([&] {
+    print(check(request));
+  });
+
   verb = add_program_verb(app, "explain", "Show what the compiler makes of a program", request);
-  verb->add_option("--emit", words.form, "plan, dot, opencl, cuda or ptx; on the cpu device, llvm or asm too")
+  verb->add_option("--emit", words.form, "plan, dot, graph, opencl, cuda or ptx; on the cpu device, llvm or asm too")
       ->type_name("FORM");
   verb->callback([&] { print(explain(request, words.form)); });
 

@@ -119,8 +119,10 @@ void write_output(AtomicFile& file, const PortFile& output, const Outcome& outco
   if (formats::is_archive(output.path)) return formats::write_archive(file, {{name, array}});
 
   const Role role = outcome.entry.role;
-  const bool is_signal = role == Role::picker || (role == Role::filter && array.rank() == 1) ||
-                         (role == Role::copy && outcome.inputs[0].axis);
+  const bool is_signal =
+      role == Role::picker ||
+      (role == Role::filter && array.rank() == 1 && array.size() == outcome.inputs[0].elements.size()) ||
+      (role == Role::copy && outcome.inputs[0].axis);
   if (is_signal) return write_signal(file, outcome);
   formats::Annotations annotations;
   if (role == Role::copy) annotations.columns = outcome.inputs[0].columns;

@@ -11,13 +11,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+auto find_port(std::span<const catalog::Port> ports, const std::string& name) {
+  return std::ranges::find_if(
+      ports, [&](const catalog::Port& port) { return port.name == name || (!name.empty() && port.alias == name); });
+}
+
 // The word as PORT=FILE, unless it is a file with "=" in its name.
 std::optional<PortFile> parse_named(std::span<const catalog::Port> ports, const std::string& word,
                                     std::string_view kind) {
   const std::size_t equals = word.find('=');
   if (equals == std::string::npos || word.find('/') < equals) return std::nullopt;
   const std::string name = word.substr(0, equals);
-  const auto port = std::ranges::find(ports, name, &catalog::Port::name);
+  const auto port = find_port(ports, name);
   if (port != ports.end()) return PortFile{static_cast<std::size_t>(port - ports.begin()), word.substr(equals + 1)};
   if (std::error_code unreadable; fs::exists(word, unreadable)) return std::nullopt;
   std::vector<std::string> names(ports.size());
@@ -85,9 +90,9 @@ std::map<std::size_t, std::string> match_options(const catalog::Entry& entry, st
   std::map<std::size_t, std::string> values;
   for (const std::string& word : words) {
     const std::string name = word.substr(0, word.find('='));
-    const auto port = std::ranges::find(entry.inputs, name, &catalog::Port::name);
-    if (port != entry.inputs.end() && name != word) {
-      values[port - entry.inputs.begin()] = word.substr(name.size() + 1);
+    const std::span ports(entry.inputs);
+    if (const auto port = find_port(ports, name); port != ports.end() && name != word) {
+      values[port - ports.begin()] = word.substr(name.size() + 1);
     } else if (entry.inputs.size() == 1) {
       values[0] = word;
     } else {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <deque>
 
+#include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/job.hpp"
 #include "cli/outputs.hpp"
 #include "cli/spectra.hpp"
+#include "graph/entry.hpp"
 #include "weft/source.hpp"
 
 namespace weft::cli {
@@ -42,7 +44,7 @@ std::vector<catalog::Given> types_for(const catalog::Entry& entry, const Request
 }
 
 Program program_for(const Request& request) {
-  const catalog::Entry entry = catalog::find_entry(request.program);
+  const catalog::Entry entry = graph::open_program(request.program, request.settings);
   return catalog::instantiate(entry, types_for(entry, request), {entry.parameters, request.settings}).program;
 }
 
@@ -74,10 +76,24 @@ void run(const Request& request) {
 }
 
 std::string explain(const Request& request, const std::string& form) {
+  if (graph::names_a_graph(request.program) && (form == "dot" || form == "graph")) {
+    const graph::Graph graph = graph::read_graph(request.program);
+    return form == "dot" ? graph::print_dot(graph) : graph.document;
+  }
   const bool needs_no_device = form == "opencl" || form == "cuda" || form == "ptx";
   if (needs_no_device && request.device.empty()) return gpu_source(program_for(request), form);
   Job job(request);
   return job.compile(types_for(job.entry(), request)).executable.explain(form);
+}
+
+std::string check(const Request& request) {
+  const Program program = program_for(request);
+  std::string text = request.program + " is valid.\n";
+  for (const ir::Definition& definition : api::Handles::of(program).definitions) {
+    if (const auto* native = std::get_if<ir::Native>(&definition.operation))
+      text += native->reason + ", so it runs as written, on OpenCL.\n";
+  }
+  return text;
 }
 
 void export_program(const Request& request, const std::string& target, const std::filesystem::path& folder) {

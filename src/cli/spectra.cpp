@@ -8,7 +8,7 @@
 #include "cli/outputs.hpp"
 #include "formats/formats.hpp"
 #include "formats/mzml.hpp"
-#include "weft/elementwise.hpp"
+#include "ir/scalar.hpp"
 
 namespace weft::cli {
 namespace {
@@ -19,7 +19,25 @@ using formats::Spectrum;
 
 Input input_from(const Spectrum& spectrum, const fs::path& path) {
   const bool has_axis = spectrum.mz.size() == spectrum.intensity.size();
-  return {spectrum.intensity, path.string(), {"m/z", "intensity"}, has_axis ? std::optional(spectrum.mz) : std::nullopt, spectrum.index};
+  return {spectrum.intensity,
+          path.string(),
+          {"m/z", "intensity"},
+          has_axis ? std::optional(spectrum.mz) : std::nullopt,
+          spectrum.index};
+}
+
+Buffer converted(const Buffer& elements, DType type) {
+  if (elements.dtype() == type) return elements;
+  const Buffer result(type, elements.extents());
+  const DType from = part_of(elements.dtype());
+  const std::int64_t parts = is_complex(type) ? 2 : 1;
+  for (std::int64_t k = 0; k < parts * result.size(); ++k) {
+    const bool is_given = is_complex(elements.dtype()) || k % parts == 0;
+    const ir::Bits part =
+        is_given ? ir::read_element(from, elements.data(), is_complex(elements.dtype()) ? k : k / parts) : 0;
+    ir::write_element(part_of(type), result.mutable_data(), k, ir::convert(part, from, part_of(type)));
+  }
+  return result;
 }
 
 // Compiles once for each precision, and counts warnings instead of repeating them. Threads may share it.
@@ -62,7 +80,12 @@ class SpectrumProcessor {
 
   Results run(const Spectrum& spectrum) {
     try {
-      return job_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
+      Results results = job_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
+      const Extents& extents = results.outputs[0].second.extents();
+      if (job_.entry().role != Role::picker && extents != spectrum.intensity.extents())
+        refuse("it has {} points, but the program gives the shape {}", spectrum.intensity.size(),
+               format_extents(extents));
+      return results;
     } catch (const InputError& error) {
       refuse("{}: spectrum {} ('{}'): {}", input_.string(), spectrum.index, spectrum.id, error.what());
     }
@@ -96,7 +119,9 @@ Spectrum find_first_profile(const fs::path& input, std::int64_t& count) {
 Spectrum spectrum_to_plot(const fs::path& input) {
   std::int64_t count = 0;
   Spectrum first = find_first_profile(input, count);
-  if (count > 1) print_warning(fmt::format("of the {} spectra, the plot shows number {}, the first profile one", count, first.index));
+  if (count > 1)
+    print_warning(
+        fmt::format("of the {} spectra, the plot shows number {}, the first profile one", count, first.index));
   return first;
 }
 
@@ -110,7 +135,7 @@ void run_on_spectra(Job& job, const Request& request, const fs::path& input, con
     if (entry.role == Role::picker || is_complex(result_type))
       refuse("cannot write {}: {} does not give intensities; write a .csv file", file.path().string(), entry.name);
     const auto intensities_of = [&](const Spectrum& spectrum) {
-      const Buffer result = processor.process(spectrum).outputs[0].second;
+      const Buffer result = converted(processor.process(spectrum).outputs[0].second, spectrum.intensity.dtype());
       return result.data() != spectrum.intensity.data() ? std::optional(result) : std::nullopt;
     };
     formats::rewrite_mzml(input, file, command_words(request), intensities_of, job.threads());
@@ -119,12 +144,13 @@ void run_on_spectra(Job& job, const Request& request, const fs::path& input, con
     const auto rows_of = [&](const Spectrum& spectrum) {
       Results results = processor.process(spectrum);
       Buffer& result = results.outputs[0].second;
-      if (is_complex(result_type) && !is_complex(result.dtype())) result = eval(cast(array(result), DType::complex128), Device("reference"));
+      if (is_complex(result_type)) result = converted(result, DType::complex128);
       return spectrum_rows({entry, std::array{input_from(spectrum, input)}, results});
     };
     formats::map_spectra(input, job.threads(), rows_of, [&](const Buffer& rows) { table.append(rows); });
   } else {
-    const Spectrum spectrum = formats::is_plot(file.path()) ? spectrum_to_plot(input) : formats::read_single_spectrum(input);
+    const Spectrum spectrum =
+        formats::is_plot(file.path()) ? spectrum_to_plot(input) : formats::read_single_spectrum(input);
     write_output(file, output, {entry, std::array{input_from(spectrum, input)}, processor.process(spectrum)});
   }
   processor.print_warnings();

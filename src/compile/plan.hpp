@@ -84,7 +84,8 @@ inline Stage whole_stage(const ir::Graph& graph, const ir::Shape& shape) {
 struct Kernel {
   /// A reduction's source is the last stage's result, and is not stored. The others take stored arrays, and have no
   /// stages.
-  std::variant<std::monostate, ir::Reduce, ir::Select, ir::Scan, ir::Sort, ir::Scatter, ir::Compact, ir::Fourier>
+  std::variant<std::monostate, ir::Reduce, ir::Select, ir::Scan, ir::Sort, ir::Scatter, ir::Compact, ir::Fourier,
+               ir::Native>
       collective;
   std::vector<Stage> stages;
   std::vector<ir::ArrayId> results;
@@ -92,8 +93,9 @@ struct Kernel {
 
 /// Whether a stage computes the array for a tile at a time.
 inline bool is_staged(const Kernel& kernel, ir::ArrayId array) {
-  return std::ranges::count(kernel.results, array) == 0 &&
-         std::ranges::any_of(kernel.stages, [&](const Stage& stage) { return std::ranges::count(stage.results, array) > 0; });
+  return std::ranges::count(kernel.results, array) == 0 && std::ranges::any_of(kernel.stages, [&](const Stage& stage) {
+           return std::ranges::count(stage.results, array) > 0;
+         });
 }
 
 struct Launch {

@@ -32,7 +32,7 @@ static inline f32 rsqrt_f32(f32 x) {
   const f32 error = fma(-root, guess, 1.0F);
   const f32 closer = fma(guess, fma(error, error, error), guess);
   const f32 inverse = fma(closer, fma(-root, closer, 1.0F), closer);
-  return x == 0 || x == INFINITY ? as_float(as_uint(x) ^ 0x7f800000) : inverse;
+  return inverse > 0 ? inverse : as_float(0x7f800000 - as_uint(root));  // That swaps 0 and infinity, and keeps NaN.
 }
 #else
 #define rsqrt_f32 rsqrt
@@ -52,7 +52,7 @@ typedef float f32;
 #define GLOBAL
 #define LOCAL __shared__
 #define RESTRICT __restrict__
-#define KERNEL(name) extern "C" __global__ void __launch_bounds__(THREADS) name
+#define KERNEL(name) extern "C" __global__ void __launch_bounds__(THREADS, 2) name
 #define UNROLL _Pragma("unroll")
 #define rsqrt_f32 rsqrtf
 #define THREAD ((i32)threadIdx.x)

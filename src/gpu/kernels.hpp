@@ -13,6 +13,7 @@ void write(const ir::Compact& compact, Script& script);
 void write(const ir::Sort& sort, Script& script);
 void write(const ir::Select& select, Script& script);
 void write(const ir::Fourier& fourier, Script& script);
+void write(const ir::Native& native, Script& script);
 
 struct Sorted {
   ir::ArrayId values;

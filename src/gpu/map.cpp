@@ -138,7 +138,7 @@ class StageWriter {
   int choose_room() const {
     const bool has_loop = !ir::find_all(graph_, stage_.values, ir::Op::loop).empty();
     if (lane_ == compiler::Window::no_axis) return 1;
-    if (is_serial()) return has_rules() || function_.is_tiled() ? 64 : 256;
+    if (is_serial()) return has_rules() || function_.is_tiled() ? 64 : 512;
     const bool is_heavy = compiler::code_size(graph_, stage_.values) > 48 || std::popcount(unrolled_ >> lane_) > 1;
     const bool is_scarce = has_loop && std::popcount(compiler::long_axes(graph_, stage_.shape)) == 1;
     return function_.is_tiled() || is_heavy || is_scarce ? 1 : 4;

@@ -53,6 +53,10 @@ struct Dispatch {
   std::vector<ir::ArrayId> arrays;
   std::vector<ir::Expr> numbers;
 };
+/// Runs a kernel that is a Native.
+struct AsWritten {
+  const compiler::Kernel* kernel;
+};
 /// An `if`, or a `while`.
 struct Branch {
   ir::Expr condition;
@@ -61,7 +65,7 @@ struct Branch {
 };
 
 struct Command {
-  std::variant<Set, Reserve, Point, Dispatch, Branch> action;
+  std::variant<Set, Reserve, Point, Dispatch, AsWritten, Branch> action;
 };
 
 struct Module {

@@ -27,9 +27,14 @@ void Queue::run(const std::vector<Command>& commands) {
     std::visit(
         ir::Overloaded{[&](const Set& set) { frame_.variables[slot(set.variable)] = ir::to_bits(evaluate(set.value)); },
                        [&](const Point& point) { frame_.arrays[slot(point.alias)] = frame_[point.array]; },
-                       [&](const Dispatch& command) { run(command); }, reserve, branch},
+                       [&](const Dispatch& command) { run(command); },
+                       [&](const AsWritten& command) { run_as_written(*command.kernel, frame_); }, reserve, branch},
         each.action);
   }
+}
+
+void Queue::run_as_written(const compiler::Kernel& /*kernel*/, const ir::Frame& /*frame*/) {
+  bug("this device is given OpenCL C");
 }
 
 void Queue::run(const Dispatch& command) {

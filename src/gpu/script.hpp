@@ -92,6 +92,8 @@ class Script {
   /// Runs the body for each `w` below the count, in any order. It may `continue`.
   void for_each(const Size& count, Arguments arguments, std::string_view body);
 
+  void run_as_written() { commands_.push_back({AsWritten{&kernel}}); }
+
   /// Adds the variables that generated code reads to the arguments, and the arrays that are not staged.
   void pass_operands(std::span<const ir::Expr> roots, Arguments& arguments) const;
 

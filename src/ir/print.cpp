@@ -197,6 +197,9 @@ std::string print(const Program& program, const Definition& definition) {
           [&](const Fourier& fourier) {
             return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
           },
+          [&](const Native& native) {
+            return fmt::format("opencl {} = as written, of {}\n    {}\n", results, sources, native.reason);
+          },
           [&](const Append& append) {
             return fmt::format("append {} to {}\n", array_name(program, append.rows), array_name(program, append.onto));
           },
@@ -216,7 +219,7 @@ std::string print(const Program& program, const Definition& definition) {
           [&](const Check& check) {
             names.assign(1 + check.details.size(), "detail");
             names[0] = "holds";
-            return fmt::format("{} \"{}\"\n{}", check.fatal ? "require" : "warn", check.message,
+            return fmt::format("{} \"{}\"\n{}", name_of(check.severity), check.message,
                                print_assignments(program, names, expressions_of(check), 2));
           }},
       definition.operation);

@@ -59,6 +59,16 @@ std::vector<Expr> Program::identity(const Shape& shape) {
   return position;
 }
 
+std::vector<ArrayId> inputs_of(const Program& program) {
+  std::vector<ArrayId> inputs;
+  for (const Definition& definition : program.definitions) {
+    if (std::holds_alternative<Input>(definition.operation)) inputs.push_back(definition.results[0]);
+  }
+  return inputs;
+}
+
+std::string_view name_of(Severity severity) { return std::array{"warn", "require", "ensure"}.at(slot(severity)); }
+
 ArrayType port_type(ArrayType array, bool is_complex) {
   if (!is_complex) return array;
   array.shape.pop_back();
@@ -84,6 +94,9 @@ References references_of(Operation& operation) {
           [](Scatter& scatter) { return References{{}, {&scatter.base, &scatter.positions, &scatter.values}}; },
           [](Compact& compact) { return References{{}, {&compact.mask}}; },
           [](Fourier& fourier) { return References{{}, {&fourier.source}}; },
+          [](Native& native) {
+            return References{addresses_of(native.counts, addresses_of(native.range)), addresses_of(native.arrays)};
+          },
           [](Append& append) { return References{{}, {&append.onto, &append.rows}}; },
           [](Carry& carry) { return References{{}, {&carry.initial}}; },
           [](Repeat& repeat) { return References{{&repeat.count}}; },

@@ -112,6 +112,18 @@ struct Fourier {
   bool inverse;
 };
 
+/// An OpenCL C kernel that is run as it is written, since it could not be lifted. Its arguments are the results, which
+/// are vectors of zeros before it runs, then the arrays, and then the counts as ints.
+struct Native {
+  std::string source;
+  std::string entry;
+  std::string reason;
+  std::vector<ArrayId> arrays{};
+  std::vector<Expr> range;  // Sizes: the work-items in one to three dimensions.
+  std::vector<Expr> counts{};
+  std::int64_t group_size = 0;  // Along dimension 0. With 0, the driver chooses.
+};
+
 /// A copy of `initial` that one Again replaces. Read after that loop, it is the last value.
 struct Carry {
   ArrayId initial;
@@ -142,17 +154,23 @@ struct Let {
   Expr value;
 };
 
+enum class Severity : std::uint8_t {
+  warning,
+  refusal,  // An InputError.
+  failure,  // A RunError.
+};
+
 /// Where the condition is false: stops the run before anything later is computed, or adds a warning.
 /// Each "{}" in the message stands for the next detail.
 struct Check {
-  bool fatal;
+  Severity severity;
   Expr condition;
   std::string message;
   std::vector<Expr> details;
 };
 
-using Operation = std::variant<Input, Constant, Map, Reduce, Select, Scan, Sort, Scatter, Compact, Fourier, Carry,
-                               Repeat, Again, Append, Let, Check>;
+using Operation = std::variant<Input, Constant, Map, Reduce, Select, Scan, Sort, Scatter, Compact, Fourier, Native,
+                               Carry, Repeat, Again, Append, Let, Check>;
 
 struct Definition {
   Operation operation;
@@ -187,6 +205,12 @@ struct Program {
   /// The index of the element being computed: `index` nodes, and 0 on an axis of extent 1.
   std::vector<Expr> identity(const Shape& shape);
 };
+
+/// In order.
+std::vector<ArrayId> inputs_of(const Program& program);
+
+/// "warn", "require" or "ensure".
+std::string_view name_of(Severity severity);
 
 /// A port's array as the caller sees it.
 ArrayType port_type(ArrayType array, bool is_complex);

@@ -136,6 +136,16 @@ class Writer {
   static Json fields(const Fourier& fourier) {
     return {{"kind", "fourier"}, {"source", fourier.source}, {"inverse", fourier.inverse}};
   }
+  Json fields(const Native& native) {
+    return {{"kind", "opencl"},
+            {"source", native.source},
+            {"entry", native.entry},
+            {"reason", native.reason},
+            {"arrays", native.arrays},
+            {"range", write(native.range)},
+            {"counts", write(native.counts)},
+            {"group_size", native.group_size}};
+  }
   static Json fields(const Append& append) {
     return {{"kind", "append"}, {"onto", append.onto}, {"rows", append.rows}};
   }
@@ -148,7 +158,7 @@ class Writer {
     return {{"kind", "let"}, {"variable", slot(let.variable)}, {"value", write(let.value)}};
   }
   Json fields(const Check& check) {
-    return {{"kind", check.fatal ? "require" : "warn"},
+    return {{"kind", name_of(check.severity)},
             {"condition", write(check.condition)},
             {"message", check.message},
             {"details", write(check.details)}};
@@ -265,13 +275,23 @@ class Reader {
     if (kind == "scatter") return Scatter{reduction(), array("base"), array("positions"), array("values")};
     if (kind == "compact") return Compact{array("mask")};
     if (kind == "fourier") return Fourier{array("source"), json.at("inverse")};
+    if (kind == "opencl") {
+      return Native{json.at("source"),
+                    json.at("entry"),
+                    json.at("reason"),
+                    arrays(json, "arrays"),
+                    exprs(json, "range"),
+                    exprs(json, "counts"),
+                    number(json.at("group_size"))};
+    }
     if (kind == "append") return Append{array("onto"), array("rows")};
     if (kind == "carry") return Carry{array("initial")};
     if (kind == "repeat") return Repeat{expr(json.at("count"))};
     if (kind == "again") return Again{arrays(json, "carried"), arrays(json, "next"), expr(json.at("stop"))};
     if (kind == "let") return Let{VariableId{number(json.at("variable"))}, expr(json.at("value"))};
-    if (kind == "require" || kind == "warn") {
-      return Check{kind == "require", expr(json.at("condition")), json.at("message"), exprs(json, "details")};
+    for (const Severity severity : {Severity::warning, Severity::refusal, Severity::failure}) {
+      if (kind == name_of(severity))
+        return Check{severity, expr(json.at("condition")), json.at("message"), exprs(json, "details")};
     }
     refuse("there is no definition '{}' of {} arrays", kind, types.size());
   }

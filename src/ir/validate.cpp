@@ -110,7 +110,7 @@ class Validator {
     for (const Output& output : program_.outputs) {
       claim(output.name);
       const Operation& operation = program_.definition_of(defined(output.array)).operation;
-      const bool computed = std::holds_alternative<Map>(operation) ||
+      const bool computed = std::holds_alternative<Map>(operation) || std::holds_alternative<Native>(operation) ||
                             (!sources_of(operation).empty() && !std::holds_alternative<Carry>(operation));
       expect(computed && given.insert(output.array).second, "output '{}' is not a computed array of its own",
              output.name);
@@ -232,6 +232,13 @@ class Validator {
     const ArrayType& source = program_[defined(fourier.source)];
     expect(gives(source, types, shape) && holds_pairs(source) && shape.size() >= 2,
            "a Fourier transform takes and gives rows of pairs of floats");
+  }
+
+  void check(const Native& native, const std::vector<DType>& types, const Shape& shape) const {
+    for (const ArrayId array : native.arrays) defined(array);
+    for (const Expr size : expressions_of(native)) check_size(size);
+    expect(!types.empty() && shape.size() == 1 && !native.range.empty() && native.range.size() <= 3,
+           "an OpenCL kernel gives vectors, and has one to three dimensions");
   }
 
   void check(const Append& append, const std::vector<DType>& types, const Shape& /*shape*/) const {

@@ -66,6 +66,7 @@ class Device {
   virtual std::string describe() const = 0;
   /// What its plans are to be made for.
   virtual compiler::Machine machine() const = 0;
+  virtual bool runs_opencl_c() const { return false; }
   /// The plan and the device outlive the code.
   virtual std::unique_ptr<Code> compile(const compiler::Plan& plan) = 0;
 };

@@ -1,14 +1,16 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <functional>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "base/text.hpp"
 #include "compile/lifetimes.hpp"
 #include "compile/planner.hpp"
+#include "runtime/borrowed.hpp"
+#include "runtime/loader.hpp"
 #include "runtime/memory_pool.hpp"
 
 namespace weft::runtime {
@@ -57,6 +59,8 @@ class Executor::Run {
 
   void perform(const compiler::Launch& launch) {
     for (const ir::ArrayId result : executor_.plan_.kernels[launch.kernel].results) provide_memory(result);
+    if (const auto borrowed = executor_.borrowed_.find(launch.kernel); borrowed != executor_.borrowed_.end())
+      return borrowed->second->launch(space_.frame);
     space_.queue->launch(launch.kernel, space_.frame);
   }
 
@@ -112,7 +116,8 @@ class Executor::Run {
     for (std::size_t k = 0; k < check.details.size() && (at = message.find("{}", at)) != std::string::npos; ++k) {
       message.replace(at, 2, ir::format_scalar(program_.graph[check.details[k]].type, values[k + 1]));
     }
-    if (check.fatal) throw InputError(message);
+    if (check.severity == ir::Severity::refusal) throw InputError(message);
+    if (check.severity == ir::Severity::failure) throw RunError(message);
     if (std::ranges::count(results_.warnings, message) == 0) results_.warnings.push_back(std::move(message));
   }
 
@@ -141,7 +146,8 @@ class Executor::Run {
 
   void upload(std::span<const ir::ArrayId> arrays) {
     for (const ir::ArrayId array : arrays) {
-      if (const auto pending = uploads_.extract(array)) space_.queue->upload(space_.frame[array].data, pending.mapped(), bytes_in(array));
+      if (const auto pending = uploads_.extract(array))
+        space_.queue->upload(space_.frame[array].data, pending.mapped(), bytes_in(array));
     }
   }
 
@@ -183,7 +189,8 @@ class Executor::Run {
       Buffer& result = results_.outputs[port].second;
       const Buffer& wanted = space_.ports.outputs[port] != nullptr ? *space_.ports.outputs[port] : result;
       const std::byte* const computed = space_.frame[program_.outputs[port].array].data;
-      if (wanted.size() > 0 && computed != wanted.data()) space_.queue->download(wanted.mutable_data(), computed, 0, wanted.byte_size());
+      if (wanted.size() > 0 && computed != wanted.data())
+        space_.queue->download(wanted.mutable_data(), computed, 0, wanted.byte_size());
       if (wanted.data() != result.data()) result = wanted;
     }
   }
@@ -198,15 +205,29 @@ class Executor::Run {
   Results results_;
 };
 
-Executor::Executor(const ir::Program& program, std::shared_ptr<Device> device)
-    : device_(std::move(device)),
-      plan_(compiler::make_plan(program, device_->machine())),
-      binder_(plan_.program),
-      code_(device_->compile(plan_)) {
+Executor::Executor(const ir::Program& program, std::shared_ptr<Device> device, bool may_borrow)
+    : device_(std::move(device)), plan_(compiler::make_plan(program, device_->machine())), binder_(plan_.program) {
+  if (!device_->runs_opencl_c()) borrow_for_natives(may_borrow);
+  code_ = device_->compile(plan_);
   for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
     if (const auto* on_host = std::get_if<ir::Definition>(&plan_.steps[step].action)) {
       host_code_.try_emplace(step, plan_.program.graph, ir::expressions_of(on_host->operation));
     }
+  }
+}
+
+void Executor::borrow_for_natives(bool may_borrow) {
+  std::shared_ptr<Device> opencl;
+  for (std::size_t kernel = 0; kernel < plan_.kernels.size(); ++kernel) {
+    const auto* native = std::get_if<ir::Native>(&plan_.kernels[kernel].collective);
+    if (native == nullptr) continue;
+    if (!may_borrow) refuse("{}, so it runs only as written, on OpenCL; name that device, or none", native->reason);
+    try {
+      if (!opencl) opencl = open_device("opencl", {});
+    } catch (const Error& error) {
+      refuse("{}, so it runs only as written, on OpenCL; but {}", native->reason, error.what());
+    }
+    borrowed_.emplace(kernel, std::make_unique<Borrowed>(plan_.program, plan_.kernels[kernel], opencl));
   }
 }
 

@@ -12,10 +12,13 @@
 
 namespace weft::runtime {
 
+class Borrowed;
+
 class Executor {
  public:
-  /// Plans and compiles.
-  Executor(const ir::Program& program, std::shared_ptr<Device> device);
+  /// Plans and compiles. Where the device cannot run a Native kernel, it is refused unless OpenCL may be borrowed for
+  /// it.
+  Executor(const ir::Program& program, std::shared_ptr<Device> device, bool may_borrow = false);
   ~Executor();
 
   /// Threads may call it at once.
@@ -28,9 +31,12 @@ class Executor {
   struct Workspace;
   class Run;
 
+  void borrow_for_natives(bool may_borrow);
+
   std::shared_ptr<Device> device_;
   compiler::Plan plan_;
   Binder binder_;
+  std::map<std::size_t, std::unique_ptr<Borrowed>> borrowed_;  // By kernel.
   std::unique_ptr<Code> code_;
   std::map<std::size_t, ir::Interpreter> host_code_;  // By step.
 

@@ -2,11 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <charconv>
 #include <filesystem>
 #include <map>
-#include <sstream>
-#include <charconv>
 #include <ranges>
+#include <sstream>
 
 #include "base/environment.hpp"
 #include "base/errors.hpp"
@@ -21,9 +21,7 @@ std::vector<fs::path> device_folders() {
   std::vector<fs::path> folders;
   std::istringstream extra(environment("WEFT_DEVICE_PATH").value_or(""));
   for (std::string folder; std::getline(extra, folder, ':');) folders.emplace_back(folder);
-  Dl_info library{};
-  if (dladdr(reinterpret_cast<const void*>(&device_folders), &library) == 0) bug("the library cannot find itself");
-  folders.push_back(fs::path(library.dli_fname).parent_path() / "weft" / "devices");
+  folders.push_back(module_folder() / "devices");
   return folders;
 }
 
@@ -58,6 +56,12 @@ int count_devices(const fs::path& module) {
 
 }  // namespace
 
+fs::path module_folder() {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<const void*>(&device_folders), &library) == 0) bug("the library cannot find itself");
+  return fs::path(library.dli_fname).parent_path() / "weft";
+}
+
 std::vector<std::string> installed_devices() {
   std::vector<std::string> names;
   for (const auto& [name, path] : find_modules()) {
@@ -80,12 +84,14 @@ std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions
   if (kind != name) {
     int number = -1;
     const auto [end, error] = std::from_chars(&name[kind.size() + 1], name.data() + name.size(), number);
-    if (number < 0 || end != name.data() + name.size() || entry_of<int()>(found->second, "weft_count_devices") == nullptr)
+    if (number < 0 || end != name.data() + name.size() ||
+        entry_of<int()>(found->second, "weft_count_devices") == nullptr)
       refuse("there is no device '{}'; see 'weft devices'", name);
     request.number = number;
   }
   auto* const open = entry_of<decltype(weft_open_device)>(found->second, "weft_open_device");
-  if (open == nullptr) fail("the device '{}' cannot be loaded: {} is not a device module", kind, found->second.string());
+  if (open == nullptr)
+    fail("the device '{}' cannot be loaded: {} is not a device module", kind, found->second.string());
   std::unique_ptr<Device> device;
   open(request, device);
   return device;

@@ -1,6 +1,7 @@
 // Finding and loading device modules: in the folders of WEFT_DEVICE_PATH, then in weft/devices beside the library.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,9 @@
 #include "runtime/device.hpp"
 
 namespace weft::runtime {
+
+/// `weft`, beside the library.
+std::filesystem::path module_folder();
 
 /// In alphabetical order.
 std::vector<std::string> installed_devices();

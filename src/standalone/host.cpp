@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/errors.hpp"
 #include "gpu/addressing.hpp"
 #include "gpu/operators.hpp"
 #include "gpu/values.hpp"
@@ -182,7 +183,8 @@ class HostWriter {
                              values[k + 1]);
       rest.remove_prefix(rest.find("{}") + 2);
     }
-    text_.line("if (!{}) {}\"{}%s\"{}, {});", values[0], check.fatal ? "stop(run, 2, " : "warn(run, ", form, details,
+    text_.line("if (!{}) {}\"{}%s\"{}, {});", values[0],
+               std::array{"warn(run, ", "stop(run, 2, ", "stop(run, 1, "}.at(slot(check.severity)), form, details,
                quoted(rest));
   }
 
@@ -190,6 +192,9 @@ class HostWriter {
     for (const gpu::Command& command : commands) std::visit([&](const auto& action) { write(action); }, command.action);
   }
   void write(const gpu::Set& set) { text_.line("{} = {};", variable_name(slot(set.variable)), evaluate(set.value)); }
+  static void write(const gpu::AsWritten& command) {
+    refuse("{}, so it cannot be exported", std::get<ir::Native>(command.kernel->collective).reason);
+  }
   void write(const gpu::Point& point) { text_.line("{} = {};", array(point.alias), array(point.array)); }
   void write(const gpu::Reserve& reserve) {
     text_.line("{} = take(run, bytes_of({}, true));", array(reserve.array),

@@ -8,6 +8,10 @@ target_link_libraries(cuda_double PRIVATE weft_base_headers Boost::context ${CMA
 # The sanitizers do not follow its fibres.
 target_compile_options(cuda_double PRIVATE -fno-sanitize=all)
 
+add_library(keep_buffers MODULE keep_buffers.cpp)
+set_target_properties(keep_buffers PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
+
 weft_test(gpu SOURCES cuda_test.cpp export_test.cpp opencl_test.cpp schedule_test.cpp LINKS weft_gpu_headers weft_samples)
-target_compile_definitions(test_gpu PRIVATE GPU_CHECK="$<TARGET_FILE:weft_gpu_check>")
-add_dependencies(test_gpu weft_gpu_check)
+target_compile_definitions(test_gpu PRIVATE GPU_CHECK="$<TARGET_FILE:weft_gpu_check>"
+                                            KEEP_BUFFERS="$<TARGET_FILE:keep_buffers>")
+add_dependencies(test_gpu keep_buffers weft_gpu_check)

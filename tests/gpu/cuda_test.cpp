@@ -79,10 +79,10 @@ TEST_F(CudaDouble, ChecksEveryCall) {
 }
 
 TEST_F(CudaDouble, GivesTheLogOfAFailedBuild) {
-  const Variables broken("CUDA_DOUBLE_FLAGS", "-Di64=no.such.type");
-  EXPECT_THAT(
-      [&] { eval(sample, Device("cuda", {.cache = cache.folder()})); },
-      ::testing::ThrowsMessage<RunError>(AllOf(HasSubstr("could not build the kernels"), HasSubstr("no.such.type"))));
+  const Variables broken("CUDA_DOUBLE_FLAGS", "-Df32=no.such.type");
+  EXPECT_THAT([&] { eval(sample, Device("cuda", {.cache = cache.folder()})); },
+              ::testing::ThrowsMessage<RunError>(
+                  AllOf(HasSubstr("could not build the kernels"), HasSubstr("error: expected"))));
 }
 
 TEST_F(CudaDouble, SaysWhatIsMissing) {

@@ -59,7 +59,7 @@ TEST_P(Export, BuildsAndRunsByItself) {
   write_all(scratch, export_source(program_with_every_kind_of_step(), GetParam(), "2 steps"));
   scratch.write("main.c", caller);
   EXPECT_EQ(shell(scratch, "cc -std=c11 -O1 -Wall -Wextra -Werror -fopenmp *.c -lOpenCL -lm -o main && ./main"),
-            "0 the median is 20.5\n-3.125 -2.25 -1.75 -4 -3.125 -2.25 -1.75 820\n"
+            "0 the median is 20.5\n-3.125 -2.375 -2 -4 -3.125 -2.375 -2 820\n"
             "2 100% \"sure\" that 0 is over 0?\n\n2 axis 1 of int must have the extent 2\n");
 }
 

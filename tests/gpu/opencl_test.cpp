@@ -41,11 +41,14 @@ INSTANTIATE_TEST_SUITE_P(Of, Oclgrind,
                                            "nbody", "match", "price", "copy", "reduce", "scan", "sort", "select",
                                            "scatter"));
 
+// Unoptimised, since Oclgrind cannot follow all that its optimiser makes.
 TEST_P(Oclgrind, FindsNoFaultInTheGpuSchedule) {
   const Scratch scratch;
   const int status = std::system(
       fmt::format("cd '{}' && WEFT_CACHE=. WEFT_OPENCL_SCHEDULE=gpu oclgrind --check-api --data-races --uniform-writes "
-                  "--uninitialized --max-errors 3 --log faults '" GPU_CHECK "' --agree opencl {} >log 2>&1",
+                  "--build-options -cl-opt-disable --uninitialized --max-errors 3 --log faults "
+                  R"(sh -c 'LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"' ')" KEEP_BUFFERS "' '" GPU_CHECK
+                  "' --agree opencl {} >log 2>&1",
                   scratch.folder().string(), GetParam())
           .c_str());
   EXPECT_EQ(status, 0);

@@ -31,10 +31,14 @@ class Code final : public runtime::Code {
         text_property(context.device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") == std::string::npos)
       fail("{} has no float64, which this program needs for its arrays, its parameters or its long sums", context.name);
     program_ = build(context, cache, module_.source);
+    for (const compiler::Kernel& kernel : plan.kernels) {
+      if (const auto* native = std::get_if<ir::Native>(&kernel.collective))
+        natives_[&kernel] = build(context, cache, native->source).handle;
+    }
   }
 
   std::unique_ptr<runtime::Queue> open_queue() const override {
-    return std::make_unique<Queue>(context_, module_, program_.handle.get(), threads_);
+    return std::make_unique<Queue>(context_, module_, program_.handle.get(), natives_, threads_);
   }
   std::size_t compiled() const override { return program_.was_cached ? 0 : module_.scripts.size(); }
   std::optional<std::string> listing(std::string_view form) const override {
@@ -46,6 +50,7 @@ class Code final : public runtime::Code {
   int threads_;
   gpu::Module module_;
   Program program_{};
+  Natives natives_;
 };
 
 class Device final : public runtime::Device {
@@ -58,6 +63,7 @@ class Device final : public runtime::Device {
                        property<cl_uint>(context_.device, CL_DEVICE_MAX_COMPUTE_UNITS),
                        schedule_.is_serial() ? "CPU" : "GPU");
   }
+  bool runs_opencl_c() const override { return true; }
   compiler::Machine machine() const override { return schedule_.machine(); }
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
     return std::make_unique<Code>(context_, cache_, plan, schedule_);

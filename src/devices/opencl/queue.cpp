@@ -1,5 +1,9 @@
 #include "opencl/queue.hpp"
 
+#include <algorithm>
+#include <array>
+#include <limits>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -10,9 +14,10 @@ cl_mem memory_of(const std::byte* handle) { return reinterpret_cast<cl_mem>(cons
 
 }  // namespace
 
-Queue::Queue(const Context& context, const gpu::Module& module, cl_program program, int threads)
+Queue::Queue(const Context& context, const gpu::Module& module, cl_program program, const Natives& natives, int threads)
     : gpu::Queue(module),
       context_(context),
+      natives_(natives),
       threads_(threads),
       queue_(create("make a queue", clReleaseCommandQueue, clCreateCommandQueue, context.handle.get(), context.device,
                     0U)) {
@@ -60,6 +65,35 @@ void Queue::dispatch(std::size_t function, std::int64_t groups, std::span<std::b
   const std::size_t items = groups * threads_;
   check(clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &items, &threads_, 0, nullptr, nullptr),
         "start a kernel");
+}
+
+void Queue::run_as_written(const compiler::Kernel& kernel, const ir::Frame& frame) {
+  const auto& native = std::get<ir::Native>(kernel.collective);
+  const auto size_of = [&](ir::Expr size) { return ir::evaluate_size(module().program.graph, size, frame); };
+  std::vector<std::size_t> range(native.range.size());
+  std::ranges::transform(native.range, range.begin(), size_of);
+  if (std::ranges::count(range, 0) > 0) return;
+  const std::array<std::size_t, 3> group{static_cast<std::size_t>(native.group_size), 1, 1};
+  if (group[0] > 0 && range[0] % group[0] != 0)
+    refuse("{}; and its {} work-items do not fill groups of {}", native.reason, range[0], group[0]);
+
+  const Owned<cl_kernel> entry =
+      create("find a kernel", clReleaseKernel, clCreateKernel, natives_.at(&kernel).get(), native.entry.c_str());
+  cl_uint place = 0;
+  for (const std::vector<ir::ArrayId>& arrays : {kernel.results, native.arrays}) {
+    for (const ir::ArrayId array : arrays)
+      check(clSetKernelArg(entry.get(), place++, sizeof(cl_mem), static_cast<const void*>(&frame[array].data)),
+            "pass an array");
+  }
+  for (const ir::Expr count : native.counts) {
+    if (size_of(count) > std::numeric_limits<cl_int>::max())
+      refuse("a constant of {} elements is too long for its count to be an int", size_of(count));
+    const auto narrow = static_cast<cl_int>(size_of(count));
+    check(clSetKernelArg(entry.get(), place++, sizeof narrow, &narrow), "pass a number");
+  }
+  check(clEnqueueNDRangeKernel(queue_.get(), entry.get(), range.size(), nullptr, range.data(),
+                               group[0] > 0 ? group.data() : nullptr, 0, nullptr, nullptr),
+        "start a kernel that runs as written");
 }
 
 }  // namespace weft::opencl

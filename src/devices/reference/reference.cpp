@@ -7,6 +7,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "ir/reduction.hpp"
 #include "runtime/device.hpp"
@@ -182,6 +183,8 @@ class KernelRunner {
       }
     }
   }
+
+  void operator()(const ir::Native& /*native*/) const { bug("the reference device is given OpenCL C"); }
 
  private:
   Bits read(ir::ArrayId array, std::int64_t flat) const {

@@ -17,7 +17,7 @@ extern "C" { Index weft_thread, weft_group; void (*weft_barrier)(); }
 #define threadIdx weft_thread
 #define blockIdx weft_group
 #define __global__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __shared__ static
 #define __syncthreads() weft_barrier()
 #define atomicAdd(counter, value) (*(counter) += (value))

@@ -1,5 +1,6 @@
 #include "cpu/run/launch.hpp"
 
+#include "base/errors.hpp"
 #include "cpu/run/collectives.hpp"
 #include "cpu/run/reduce.hpp"
 #include "cpu/run/tiling.hpp"
@@ -30,6 +31,7 @@ void launch(const CompiledKernel& compiled, const ir::Frame& frame, Workers& wor
   std::visit(
       ir::Overloaded{[&](std::monostate) { launch_map(Geometry(compiled, frame), workers); },
                      [&](const ir::Reduce& reduce) { launch_reduce(Geometry(compiled, frame), reduce, workers); },
+                     [](const ir::Native&) { bug("the CPU device is given OpenCL C"); },
                      [&](const auto& collective) { launch(collective, WholeArrays{compiled, frame, workers}); }},
       compiled.kernel.collective);
 }

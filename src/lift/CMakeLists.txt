@@ -1,0 +1,26 @@
+weft_layer(lift
+  SOURCES arithmetic.cpp built_ins.cpp cache.cpp context.cpp expressions.cpp facts.cpp formulas.cpp loops.cpp memory.cpp
+          polynomial.cpp source.cpp statements.cpp translate.cpp
+  USES runtime)
+
+# What one version of the lifter has cached, another must not use.
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS *.cpp *.hpp ../ir/*.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
+set(fingerprint "")
+foreach(input IN LISTS inputs)
+  file(SHA1 ${input} own)
+  string(SHA1 fingerprint ${fingerprint}${own})
+endforeach()
+set_source_files_properties(cache.cpp PROPERTIES COMPILE_DEFINITIONS LIFTER_FINGERPRINT="${fingerprint}")
+
+# libclang is in a module of its own, which is loaded when a body is first parsed.
+find_path(CLANG_INCLUDE clang-c/Index.h HINTS /usr/lib/llvm-19/include REQUIRED)
+find_library(CLANG_LIBRARY NAMES clang-19 clang HINTS /usr/lib/llvm-19/lib REQUIRED)
+find_path(CLANG_HEADERS opencl-c-base.h HINTS ${CLANG_INCLUDE}/../lib/clang/19/include REQUIRED)
+add_library(weft_parser MODULE clang/cursors.cpp clang/parse.cpp)
+target_include_directories(weft_parser SYSTEM PRIVATE ${CLANG_INCLUDE})
+target_compile_definitions(weft_parser PRIVATE CLANG_HEADERS="${CLANG_HEADERS}")
+target_link_libraries(weft_parser PRIVATE weft_lift_headers weft ${CLANG_LIBRARY})
+set_target_properties(weft_parser PROPERTIES
+  PREFIX "" OUTPUT_NAME parser LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft)
+add_dependencies(weft_devices weft_parser)

@@ -1,0 +1,22 @@
+// An entry is the number of dimensions, as one digit, and the saved program. With it, libclang is not loaded.
+#include "base/errors.hpp"
+#include "base/hash.hpp"
+#include "ir/serialise.hpp"
+#include "lift/source.hpp"
+#include "runtime/kernel_cache.hpp"
+
+namespace weft::lift {
+
+Lifted lift(const Kernel& kernel) {
+  const runtime::KernelCache cache({});
+  const std::string key =
+      "lifted_" + fingerprint(fmt::format("{} {} {}\n{}", LIFTER_FINGERPRINT, kernel.work_items.value_or(-1),
+                                          kernel.group_size.value_or(0), source_of(kernel)));
+  if (const std::optional<std::string> entry = cache.find(key))
+    return {std::make_shared<ir::Program>(ir::deserialise(std::string_view(*entry).substr(1))), entry->front() - '0'};
+  Lifted lifted = translate(kernel);
+  cache.store(key, fmt::format("{}{}", lifted.dimensions, ir::serialise(*lifted.program)));
+  return lifted;
+}
+
+}  // namespace weft::lift

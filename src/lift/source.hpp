@@ -1,0 +1,20 @@
+// The text that compilers are given for a kernel.
+#pragma once
+
+#include <string>
+
+#include "lift/kernel.hpp"
+
+namespace weft::lift {
+
+constexpr std::string_view entry_name = "weft_node";
+
+/// A whole OpenCL program, in which the user's lines keep their numbers, in the files "extra" and "body". Its arguments
+/// are the outputs, the other points, and the constants' counts. Throws InputError for text that would read a file.
+std::string source_of(const Kernel& kernel);
+
+/// A program whose one string, at the end, is `source` with its macros expanded. libclang has no other way to give
+/// that, and cannot tell what a swizzle or a `for` that comes from a macro says.
+std::string quoting(const std::string& source);
+
+}  // namespace weft::lift

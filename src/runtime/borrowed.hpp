@@ -1,0 +1,20 @@
+// A Native kernel on an OpenCL device, in a plan that is otherwise run in host memory.
+#pragma once
+
+#include "runtime/executor.hpp"
+
+namespace weft::runtime {
+
+class Borrowed {
+ public:
+  Borrowed(const ir::Program& program, const compiler::Kernel& kernel, std::shared_ptr<Device> device);
+
+  void launch(const ir::Frame& frame) const;
+
+ private:
+  const ir::Program& program_;
+  const compiler::Kernel& kernel_;
+  Executor executor_;
+};
+
+}  // namespace weft::runtime
