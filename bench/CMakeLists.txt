@@ -1,3 +1,4 @@
+find_package(OpenCL REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(TBB REQUIRED)
 find_library(FFTW fftw3f REQUIRED)
@@ -9,13 +10,13 @@ find_library(OPENCV_CORE opencv_core REQUIRED)
 find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 
 add_executable(weft_bench
-  application_peers.cpp applications.cpp files.cpp halide_peers.cpp harness.cpp main.cpp opencv_peers.cpp
-  openmp_peers.cpp overheads.cpp workloads.cpp)
+  application_peers.cpp applications.cpp files.cpp halide_peers.cpp harness.cpp main.cpp opencl_peers.cpp
+  opencv_peers.cpp openmp_peers.cpp overheads.cpp workloads.cpp)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench SYSTEM PRIVATE ${HALIDE_INCLUDE} ${OPENCV_INCLUDE})
 target_link_libraries(weft_bench PRIVATE
   weft weft_formats weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
-  ${FFTW_THREADS} ${FFTW} TBB::tbb)
+  ${FFTW_THREADS} ${FFTW} OpenCL::OpenCL TBB::tbb)
 target_compile_definitions(weft_bench PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>")
 add_dependencies(weft_bench weft_command)
 set_source_files_properties(application_peers.cpp openmp_peers.cpp

@@ -33,19 +33,25 @@ Workload blur(int scale, const fs::path& cache) {
            {"OpenMP", std::bind_front(openmp::blur, image, weights)}}};
 }
 
-Workload charge_map(int scale, const fs::path& cache) {
+Workload charge_map(const std::string& device, int scale, const fs::path& cache) {
   const std::int64_t n = side(512, scale);
   const Buffer atoms =
       eval(array(random_floats({4000, 4})) * array({64.0F, 64.0F, 31.5F, 2.0F}) + array({0.0F, 0.0F, 0.5F, -1.0F}));
   const auto formula = [=](const auto& in) {
     return library::charge_map(in[0], zeros({3}, DType::float64), {n, n, 1}, grid_spacing);
   };
-  return {fmt::format("charge map, {}², 4,000 atoms", n),
-          DType::float32,
-          {n, n, 1},
-          {{"Weft", with_weft(cache, {{atoms, {"count", 4}}}, formula)},
-           {"Halide", std::bind_front(halide::charge_map, atoms)},
-           {"OpenMP", std::bind_front(openmp::charge_map, atoms)}}};
+  Workload workload{fmt::format("charge map, {}², 4,000 atoms", n),
+                    DType::float32,
+                    {n, n, 1},
+                    {{"Weft", with_weft(cache, {{atoms, {"count", 4}}}, formula, device)}}};
+  if (device == "opencl") {
+    workload.name += ", on OpenCL";
+    workload.contenders["OpenCL C, relaxed maths"] = std::bind_front(opencl::charge_map, atoms);
+  } else {
+    workload.contenders["Halide"] = std::bind_front(halide::charge_map, atoms);
+    workload.contenders["OpenMP"] = std::bind_front(openmp::charge_map, atoms);
+  }
+  return workload;
 }
 
 Workload denoise(int scale, const fs::path& cache) {
@@ -99,12 +105,18 @@ Workload nearest(int scale, const fs::path& cache) {
 }  // namespace
 
 Workloads stencils_and_sums() {
-  return {{"blur", blur}, {"charge-map", charge_map}, {"denoise", denoise},
-          {"heat", heat}, {"nearest-3", nearest<3>},  {"nearest-16", nearest<16>}};
+  return {{"blur", blur},
+          {"charge-map", std::bind_front(charge_map, "cpu")},
+          {"denoise", denoise},
+          {"heat", heat},
+          {"nearest-3", nearest<3>},
+          {"nearest-16", nearest<16>}};
 }
 
+Workload charge_map_on_opencl(int scale, const fs::path& cache) { return charge_map("opencl", scale, cache); }
+
 Contender with_weft(const fs::path& cache, const std::vector<Operand>& operands,
-                    const std::function<Array(const std::vector<Array>&)>& formula) {
+                    const std::function<Array(const std::vector<Array>&)>& formula, const std::string& device) {
   return [=](const Buffer& result) -> Run {
     std::vector<Array> inputs;
     std::vector<Argument> arguments{{"result", result}};
@@ -112,7 +124,7 @@ Contender with_weft(const fs::path& cache, const std::vector<Operand>& operands,
       arguments.emplace_back(fmt::format("input {}", inputs.size()), operand.elements);
       inputs.push_back(input(arguments.back().name, operand.elements.dtype(), operand.shape));
     }
-    return [=, program = compile(Program(inputs, {{"result", formula(inputs)}}), Device("cpu", {.cache = cache}))] {
+    return [=, program = compile(Program(inputs, {{"result", formula(inputs)}}), Device(device, {.cache = cache}))] {
       program.run(arguments);
     };
   };

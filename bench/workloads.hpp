@@ -29,7 +29,10 @@ struct Operand {
 
 /// `formula` gets the operands as inputs.
 Contender with_weft(const std::filesystem::path& cache, const std::vector<Operand>& operands,
-                    const std::function<Array(const std::vector<Array>&)>& formula);
+                    const std::function<Array(const std::vector<Array>&)>& formula, const std::string& device = "cpu");
+
+/// On the OpenCL device, beside OpenCL C written by hand.
+Workload charge_map_on_opencl(int scale, const std::filesystem::path& cache);
 
 /// Uniform in [0, 1).
 Buffer random_floats(const Extents& extents);

@@ -1,4 +1,4 @@
-# A project of its own, so that only the two layers under test are built with libFuzzer's instrumentation.
+# A project of its own, so that only the readers are built with libFuzzer's instrumentation.
 # scripts/fuzz drives it.
 cmake_minimum_required(VERSION 3.25)
 project(WeftFuzz VERSION 0.0.0 LANGUAGES C CXX)
@@ -15,6 +15,7 @@ include(../cmake/Layers.cmake)
 add_subdirectory(../src/base base)
 add_subdirectory(../src/formats formats)
 
-add_executable(weft-fuzz targets.cpp)
+add_executable(weft-fuzz targets.cpp ../src/graph/graph.cpp ../src/lift/source.cpp)
+target_include_directories(weft-fuzz PRIVATE ../src)
 target_include_directories(weft_base_headers INTERFACE ../include)
-target_link_libraries(weft-fuzz PRIVATE weft_base weft_formats)
+target_link_libraries(weft-fuzz PRIVATE weft_base weft_formats fmt::fmt)

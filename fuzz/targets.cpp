@@ -12,6 +12,8 @@
 #include "formats/formats.hpp"
 #include "formats/mzml.hpp"
 #include "formats/numpress.hpp"
+#include "graph/graph.hpp"
+#include "lift/source.hpp"
 #include "weft/error.hpp"
 
 namespace weft::formats {
@@ -87,11 +89,22 @@ void fuzz_layout(std::string_view bytes) {
   read_array(file_of("in.bin", bytes.substr(end + 1)), {.layout = parse_layout(bytes.substr(0, end))});
 }
 
+void fuzz_graph(std::string_view bytes) {
+  const graph::Graph read = graph::parse_graph(bytes, "in.json");
+  graph::print_dot(read);
+  expect_accepted([&] {
+    expect(graph::parse_graph(read.document, "out.json").document == read.document,
+           "a written graph reads back the same");
+  });
+  for (const auto& [name, kernel] : read.kernels) lift::quoting(lift::source_of(kernel));
+}
+
 using Target = void (*)(std::string_view);
 
 Target find_target(std::string_view name) {
   const std::map<std::string_view, Target> targets{
       {"exif", fuzz_exif},
+      {"graph", fuzz_graph},
       {"layout", fuzz_layout},
       {"mzml", fuzz_mzml},
       {"npy", [](std::string_view bytes) { read_array(file_of("in.npy", bytes)); }},

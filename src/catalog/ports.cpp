@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "weft/checks.hpp"
+#include "weft/complex.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/views.hpp"
 
@@ -66,6 +67,8 @@ Array reshaped_for(const Port& port, const Array& given, const std::string& sour
 
 Array converted_for(const Port& port, const Array& given, const std::string& source) {
   if (!port.is_strict || given.dtype() == port.type) return given;
+  if (is_complex(given.dtype()) && port.width > 1 && is_float(port.type))
+    return cast(stack({real(given), imag(given)}, -1), port.type);
   if (is_complex(given.dtype()) && !is_complex(port.type))
     refuse("{} is complex, but '{}' takes {}", source, port.name, name_of(port.type));
   const Array converted = cast(given, port.type);

@@ -14,11 +14,15 @@ using ir::Op;
 
 // A window never has gaps wider than this, so that a padded copy costs about as much as reading it.
 constexpr std::int64_t max_gap = 256;
+// The longest loop of a known count that a window follows. One that a guard ends may have any count, and what lies past
+// an edge is copied.
+constexpr std::int64_t max_count = std::int64_t{1} << 40;
+constexpr std::int64_t max_padded_count = 1 << 16;
 constexpr std::int64_t max_offset = std::int64_t{1} << 61;
 
 bool within(std::int64_t value, std::int64_t limit) { return value >= -limit && value <= limit; }
 
-Window window_of(ir::Graph& graph, Expr position) {
+Window window_of(ir::Graph& graph, Expr position, bool has_edge) {
   const LinearForm form = linear_form(graph, position);
   if (!within(form.constant, max_offset)) return {};
   Window window{.bounded = true, .low = graph.integer(form.constant), .high = graph.integer(form.constant)};
@@ -29,6 +33,7 @@ Window window_of(ir::Graph& graph, Expr position) {
       window.axis = static_cast<int>(node.payload);
       window.scale = coefficient;
     } else if (node.op == Op::counter && graph.is_size(node.operands[0]) && is_dense) {
+      if (graph.as_integer(node.operands[0]) > (has_edge ? max_padded_count : max_count)) return {};
       Expr& end = coefficient > 0 ? window.high : window.low;
       end = graph.add(end, graph.mul(graph.sub(node.operands[0], graph.integer(1)), graph.integer(coefficient)));
     } else if (graph.is_size(term)) {
@@ -75,7 +80,7 @@ std::vector<Window> windows_of(ir::Graph& graph, Expr load) {
   const ir::EdgeRules edges = graph[load].edges();
   std::vector<Window> windows;
   for (const Expr position : graph[load].operands) {
-    windows.push_back(window_of(graph, position));
+    windows.push_back(window_of(graph, position, graph[load].has_edges()));
     windows.back().edge = edges.at(windows.size() - 1);
   }
   return windows;

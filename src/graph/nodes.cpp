@@ -89,10 +89,13 @@ class KernelNode {
           "dimension {}",
           lifted_.dimensions, first, space.size(), space.size() - 1);
     }
+    const bool is_flat = space.size() == 1 && lifted_.dimensions > 1;
     space.insert(space.begin(), lifted_.dimensions - space.size(), 1);
-    if (point.name == first)
-      return std::ssize(with_width(space, point)) == elements.rank() ? elements
-                                                                     : reshape(elements, with_width(space, point));
+    if (point.name == first) {
+      if (std::ssize(with_width(space, point)) == elements.rank()) return elements;
+      return warn(reshape(elements, with_width(space, point)), !is_flat,
+                  fmt::format("{}: '{}' is flat, so the body sees it as one row", lazy::as_plain_text(label_), first));
+    }
     const Extent length = elements.size() / point.width;
     const Extent wanted = zeros(space, DType::boolean).size();
     const Array checked =

@@ -28,6 +28,7 @@ class BuiltIn {
     if (arguments_.empty() || arguments_[0].type.kind != Type::Kind::number) return std::nullopt;
     if (arguments_.back().type.kind == Type::Kind::pointer) return with_second_result();
     if (name_ == "min" || name_ == "max" || name_ == "clamp") return limited();
+    if (name_ == "mul24" || name_ == "mad24") return multiplied();
     if (name_ == "shuffle" || name_ == "shuffle2") return shuffled();
     if (name_ == "any" || name_ == "all") {
       Term found(graph_, context_.boolean(name_ == "all"));
@@ -95,7 +96,12 @@ class BuiltIn {
     return from(first);
   }
 
-  // These keep positions wide.
+  // This and `limited` keep positions wide.
+  Value multiplied() const {
+    const Value product = operate(context_, "*", arguments_[0], arguments_[1], result_);
+    return arguments_.size() > 2 ? operate(context_, "+", product, arguments_[2], result_) : product;
+  }
+
   Value limited() const {
     const DType type = result_.base;
     const Op lesser = is_float(type) ? Op::fmin : Op::minimum;

@@ -185,8 +185,6 @@ const Formulas& on_integers() {
                                     const Term count = as_unsigned(a[1]) & (a[0].bits() - 1);
                                     return as_unsigned(a[0]) << count | as_unsigned(a[0]) >> (a[0].bits() - count);
                                   }},
-                                 {"mul24", [](Terms a) { return a[0] * a[1]; }},
-                                 {"mad24", [](Terms a) { return a[0] * a[1] + a[2]; }},
                                  {"mul_hi", [](Terms a) { return mul_hi(a[0], a[1]); }},
                                  {"mad_hi", [](Terms a) { return mul_hi(a[0], a[1]) + a[2]; }},
                                  {"upsample", [](Terms a) {

@@ -95,7 +95,7 @@ std::string vetted(std::string_view text, std::string_view part) {
     ++number;
     const std::optional<std::string_view> directive = directive_of(line);
     if (directive && std::ranges::count(allowed, *directive) == 0)
-      refuse("{}, line {}: #{} is not allowed, since a kernel may not read files; put shared code in \"extra\"", part,
+      refuse("{}, line {}: #{} is not allowed, since a kernel may not read files; paste the code into \"extra\"", part,
              number, directive->substr(0, 20));
     if (directive == "pragma" &&
         (line.find("dependency") != std::string::npos || line.find("__debug") != std::string::npos ||
@@ -151,8 +151,8 @@ std::string source_of(const Kernel& kernel) {
     }
   }
   return fmt::format(
-      "#pragma OPENCL FP_CONTRACT OFF\n#line 1 \"extra\"\n{}#line 1 \"points\"\nkernel void {}({}{}) {{ {{\n#line 1 "
-      "\"body\"\n{}}} }}\n",
+      "#pragma OPENCL FP_CONTRACT OFF\n#line 1 \"extra\"\n{}#line 1 \"points\"\nkernel void {}({}{}) {{\n#line 1 "
+      "\"body\"\n{}}}\n",
       vetted(kernel.extra, "extra"), entry_name, fmt::join(parameters, ", "), counts, vetted(kernel.body, "body"));
 }
 

@@ -15,5 +15,5 @@ gtest_discover_tests(test_formats TEST_PREFIX formats. DISCOVERY_MODE PRE_TEST N
 
 # scripts/fuzz builds and runs the fuzz targets. Compiling them here too keeps them in step, and shows them to the linter.
 add_library(fuzz_targets OBJECT ${PROJECT_SOURCE_DIR}/fuzz/targets.cpp)
-target_link_libraries(fuzz_targets PRIVATE weft_formats_headers)
+target_link_libraries(fuzz_targets PRIVATE weft_formats_headers weft_graph_headers)
 target_compile_options(fuzz_targets PRIVATE -O0)

@@ -109,7 +109,7 @@ std::string describe(CXSourceLocation location, bool with_column) {
   unsigned column = 0;
   clang_getPresumedLocation(location, &file, &line, &column);
   const std::string part = take(file);
-  if (part == "points") return "the names of its points";
+  if (part == "points") return "the end of extra, or the names of its points";
   return fmt::format(fmt::runtime(with_column ? "{}, line {}, column {}" : "{}, line {}"), part, line, column);
 }
 

@@ -252,6 +252,7 @@ class Reader {
 
   Syntax call(CXCursor cursor, std::span<const CXCursor> operands) {
     const std::string name = take(clang_getCursorSpelling(cursor));
+    if (name.starts_with("__builtin_")) return literal(cursor, type_of(cursor).value_or(Type{}));  // As INFINITY is.
     if (name.starts_with("get_") && operands.size() == 2 && !unit_.functions.contains(name)) {
       const ir::Bits dimension = constant_of(operands[1], DType::uint32).value_or(0);
       if (dimension < 3) unit_.dimensions = std::max(unit_.dimensions, static_cast<int>(dimension) + 1);
