@@ -202,7 +202,7 @@ Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mend
   const auto finish = [&](Value* a, Value* b) {
     return addend != nullptr ? fma(a, b, addend) : builder_.CreateFMul(a, b);
   };
-  Value* const e = estimate_rsqrt(x);
+  Value* const e = estimate_rsqrt(x, mended);
   Value* correction = fma(builder_.CreateFMul(x, e), e, real_like(x, -3));
   // It is near -2, or NaN where x is 0 or infinite. There e is exact, and any negative number will do.
   if (mended)
@@ -214,7 +214,7 @@ Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mend
 
 // One Newton step gives -3/2 * e^3 * (x*e*e - 5/3).
 Value* Arithmetic::times_rsqrt_cubed(Value* factor, Value* x, bool mended) {
-  Value* const e = estimate_rsqrt(x);
+  Value* const e = estimate_rsqrt(x, mended);
   Value* const e2 = builder_.CreateFMul(e, e);
   Value* correction = fma(x, e2, real_like(x, -5.0F / 3));
   Value* const bound = real_like(x, -0.5);
@@ -223,7 +223,7 @@ Value* Arithmetic::times_rsqrt_cubed(Value* factor, Value* x, bool mended) {
   return builder_.CreateFMul(builder_.CreateFMul(e, scaled), builder_.CreateFMul(e2, correction));
 }
 
-Value* Arithmetic::estimate_rsqrt(Value* x) {
+Value* Arithmetic::estimate_rsqrt(Value* x, bool mended) {
   if (!target_.is_x86) return on_floats(Op::rsqrt, std::array{x});
   const auto estimate = [&](Value* operand) {
     return by_registers(std::array{operand}, [&](llvm::ArrayRef<Value*> registers) {
@@ -235,8 +235,8 @@ Value* Arithmetic::estimate_rsqrt(Value* x) {
           target_.vector_bits == 256 ? Intrinsic::x86_avx_rsqrt_ps_256 : Intrinsic::x86_sse_rsqrt_ps, {}, {one});
     });
   };
-  if (target_.vector_bits == 512) return estimate(x);
-  // The older instruction takes subnormal numbers for zero.
+  // The older instruction takes subnormal numbers for zero, so that they too give a special value unless mended.
+  if (target_.vector_bits == 512 || !mended) return estimate(x);
   Value* const is_tiny = builder_.CreateFCmpOLT(x, real_like(x, std::numeric_limits<float>::min()));
   Value* const scale = builder_.CreateSelect(is_tiny, real_like(x, 0x1p12), real_like(x, 1));
   return builder_.CreateFMul(estimate(builder_.CreateFMul(builder_.CreateFMul(x, scale), scale)), scale);

@@ -44,7 +44,7 @@ class Arithmetic {
   llvm::Value* divide(ir::Op op, bool is_signed, llvm::Value* a, llvm::Value* b);
   llvm::Value* shift(ir::Op op, bool is_signed, llvm::Value* a, llvm::Value* count);
   llvm::Value* saturate(llvm::Value* value, DType from, DType to);
-  llvm::Value* estimate_rsqrt(llvm::Value* x);
+  llvm::Value* estimate_rsqrt(llvm::Value* x, bool mended);
   llvm::Value* fma(llvm::Value* a, llvm::Value* b, llvm::Value* c);
   llvm::Value* by_registers(std::span<llvm::Value* const> operands,
                             llvm::function_ref<llvm::Value*(llvm::ArrayRef<llvm::Value*>)> on_register);

@@ -174,8 +174,13 @@ class LayoutChooser {
     layout_.rows = span > 0 ? fit(std::max(most, 1), max_block_size) : 1;
     if (layout_.rows > 1) {
       layout_.row_axis = outer_long_axis();
+      // The rows of a tall window may share a set of the cache, and so lose a line before its second half is read.
+      if (span >= 8 && layout_.rows == 4 && target_.vector_bits < 512 && fit(16, max_block_size) == 16) {
+        layout_.rows = 6;
+        layout_.vectors = 2;
+      }
     } else {
-      layout_.vectors = fit(target_.vector_registers / 8, max_block_size * 2 / 3);
+      layout_.vectors = fit(4, max_block_size * 2 / 3);
     }
   }
 

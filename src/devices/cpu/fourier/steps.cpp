@@ -50,7 +50,26 @@ class Stepper {
     return {__builtin_shufflevector(a, b, (k / 2 + k % 2 * lanes)...),
             __builtin_shufflevector(a, b, (lanes / 2 + k / 2 + k % 2 * lanes)...)};
   }
+  // Exchanges the odd runs of `run` elements in one vector with the even ones in the other.
+  template <int run, int... k>
+  static std::array<Vector, 2> exchange(const Vector& a, const Vector& b, std::integer_sequence<int, k...> /*lanes*/) {
+    return {__builtin_shufflevector(a, b, ((k & run) != 0 ? lanes + k - run : k)...),
+            __builtin_shufflevector(a, b, ((k & run) != 0 ? lanes + k : k + run)...)};
+  }
   static constexpr auto each_lane = std::make_integer_sequence<int, lanes>();
+
+  // Only one of its rounds crosses the halves of a 256-bit vector, which is slow.
+  template <int run = lanes / 2>
+  static void transpose_square(std::array<Vector, lanes>& vectors) {
+#pragma GCC unroll 16
+    for (int k = 0; k < lanes; ++k) {
+      if ((k & run) != 0) continue;
+      const std::array<Vector, 2> pair = exchange<run>(vectors[k], vectors[k + run], each_lane);
+      vectors[k] = pair[0];
+      vectors[k + run] = pair[1];
+    }
+    if constexpr (run > 1) transpose_square<run / 2>(vectors);
+  }
 
   // From `lanes` rows of `count` numbers to `count` columns, or back. Each round rotates the bits of an element's
   // place.
@@ -59,8 +78,10 @@ class Stepper {
     std::array<Vector, count> vectors;
 #pragma GCC unroll 16
     for (int k = 0; k < count; ++k) vectors[k] = load(from + k * from_stride);
+    constexpr bool by_exchange = count == lanes && sizeof(Vector) == 32;
+    if constexpr (by_exchange) transpose_square(vectors);
 #pragma GCC unroll 4
-    for (int round = 1; round < count; round *= 2) {
+    for (int round = by_exchange ? count : 1; round < count; round *= 2) {
       const std::array<Vector, count> old = vectors;
 #pragma GCC unroll 8
       for (int k = 0; k < count / 2; ++k) {
