@@ -9,15 +9,23 @@ find_path(OPENCV_INCLUDE opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 find_library(OPENCV_CORE opencv_core REQUIRED)
 find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 
+add_library(bench_common OBJECT harness.cpp samples.cpp)
+target_link_libraries(bench_common PUBLIC weft fmt::fmt)
+
+add_executable(bench_opencl opencl.cpp)
+set_target_properties(bench_opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(bench_opencl PRIVATE bench_common OpenCL::OpenCL)
+
 add_executable(weft_bench
-  application_peers.cpp applications.cpp files.cpp halide_peers.cpp harness.cpp main.cpp opencl_peers.cpp
-  opencv_peers.cpp openmp_peers.cpp overheads.cpp workloads.cpp)
+  application_peers.cpp applications.cpp files.cpp halide_peers.cpp main.cpp opencv_peers.cpp
+  openmp_peers.cpp overheads.cpp workloads.cpp)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench SYSTEM PRIVATE ${HALIDE_INCLUDE} ${OPENCV_INCLUDE})
 target_link_libraries(weft_bench PRIVATE
-  weft weft_formats weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
-  ${FFTW_THREADS} ${FFTW} OpenCL::OpenCL TBB::tbb)
-target_compile_definitions(weft_bench PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>")
-add_dependencies(weft_bench weft_command)
+  bench_common weft_formats weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
+  ${FFTW_THREADS} ${FFTW} TBB::tbb)
+target_compile_definitions(weft_bench PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>"
+                                              BENCH_OPENCL="$<TARGET_FILE:bench_opencl>")
+add_dependencies(weft_bench bench_opencl weft_command)
 set_source_files_properties(application_peers.cpp openmp_peers.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-fno-math-errno")

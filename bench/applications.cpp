@@ -98,15 +98,10 @@ Workload compress(int scale, const fs::path& cache) {
 }  // namespace
 
 Workloads applications() {
-  return {{"fft-8", transform<8>},
-          {"fft-1024", transform<1024>},
-          {"nbody", nbody},
-          {"price", price},
-          {"match", match},
-          {"sort", sorting},
-          {"peaks", peaks},
-          {"compress", compress},
-          {"opencl", charge_map_on_opencl}};
+  return {{"fft-8", transform<8>}, {"fft-1024", transform<1024>},
+          {"nbody", nbody},        {"price", price},
+          {"match", match},        {"sort", sorting},
+          {"peaks", peaks},        {"compress", compress}};
 }
 
 }  // namespace weft::bench

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include <cstdio>
 #include "weft/weft.hpp"
 
 namespace weft::bench {
@@ -68,6 +69,17 @@ std::map<std::string, Timing> race(const Workload& workload) {
     timings[name].run_seconds = median_of(entrant.seconds);
   }
   return timings;
+}
+
+void print_beside_peer(const Workload& workload) {
+  std::map<std::string, Timing> timings = race(workload);
+  const Timing own = timings.extract("Weft").mapped();
+  const std::string peer =
+      timings.empty() ? " |"
+                      : fmt::format("{:.1f} | {}", 1000 * timings.begin()->second.run_seconds, timings.begin()->first);
+  fmt::print("| {} | {:.1f} | {} | {:.0f} |\n", workload.name, 1000 * own.run_seconds, peer,
+             1000 * own.prepare_seconds);
+  std::fflush(stdout);
 }
 
 }  // namespace weft::bench

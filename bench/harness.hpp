@@ -30,4 +30,7 @@ double median_of(std::vector<double> values);
 /// The contenders take turns, so that a slow minute hits all alike. Throws if a result is not that of "Weft".
 std::map<std::string, Timing> race(const Workload& workload);
 
+/// Races a workload with at most one peer, and prints its row.
+void print_beside_peer(const Workload& workload);
+
 }  // namespace weft::bench

@@ -1,4 +1,4 @@
-// Prints the tables of docs/performance.md. With names as arguments, only those workloads (or "files" or "overheads").
+// Prints the tables of docs/performance.md. With names as arguments, only those workloads or tables.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -29,19 +29,8 @@ void print_row(const Workload& workload) {
   std::fflush(stdout);
 }
 
-void print_application(const Workload& workload) {
-  std::map<std::string, Timing> timings = race(workload);
-  const Timing own = timings.extract("Weft").mapped();
-  const std::string peer =
-      timings.empty() ? " |"
-                      : fmt::format("{:.1f} | {}", 1000 * timings.begin()->second.run_seconds, timings.begin()->first);
-  fmt::print("| {} | {:.1f} | {} | {:.0f} |\n", workload.name, 1000 * own.run_seconds, peer,
-             1000 * own.prepare_seconds);
-  std::fflush(stdout);
-}
-
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
-  std::vector<std::string> names{"files", "overheads"};
+  std::vector<std::string> names{"opencl", "files", "overheads"};
   for (const Workloads& group : {stencils_and_sums(), applications()}) {
     for (const auto& [name, make] : group) names.push_back(name);
   }
@@ -63,7 +52,10 @@ void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) 
       "|\n|---|--:|--:|--:|--:|--:|--:|\n");
   print_rows(stencils_and_sums(), print_row);
   fmt::print("\n| Workload (ms) | Weft | Peer | | Weft's compile |\n|---|--:|--:|---|--:|\n");
-  print_rows(applications(), print_application);
+  print_rows(applications(), print_beside_peer);
+  std::fflush(stdout);
+  if (is_chosen("opencl") && std::system(fmt::format("'{}' '{}'", BENCH_OPENCL, scratch.string()).c_str()) != 0)
+    throw RunError("the OpenCL workload failed");
   if (is_chosen("files")) print_file_speeds(scratch);
   if (!is_chosen("overheads")) return;
   fmt::print("\n| Overhead | |\n|---|--:|\n");

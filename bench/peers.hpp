@@ -50,10 +50,6 @@ Run denoise(const Buffer& signal, const Wavelet& wavelet, const Buffer& result);
 Run heat(const Buffer& plate, const Buffer& result);
 }  // namespace halide
 
-namespace opencl {
-Run charge_map(const Buffer& atoms, const Buffer& result);
-}  // namespace opencl
-
 namespace opencv {
 Run blur(const Buffer& image, const std::vector<float>& weights, const Buffer& result);
 Run heat(const Buffer& plate, const Buffer& result);

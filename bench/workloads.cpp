@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <random>
 
 #include "library/daubechies.hpp"
 #include "weft/weft.hpp"
@@ -12,11 +11,6 @@ namespace weft::bench {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The side of a square with `scale` times the area, in whole vectors.
-std::int64_t side(std::int64_t usual, int scale) {
-  return std::lround(static_cast<double>(usual) * std::sqrt(scale) / 16) * 16;
-}
 
 Workload blur(int scale, const fs::path& cache) {
   constexpr double sigma = 3;
@@ -33,24 +27,11 @@ Workload blur(int scale, const fs::path& cache) {
            {"OpenMP", std::bind_front(openmp::blur, image, weights)}}};
 }
 
-Workload charge_map(const std::string& device, int scale, const fs::path& cache) {
-  const std::int64_t n = side(512, scale);
-  const Buffer atoms =
-      eval(array(random_floats({4000, 4})) * array({64.0F, 64.0F, 31.5F, 2.0F}) + array({0.0F, 0.0F, 0.5F, -1.0F}));
-  const auto formula = [=](const auto& in) {
-    return library::charge_map(in[0], zeros({3}, DType::float64), {n, n, 1}, grid_spacing);
-  };
-  Workload workload{fmt::format("charge map, {}², 4,000 atoms", n),
-                    DType::float32,
-                    {n, n, 1},
-                    {{"Weft", with_weft(cache, {{atoms, {"count", 4}}}, formula, device)}}};
-  if (device == "opencl") {
-    workload.name += ", on OpenCL";
-    workload.contenders["OpenCL C, relaxed maths"] = std::bind_front(opencl::charge_map, atoms);
-  } else {
-    workload.contenders["Halide"] = std::bind_front(halide::charge_map, atoms);
-    workload.contenders["OpenMP"] = std::bind_front(openmp::charge_map, atoms);
-  }
+Workload charge_map(int scale, const fs::path& cache) {
+  const Buffer atoms = random_atoms();
+  Workload workload = charge_map_of(atoms, scale, cache, "cpu");
+  workload.contenders["Halide"] = std::bind_front(halide::charge_map, atoms);
+  workload.contenders["OpenMP"] = std::bind_front(openmp::charge_map, atoms);
   return workload;
 }
 
@@ -105,36 +86,8 @@ Workload nearest(int scale, const fs::path& cache) {
 }  // namespace
 
 Workloads stencils_and_sums() {
-  return {{"blur", blur},
-          {"charge-map", std::bind_front(charge_map, "cpu")},
-          {"denoise", denoise},
-          {"heat", heat},
-          {"nearest-3", nearest<3>},
-          {"nearest-16", nearest<16>}};
-}
-
-Workload charge_map_on_opencl(int scale, const fs::path& cache) { return charge_map("opencl", scale, cache); }
-
-Contender with_weft(const fs::path& cache, const std::vector<Operand>& operands,
-                    const std::function<Array(const std::vector<Array>&)>& formula, const std::string& device) {
-  return [=](const Buffer& result) -> Run {
-    std::vector<Array> inputs;
-    std::vector<Argument> arguments{{"result", result}};
-    for (const Operand& operand : operands) {
-      arguments.emplace_back(fmt::format("input {}", inputs.size()), operand.elements);
-      inputs.push_back(input(arguments.back().name, operand.elements.dtype(), operand.shape));
-    }
-    return [=, program = compile(Program(inputs, {{"result", formula(inputs)}}), Device(device, {.cache = cache}))] {
-      program.run(arguments);
-    };
-  };
-}
-
-Buffer random_floats(const Extents& extents) {
-  Buffer buffer(DType::float32, extents);
-  std::minstd_rand random;
-  for (float& element : buffer.mutable_values<float>()) element = static_cast<float>(random() >> 7) * 0x1p-24F;
-  return buffer;
+  return {{"blur", blur}, {"charge-map", charge_map}, {"denoise", denoise},
+          {"heat", heat}, {"nearest-3", nearest<3>},  {"nearest-16", nearest<16>}};
 }
 
 }  // namespace weft::bench

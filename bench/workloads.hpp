@@ -7,8 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness.hpp"
-#include "weft/array.hpp"
+#include "samples.hpp"
 
 namespace weft::bench {
 
@@ -21,20 +20,5 @@ using Workloads = std::vector<std::pair<std::string, WorkloadMaker>>;
 Workloads stencils_and_sums();
 /// These have one peer each, or none.
 Workloads applications();
-
-struct Operand {
-  Buffer elements;
-  Shape shape;
-};
-
-/// `formula` gets the operands as inputs.
-Contender with_weft(const std::filesystem::path& cache, const std::vector<Operand>& operands,
-                    const std::function<Array(const std::vector<Array>&)>& formula, const std::string& device = "cpu");
-
-/// On the OpenCL device, beside OpenCL C written by hand.
-Workload charge_map_on_opencl(int scale, const std::filesystem::path& cache);
-
-/// Uniform in [0, 1).
-Buffer random_floats(const Extents& extents);
 
 }  // namespace weft::bench

@@ -60,7 +60,7 @@ enum class Op : std::uint8_t {
   select,
   fma,
 
-  // From a maths library, within 2 ULP (cbrt: 3). See also maths.hpp.
+  // From a maths library, within 2 ULP (cbrt: 3) or the bounds of a GPU's driver. See also maths.hpp.
   exp,
   exp2,
   expm1,

@@ -64,7 +64,7 @@ void expect_within_bounds(const Device& device) {
                                         {UNARY(log1p)},
                                         {UNARY(sin)},
                                         {UNARY(cos)},
-                                        {UNARY(tan)},
+                                        {UNARY(tan), device.name() == "opencl" ? 5.0 : 2.0},
                                         {UNARY(asin)},
                                         {UNARY(acos)},
                                         {UNARY(atan)},

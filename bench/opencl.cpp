@@ -1,4 +1,4 @@
-// OpenCL C as one would write it for a processor: sixteen points a work-item, with relaxed arithmetic.
+// The charge map on the OpenCL device. It is a program of its own, as Halide's LLVM and PoCL's cannot share a process.
 #include <fmt/core.h>
 
 #define CL_HPP_ENABLE_EXCEPTIONS
@@ -6,11 +6,15 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 
-#include "peers.hpp"
+#include <cstdio>
 
-namespace weft::bench::opencl {
+#include "samples.hpp"
 
-Run charge_map(const Buffer& atoms, const Buffer& result) {
+namespace weft::bench {
+namespace {
+
+// As one would write it for a processor: sixteen points a work-item, with relaxed arithmetic.
+Run by_hand(const Buffer& atoms, const Buffer& result) {
   constexpr std::size_t lanes = 16;
   constexpr const char* source = R"(
     kernel void potential(global const float4* atoms, global float16* map) {
@@ -38,4 +42,24 @@ Run charge_map(const Buffer& atoms, const Buffer& result) {
   };
 }
 
-}  // namespace weft::bench::opencl
+}  // namespace
+}  // namespace weft::bench
+
+// The argument is a folder for the kernel caches.
+int main(int count, char** arguments) {
+  using namespace weft::bench;
+  try {
+    const std::filesystem::path scratch = count > 1 ? arguments[1] : ".";
+    const weft::Buffer atoms = random_atoms();
+    for (const int scale : {1, 10}) {
+      Workload workload = charge_map_of(atoms, scale, scratch / fmt::format("opencl-{}", scale), "opencl");
+      workload.name += ", on `opencl`";
+      workload.contenders["OpenCL C"] = std::bind_front(by_hand, atoms);
+      print_beside_peer(workload);
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "weft-bench: %s\n", error.what());
+    return 1;
+  }
+}
