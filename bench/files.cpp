@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <fstream>
 #include <random>
-#include <stdexcept>
 
+#include "command.hpp"
 #include "formats/formats.hpp"
 #include "formats/mzml_array.hpp"
 #include "harness.hpp"
@@ -90,25 +90,18 @@ void read_through(const fs::path& path) {
 
 // The first run, which fills the kernel cache, is not timed.
 void print_row(std::string_view name, std::string_view program, const fs::path& input, std::string_view output) {
-  const fs::path folder = input.parent_path();
-  // GNU time measures, since a child of this process would count this process's memory as its own.
-  const std::string line = fmt::format("cd '{}' && WEFT_CACHE=. /usr/bin/time -f %M -o peak '{}' run {} {} -o {}",
-                                       folder.string(), WEFT_COMMAND, program, input.filename().string(), output);
   std::vector<double> command;
   std::vector<double> reading;
-  double kibibytes = 0;
+  Usage usage{};
   for (int run = 0; run <= runs; ++run) {
-    int status = 0;
-    const double seconds = seconds_of([&] { status = std::system(line.c_str()); });
-    if (status != 0 || !(std::ifstream(folder / "peak") >> kibibytes)) throw std::runtime_error("this failed: " + line);
-    fs::remove(folder / output);
+    usage = run_command(input.parent_path(), fmt::format("{} {}", program, input.filename().string()), output);
     if (run == 0) continue;
-    command.push_back(seconds);
+    command.push_back(usage.seconds);
     reading.push_back(seconds_of([&] { read_through(input); }));
   }
   const double megabytes = static_cast<double>(fs::file_size(input)) / 1e6;
   fmt::print("| {} | {:.0f} | {:.2f} | {:.0f} | {:.0f} | {:.2f} |\n", name, megabytes, median_of(command),
-             megabytes / median_of(command), kibibytes * 1024 / 1e6, median_of(reading));
+             megabytes / median_of(command), usage.peak_bytes / 1e6, median_of(reading));
   std::fflush(stdout);
   fs::remove(input);
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "chunks.hpp"
 #include "files.hpp"
 #include "overheads.hpp"
 #include "weft/weft.hpp"
@@ -30,7 +31,7 @@ void print_row(const Workload& workload) {
 }
 
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
-  std::vector<std::string> names{"opencl", "files", "overheads"};
+  std::vector<std::string> names{"opencl", "files", "chunks", "overheads"};
   for (const Workloads& group : {stencils_and_sums(), applications()}) {
     for (const auto& [name, make] : group) names.push_back(name);
   }
@@ -57,6 +58,7 @@ void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) 
   if (is_chosen("opencl") && std::system(fmt::format("'{}' '{}'", BENCH_OPENCL, scratch.string()).c_str()) != 0)
     throw RunError("the OpenCL workload failed");
   if (is_chosen("files")) print_file_speeds(scratch);
+  if (is_chosen("chunks")) print_chunk_speeds(scratch);
   if (!is_chosen("overheads")) return;
   fmt::print("\n| Overhead | |\n|---|--:|\n");
   fmt::print("| one call of `a*b+c` on 1,000 floats | {:.2f} µs |\n", 1e6 * seconds_per_small_call());

@@ -1,4 +1,4 @@
-set(library_layers base ir array compile runtime gpu standalone api library)
+set(library_layers base ir array compile runtime chunks gpu standalone api library)
 foreach(layer IN LISTS library_layers)
   add_subdirectory(${layer})
 endforeach()

@@ -8,6 +8,9 @@
 
 namespace weft {
 
+namespace api {
+struct Handles;
+}
 namespace runtime {
 class Device;
 }
@@ -37,7 +40,7 @@ class Device {
   static std::vector<std::string> names();
 
  private:
-  friend class Executable;
+  friend api::Handles;
   std::string name_;
   bool is_named_;
   std::shared_ptr<runtime::Device> device_;

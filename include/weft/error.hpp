@@ -22,6 +22,12 @@ class RunError : public Error {
   using Error::Error;
 };
 
+/// A job was asked to stop.
+class Cancelled : public RunError {
+ public:
+  Cancelled() : RunError("the run was cancelled") {}
+};
+
 /// A bug in Weft.
 class InternalError : public Error {
  public:

@@ -37,6 +37,7 @@ class Executable {
   std::string explain(std::string_view form = "plan") const;
 
  private:
+  friend api::Handles;
   friend Executable compile(const Program& program, const Device& device);
   friend std::vector<Buffer> eval_many(const std::vector<Array>& arrays, const Device& device);
   Executable(const Program& program, const Device& device);

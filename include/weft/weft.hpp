@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weft/array.hpp"
+#include "weft/balance.hpp"
 #include "weft/buffer.hpp"
 #include "weft/checks.hpp"
 #include "weft/complex.hpp"
@@ -9,6 +10,7 @@
 #include "weft/elementwise.hpp"
 #include "weft/error.hpp"
 #include "weft/iterate.hpp"
+#include "weft/job.hpp"
 #include "weft/library.hpp"
 #include "weft/program.hpp"
 #include "weft/random.hpp"

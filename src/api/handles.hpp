@@ -2,12 +2,24 @@
 #pragma once
 
 #include "ir/program.hpp"
-#include "weft/program.hpp"
+#include "weft/job.hpp"
+#include "weft/run.hpp"
 
 namespace weft::api {
 
 struct Handles {
   static const ir::Program& of(const Program& program) { return *program.program_; }
+  static const runtime::Executor& of(const Executable& executable) { return *executable.executor_; }
+  static const std::shared_ptr<runtime::Device>& of(const Device& device) { return device.device_; }
+  static const chunks::Team& of(const Job& job) { return *job.team_; }
+  /// Whether OpenCL may run what only it can.
+  static bool may_borrow(const Device& device) { return !device.is_named_; }
+
+  /// The device with another behind its name.
+  static Device with(Device device, std::shared_ptr<runtime::Device> other) {
+    device.device_ = std::move(other);
+    return device;
+  }
 };
 
 }  // namespace weft::api

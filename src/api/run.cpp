@@ -6,7 +6,9 @@
 #include "array/lower.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "chunks/explain.hpp"
 #include "compile/explain.hpp"
+#include "compile/planner.hpp"
 #include "runtime/executor.hpp"
 
 namespace weft {
@@ -23,14 +25,16 @@ const Buffer& Results::operator[](std::string_view name) const {
 Executable::Executable(const Program& program, const Device& device) : Executable(api::Handles::of(program), device) {}
 
 Executable::Executable(const ir::Program& program, const Device& device)
-    : executor_(std::make_shared<const runtime::Executor>(program, device.device_, !device.is_named_)) {}
+    : executor_(
+          std::make_shared<const runtime::Executor>(compiler::make_plan(program, api::Handles::of(device)->machine()),
+                                                    api::Handles::of(device), api::Handles::may_borrow(device))) {}
 
 Results Executable::run(std::span<const Argument> arguments) const { return executor_->run(arguments); }
 std::size_t Executable::kernels() const { return executor_->plan().kernels.size(); }
 std::size_t Executable::compiled() const { return executor_->code().compiled(); }
 
 std::string Executable::explain(std::string_view form) const {
-  if (form == "plan") return compiler::print(executor_->plan());
+  if (form == "plan") return compiler::print(executor_->plan()) + chunks::explain(executor_->plan());
   if (form == "dot") return compiler::print_dot(executor_->plan());
   if (auto listing = executor_->code().listing(form)) return std::move(*listing);
   refuse("this device cannot show its code as '{}'", form);

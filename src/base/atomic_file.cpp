@@ -8,7 +8,9 @@
 #include <cstdio>
 #include <random>
 
+#include <sys/statvfs.h>
 #include "base/errors.hpp"
+#include "base/temporary_file.hpp"
 #include "base/text.hpp"
 
 namespace weft {
@@ -80,6 +82,20 @@ void AtomicFile::write(std::string_view text) {
 
 void AtomicFile::write(std::span<const std::byte> bytes) {
   write(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+}
+
+void AtomicFile::rewrite_start(std::string_view text) {
+  flush();
+  if (!write_at(descriptor_, 0, std::as_bytes(std::span(text)))) fail_to_write();
+}
+
+void AtomicFile::expect_room(double bytes) const {
+  struct statvfs disk{};
+  if (direct_ || fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) return;
+  if (const std::size_t free = disk.f_bfree * disk.f_frsize; bytes > static_cast<double>(free)) {
+    fail("cannot write {}: it needs {}, and the disk has {} free", given_.string(),
+         format_bytes(static_cast<std::size_t>(std::min(bytes, 0x1p63))), format_bytes(free));
+  }
 }
 
 void AtomicFile::flush() {

@@ -26,12 +26,17 @@ class AtomicFile {
   /// Buffered. These throw RunError, on a full disk for one.
   void write(std::string_view text);
   void write(std::span<const std::byte> bytes);
+  /// Replaces the first bytes of a file that is not direct.
+  void rewrite_start(std::string_view text);
+  /// Throws RunError if the disk has less room than that.
+  void expect_room(double bytes) const;
   /// Hands all bytes to the system. Flush every file of a set before committing the first.
   void flush();
   void commit();
 
   /// The destination as it was given, for messages.
   const std::filesystem::path& path() const { return given_; }
+  bool is_direct() const { return direct_; }
   /// The bytes written so far.
   std::uint64_t size() const { return size_; }
 

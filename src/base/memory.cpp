@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <filesystem>
+#include <fstream>
+#include <optional>
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -23,6 +26,14 @@ bool could_ever_fit(std::size_t bytes) {
   return sysinfo(&machine) != 0 || bytes / machine.mem_unit <= machine.totalram + machine.totalswap;
 }
 
+// After that word in a file of words and numbers, or with none at its start.
+std::optional<std::size_t> number_after(const std::string& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string word; word != key && file >> word;) continue;
+  std::size_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
 }  // namespace
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
@@ -38,6 +49,22 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes) {
 void prefer_huge_pages(void* block, std::size_t bytes) {
   if (std::align(huge_page, huge_page, block, bytes) != nullptr)
     madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+std::size_t spare_memory() {
+  std::size_t free = number_after("/proc/meminfo", "MemAvailable:").value_or(std::size_t{1} << 40) << 10;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::")) continue;
+    // Each group above this one has its say. Their cached files can be dropped, so only other memory is in use.
+    for (std::filesystem::path group = line.substr(3); !group.empty();
+         group = group == "/" ? "" : group.parent_path()) {
+      const std::string folder = "/sys/fs/cgroup" + group.string();
+      if (const std::optional<std::size_t> limit = number_after(folder + "/memory.max", ""))
+        free = std::min(free, *limit - std::min(*limit, number_after(folder + "/memory.stat", "anon").value_or(0)));
+    }
+  }
+  return free / 8 * 7;
 }
 
 std::int64_t element_count(DType type, std::span<const std::int64_t> extents) {

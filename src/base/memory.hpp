@@ -17,6 +17,9 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes);
 /// Asks for huge pages under a large block that is not yet written, which makes its first use much quicker.
 void prefer_huge_pages(void* block, std::size_t bytes);
 
+/// Most of the memory that the machine, and the process's control group, have free.
+std::size_t spare_memory();
+
 /// The product of the extents. Throws InputError for a negative extent, or where the array's bytes would not fit
 /// in 63 bits.
 std::int64_t element_count(DType type, std::span<const std::int64_t> extents);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <sstream>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -41,6 +42,13 @@ std::string format_bytes(std::size_t bytes) {
 }
 
 std::string describe_errno(int code) { return std::generic_category().message(code); }
+
+std::vector<std::string> split_at_commas(const std::string& text) {
+  std::vector<std::string> fields;
+  std::istringstream stream(text + ",");
+  for (std::string field; std::getline(stream, field, ',');) fields.push_back(field);
+  return fields;
+}
 
 void print_warning(std::string_view message) { fmt::print(stderr, "weft: warning: {}\n", message); }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace weft {
 
@@ -17,6 +18,9 @@ std::string format_bytes(std::size_t bytes);
 
 /// The operating system's words for an `errno` value.
 std::string describe_errno(int code);
+
+/// One field more than there are commas.
+std::vector<std::string> split_at_commas(const std::string& text);
 
 /// To standard error.
 void print_warning(std::string_view message);

@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-weft_layer(cli SOURCES describe.cpp inputs.cpp job.cpp main.cpp outputs.cpp port_files.cpp report.cpp run.cpp spectra.cpp
+weft_layer(cli
+  SOURCES arrays.cpp describe.cpp inputs.cpp interruption.cpp invocation.cpp main.cpp outputs.cpp port_files.cpp
+          progress.cpp report.cpp run.cpp spectra.cpp
   USES api formats graph LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 

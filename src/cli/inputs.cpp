@@ -4,25 +4,20 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 
 #include "base/errors.hpp"
+#include "base/memory.hpp"
 #include "base/text.hpp"
+#include "chunks/director.hpp"
 #include "cli/port_files.hpp"
 #include "formats/formats.hpp"
+#include "formats/in_parts.hpp"
 
 namespace weft::cli {
 namespace {
 
 namespace fs = std::filesystem;
 using catalog::Role;
-
-std::vector<std::string> split_at_commas(const std::string& text) {
-  std::vector<std::string> fields;
-  std::istringstream stream(text + ",");
-  for (std::string field; std::getline(stream, field, ',');) fields.push_back(field);
-  return fields;
-}
 
 Buffer column_of(const Buffer& table, std::size_t which) {
   Buffer column(DType::float64, {table.extents()[0]});
@@ -35,8 +30,10 @@ Buffer column_of(const Buffer& table, std::size_t which) {
 
 class Reader {
  public:
-  Reader(const catalog::Entry& entry, const Request& request)
+  Reader(const catalog::Entry& entry, const Request& request, bool lets_pipes_flow)
       : entry_(entry),
+        lets_pipes_flow_(lets_pipes_flow),
+        is_repeated_(request.repeat > 0),
         layouts_(match_options(entry, request.layouts, "--layout")),
         columns_(match_options(entry, request.columns, "--columns")) {}
 
@@ -47,9 +44,15 @@ class Reader {
     if (formats::is_archive(path) && !options.layout && options.columns.empty())
       return member_for(entry_.inputs[port], path);
     if (formats::is_raw(path) && !options.layout) options.layout = formats::Layout{entry_.inputs[port].type};
+    if (formats::is_raw(path) && formats::is_pipe(path) && options.layout && options.columns.empty())
+      return from_pipe(path, *options.layout);
+    if (const std::optional<formats::OpenArray> open = formats::open_array(path, options))
+      return {.elements = chunks::placeholder(open->type, open->extents),
+              .source = path.string(),
+              .source_of_parts = Source{open->type, open->extents, open->read}};
     formats::Contents contents = formats::read_array(path, options);
     std::ranges::for_each(contents.warnings, print_warning);
-    Input input{contents.array, path == "-" ? "standard input" : path.string(), contents.annotations.columns};
+    Input input{contents.array, path.string(), contents.annotations.columns};
     if (!formats::is_table(path) || (entry_.role != Role::filter && entry_.role != Role::picker)) return input;
 
     const std::int64_t width = contents.array.rank() == 2 ? contents.array.extents()[1] : 1;
@@ -65,6 +68,17 @@ class Reader {
   }
 
  private:
+  Input from_pipe(const fs::path& path, const formats::Layout& layout) const {
+    constexpr std::int64_t unknown_length = std::int64_t{1} << 40;
+    Input input{.elements = chunks::placeholder(layout.type, layout.extents.value_or(Extents{unknown_length})),
+                .source = path == "-" ? "standard input" : path.string(),
+                .pipe = std::make_shared<formats::Pipe>(path, layout)};
+    if (is_repeated_ || input.elements.size() == 0) input.read_whole();
+    if (!input.pipe || lets_pipes_flow_) return input;
+    const std::optional<Buffer> whole = input.pipe->read_whole(spare_memory() / 8);
+    return whole ? Input{*whole, input.source} : input;
+  }
+
   // The array of the port's name. An archive's only array will do too, unless the archive stands for several ports.
   Input member_for(const catalog::Port& port, const fs::path& path) {
     const bool is_shared = archives_.contains(path);
@@ -81,12 +95,29 @@ class Reader {
   }
 
   const catalog::Entry& entry_;
+  bool lets_pipes_flow_;
+  bool is_repeated_;
   std::map<std::size_t, std::string> layouts_;
   std::map<std::size_t, std::string> columns_;
   std::map<fs::path, formats::NamedArrays> archives_;
 };
 
 }  // namespace
+
+void Input::read_whole() {
+  if (pipe)
+    elements = std::exchange(pipe, nullptr)->read_whole(std::numeric_limits<std::uint64_t>::max()).value_or(Buffer());
+  if (!source_of_parts) return;
+  elements = Buffer(source_of_parts->type, source_of_parts->extents);
+  source_of_parts->read(0, {elements.mutable_data(), elements.byte_size()});
+  source_of_parts.reset();
+}
+
+std::vector<catalog::Given> types_of(std::span<const Input> inputs) {
+  std::vector<catalog::Given> types;
+  for (const Input& input : inputs) types.push_back(input.given());
+  return types;
+}
 
 std::optional<fs::path> file_of_spectra(const catalog::Entry& entry, const Request& request) {
   if (entry.role != Role::copy && entry.role != Role::filter && entry.role != Role::picker) return std::nullopt;
@@ -97,10 +128,10 @@ std::optional<fs::path> file_of_spectra(const catalog::Entry& entry, const Reque
   return path;
 }
 
-std::vector<Input> read_inputs(const catalog::Entry& entry, const Request& request) {
+std::vector<Input> open_inputs(const catalog::Entry& entry, const Request& request, bool lets_pipes_flow) {
   const std::vector<fs::path> paths = match_inputs(entry, request.inputs);
   if (std::ranges::count(paths, "-") > 1) refuse("standard input can feed only one port");
-  Reader reader(entry, request);
+  Reader reader(entry, request, lets_pipes_flow);
   std::vector<Input> inputs;
   for (const fs::path& path : paths) inputs.push_back(reader.read(inputs.size(), path));
   return inputs;

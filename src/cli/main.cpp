@@ -5,9 +5,12 @@
 #include <csignal>
 #include <cstdio>
 
+#include <cmath>
+#include <regex>
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/describe.hpp"
+#include "cli/interruption.hpp"
 #include "cli/run.hpp"
 
 namespace weft::cli {
@@ -30,6 +33,19 @@ void print(const std::string& text) {
   }
 }
 
+// Each unit is 1,024 of the one before.
+std::size_t parse_size(const std::string& text) {
+  std::smatch parts;
+  if (text.size() < 32 &&
+      std::regex_match(text, parts, std::regex(R"((\d+\.?\d*) ?(?:([kmgt])i?)?b?)", std::regex::icase))) {
+    const auto unit =
+        parts[2].matched ? std::string_view(" kmgt").find(static_cast<char>(std::tolower(*parts[2].first))) : 0;
+    const double bytes = std::ldexp(std::stod(parts[1]), 10 * static_cast<int>(unit));
+    if (bytes >= 1 && bytes < 0x1p62) return static_cast<std::size_t>(bytes);
+  }
+  refuse("--memory {}: write a size like 256M or 1.5G", text);
+}
+
 CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::string& summary, Request& request) {
   CLI::App* const verb = app.add_subcommand(name, summary);
   verb->add_option("program", request.program, "A standard program (see 'weft list') or a graph file")
@@ -44,7 +60,8 @@ CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::st
   verb->add_option("--layout", request.layouts, "The type and shape of packed elements, as in float32:480,640")
       ->type_name("[PORT=]LAYOUT")
       ->allow_extra_args(false);
-  verb->add_option("--device", request.device, "Where to run; by default WEFT_DEVICE, or else cpu")->type_name("NAME");
+  verb->add_option("--device", request.device, "Where to run, or all; by default WEFT_DEVICE, or else cpu")
+      ->type_name("NAME[,NAME...]");
   return verb;
 }
 
@@ -57,6 +74,16 @@ void add_verbs(CLI::App& app, Words& words) {
       ->allow_extra_args(false);
   verb->add_option("--threads", request.threads, "Use at most this many compute threads")->check(count);
   verb->add_option("--repeat", request.repeat, "Compute this many times after one warm-up, for timing")->check(count);
+  CLI::Option* const chunk = verb->add_option("--chunk", request.chunk, "Work in ranges of this many items")
+                                 ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 62));
+  verb->add_option("--balance", request.balance, "How to share the ranges among devices")
+      ->check(CLI::IsMember({"throughput", "guided", "static"}))
+      ->excludes(chunk);
+  verb->add_option_function<std::string>(
+          "--memory", [&](const std::string& text) { request.memory = parse_size(text); },
+          "Stream, to keep arrays within this, as in 256M")
+      ->type_name("SIZE");
+  verb->add_option("--trace", request.trace, "Write a timeline of the ranges, for Perfetto")->type_name("FILE");
   verb->add_option("--report", request.report, "Write times and counts as JSON")->type_name("FILE");
   verb->callback([&] { run(request); });
 
@@ -126,6 +153,10 @@ int main(int count, char** arguments) {
   try {
     execute(count, arguments);
     return 0;
+  } catch (const weft::Cancelled& error) {
+    complain(error.what(), failure_status);
+    Interruption::pass_on();
+    return failure_status;
   } catch (const weft::InputError& error) {
     return complain(error.what(), input_fault_status);
   } catch (const std::bad_alloc&) {

@@ -1,6 +1,7 @@
 // The words of `weft run` and `weft explain`.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,16 @@ struct Request {
   std::vector<std::string> inputs;  // Each is [PORT=]FILE.
   std::vector<std::string> outputs;
   std::vector<std::string> settings;  // Each is NAME=VALUE.
-  std::vector<std::string> layouts;  // Each is [PORT=]TYPE[:EXTENTS].
-  std::vector<std::string> columns;  // Each is [PORT=]COLUMN,...
-  std::string device;
+  std::vector<std::string> layouts;   // Each is [PORT=]TYPE[:EXTENTS].
+  std::vector<std::string> columns;   // Each is [PORT=]COLUMN,...
+  std::string device;                 // One, several parted by commas, or "all".
   int threads = 0;
   int repeat = 0;  // With 0, one run and no warm-up.
+  std::int64_t chunk = 0;
+  std::size_t memory = 0;
+  std::string balance;
   std::string report;
+  std::string trace;
 };
 
 }  // namespace weft::cli

@@ -6,31 +6,13 @@
 #include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "cli/job.hpp"
-#include "cli/outputs.hpp"
+#include "cli/arrays.hpp"
 #include "cli/spectra.hpp"
 #include "graph/entry.hpp"
 #include "weft/source.hpp"
 
 namespace weft::cli {
 namespace {
-
-std::vector<catalog::Given> types_of(std::span<const Input> inputs) {
-  std::vector<catalog::Given> types;
-  for (const Input& input : inputs) types.push_back(input.given());
-  return types;
-}
-
-void run_on_arrays(Job& job, std::span<const Input> inputs, std::span<const PortFile> outputs,
-                   std::deque<AtomicFile>& files) {
-  const Compiled compiled = job.compile(types_of(inputs));
-  for (const PortFile& output : outputs) check_output(job.entry(), compiled.instance.program, output);
-  std::vector<Buffer> buffers;
-  for (const Input& input : inputs) buffers.push_back(input.elements);
-  const Results results = job.run(compiled, buffers);
-  std::ranges::for_each(results.warnings, print_warning);
-  for (std::size_t k = 0; k < outputs.size(); ++k) write_output(files[k], outputs[k], {job.entry(), inputs, results});
-}
 
 // Without files, ordinary ones.
 std::vector<catalog::Given> types_for(const catalog::Entry& entry, const Request& request) {
@@ -40,7 +22,7 @@ std::vector<catalog::Given> types_for(const catalog::Entry& entry, const Request
     return types;
   }
   const auto spectra = file_of_spectra(entry, request);
-  return spectra ? std::vector{first_profile(*spectra).given()} : types_of(read_inputs(entry, request));
+  return spectra ? std::vector{first_profile(*spectra).given()} : types_of(open_inputs(entry, request, true));
 }
 
 Program program_for(const Request& request) {
@@ -56,22 +38,25 @@ void commit_all(std::deque<AtomicFile>& files) {
 }  // namespace
 
 void run(const Request& request) {
-  Job job(request);
-  const auto spectra = file_of_spectra(job.entry(), request);
-  const std::vector<PortFile> outputs = match_outputs(job.entry(), request.outputs);
+  Invocation invocation(request);
+  const auto spectra = file_of_spectra(invocation.entry(), request);
+  const std::vector<PortFile> outputs = match_outputs(invocation.entry(), request.outputs);
 
   // Opened first, so that a folder that cannot be written is found before the work.
   std::deque<AtomicFile> files;
   for (const PortFile& output : outputs) files.emplace_back(output.path);
-  if (!request.report.empty()) files.emplace_back(request.report);
+  AtomicFile* const report = request.report.empty() ? nullptr : &files.emplace_back(request.report);
+  AtomicFile* const trace = request.trace.empty() ? nullptr : &files.emplace_back(request.trace);
 
   if (spectra) {
-    for (std::size_t k = 0; k < outputs.size(); ++k) run_on_spectra(job, request, *spectra, outputs[k], files[k]);
+    for (std::size_t k = 0; k < outputs.size(); ++k) run_on_spectra(invocation, *spectra, outputs[k], files[k]);
   } else {
-    run_on_arrays(job, read_inputs(job.entry(), request), outputs, files);
+    run_on_arrays(invocation, outputs, files);
   }
 
-  if (!request.report.empty()) files.back().write(to_json(job.report()));
+  if (invocation.stop().stop_requested()) throw Cancelled();
+  if (report != nullptr) report->write(to_json(invocation.report()));
+  if (trace != nullptr) trace->write(to_trace(invocation.events(), invocation.report().workers));
   commit_all(files);
 }
 
@@ -82,8 +67,9 @@ std::string explain(const Request& request, const std::string& form) {
   }
   const bool needs_no_device = form == "opencl" || form == "cuda" || form == "ptx";
   if (needs_no_device && request.device.empty()) return gpu_source(program_for(request), form);
-  Job job(request);
-  return job.compile(types_for(job.entry(), request)).executable.explain(form);
+  Invocation invocation(request);
+  Compiled compiled = invocation.describe(types_for(invocation.entry(), request));
+  return invocation.compile_whole(compiled).explain(form);
 }
 
 std::string check(const Request& request) {

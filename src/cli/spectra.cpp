@@ -43,18 +43,18 @@ Buffer converted(const Buffer& elements, DType type) {
 // Compiles once for each precision, and counts warnings instead of repeating them. Threads may share it.
 class SpectrumProcessor {
  public:
-  SpectrumProcessor(Job& job, fs::path input) : job_(job), input_(std::move(input)) {}
+  SpectrumProcessor(Invocation& invocation, fs::path input) : invocation_(invocation), input_(std::move(input)) {}
 
   const Compiled& compiled_for(DType type) {
     const std::lock_guard lock(mutex_);
     if (!compiled_.contains(type))
-      compiled_.emplace(type, job_.compile(std::array{catalog::Given{type, {1}, input_.string(), true}}));
+      compiled_.emplace(type, invocation_.compile(std::array{catalog::Given{type, {1}, input_.string(), true}}));
     return compiled_.at(type);
   }
 
   /// A centroid spectrum is its own result, or has no peaks.
   Results process(const Spectrum& spectrum) {
-    const bool is_passed = spectrum.centroid && job_.entry().role != Role::copy;
+    const bool is_passed = spectrum.centroid && invocation_.entry().role != Role::copy;
     const Results results = is_passed || spectrum.intensity.size() == 0 ? passed_on(spectrum) : run(spectrum);
     const std::lock_guard lock(mutex_);
     ++spectra_;
@@ -68,21 +68,21 @@ class SpectrumProcessor {
       print_warning(fmt::format("{} of {} spectra: {}", count, spectra_, message));
     if (centroids_ == 0) return;
     print_warning(fmt::format("{} of {} spectra are centroid and were {}", centroids_, spectra_,
-                              job_.entry().role == Role::picker ? "skipped" : "passed on unchanged"));
+                              invocation_.entry().role == Role::picker ? "skipped" : "passed on unchanged"));
   }
 
  private:
   Results passed_on(const Spectrum& spectrum) const {
-    const std::string& port = job_.entry().outputs[0].name;
-    if (job_.entry().role != Role::picker) return {{{port, spectrum.intensity}}};
+    const std::string& port = invocation_.entry().outputs[0].name;
+    if (invocation_.entry().role != Role::picker) return {{{port, spectrum.intensity}}};
     return {{{port, Buffer(DType::float64, {0, 3})}, {"", spectrum.intensity}}};
   }
 
   Results run(const Spectrum& spectrum) {
     try {
-      Results results = job_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
+      Results results = invocation_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
       const Extents& extents = results.outputs[0].second.extents();
-      if (job_.entry().role != Role::picker && extents != spectrum.intensity.extents())
+      if (invocation_.entry().role != Role::picker && extents != spectrum.intensity.extents())
         refuse("it has {} points, but the program gives the shape {}", spectrum.intensity.size(),
                format_extents(extents));
       return results;
@@ -91,7 +91,7 @@ class SpectrumProcessor {
     }
   }
 
-  Job& job_;
+  Invocation& invocation_;
   fs::path input_;
   std::mutex mutex_;
   std::map<DType, Compiled> compiled_;
@@ -127,10 +127,11 @@ Spectrum spectrum_to_plot(const fs::path& input) {
 
 }  // namespace
 
-void run_on_spectra(Job& job, const Request& request, const fs::path& input, const PortFile& output, AtomicFile& file) {
-  SpectrumProcessor processor(job, input);
-  const catalog::Entry& entry = job.entry();
-  const DType result_type = job.describe(std::array{catalog::Given{DType::float32, {1}}}).outputs()[0].type;
+void run_on_spectra(Invocation& invocation, const fs::path& input, const PortFile& output, AtomicFile& file) {
+  SpectrumProcessor processor(invocation, input);
+  const catalog::Entry& entry = invocation.entry();
+  const DType result_type =
+      invocation.describe(std::array{catalog::Given{DType::float32, {1}}}).instance.program.outputs()[0].type;
   if (formats::holds_spectra(file.path())) {
     if (entry.role == Role::picker || is_complex(result_type))
       refuse("cannot write {}: {} does not give intensities; write a .csv file", file.path().string(), entry.name);
@@ -138,7 +139,7 @@ void run_on_spectra(Job& job, const Request& request, const fs::path& input, con
       const Buffer result = converted(processor.process(spectrum).outputs[0].second, spectrum.intensity.dtype());
       return result.data() != spectrum.intensity.data() ? std::optional(result) : std::nullopt;
     };
-    formats::rewrite_mzml(input, file, command_words(request), intensities_of, job.threads());
+    formats::rewrite_mzml(input, file, command_words(invocation.request()), intensities_of, invocation.threads());
   } else if (formats::is_table(file.path())) {
     formats::TableWriter table(file, spectrum_columns(entry, result_type));
     const auto rows_of = [&](const Spectrum& spectrum) {
@@ -147,7 +148,7 @@ void run_on_spectra(Job& job, const Request& request, const fs::path& input, con
       if (is_complex(result_type)) result = converted(result, DType::complex128);
       return spectrum_rows({entry, std::array{input_from(spectrum, input)}, results});
     };
-    formats::map_spectra(input, job.threads(), rows_of, [&](const Buffer& rows) { table.append(rows); });
+    formats::map_spectra(input, invocation.threads(), rows_of, [&](const Buffer& rows) { table.append(rows); });
   } else {
     const Spectrum spectrum =
         formats::is_plot(file.path()) ? spectrum_to_plot(input) : formats::read_single_spectrum(input);

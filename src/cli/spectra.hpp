@@ -5,13 +5,14 @@
 
 #include "base/atomic_file.hpp"
 #include "cli/inputs.hpp"
-#include "cli/job.hpp"
+#include "cli/invocation.hpp"
 #include "cli/port_files.hpp"
 
 namespace weft::cli {
 
 /// An mzML file or a table takes all spectra, a plot the first profile one, and any other format the only one.
-void run_on_spectra(Job& job, const Request& request, const std::filesystem::path& input, const PortFile& output, AtomicFile& file);
+void run_on_spectra(Invocation& invocation, const std::filesystem::path& input, const PortFile& output,
+                    AtomicFile& file);
 
 /// The first spectrum that a program would be run on.
 Input first_profile(const std::filesystem::path& input);

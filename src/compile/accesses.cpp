@@ -22,31 +22,6 @@ constexpr std::int64_t max_offset = std::int64_t{1} << 61;
 
 bool within(std::int64_t value, std::int64_t limit) { return value >= -limit && value <= limit; }
 
-Window window_of(ir::Graph& graph, Expr position, bool has_edge) {
-  const LinearForm form = linear_form(graph, position);
-  if (!within(form.constant, max_offset)) return {};
-  Window window{.bounded = true, .low = graph.integer(form.constant), .high = graph.integer(form.constant)};
-  for (const auto [term, coefficient] : form.terms) {
-    const ir::Node& node = graph[term];
-    const bool is_dense = within(coefficient, max_gap);
-    if (node.op == Op::index && window.axis == Window::no_axis && is_dense) {
-      window.axis = static_cast<int>(node.payload);
-      window.scale = coefficient;
-    } else if (node.op == Op::counter && graph.is_size(node.operands[0]) && is_dense) {
-      if (graph.as_integer(node.operands[0]) > (has_edge ? max_padded_count : max_count)) return {};
-      Expr& end = coefficient > 0 ? window.high : window.low;
-      end = graph.add(end, graph.mul(graph.sub(node.operands[0], graph.integer(1)), graph.integer(coefficient)));
-    } else if (graph.is_size(term)) {
-      const Expr offset = graph.mul(term, graph.integer(coefficient));
-      window.low = graph.add(window.low, offset);
-      window.high = graph.add(window.high, offset);
-    } else {
-      return {};
-    }
-  }
-  return window;
-}
-
 // The smallest window that holds both, if they are of one kind and close together.
 std::optional<Window> join(ir::Graph& graph, Window a, const Window& b) {
   if (a.bounded != b.bounded || (a.edge && b.edge && a.edge != b.edge)) return std::nullopt;
@@ -75,6 +50,31 @@ bool absorb(ir::Graph& graph, Access& access, const Access& other) {
 }
 
 }  // namespace
+
+Window window_of(ir::Graph& graph, Expr position, bool has_edge) {
+  const LinearForm form = linear_form(graph, position);
+  if (!within(form.constant, max_offset)) return {};
+  Window window{.bounded = true, .low = graph.integer(form.constant), .high = graph.integer(form.constant)};
+  for (const auto [term, coefficient] : form.terms) {
+    const ir::Node& node = graph[term];
+    const bool is_dense = within(coefficient, max_gap);
+    if (node.op == Op::index && window.axis == Window::no_axis && is_dense) {
+      window.axis = static_cast<int>(node.payload);
+      window.scale = coefficient;
+    } else if (node.op == Op::counter && graph.is_size(node.operands[0]) && is_dense) {
+      if (graph.as_integer(node.operands[0]) > (has_edge ? max_padded_count : max_count)) return {};
+      Expr& end = coefficient > 0 ? window.high : window.low;
+      end = graph.add(end, graph.mul(graph.sub(node.operands[0], graph.integer(1)), graph.integer(coefficient)));
+    } else if (graph.is_size(term)) {
+      const Expr offset = graph.mul(term, graph.integer(coefficient));
+      window.low = graph.add(window.low, offset);
+      window.high = graph.add(window.high, offset);
+    } else {
+      return {};
+    }
+  }
+  return window;
+}
 
 std::vector<Window> windows_of(ir::Graph& graph, Expr load) {
   const ir::EdgeRules edges = graph[load].edges();

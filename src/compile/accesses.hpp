@@ -8,6 +8,7 @@
 
 namespace weft::compiler {
 
+Window window_of(ir::Graph& graph, ir::Expr position, bool has_edge = false);
 /// One window for each axis of the load's array.
 std::vector<Window> windows_of(ir::Graph& graph, ir::Expr load);
 

@@ -146,13 +146,17 @@ class Fuser {
   }
 
   // How often one element would be computed. Instances at different constant positions, such as the columns of a table,
-  // do not overlap.
+  // do not overlap, nor do those at different places in a stride.
   std::int64_t count_copies(const std::set<Instance>& instances) const {
     std::map<std::pair<Site, std::vector<std::optional<std::int64_t>>>, std::int64_t> overlapping;
     std::map<Site, std::int64_t> most;
     for (const auto& [site, position] : instances) {
       std::vector<std::optional<std::int64_t>> constants(position.size());
-      std::ranges::transform(position, constants.begin(), [&](Expr each) { return graph_.as_integer(each); });
+      std::ranges::transform(position, constants.begin(), [&](Expr each) {
+        const Window window = window_of(graph_, each);
+        const auto offset = window.bounded && window.low == window.high ? graph_.as_integer(window.low) : std::nullopt;
+        return offset && window.scale > 1 ? std::optional(*offset % window.scale) : graph_.as_integer(each);
+      });
       most[site] = std::max(most[site], ++overlapping[{site, constants}]);
     }
     std::int64_t copies = 0;

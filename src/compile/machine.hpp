@@ -20,6 +20,7 @@ struct Machine {
   /// That one kernel reads and writes, as far as fusion adds to them.
   std::size_t max_arrays = std::numeric_limits<std::size_t>::max();
 
+  bool operator==(const Machine&) const = default;
   bool has_local_memory() const { return local_bytes > 0; }
 };
 

@@ -13,7 +13,7 @@ weft_layer(formats
   SOURCES colour_map.cpp dx.cpp exif.cpp formats.cpp gzip.cpp image.cpp input_file.cpp jpeg.cpp mzml.cpp mzml_array.cpp
           mzml_output.cpp mzml_parser.cpp mzml_pipeline.cpp mzml_rewrite.cpp npy.cpp npy_header.cpp npz.cpp numpress.cpp
           plot.cpp plot_axis.cpp plot_trace.cpp png.cpp pqr.cpp raw.cpp table_cell.cpp table_lines.cpp table_outline.cpp
-          table_reader.cpp table_sample.cpp table_writer.cpp text_file.cpp xml.cpp xml_reader.cpp
+          in_parts.cpp pipe.cpp table_reader.cpp table_sample.cpp table_writer.cpp text_file.cpp xml.cpp xml_reader.cpp
   USES base
   LINKS EXPAT::EXPAT FastFloat::fast_float JPEG::JPEG OpenSSL::Crypto PkgConfig::LIBDEFLATE PkgConfig::LIBZIP PNG::PNG
         TBB::tbb ZLIB::ZLIB ${NUMPRESS_LIBRARY})

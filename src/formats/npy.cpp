@@ -100,8 +100,10 @@ void read_elements(ByteSource& file, const NpyHeader& header, const Buffer& arra
   }
 }
 
+}  // namespace
+
 // The sizes must match exactly: spare bytes mean a damaged shape, or more arrays that would go unnoticed.
-void check_data_size(const ByteSource& file, const NpyHeader& header) {
+void check_npy_size(const ByteSource& file, const NpyHeader& header) {
   const std::string shape = format_extents(header.extents);
   std::uint64_t promised = std::ranges::count(header.extents, 0) > 0 ? 0 : header.item_size();
   for (const std::int64_t extent : header.extents) {
@@ -119,8 +121,6 @@ void check_data_size(const ByteSource& file, const NpyHeader& header) {
   }
 }
 
-}  // namespace
-
 Buffer read_npy(const std::filesystem::path& path) {
   InputFile file(path);
   return read_npy_from(file);
@@ -128,7 +128,7 @@ Buffer read_npy(const std::filesystem::path& path) {
 
 Buffer read_npy_from(ByteSource& file) {
   const NpyHeader header = read_npy_header(file);
-  check_data_size(file, header);
+  check_npy_size(file, header);
   Buffer array(header.type, header.extents);
   read_elements(file, header, array);
   if (header.type == DType::boolean) normalise_booleans({array.mutable_data(), array.byte_size()});

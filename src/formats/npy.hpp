@@ -3,6 +3,7 @@
 
 #include "formats/formats.hpp"
 #include "formats/input_file.hpp"
+#include "formats/npy_header.hpp"
 
 namespace weft::formats {
 
@@ -10,6 +11,9 @@ namespace weft::formats {
 Buffer read_npy(const std::filesystem::path& path);
 /// The same for all that remains of a source.
 Buffer read_npy_from(ByteSource& file);
+
+/// Refuses a source whose remaining bytes are not those of the header's array.
+void check_npy_size(const ByteSource& file, const NpyHeader& header);
 
 /// Writes the bytes that `numpy.save` would.
 void write_npy(AtomicFile& file, const Buffer& array, const Annotations& annotations);

@@ -7,6 +7,9 @@ namespace weft::formats {
 
 constexpr std::string_view standard_stream = "-";
 
+/// Of the array that so many bytes make. Refuses a number that does not suit the layout.
+Extents extents_for(const std::filesystem::path& name, const Layout& layout, std::uint64_t size);
+
 /// The path may be a pipe. Its bytes must be exactly those of the layout.
 Contents read_raw(const std::filesystem::path& path, const ReadOptions& options);
 

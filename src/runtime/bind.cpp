@@ -38,6 +38,21 @@ ir::Bits value_for(const Variable& parameter, const Argument& argument) {
 
 }  // namespace
 
+bool Ports::takes_in_place(std::size_t port, const std::string& name, std::span<const std::int64_t> extents) const {
+  const Buffer* const given = outputs[port];
+  if (given == nullptr) return false;
+  if (!std::ranges::equal(given->extents(), extents))
+    refuse("the output '{}' has the shape {}, but its memory has {}", name, format_extents(extents),
+           format_extents(given->extents()));
+  given->mutable_data();  // It throws for constant memory.
+  return std::ranges::none_of(inputs, [&](const Buffer* input) { return overlap(*input, *given); });
+}
+
+std::pair<DType, std::span<const std::int64_t>> as_port(const ir::Output& output, DType type,
+                                                        std::span<const std::int64_t> extents) {
+  return {output.is_complex ? complex_of(type) : type, extents.first(extents.size() - (output.is_complex ? 1 : 0))};
+}
+
 Binder::Binder(const ir::Program& program) : program_(program) {
   std::set<ir::Expr> named;
   for (const ir::Definition& definition : program.definitions) {

@@ -15,7 +15,15 @@ namespace weft::runtime {
 struct Ports {
   std::vector<const Buffer*> inputs;
   std::vector<const Buffer*> outputs;
+
+  /// Whether the output can be computed straight into memory that the caller gave. Throws InputError if that memory
+  /// does not suit it.
+  bool takes_in_place(std::size_t port, const std::string& name, std::span<const std::int64_t> extents) const;
 };
+
+/// An output's type and extents as the caller sees them.
+std::pair<DType, std::span<const std::int64_t>> as_port(const ir::Output& output, DType type,
+                                                        std::span<const std::int64_t> extents);
 
 class Binder {
  public:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/memory.hpp"
+#include "compile/planner.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -31,8 +32,10 @@ ir::Program alone(const ir::Program& program, const compiler::Kernel& kernel) {
 
 }  // namespace
 
-Borrowed::Borrowed(const ir::Program& program, const compiler::Kernel& kernel, std::shared_ptr<Device> device)
-    : program_(program), kernel_(kernel), executor_(alone(program, kernel), std::move(device)) {}
+Borrowed::Borrowed(const ir::Program& program, const compiler::Kernel& kernel, const std::shared_ptr<Device>& device)
+    : program_(program),
+      kernel_(kernel),
+      executor_(compiler::make_plan(alone(program, kernel), device->machine()), device) {}
 
 void Borrowed::launch(const ir::Frame& frame) const {
   std::vector<Argument> arguments{{"length", frame[kernel_.results[0]].extents[0]}};

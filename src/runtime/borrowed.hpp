@@ -7,7 +7,7 @@ namespace weft::runtime {
 
 class Borrowed {
  public:
-  Borrowed(const ir::Program& program, const compiler::Kernel& kernel, std::shared_ptr<Device> device);
+  Borrowed(const ir::Program& program, const compiler::Kernel& kernel, const std::shared_ptr<Device>& device);
 
   void launch(const ir::Frame& frame) const;
 

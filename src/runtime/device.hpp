@@ -16,21 +16,26 @@
 
 namespace weft::runtime {
 
-/// Memory and work for one run at a time, in the order of the calls. A device with memory of its own gives handles in
-/// place of addresses, which only it can read or offset.
-class Queue {
+/// Where the arrays of a run lie.
+class Memory {
  public:
-  virtual ~Queue() = default;
+  virtual ~Memory() = default;
 
-  /// If so, the caller's buffers are used in place.
-  virtual bool uses_host_memory() const = 0;
   /// Throws RunError, naming the size, where there is not enough.
   virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
+  virtual void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) = 0;
+};
+
+/// Memory and work for one run at a time, in the order of the calls. A device with memory of its own gives handles in
+/// place of addresses, which only it can read or offset.
+class Queue : public Memory {
+ public:
+  /// If so, the caller's buffers are used in place.
+  virtual bool uses_host_memory() const = 0;
   /// It may overtake earlier work, which must not touch the memory. `from` must stay as it is until `finish`.
   virtual void upload(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
   /// Returns when the bytes are there.
   virtual void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) = 0;
-  virtual void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) = 0;
 
   /// Computes the kernel's results, whose memory is in the frame.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
@@ -66,6 +71,8 @@ class Device {
   virtual std::string describe() const = 0;
   /// What its plans are to be made for.
   virtual compiler::Machine machine() const = 0;
+  /// The bytes of arrays that it can hold now, if it has memory of its own.
+  virtual std::optional<std::size_t> memory() const { return std::nullopt; }
   virtual bool runs_opencl_c() const { return false; }
   /// The plan and the device outlive the code.
   virtual std::unique_ptr<Code> compile(const compiler::Plan& plan) = 0;

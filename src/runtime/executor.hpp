@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/bind.hpp"
 #include "runtime/device.hpp"
+#include "runtime/script.hpp"
 
 namespace weft::runtime {
 
@@ -16,15 +16,19 @@ class Borrowed;
 
 class Executor {
  public:
-  /// Plans and compiles. Where the device cannot run a Native kernel, it is refused unless OpenCL may be borrowed for
-  /// it.
-  Executor(const ir::Program& program, std::shared_ptr<Device> device, bool may_borrow = false);
+  /// Compiles a plan that was made for the device's machine. Where the device cannot run a Native kernel, it is refused
+  /// unless OpenCL may be borrowed for it.
+  Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_borrow = false);
   ~Executor();
 
   /// Threads may call it at once.
   Results run(std::span<const Argument> arguments) const;
+  /// Frees the memory that is kept for later runs.
+  void release_memory() const;
 
-  const compiler::Plan& plan() const { return plan_; }
+  const Script& script() const { return script_; }
+  const compiler::Plan& plan() const { return script_.plan; }
+  const Device& device() const { return *device_; }
   const Code& code() const { return *code_; }
 
  private:
@@ -34,11 +38,9 @@ class Executor {
   void borrow_for_natives(bool may_borrow);
 
   std::shared_ptr<Device> device_;
-  compiler::Plan plan_;
-  Binder binder_;
+  Script script_;
   std::map<std::size_t, std::unique_ptr<Borrowed>> borrowed_;  // By kernel.
   std::unique_ptr<Code> code_;
-  std::map<std::size_t, ir::Interpreter> host_code_;  // By step.
 
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Workspace>> idle_;

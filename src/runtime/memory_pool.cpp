@@ -17,7 +17,7 @@ std::byte* MemoryPool::take(std::size_t bytes) {
   if (best == nullptr) {
     // Replacing a block that is too small keeps runs of growing sizes from piling blocks up.
     if (outgrown != nullptr) blocks_.erase(blocks_.begin() + (outgrown - blocks_.data()));
-    best = &blocks_.emplace_back(Block{queue_.allocate(bytes), bytes, false});
+    best = &blocks_.emplace_back(Block{memory_.allocate(bytes), bytes, false});
   }
   best->taken = true;
   return best->data.get();
@@ -27,7 +27,7 @@ std::byte* MemoryPool::grow(std::byte* data, std::size_t used, std::size_t bytes
   const auto has_room = [&](const Block& block) { return block.data.get() == data && block.size >= bytes; };
   if (std::ranges::any_of(blocks_, has_room)) return data;
   std::byte* const larger = take(std::max(bytes, 2 * used));
-  queue_.copy(larger, 0, data, used);
+  memory_.copy(larger, 0, data, used);
   give_back(data);
   return larger;
 }

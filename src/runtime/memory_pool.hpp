@@ -12,7 +12,9 @@ namespace weft::runtime {
 /// For one thread at a time.
 class MemoryPool {
  public:
-  explicit MemoryPool(Queue& queue) : queue_(queue) {}
+  explicit MemoryPool(Memory& memory) : memory_(memory) {}
+
+  Memory& memory() const { return memory_; }
 
   std::byte* take(std::size_t bytes);
   /// A block of at least `bytes` that starts with the first `used` of this one. Growing often takes linear time in all.
@@ -26,7 +28,7 @@ class MemoryPool {
     std::size_t size;
     bool taken;
   };
-  Queue& queue_;
+  Memory& memory_;
   std::vector<Block> blocks_;
 };
 

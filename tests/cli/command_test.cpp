@@ -185,7 +185,7 @@ TEST_F(Command, FailuresWhileRunningKeepTheOutput) {
   save("atoms.npy", DType::float32, {2, 4});
   save("long.npy", DType::float32, {100'000});
   expect_refusal("weft run charge-map atoms.npy --set shape=100000,100000,100000",
-                 "out of memory: cannot allocate 3.6 PiB", 1);
+                 "cannot write kept.npy: it needs 3.6 PiB", 1);
   expect_refusal("ulimit -f 64; weft run copy long.npy", "cannot write kept.npy: File too large", 1);
 }
 

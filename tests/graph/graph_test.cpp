@@ -119,6 +119,13 @@ TEST_P(Graphs, FuseAcrossAChangeOfWidth) {
   EXPECT_TRUE(outcome.kernels == 1 || GetParam().name == "reference") << outcome.kernels;
 }
 
+TEST(Graph, FusesCostlyWorkIntoAWiderNode) {
+  const Json document = changed("/kernels/scale/body", R"("int i = get_global_id(0); y[i] = k[0] * sqrt(x[i]);")");
+  const Outcome outcome = run_graph(document, floats({1, 4, 9, 16}), Device("cpu"));
+  EXPECT_THAT(outcome.output.to_vector<float>(), ElementsAre(9, 21));
+  EXPECT_EQ(outcome.kernels, 1);
+}
+
 TEST_P(Graphs, HoldStandardAndSavedPrograms) {
   const Array v = input("v", DType::float32, {"n"});
   Json document = changed("/nodes/1", R"([1, {"use": "denoise", "set": {"levels": 2, "wavelet": "haar"}}])");

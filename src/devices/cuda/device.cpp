@@ -67,6 +67,13 @@ class Device final : public runtime::Device {
     return fmt::format("{}, sm_{}, {} multiprocessors, NVRTC {}", gpu_.context.name(), gpu_.architecture(),
                        gpu_.context.attribute(Driver::multiprocessor_count), gpu_.compiler.version());
   }
+  std::optional<std::size_t> memory() const override {
+    const auto entered = gpu_.context.enter();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    gpu_.context.driver.get_memory(&free, &total);
+    return free / 4 * 3;  // The rest is for the kernels' own needs.
+  }
   compiler::Machine machine() const override { return gpu::for_gpus.machine(); }
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
     return std::make_unique<Code>(gpu_, plan);

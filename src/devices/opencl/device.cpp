@@ -63,6 +63,10 @@ class Device final : public runtime::Device {
                        property<cl_uint>(context_.device, CL_DEVICE_MAX_COMPUTE_UNITS),
                        schedule_.is_serial() ? "CPU" : "GPU");
   }
+  // No array can be larger than this, which is commonly a quarter of all.
+  std::optional<std::size_t> memory() const override {
+    return property<cl_ulong>(context_.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  }
   bool runs_opencl_c() const override { return true; }
   compiler::Machine machine() const override { return schedule_.machine(); }
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {

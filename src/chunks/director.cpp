@@ -1,0 +1,341 @@
+#include "chunks/director.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <thread>
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "base/text.hpp"
+#include "chunks/exchange.hpp"
+
+namespace weft::chunks {
+namespace {
+
+using ir::ArrayId;
+
+constexpr std::size_t max_launches_at_once = 4;
+constexpr double least_shared_cost = 1 << 20;
+constexpr std::size_t read_bytes = 4 << 20;
+
+template <class Map>
+void expect_ports(const Map& streams, const std::vector<std::string>& ports, std::string_view kind) {
+  for (const auto& [name, stream] : streams) {
+    if (std::ranges::count(ports, name) == 0) refuse("{}", unknown_name(kind, name, ports));
+  }
+}
+
+class Director {
+ public:
+  Director(Team& team, const Streams& streams, std::stop_token stop, Ledger& ledger, bool has_ended)
+      : plan_(team.script().plan),
+        program_(plan_.program),
+        streams_(streams),
+        stop_(std::move(stop)),
+        ledger_(ledger),
+        has_ended_(has_ended),
+        store_(team.options().memory),
+        setting_{team},
+        walk_(team.script(), setting_.frame, pool_, registers_),
+        outputs_(program_.outputs.size()) {}
+
+  void walk(std::vector<Argument> arguments) {
+    bind(std::move(arguments));
+    while (!walk_.ahead().empty()) {
+      if (stop_.stop_requested()) throw Cancelled();
+      const compiler::Step& step = walk_.ahead().front();
+      if (std::holds_alternative<compiler::Launch>(step.action)) {
+        launch(count_independent());
+      } else if (!has_ended_ && ledger_.head && ledger_.head->deferred.contains(walk_.position())) {
+        walk_.pass();
+      } else {
+        for (const ArrayId array : step.reads) read_whole(array);
+        walk_.perform();
+      }
+    }
+    std::ranges::move(setting_.warnings, std::back_inserter(ledger_.warnings));
+  }
+
+  JobResults results() {
+    JobResults results;
+    for (std::size_t port = 0; port < outputs_.size(); ++port)
+      results.outputs.emplace_back(program_.outputs[port].name, deliver(port));
+    results.warnings = ledger_.warnings;
+    std::ranges::move(walk_.warnings, std::back_inserter(results.warnings));
+    ledger_.shares.resize(setting_.team.size());
+    for (const std::int64_t items : ledger_.shares)
+      results.shares.push_back({setting_.team.worker(results.shares.size()).member.name, items});
+    return results;
+  }
+
+ private:
+  struct Launch {
+    Launch(Setting& setting, std::size_t number) : kernel(number), exchange(setting, number) {}
+
+    std::size_t kernel;
+    Exchange exchange;
+    Work::Terms terms{};
+  };
+
+  void bind(std::vector<Argument> arguments) {
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+    for (const ArrayId array : ir::inputs_of(program_)) {
+      inputs.push_back(std::get<ir::Input>(program_.definition_of(array).operation).name);
+      if (const auto source = streams_.sources.find(inputs.back()); source != streams_.sources.end())
+        setting_.unread[array] = &source->second;
+    }
+    for (const ir::Output& output : program_.outputs) outputs.push_back(output.name);
+    expect_ports(streams_.sources, inputs, "input");
+    expect_ports(streams_.sinks, outputs, "output");
+    arguments_ = std::move(arguments);
+    for (const Argument& argument : arguments_) {
+      if (streams_.sinks.contains(argument.name))
+        refuse("the output '{}' is given both memory and a sink", argument.name);
+    }
+    for (const auto& [name, source] : streams_.sources)
+      arguments_.emplace_back(name, placeholder(source.type, source.extents));
+
+    const runtime::Binder& binder = setting_.team.script().binder;
+    binder.bind(arguments_, setting_.frame, ports_);
+    std::erase_if(ports_.inputs, [](const Buffer* input) { return input->data() == placeholder({}, {}).data(); });
+    for (const ArrayId array : binder.given()) {
+      if (walk_.bytes_in(array) > 0) continue;
+      setting_.unread.erase(array);
+      walk_.provide_memory(array);
+    }
+  }
+
+  void read_whole(ArrayId array) {
+    const auto source = setting_.unread.extract(array);
+    if (!source) return;
+    walk_.provide_memory(array);
+    const std::span all(setting_.frame[array].data, walk_.bytes_in(array));
+    for (std::size_t at = 0; at < all.size(); at += read_bytes) {
+      if (stop_.stop_requested()) throw Cancelled();
+      source.mapped()->read(at, all.subspan(at, std::min(read_bytes, all.size() - at)));
+    }
+  }
+
+  // Of the launches that come next.
+  std::size_t count_independent() const {
+    std::set<ArrayId> made;
+    std::size_t count = 0;
+    for (const compiler::Step& step : walk_.ahead()) {
+      const auto* next = std::get_if<compiler::Launch>(&step.action);
+      if (next == nullptr || count == std::min(setting_.team.size(), max_launches_at_once) ||
+          std::ranges::any_of(step.reads, [&](ArrayId array) { return made.contains(array); }))
+        break;
+      made.insert(plan_.kernels[next->kernel].results.begin(), plan_.kernels[next->kernel].results.end());
+      ++count;
+    }
+    return count;
+  }
+
+  void launch(std::size_t count) {
+    std::deque<Launch> launches;
+    for (const compiler::Step& step : walk_.ahead().first(count)) {
+      const std::size_t kernel = std::get<compiler::Launch>(step.action).kernel;
+      for (const ArrayId result : plan_.kernels[kernel].results)
+        place_result(result, setting_.team.phase(kernel).split);
+      for (const ArrayId array : launches.emplace_back(setting_, kernel).exchange.needed_whole()) {
+        if (!is_head(kernel) || !ledger_.head->arriving.contains(array)) read_whole(array);
+      }
+    }
+    for (std::size_t place = 0; Launch & each : launches) {
+      each.terms = each.exchange.prepare(range_of(each), store_, count, worker_alone(each, place++));
+      ledger_.workers.try_emplace(each.kernel);
+    }
+    work_through(launches);
+    for (Launch& each : launches) {
+      each.exchange.tidy();
+      record(each);
+      walk_.pass();
+    }
+  }
+
+  // Long kernels that run whole get a worker each. A light one is shared only if it gives an output.
+  std::optional<std::size_t> worker_alone(const Launch& launch, std::size_t place) const {
+    const compiler::Kernel& kernel = plan_.kernels[launch.kernel];
+    const bool is_heavy = launch.exchange.cutter().cost() >= least_shared_cost;
+    if (setting_.team.phase(launch.kernel).split.join == Join::none)
+      return is_heavy && !depends_on_order(program_, kernel) ? place : 0;
+    const bool gives_output =
+        std::ranges::any_of(kernel.results, [&](ArrayId result) { return port_of(result).has_value(); });
+    return is_heavy || gives_output ? std::nullopt : std::optional<std::size_t>(0);
+  }
+
+  // The first to fail stops the others.
+  void work_through(std::deque<Launch>& launches) {
+    std::stop_source stop;
+    const std::stop_callback from_outside(stop_, [&] { stop.request_stop(); });
+    std::exception_ptr error;
+    const auto work_on = [&](Launch& each) {
+      try {
+        dispatch(each.exchange, each.terms, setting_.team.options().policy, stop.get_token(),
+                 ledger_.workers.at(each.kernel));
+      } catch (...) {
+        const std::lock_guard lock(setting_.mutex);
+        if (!error) error = std::current_exception();
+        stop.request_stop();
+      }
+    };
+    {
+      std::vector<std::jthread> others;
+      for (std::size_t k = 1; k < launches.size(); ++k) others.emplace_back(work_on, std::ref(launches[k]));
+      work_on(launches[0]);
+    }
+    if (error) std::rethrow_exception(error);
+  }
+
+  bool is_head(std::size_t kernel) const {
+    return ledger_.head && ledger_.head->kernel == kernel && (!has_ended_ || ledger_.done > 0);
+  }
+
+  Range range_of(const Launch& launch) const {
+    const Cutter& cutter = launch.exchange.cutter();
+    if (!is_head(launch.kernel)) return {0, cutter.items()};
+    if (cutter.items() < ledger_.done)
+      fail("the output has become shorter as the input went on, after some was delivered");
+    if (has_ended_) return {ledger_.done, cutter.items()};
+    const auto has_arrived = [&](std::int64_t end) {
+      const Cut cut = cutter({ledger_.done, end});
+      for (std::size_t k = 0; const Operand& operand : setting_.team.phase(launch.kernel).operands) {
+        const Range asked = cut.parts[k++].asked;
+        if (ledger_.head->arriving.contains(operand.array) && asked.end > setting_.frame[operand.array].extents[0])
+          return false;
+      }
+      return true;
+    };
+    std::int64_t end = ledger_.done;
+    for (std::int64_t over = cutter.items() - cutter.halo() + 1; over - end > 1;) {
+      const std::int64_t middle = end + (over - end) / 2;
+      (has_arrived(middle) ? end : over) = middle;
+    }
+    return {ledger_.done, end};
+  }
+
+  void record(const Launch& launch) {
+    const bool goes_on = is_head(launch.kernel);
+    const double cost = goes_on ? std::numeric_limits<double>::infinity() : launch.exchange.cutter().cost();
+    if (cost < ledger_.heaviest) return;
+    if (!goes_on || cost > ledger_.heaviest) ledger_.shares.clear();
+    ledger_.heaviest = cost;
+    const std::vector<Demand::Worker>& workers = ledger_.workers.at(launch.kernel);
+    ledger_.shares.resize(std::max(workers.size(), ledger_.shares.size()));
+    for (std::size_t k = 0; k < workers.size(); ++k) ledger_.shares[k] += workers[k].taken;
+    if (!goes_on) return;
+    ledger_.done = launch.terms.range.end;
+    if (!has_ended_) find_unneeded(launch.kernel);
+  }
+
+  // By the reads of all items to come, were the inputs to go on for ever. Their end may yet be mirrored, however.
+  void find_unneeded(std::size_t kernel) {
+    constexpr std::int64_t ever = std::int64_t{1} << 44;
+    const Phase& phase = setting_.team.phase(kernel);
+    ir::Frame endless = setting_.frame;
+    for (const ArrayId array : ledger_.head->arriving) {
+      ledger_.unneeded[array] = std::max<std::int64_t>(endless[array].extents[0] - 1, 0);
+      endless.arrays[slot(array)].extents[0] = ever;
+      endless.variables[program_.graph[program_[array].shape[0]].payload] = ir::to_bits(ever);
+    }
+    const Cutter cutter(program_, plan_.kernels[kernel], phase, endless);
+    const Cut rest = cutter({ledger_.done, std::max(cutter.items(), ledger_.done + 1)});
+    for (std::size_t k = 0; const Operand& operand : phase.operands) {
+      const bool mirrors = std::ranges::count(operand.reads, Edge::mirror, &Operand::Read::edge) > 0;
+      const std::int64_t first = rest.parts[k++].held.begin;
+      if (const auto rows = ledger_.unneeded.find(operand.array); rows != ledger_.unneeded.end())
+        rows->second = mirrors ? 0 : std::min(rows->second, first);
+    }
+  }
+
+  std::optional<std::size_t> port_of(ArrayId array) const {
+    const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
+    return output != program_.outputs.end() ? std::optional(output - program_.outputs.begin()) : std::nullopt;
+  }
+
+  void pass_on(const ir::Output& output, const Buffer& rows) const {
+    const auto [type, extents] = runtime::as_port(output, rows.dtype(), rows.extents());
+    streams_.sinks.at(output.name)(Buffer::view(type, {extents.begin(), extents.end()}, rows.data()));
+  }
+
+  void place_result(ArrayId array, const Split& split) {
+    walk_.measure(array);
+    const std::optional<std::size_t> port = port_of(array);
+    if (!port || walk_.bytes_in(array) == 0) return walk_.provide_memory(array);
+    const ir::Output& output = program_.outputs[*port];
+    if (streams_.sinks.contains(output.name)) {
+      const bool is_wanted_now =
+          has_ended_ || (ledger_.head && std::ranges::count(plan_.kernels[ledger_.head->kernel].results, array) > 0);
+      if (!is_wanted_now || !leaves_in_order(plan_, array, split)) return walk_.provide_memory(array);
+      setting_.passed_on[array] = [this, &output](const Buffer& rows) { pass_on(output, rows); };
+    } else if (has_ended_) {
+      setting_.frame.arrays[slot(array)].data = buffer_for(*port).mutable_data();
+    } else {
+      walk_.provide_memory(array);
+    }
+  }
+
+  const Buffer& buffer_for(std::size_t port) {
+    const ir::Output& output = program_.outputs[port];
+    const auto [type, extents] = runtime::as_port(output, program_[output.array].type, walk_.extents_of(output.array));
+    if (!outputs_[port]) {
+      outputs_[port] = ports_.takes_in_place(port, output.name, extents)
+                           ? *ports_.outputs[port]
+                           : store_.make_output(output.name, type, {extents.begin(), extents.end()});
+    }
+    return *outputs_[port];
+  }
+
+  Buffer deliver(std::size_t port) {
+    const ir::Output& output = program_.outputs[port];
+    const std::span<const std::int64_t> extents = walk_.extents_of(output.array);
+    const std::byte* const computed = setting_.frame[output.array].data;
+    if (streams_.sinks.contains(output.name)) {
+      if (!setting_.passed_on.contains(output.array))
+        pass_on(output, Buffer::view(program_[output.array].type, {extents.begin(), extents.end()}, computed));
+      return {};
+    }
+    const Buffer& own = buffer_for(port);
+    const Buffer& wanted = ports_.outputs[port] != nullptr ? *ports_.outputs[port] : own;
+    if (wanted.data() != computed) std::copy_n(computed, wanted.byte_size(), wanted.mutable_data());
+    return wanted;
+  }
+
+  const compiler::Plan& plan_;
+  const ir::Program& program_;
+  const Streams& streams_;
+  std::stop_token stop_;
+  Ledger& ledger_;
+  bool has_ended_;
+
+  std::vector<Argument> arguments_;
+  runtime::Ports ports_;
+  Store store_;
+  runtime::MemoryPool pool_{store_};
+  Setting setting_;
+  std::vector<ir::Bits> registers_;
+  runtime::Walk walk_;
+  std::vector<std::optional<Buffer>> outputs_;
+};
+
+}  // namespace
+
+JobResults run(Team& team, const std::vector<Argument>& arguments, const Streams& streams, const std::stop_token& stop,
+               Ledger& ledger) {
+  Director director(team, streams, stop, ledger, true);
+  director.walk(arguments);
+  return director.results();
+}
+
+void run_head(Team& team, const std::vector<Argument>& arguments, const Streams& streams, const std::stop_token& stop,
+              Ledger& ledger) {
+  Director(team, streams, stop, ledger, false).walk(arguments);
+}
+
+Buffer placeholder(DType type, Extents extents) {
+  static constexpr std::max_align_t nothing{};
+  return Buffer::view(type, std::move(extents), &nothing);
+}
+
+}  // namespace weft::chunks

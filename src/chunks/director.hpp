@@ -1,0 +1,35 @@
+// One run of a plan in chunks. The host's steps go as in any run, on arrays in host memory, and each kernel is a phase
+// that the team works through in ranges. Kernels that do not need each other are worked on at once.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "chunks/head.hpp"
+
+namespace weft::chunks {
+
+/// What one part of a run hands on to the next.
+struct Ledger {
+  std::optional<Head> head{};
+  std::int64_t done = 0;                           // Items of the head's kernel.
+  std::map<ir::ArrayId, std::int64_t> unneeded{};  // Of each arriving input, the rows that will not be read again.
+
+  std::map<std::size_t, std::vector<Demand::Worker>> workers{};  // By phase.
+  double heaviest = -1;                                          // The cost of the phase that the shares are of.
+  std::vector<std::int64_t> shares{};
+  std::vector<std::string> warnings{};
+};
+
+/// Runs the program, but for what the ledger has as done.
+JobResults run(Team& team, const std::vector<Argument>& arguments, const Streams& streams, const std::stop_token& stop,
+               Ledger& ledger);
+
+/// The arriving inputs are given as far as they have come. Does the items whose results no more of them could change.
+void run_head(Team& team, const std::vector<Argument>& arguments, const Streams& streams, const std::stop_token& stop,
+              Ledger& ledger);
+
+/// A buffer to bind a port's shape with. It has no elements to read.
+Buffer placeholder(DType type, Extents extents);
+
+}  // namespace weft::chunks

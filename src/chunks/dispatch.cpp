@@ -1,0 +1,202 @@
+#include "chunks/dispatch.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <map>
+#include <optional>
+#include <thread>
+
+#include "base/errors.hpp"
+
+namespace weft::chunks {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// How often to look for a stop, and for workers that have joined.
+constexpr std::chrono::milliseconds watch_interval{5};
+
+struct Claim {
+  Range range;
+  std::size_t worker;
+  std::size_t slot;
+};
+
+// Each worker has a thread, or two that take turns to fetch and to compute.
+class Dispatcher {
+ public:
+  Dispatcher(Work& work, const Work::Terms& terms, const Policy& policy, std::vector<Demand::Worker>& workers)
+      : work_(work),
+        terms_(terms),
+        policy_(policy),
+        workers_(workers),
+        left_(terms.range.length()),
+        next_(terms.range.begin) {
+    for (Demand::Worker& worker : workers) worker.taken = 0;
+    for (std::size_t slot = terms.slots; slot-- > 0;) free_.push_back(slot);
+    open_[terms.range.begin] = terms.range.end;
+  }
+
+  void run(const std::stop_token& stop) {
+    or_end([&] { coordinate(stop); });
+    for (std::thread& lane : lanes_) lane.join();
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  bool is_over() const { return error_ || finished_ == terms_.range.length(); }
+
+  template <class Action>
+  void or_end(const Action& action) {
+    try {
+      action();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!error_) error_ = std::current_exception();
+    }
+    changed_.notify_all();
+  }
+
+  void observe(Event::Kind kind, const Claim& claim, Clock::time_point started) {
+    work_.observe({kind, claim.worker, 0, claim.range.begin, claim.range.end, terms_.range.end, started, Clock::now()});
+  }
+
+  void coordinate(const std::stop_token& stop) {
+    for (std::unique_lock lock(mutex_); !is_over();) {
+      if (stop.stop_requested()) throw Cancelled();
+      start_lanes();
+      const auto ready = computed_.extract(next_);
+      if (!ready) {
+        if (free_.size() == terms_.slots && std::ranges::count(refresh(), true, &Demand::Worker::is_active) == 0)
+          fail("no device is left that can run the program");
+        changed_.wait_for(lock, watch_interval);
+        continue;
+      }
+      lock.unlock();
+      const Clock::time_point started = Clock::now();
+      work_.deliver(ready.mapped().slot);
+      observe(Event::Kind::written, ready.mapped(), started);
+      lock.lock();
+      next_ = ready.mapped().range.end;
+      finish(ready.mapped());
+    }
+  }
+
+  // A first range is set aside for each worker, or the quickest to start could take all.
+  void start_lanes() {
+    const std::size_t first = std::exchange(started_, work_.workers());
+    workers_.resize(std::max(workers_.size(), started_));
+    for (int lane = 0; lane < (terms_.prefetches ? 2 : 1); ++lane) {
+      for (std::size_t worker = first; worker < started_; ++worker) {
+        lanes_.emplace_back([this, worker, claim = try_to_claim(worker)] { or_end([&] { serve(worker, claim); }); });
+      }
+    }
+  }
+
+  void serve(std::size_t worker, std::optional<Claim> claim) {
+    while (true) {
+      if (claim) carry_out(*claim);
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return is_over() || (claim = try_to_claim(worker)); });
+      if (is_over()) return;
+    }
+  }
+
+  std::span<const Demand::Worker> refresh() {
+    for (std::size_t worker = 0; worker < workers_.size(); ++worker)
+      workers_[worker].is_active = work_.limit(worker) > 0;
+    return workers_;
+  }
+
+  // From the earliest range that is open, which is the one that delivery may be waiting for.
+  std::optional<Claim> try_to_claim(std::size_t worker) {
+    if (left_ == 0 || free_.empty() || !refresh()[worker].is_active) return std::nullopt;
+    const auto wanted_by = [&](std::size_t asking) {
+      return workers_[asking].is_active
+                 ? policy_({workers_, asking, terms_.range.length(), left_, terms_.suggested, terms_.cost})
+                 : 0;
+    };
+    const std::int64_t wanted = wanted_by(worker);
+    for (std::size_t other = 0; other < workers_.size() && wanted <= 0; ++other) {
+      if (other != worker && wanted_by(other) > 0) return std::nullopt;
+    }
+    const auto [begin, end] = *open_.begin();
+    const std::int64_t length = std::min({wanted > 0 ? wanted : left_, end - begin, work_.limit(worker)});
+    if (length == 0) return std::nullopt;
+    const Claim claim{{begin, begin + length}, worker, free_.back()};
+    free_.pop_back();
+    open_.erase(open_.begin());
+    if (claim.range.end < end) open_[claim.range.end] = end;
+    left_ -= length;
+    workers_[worker].taken += length;
+    changed_.notify_all();  // One that has declined may now be the last resort.
+    return claim;
+  }
+
+  void carry_out(const Claim& claim) {
+    Clock::time_point started = Clock::now();
+    work_.fetch(claim.slot, claim.range);
+    if (terms_.prefetches) observe(Event::Kind::read, claim, started);
+    started = Clock::now();
+    double seconds = 0;
+    try {
+      seconds = std::max(work_.compute(claim.slot, claim.worker), 1e-9);
+    } catch (const std::exception&) {
+      observe(Event::Kind::failed, claim, started);
+      work_.drop(claim.worker, std::current_exception());
+      return reopen(claim);
+    }
+    observe(Event::Kind::computed, claim,
+            Clock::now() - std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds)));
+
+    const std::lock_guard lock(mutex_);
+    // A drop in speed is believed at once, since that errs towards short ranges.
+    double& speed = workers_[claim.worker].speed;
+    const double latest = static_cast<double>(claim.range.length()) / seconds;
+    speed = speed == 0 || latest < speed ? latest : (speed + latest) / 2;
+    if (!terms_.delivers) return finish(claim);
+    computed_.emplace(claim.range.begin, claim);
+    changed_.notify_all();
+  }
+
+  void finish(const Claim& claim) {
+    finished_ += claim.range.length();
+    free_.push_back(claim.slot);
+    changed_.notify_all();
+  }
+
+  void reopen(const Claim& claim) {
+    const std::lock_guard lock(mutex_);
+    open_[claim.range.begin] = claim.range.end;
+    left_ += claim.range.length();
+    workers_[claim.worker].taken -= claim.range.length();
+    free_.push_back(claim.slot);
+    changed_.notify_all();
+  }
+
+  Work& work_;
+  const Work::Terms& terms_;
+  const Policy& policy_;
+  std::vector<std::thread> lanes_;
+  std::size_t started_ = 0;  // Workers.
+
+  std::mutex mutex_;  // For all that follows.
+  std::condition_variable changed_;
+  std::vector<Demand::Worker>& workers_;
+  std::map<std::int64_t, std::int64_t> open_;  // The ranges that no worker has.
+  std::int64_t left_;
+  std::vector<std::size_t> free_;
+  std::map<std::int64_t, Claim> computed_;
+  std::int64_t next_;  // To be delivered.
+  std::int64_t finished_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+void dispatch(Work& work, const Work::Terms& terms, const Policy& policy, const std::stop_token& stop,
+              std::vector<Demand::Worker>& workers) {
+  Dispatcher(work, terms, policy, workers).run(stop);
+}
+
+}  // namespace weft::chunks

@@ -1,0 +1,20 @@
+// What a run would take if it were not cut into chunks, for deciding whether it should be.
+#pragma once
+
+#include <vector>
+
+#include "runtime/script.hpp"
+
+namespace weft::chunks {
+
+/// Arrays whose extents depend on data count as empty, and a loop counts once.
+struct Estimate {
+  double bytes = 0;  // At the most, with the inputs and outputs.
+  double cost = 0;   // In additions.
+  std::vector<double> output_bytes{};
+};
+
+/// The inputs may be placeholders.
+Estimate estimate(const runtime::Script& script, const std::vector<Argument>& arguments);
+
+}  // namespace weft::chunks

@@ -1,0 +1,341 @@
+#include "chunks/exchange.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "base/text.hpp"
+#include "ir/reduction.hpp"
+
+namespace weft::chunks {
+namespace {
+
+using ir::ArrayId;
+
+constexpr int no_axis = Split::no_axis;
+// Ranges that pass through files do best at about the size of a cache, if their halo is a small part of them.
+constexpr double suggested_bytes = 8 << 20;
+constexpr std::int64_t halos_in_a_range = 16;
+constexpr std::size_t slots_in_place = 64;
+
+// A row-major array as [outer, extent, bytes].
+struct Rows {
+  Rows(DType type, const Extents& extents, int axis)
+      : outer(element_count(DType::uint8, std::span(extents).first(axis))),
+        extent(extents[axis]),
+        bytes(element_count(type, std::span(extents).subspan(axis + 1)) * static_cast<std::int64_t>(size_of(type))) {}
+
+  std::int64_t offset(std::int64_t sheet, std::int64_t row) const { return (sheet * extent + row) * bytes; }
+
+  std::int64_t outer;
+  std::int64_t extent;
+  std::int64_t bytes;
+};
+
+double bytes_in(DType type, const Extents& extents) {
+  auto bytes = static_cast<double>(size_of(type));
+  for (const std::int64_t extent : extents) bytes *= static_cast<double>(extent);
+  return bytes;
+}
+
+// These jump about in their arrays, so that paging would not do, and take about as much again for themselves.
+bool needs_all_at_once(const compiler::Kernel& kernel) {
+  const auto& operation = kernel.collective;
+  return std::holds_alternative<ir::Sort>(operation) || std::holds_alternative<ir::Fourier>(operation) ||
+         std::holds_alternative<ir::Scatter>(operation) || std::holds_alternative<ir::Native>(operation);
+}
+
+}  // namespace
+
+Buffer Exchange::Slot::reserve(std::size_t which, DType type, Extents extents) {
+  const std::int64_t bytes = element_count(type, extents) * static_cast<std::int64_t>(size_of(type));
+  Buffer& block = blocks[which];
+  if (block.size() < bytes) {
+    block = Buffer();
+    block = Buffer(DType::uint8, {bytes});
+  }
+  return Buffer::view(type, std::move(extents), static_cast<void*>(block.mutable_data()));
+}
+
+Exchange::Exchange(Setting& setting, std::size_t kernel)
+    : setting_(setting),
+      number_(kernel),
+      program_(setting.team.script().plan.program),
+      kernel_(setting.team.script().plan.kernels[kernel]),
+      phase_(setting.team.phase(kernel)),
+      cutter_(program_, kernel_, phase_, setting.frame) {}
+
+Extents Exchange::extents_of(ArrayId array, int axis, Range part) const {
+  const ir::Point& all = setting_.frame[array].extents;
+  Extents extents(all.begin(), all.begin() + std::ssize(program_[array].shape));
+  if (axis != no_axis) extents[axis] = part.length();
+  return extents;
+}
+
+// Whether the part is one stretch of memory that the frame has.
+bool Exchange::is_in_place(ArrayId array, int axis, Range part) const {
+  if (setting_.unread.contains(array) || setting_.passed_on.contains(array)) return false;
+  if (axis == no_axis) return true;
+  const Rows rows(program_[array].type, extents_of(array), axis);
+  return part == Range{0, rows.extent} || (rows.outer == 1 && part.begin >= 0 && part.end <= rows.extent);
+}
+
+bool Exchange::is_result_in_place(ArrayId result, const Cut& cut) const {
+  const Split& split = phase_.split;
+  return split.join == Join::none ||
+         (split.join == Join::in_order && cut.window == cut.range && is_in_place(result, split.result_axis, cut.range));
+}
+
+Buffer Exchange::view_of(ArrayId array, int axis, Range part) const {
+  const DType type = program_[array].type;
+  const std::int64_t offset = axis != no_axis ? Rows(type, extents_of(array), axis).offset(0, part.begin) : 0;
+  return Buffer::view(type, extents_of(array, axis, part), static_cast<void*>(setting_.frame[array].data + offset));
+}
+
+std::vector<ArrayId> Exchange::needed_whole() const {
+  std::vector<ArrayId> arrays;
+  if (cutter_.items() == 0) return arrays;
+  const Cut middle = cutter_({cutter_.items() / 2, cutter_.items() / 2 + 1});
+  for (std::size_t k = 0; const Operand& operand : phase_.operands) {
+    const std::int64_t length = middle.parts[k++].held.length();
+    if (operand.axis == no_axis || length > setting_.frame[operand.array].extents.at(operand.axis) / 2)
+      arrays.push_back(operand.array);
+  }
+  return arrays;
+}
+
+Exchange::Bytes Exchange::bytes_for(Range range) const {
+  const Cut cut = cutter_(range);
+  Bytes bytes;
+  const auto count = [&](ArrayId array, int axis, Range part, bool is_held) {
+    const double size = bytes_in(program_[array].type, extents_of(array, axis, part));
+    bytes.host += needs_all_at_once(kernel_) ? 2 * size : is_held ? 0 : size;
+    bytes.device += needs_all_at_once(kernel_) ? 2 * size : size;
+  };
+  for (std::size_t k = 0; const Operand& operand : phase_.operands) {
+    const Range part = cut.parts[k++].held;
+    count(operand.array, operand.axis, part, is_in_place(operand.array, operand.axis, part));
+  }
+  for (const ArrayId result : kernel_.results)
+    count(result, phase_.split.result_axis, cut.window, is_result_in_place(result, cut));
+  return bytes;
+}
+
+double Exchange::most_bytes(std::int64_t items, double Bytes::* where) const {
+  const std::int64_t spare = range_.length() - items;
+  double most = 0;
+  for (const std::int64_t begin : {range_.begin, range_.begin + spare / 2, range_.begin + spare})
+    most = std::max(most, bytes_for({begin, begin + items}).*where);
+  return most;
+}
+
+std::int64_t Exchange::items_within(double bytes, double Bytes::* where) const {
+  // Not the whole range first: that alone may lie in place.
+  if (most_bytes(std::max<std::int64_t>(range_.length() - 1, 1), where) <= bytes &&
+      most_bytes(range_.length(), where) <= bytes)
+    return range_.length();
+  std::int64_t fitting = 0;
+  for (std::int64_t over = range_.length(); over - fitting > 1 + fitting / 32;) {
+    const std::int64_t items = fitting + (over - fitting) / 2;
+    (most_bytes(items, where) <= bytes ? fitting : over) = items;
+  }
+  return fitting;
+}
+
+Work::Terms Exchange::prepare(Range range, const Store& store, std::size_t launches, std::optional<std::size_t> alone) {
+  range_ = range;
+  const Split& split = phase_.split;
+  alone_ = alone;
+  const auto is_unread = [&](const Operand& operand) { return setting_.unread.contains(operand.array); };
+  const auto is_passed_on = [&](ArrayId result) { return setting_.passed_on.contains(result); };
+  Terms terms{range,
+              1,
+              1,
+              std::max(cutter_.cost() / static_cast<double>(std::max<std::int64_t>(cutter_.items(), 1)), 1.0),
+              std::ranges::any_of(phase_.operands, is_unread),
+              split.join == Join::by_appending || std::ranges::any_of(kernel_.results, is_passed_on)};
+  if (split.join == Join::by_reduction) {
+    const Buffer total = view_of(kernel_.results[0], no_axis, {});
+    const ir::Bits identity = ir::identity_of(std::get<ir::Reduce>(kernel_.collective).kind, total.dtype());
+    for (std::int64_t k = 0; k < total.size(); ++k) ir::write_element(total.dtype(), total.mutable_data(), k, identity);
+  }
+  if (range.length() == 0) return terms;
+
+  const double least = most_bytes(1, &Bytes::host);
+  const double parts = (split.join == Join::none ? 1 : 2) * static_cast<double>(launches);
+  store.expect_room(least * parts, split.join == Join::none
+                                       ? fmt::format("kernel {} runs whole: {}", number_, split.reason)
+                                       : fmt::format("kernel {} takes that for its smallest range", number_));
+  const double room = store.room() / parts;
+  terms.slots =
+      least == 0 && !terms.delivers ? slots_in_place : (terms.prefetches || terms.delivers ? 3 : 1) * workers() + 1;
+  if (least > 0)
+    terms.slots = static_cast<std::size_t>(std::clamp(room / least / 2, 1.0, static_cast<double>(terms.slots)));
+  slots_.resize(terms.slots);
+  longest_ = std::max<std::int64_t>(
+      items_within(room / static_cast<double>(least == 0 ? workers() : terms.slots), &Bytes::host), 1);
+  terms.suggested =
+      std::max({items_within(std::max(suggested_bytes, halos_in_a_range * least), &Bytes::host), std::int64_t{1}});
+
+  for (std::size_t worker = 0; worker < workers(); ++worker) {
+    if (limit(worker) > 0) return terms;
+  }
+  for (std::size_t worker = 0; worker < workers(); ++worker) {
+    const Worker& each = setting_.team.worker(worker);
+    if (!setting_.team.can_run(each, number_)) continue;
+    fail("out of memory on {}: kernel {} needs at least {}, and it has room for {}", each.member.name, number_,
+         format_bytes(static_cast<std::size_t>(most_bytes(1, &Bytes::device))), format_bytes(each.memory.value_or(0)));
+  }
+  return terms;
+}
+
+std::int64_t Exchange::capacity(std::size_t worker) const {
+  const Worker& each = setting_.team.worker(worker);
+  if (!setting_.team.can_run(each, number_)) return 0;
+  if (!each.memory) return longest_;
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = capacities_.try_emplace(worker);
+  if (is_new) known->second = std::min(longest_, items_within(static_cast<double>(*each.memory), &Bytes::device));
+  return known->second;
+}
+
+std::int64_t Exchange::limit(std::size_t worker) const {
+  for (std::size_t earlier = alone_.value_or(worker); earlier != worker; earlier = (earlier + 1) % workers()) {
+    if (capacity(earlier) > 0) return 0;
+  }
+  return capacity(worker);
+}
+
+void Exchange::tidy() {
+  slots_.clear();
+  for (const auto& [worker, items] : capacities_) {
+    Worker& each = setting_.team.worker(worker);
+    if (items == 0 || most_bytes(items, &Bytes::device) < static_cast<double>(each.memory.value_or(0)) / 64) continue;
+    const std::lock_guard lock(each.busy);
+    if (const auto executor = each.executors.find(number_); executor != each.executors.end())
+      executor->second.release_memory();
+  }
+}
+
+Buffer Exchange::gather(Slot& slot, std::size_t which) const {
+  const Operand& operand = phase_.operands[which];
+  const Range part = slot.cut.parts[which].held;
+  if (is_in_place(operand.array, operand.axis, part)) return view_of(operand.array, operand.axis, part);
+  const Buffer piece = slot.reserve(which, program_[operand.array].type, extents_of(operand.array, operand.axis, part));
+  const Rows rows(piece.dtype(), extents_of(operand.array), operand.axis);
+  const auto source = setting_.unread.find(operand.array);
+  std::byte* to = piece.mutable_data();
+  for (std::int64_t sheet = 0; sheet < rows.outer && rows.bytes > 0; ++sheet) {
+    for (std::int64_t at = part.begin; at < part.end;) {
+      const std::int64_t row = (at % rows.extent + rows.extent) % rows.extent;
+      const std::int64_t count = std::min(part.end - at, rows.extent - row);
+      const std::span bytes(to, count * rows.bytes);
+      if (source != setting_.unread.end()) {
+        source->second->read(rows.offset(sheet, row), bytes);
+      } else {
+        std::memcpy(to, setting_.frame[operand.array].data + rows.offset(sheet, row), bytes.size());
+      }
+      to += bytes.size();
+      at += count;
+    }
+  }
+  return piece;
+}
+
+void Exchange::fetch(std::size_t slot, Range range) {
+  Slot& own = slots_[slot];
+  own.cut = cutter_(range);
+  own.arguments = cutter_.parameters(own.cut);
+  for (std::size_t k = 0; k < phase_.operands.size(); ++k)
+    own.arguments.emplace_back(phase_.operands[k].port, gather(own, k));
+  const int axis = phase_.split.result_axis;
+  for (std::size_t k = 0; k < kernel_.results.size() && phase_.split.join != Join::by_appending; ++k) {
+    const ArrayId result = kernel_.results[k];
+    own.arguments.emplace_back(
+        phase_.program.outputs[k].name,
+        is_result_in_place(result, own.cut)
+            ? view_of(result, axis, range)
+            : own.reserve(phase_.operands.size() + k, program_[result].type, extents_of(result, axis, own.cut.window)));
+  }
+}
+
+double Exchange::compute(std::size_t slot, std::size_t worker) {
+  Slot& own = slots_[slot];
+  Worker& each = setting_.team.worker(worker);
+  const std::lock_guard lock(each.busy);
+  if (each.is_dropped) fail("the device {} has been dropped", each.member.name);
+  const runtime::Executor& executor = setting_.team.executor(each, number_);
+  const auto start = std::chrono::steady_clock::now();
+  own.results = executor.run(own.arguments);
+  for (std::size_t k = 0; k < kernel_.results.size() && phase_.split.join == Join::in_order; ++k) put_in_order(own, k);
+  if (phase_.split.join == Join::by_reduction) reduce(own.results.outputs[0].second);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void Exchange::put_in_order(const Slot& slot, std::size_t which) const {
+  const ArrayId result = kernel_.results[which];
+  const Buffer& piece = slot.results.outputs[which].second;
+  if (setting_.passed_on.contains(result) || is_result_in_place(result, slot.cut) || piece.size() == 0) return;
+  const Rows from(piece.dtype(), piece.extents(), phase_.split.result_axis);
+  const Rows to(piece.dtype(), extents_of(result), phase_.split.result_axis);
+  const Range range = slot.cut.range;
+  for (std::int64_t sheet = 0; sheet < to.outer; ++sheet) {
+    std::memcpy(setting_.frame[result].data + to.offset(sheet, range.begin),
+                piece.data() + from.offset(sheet, range.begin - slot.cut.window.begin), range.length() * to.bytes);
+  }
+}
+
+void Exchange::reduce(const Buffer& partial) {
+  const ir::Op op = ir::operation_of(std::get<ir::Reduce>(kernel_.collective).kind);
+  const DType type = partial.dtype();
+  std::byte* const total = setting_.frame[kernel_.results[0]].data;
+  const std::lock_guard lock(mutex_);
+  for (std::int64_t k = 0; k < partial.size(); ++k)
+    ir::write_element(
+        type, total, k,
+        ir::evaluate(op, type, ir::read_element(type, total, k), ir::read_element(type, partial.data(), k)));
+}
+
+void Exchange::deliver(std::size_t slot) {
+  const Slot& own = slots_[slot];
+  for (std::size_t k = 0; const ArrayId result : kernel_.results) {
+    const Buffer& piece = own.results.outputs[k++].second;
+    if (phase_.split.join == Join::by_appending) {
+      const Buffer all = view_of(result, no_axis, {});
+      const std::size_t bytes = std::min(piece.byte_size(), all.byte_size() - appended_);
+      std::copy_n(piece.data(), bytes, all.mutable_data() + appended_);
+      appended_ += bytes;
+    } else if (const auto sink = setting_.passed_on.find(result); sink != setting_.passed_on.end()) {
+      const std::int64_t offset =
+          Rows(piece.dtype(), piece.extents(), 0).offset(0, own.cut.range.begin - own.cut.window.begin);
+      sink->second(Buffer::view(piece.dtype(), extents_of(result, 0, own.cut.range), piece.data() + offset));
+    }
+  }
+}
+
+// The last device is kept, since the fault may as well be the program's, and the job may be run again.
+void Exchange::drop(std::size_t worker, const std::exception_ptr& cause) {
+  Worker& failed = setting_.team.worker(worker);
+  const std::lock_guard lock(setting_.mutex);
+  if (failed.is_dropped) return;
+  bool has_others = false;
+  for (std::size_t other = 0; other < workers(); ++other)
+    has_others = has_others || (other != worker && capacity(other) > 0);
+  try {
+    std::rethrow_exception(cause);
+  } catch (const std::exception& error) {
+    if (!has_others) throw;
+    failed.is_dropped = true;
+    setting_.warnings.push_back(fmt::format("the device {} failed and was dropped, and its work done again: {}",
+                                            failed.member.name, error.what()));
+  }
+}
+
+void Exchange::observe(Event event) {
+  event.phase = number_;
+  const std::lock_guard lock(setting_.mutex);
+  if (setting_.team.options().observer) setting_.team.options().observer(event);
+}
+
+}  // namespace weft::chunks

@@ -1,0 +1,93 @@
+// One launch of a phase as work in ranges: getting each range's operands to a worker, and its results back.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "chunks/cut.hpp"
+#include "chunks/dispatch.hpp"
+#include "chunks/store.hpp"
+#include "chunks/team.hpp"
+
+namespace weft::chunks {
+
+/// What the launches of one run share. An array is in the frame, in host memory, unless it is in one of the maps.
+struct Setting {
+  Team& team;
+  ir::Frame frame{};
+  std::map<ir::ArrayId, const Source*> unread{};
+  std::map<ir::ArrayId, Sink> passed_on{};  // Results that leave range by range.
+
+  std::mutex mutex{};  // For the observer, and the next.
+  std::vector<std::string> warnings{};
+};
+
+class Exchange final : public Work {
+ public:
+  /// The results have their extents in the frame.
+  Exchange(Setting& setting, std::size_t kernel);
+
+  const Cutter& cutter() const { return cutter_; }
+  /// The operands that each range needs most of.
+  std::vector<ir::ArrayId> needed_whole() const;
+
+  /// Sizes the ranges, for one of several launches at once. Given a worker `alone`, that one does it all, or
+  /// the next that can. Throws RunError where not even one item fits.
+  Terms prepare(Range range, const Store& store, std::size_t launches, std::optional<std::size_t> alone);
+  /// Frees memory that a device would otherwise keep for the next launch, if it is much.
+  void tidy();
+
+  std::size_t workers() const override { return setting_.team.size(); }
+  std::int64_t limit(std::size_t worker) const override;
+  void fetch(std::size_t slot, Range range) override;
+  double compute(std::size_t slot, std::size_t worker) override;
+  void deliver(std::size_t slot) override;
+  void drop(std::size_t worker, const std::exception_ptr& cause) override;
+  void observe(Event event) override;
+
+ private:
+  struct Slot {
+    Cut cut;
+    std::vector<Argument> arguments;
+    Results results;
+    std::map<std::size_t, Buffer> blocks;  // By operand, and then by result. They are kept for the next range.
+
+    Buffer reserve(std::size_t which, DType type, Extents extents);
+  };
+
+  struct Bytes {
+    double host = 0;
+    double device = 0;
+  };
+
+  Extents extents_of(ir::ArrayId array, int axis = Split::no_axis, Range part = {}) const;
+  bool is_in_place(ir::ArrayId array, int axis, Range part) const;
+  bool is_result_in_place(ir::ArrayId result, const Cut& cut) const;
+  Buffer view_of(ir::ArrayId array, int axis, Range part) const;
+  Buffer gather(Slot& slot, std::size_t which) const;
+  void put_in_order(const Slot& slot, std::size_t which) const;
+  void reduce(const Buffer& partial);
+
+  Bytes bytes_for(Range range) const;
+  double most_bytes(std::int64_t items, double Bytes::* where) const;
+  std::int64_t items_within(double bytes, double Bytes::* where) const;
+  std::int64_t capacity(std::size_t worker) const;
+
+  Setting& setting_;
+  std::size_t number_;
+  const ir::Program& program_;
+  const compiler::Kernel& kernel_;
+  const Phase& phase_;
+  Cutter cutter_;
+
+  Range range_;
+  std::optional<std::size_t> alone_;
+  std::int64_t longest_ = 0;
+  std::vector<Slot> slots_;
+  std::size_t appended_ = 0;  // Bytes.
+
+  mutable std::mutex mutex_;  // For the next, and a reduction's result.
+  mutable std::map<std::size_t, std::int64_t> capacities_;
+};
+
+}  // namespace weft::chunks

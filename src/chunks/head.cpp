@@ -1,0 +1,107 @@
+#include "chunks/head.hpp"
+
+#include <algorithm>
+
+#include "ir/traverse.hpp"
+
+namespace weft::chunks {
+namespace {
+
+using ir::ArrayId;
+using ir::Expr;
+
+// It follows what is unknown until the inputs end through the steps.
+class HeadFinder {
+ public:
+  HeadFinder(const Team& team, const std::set<ArrayId>& arriving, const std::map<std::string, Sink>& sinks)
+      : team_(team),
+        plan_(team.script().plan),
+        program_(plan_.program),
+        sinks_(sinks),
+        head_{plan_.kernels.size(), arriving, {}} {}
+
+  std::optional<Head> run() {
+    for (const ArrayId array : head_.arriving) {
+      if (program_.graph[program_[array].shape[0]].op != ir::Op::variable) return std::nullopt;
+      lengths_.insert(program_[array].shape[0]);
+    }
+    for (const ArrayId array : ir::inputs_of(program_)) {
+      if (is_unknown(std::span(program_[array].shape).subspan(head_.arriving.contains(array) ? 1 : 0)))
+        return std::nullopt;
+    }
+    for (std::size_t position = 0; position < plan_.steps.size(); ++position) {
+      if (!allows(position)) return std::nullopt;
+    }
+    return head_.kernel < plan_.kernels.size() ? std::optional(head_) : std::nullopt;
+  }
+
+ private:
+  bool is_unknown(std::span<const Expr> roots) const {
+    return std::ranges::any_of(ir::find_all(program_.graph, roots, ir::Op::variable),
+                               [&](Expr variable) { return lengths_.contains(variable); });
+  }
+
+  bool allows(std::size_t position) {
+    const compiler::Step& step = plan_.steps[position];
+    const bool reads_them =
+        std::ranges::any_of(step.reads, [&](ArrayId array) { return head_.arriving.contains(array); });
+    if (const auto* launch = std::get_if<compiler::Launch>(&step.action))
+      return allows_kernel(launch->kernel, reads_them);
+    const ir::Operation& operation = std::get<ir::Definition>(step.action).operation;
+    if (reads_them || std::holds_alternative<ir::Repeat>(operation)) return false;
+    if (!is_unknown(ir::expressions_of(operation))) return true;
+    head_.deferred.insert(position);
+    return std::holds_alternative<ir::Check>(operation);
+  }
+
+  bool allows_kernel(std::size_t number, bool reads_them) {
+    const compiler::Kernel& kernel = plan_.kernels[number];
+    const Phase& phase = team_.phase(number);
+    const auto is_imported = [&](const Phase::Import& import) { return is_unknown({&import.value, 1}); };
+    if (!reads_them) return std::ranges::none_of(phase.imports, is_imported);
+    if (std::exchange(head_.kernel, number) < plan_.kernels.size() || phase.split.is_periodic) return false;
+    for (const ArrayId result : kernel.results) {
+      const auto output = std::ranges::find(program_.outputs, result, &ir::Output::array);
+      if (output == program_.outputs.end() || !sinks_.contains(output->name) ||
+          !leaves_in_order(plan_, result, phase.split) || is_unknown(std::span(program_[result].shape).subspan(1)))
+        return false;
+    }
+    for (std::size_t k = 0; k < kernel.stages.size(); ++k) {
+      if (!is_plain(kernel.stages[k], phase.split.stage_axes[k], phase.split)) return false;
+    }
+    const bool takes_rows = std::ranges::all_of(phase.operands, [&](const Operand& operand) {
+      return !head_.arriving.contains(operand.array) || (operand.axis == 0 && !operand.wraps);
+    });
+    return takes_rows && std::visit(ir::Overloaded{[](std::monostate) { return true; },
+                                                   [&](const auto& collective) {
+                                                     return !is_unknown(ir::expressions_of(collective));
+                                                   }},
+                                    kernel.collective);
+  }
+
+  // Whether the length shows only as that of its work axis, and that keeps its distance from the last stage's.
+  bool is_plain(const compiler::Stage& stage, int axis, const Split& split) const {
+    ir::Shape others = stage.shape;
+    if (axis != Split::no_axis) {
+      if (others[axis] != split.extent()) return false;
+      others.erase(others.begin() + axis);
+    }
+    return !is_unknown(others) && !is_unknown(stage.values);
+  }
+
+  const Team& team_;
+  const compiler::Plan& plan_;
+  const ir::Program& program_;
+  const std::map<std::string, Sink>& sinks_;
+  Head head_;
+  std::set<Expr> lengths_;
+};
+
+}  // namespace
+
+std::optional<Head> find_head(const Team& team, const std::set<ArrayId>& arriving,
+                              const std::map<std::string, Sink>& sinks) {
+  return HeadFinder(team, arriving, sinks).run();
+}
+
+}  // namespace weft::chunks

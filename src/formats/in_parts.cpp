@@ -1,0 +1,72 @@
+#include "formats/in_parts.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/temporary_file.hpp"
+#include "base/text.hpp"
+#include "formats/npy.hpp"
+#include "formats/npy_header.hpp"
+#include "formats/raw.hpp"
+
+namespace weft::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_npy(const fs::path& path) { return lower_case(path.extension().string()) == ".npy"; }
+
+OpenArray elements_at(const fs::path& path, std::uint64_t start, DType type, Extents extents) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
+  const std::shared_ptr<void> closer(nullptr, [descriptor](void*) { close(descriptor); });
+  return {type, std::move(extents),
+          [path, start, type, descriptor, closer](std::uint64_t offset, std::span<std::byte> to) {
+            const std::int64_t count = read_at(descriptor, start + offset, to);
+            if (count < 0) fail("cannot read {}: {}", path.string(), describe_errno(errno));
+            if (count < std::ssize(to)) refuse_file(path, "the file was cut short while it was being read");
+            if (type == DType::boolean) normalise_booleans(to);
+          }};
+}
+
+}  // namespace
+
+std::optional<OpenArray> open_array(const fs::path& path, const ReadOptions& options) {
+  if (std::error_code unknown;
+      path == standard_stream || !fs::is_regular_file(path, unknown) || !options.columns.empty())
+    return std::nullopt;
+  const std::uint64_t size = expect_regular_file(path);
+  if (is_raw(path) && options.layout)
+    return elements_at(path, 0, options.layout->type, extents_for(path, *options.layout, size));
+  if (!is_npy(path) || options.layout) return std::nullopt;
+  InputFile file(path);
+  const NpyHeader header = read_npy_header(file);
+  check_npy_size(file, header);
+  if (header.half || header.big_endian || (header.fortran_order && header.extents.size() > 1)) return std::nullopt;
+  return elements_at(path, size - file.remaining(), header.type, header.extents);
+}
+
+bool RowWriter::can_write(const AtomicFile& file) {
+  return is_raw(file.path()) || (is_npy(file.path()) && !file.is_direct());
+}
+
+void RowWriter::append(const Buffer& rows) {
+  if (extents_) {
+    extents_->at(0) += rows.extents().at(0);
+  } else {
+    type_ = rows.dtype();
+    extents_ = rows.extents();
+    if (is_npy(file_.path())) file_.write(format_npy_header(file_.path(), type_, *extents_));
+  }
+  write_raw(file_, rows);
+  if (file_.is_direct()) file_.flush();
+}
+
+// The header's length does not depend on the first extent.
+void RowWriter::finish() {
+  if (extents_ && is_npy(file_.path())) file_.rewrite_start(format_npy_header(file_.path(), type_, *extents_));
+}
+
+}  // namespace weft::formats

@@ -1,0 +1,58 @@
+// A real device that is made slow, faulty or small.
+#pragma once
+
+#include <functional>
+
+#include "api/handles.hpp"
+#include "runtime/device.hpp"
+
+namespace weft::testing {
+
+struct Alteration {
+  /// Called after each launch, with the first extent of the kernel's result. It may wait, or throw.
+  std::function<void(std::int64_t rows)> after_launch = [](std::int64_t) {};
+  std::optional<std::size_t> memory{};
+};
+
+class AlteredDevice final : public runtime::Device {
+ public:
+  /// The named device must work in host memory.
+  static weft::Device of(const std::string& name, Alteration alteration) {
+    const weft::Device real(name, {.threads = 1});
+    return api::Handles::with(real, std::make_shared<AlteredDevice>(api::Handles::of(real), std::move(alteration)));
+  }
+
+  AlteredDevice(std::shared_ptr<runtime::Device> real, Alteration alteration)
+      : real_(std::move(real)), alteration_(std::move(alteration)) {}
+
+  std::string describe() const override { return real_->describe(); }
+  std::optional<std::size_t> memory() const override { return alteration_.memory; }
+  compiler::Machine machine() const override { return real_->machine(); }
+  std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
+    return std::make_unique<Code>(*this, plan);
+  }
+
+ private:
+  class Code final : public runtime::HostCode {
+   public:
+    Code(const AlteredDevice& device, const compiler::Plan& plan)
+        : alteration_(device.alteration_), plan_(plan), real_(device.real_->compile(plan)) {}
+
+    std::size_t compiled() const override { return real_->compiled(); }
+    std::optional<std::string> listing(std::string_view form) const override { return real_->listing(form); }
+    void launch(std::size_t kernel, const ir::Frame& frame) const override {
+      real_->open_queue()->launch(kernel, frame);
+      alteration_.after_launch(frame[plan_.kernels[kernel].results[0]].extents[0]);
+    }
+
+   private:
+    const Alteration& alteration_;
+    const compiler::Plan& plan_;
+    std::unique_ptr<runtime::Code> real_;
+  };
+
+  std::shared_ptr<runtime::Device> real_;
+  Alteration alteration_;
+};
+
+}  // namespace weft::testing
