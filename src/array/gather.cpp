@@ -39,14 +39,16 @@ Array checked_indices(std::string_view operation, const Array& indices, const Ex
 }
 
 // Replaces the axes from `first` on, one for each array of indices, by the indices' common shape.
-Array gather_from(std::string_view operation, const Array& x, const std::vector<Array>& indices, std::size_t first, std::optional<Edge> edge) {
+Array gather_from(std::string_view operation, const Array& x, const std::vector<Array>& indices, std::size_t first,
+                  std::optional<Edge> edge) {
   lazy::ShapeRules rules(operation);
   std::vector<Array> operands{x};
   ir::EdgeRules edges;
   for (const Array& each : indices) {
     const std::size_t axis = first + operands.size() - 1;
     edges.at(axis) = edge;
-    operands.push_back(edge ? widened_indices(operation, each) : checked_indices(operation, each, x.shape()[axis], axis, rules));
+    operands.push_back(edge ? widened_indices(operation, each)
+                            : checked_indices(operation, each, x.shape()[axis], axis, rules));
     if (edge && edge != Edge::zero) {
       rules.checks().push_back(lazy::assertion(Array(x.shape()[axis]) > 0 || Array(each.size()) == 0,
                                                fmt::format("{}: axis {} has no elements", operation, axis), {}));

@@ -18,10 +18,12 @@ Instance instantiate(const Entry& entry, std::span<const Given> inputs, const Se
   std::vector<Argument> parameters;
   std::vector<std::pair<std::string, Array>> outputs;
   for (const Array& result : entry.build(arrays, {settings, parameters, !inputs.empty() && inputs[0].is_spectrum}))
-    outputs.emplace_back(outputs.size() < entry.outputs.size() ? entry.outputs[outputs.size()].name : "the note", result);
+    outputs.emplace_back(outputs.size() < entry.outputs.size() ? entry.outputs[outputs.size()].name : "the note",
+                         result);
   Program program(ports, outputs);
   const std::vector<Program::Port> used = program.parameters();
-  std::erase_if(parameters, [&](const Argument& each) { return std::ranges::count(used, each.name, &Program::Port::name) == 0; });
+  std::erase_if(parameters,
+                [&](const Argument& each) { return std::ranges::count(used, each.name, &Program::Port::name) == 0; });
   return {std::move(program), std::move(parameters)};
 }
 

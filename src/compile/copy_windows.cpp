@@ -33,7 +33,9 @@ void try_to_copy(ir::Program& program, const Machine& machine, Kernel& kernel, i
   std::size_t count = 0;
   const std::vector<Read> reads = reads_of(graph, kernel, array, count);
   const auto reach = reach_of(graph, machine, shape, kernel.stages.back(), reads);
-  if (count < min_reads || !reach || std::ranges::none_of(*reach, [](const Reach& each) { return each.high > each.low; })) return;
+  if (count < min_reads || !reach ||
+      std::ranges::none_of(*reach, [](const Reach& each) { return each.high > each.low; }))
+    return;
 
   Stage copy{.shape = shape, .values = {program.load(array, program.identity(shape))}, .reach = *reach};
   copy.results = program.define_map(copy.values, shape);
@@ -43,10 +45,11 @@ void try_to_copy(ir::Program& program, const Machine& machine, Kernel& kernel, i
     return;
   }
   for (Stage& stage : std::span(kernel.stages).subspan(1)) {
-    stage.values = ir::rewrite(graph, graph, stage.values, [&](Expr old, std::span<const Expr> position) -> std::optional<Expr> {
-      if (graph[old].op != ir::Op::load || graph[old].array() != array) return std::nullopt;
-      return program.load(copy.results[0], {position.begin(), position.end()}, graph[old].edges());
-    });
+    stage.values =
+        ir::rewrite(graph, graph, stage.values, [&](Expr old, std::span<const Expr> position) -> std::optional<Expr> {
+          if (graph[old].op != ir::Op::load || graph[old].array() != array) return std::nullopt;
+          return program.load(copy.results[0], {position.begin(), position.end()}, graph[old].edges());
+        });
   }
 }
 

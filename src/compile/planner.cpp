@@ -1,6 +1,7 @@
 #include "compile/planner.hpp"
 
 #include "compile/accesses.hpp"
+#include "compile/copy_windows.hpp"
 #include "compile/lifetimes.hpp"
 #include "compile/loop_reductions.hpp"
 #include "compile/measure.hpp"
@@ -9,7 +10,6 @@
 #include "compile/unroll.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/validate.hpp"
-#include "compile/copy_windows.hpp"
 
 namespace weft::compiler {
 namespace {

@@ -49,7 +49,8 @@ std::optional<std::vector<Reach>> reach_of(const ir::Graph& graph, const Machine
     const auto [tile_axis, low, high] = reach[axis];
     if (tile_axis == Window::no_axis) continue;
     const bool is_like_tile = shape[axis] == last.shape[tile_axis] && (followed & ir::axis_bit(tile_axis)) == 0;
-    if (high - low > max_halo(machine, tiled, tile_axis) || (machine.has_local_memory() && !is_like_tile)) return std::nullopt;
+    if (high - low > max_halo(machine, tiled, tile_axis) || (machine.has_local_memory() && !is_like_tile))
+      return std::nullopt;
     followed |= ir::axis_bit(tile_axis);
   }
   return followed == tiled ? std::optional(reach) : std::nullopt;
@@ -59,7 +60,9 @@ ir::Point least_tile(ir::AxisSet tiled) {
   const int count = std::popcount(tiled);
   ir::Point tile;
   tile.fill(1);
-  for (const std::int64_t size : count == 1 ? std::vector{1024} : count == 2 ? std::vector{64, 16} : std::vector{32, 4, 4}) {
+  for (const std::int64_t size : count == 1   ? std::vector{1024}
+                                 : count == 2 ? std::vector{64, 16}
+                                              : std::vector{32, 4, 4}) {
     if (tiled == 0) break;
     tile[innermost(tiled)] = size;
     tiled &= ~ir::axis_bit(innermost(tiled));
@@ -72,7 +75,8 @@ ir::Point box_of(const ir::Graph& graph, const Stage& stage, const ir::Point& ti
   box.fill(1);
   for (std::size_t axis = 0; axis < stage.shape.size(); ++axis) {
     const auto [tile_axis, low, high] = stage.reach[axis];
-    box[axis] = tile_axis == Window::no_axis ? graph.as_integer(stage.shape[axis]).value_or(0) : tile[tile_axis] + high - low;
+    box[axis] =
+        tile_axis == Window::no_axis ? graph.as_integer(stage.shape[axis]).value_or(0) : tile[tile_axis] + high - low;
   }
   return box;
 }
@@ -89,7 +93,8 @@ std::int64_t local_bytes(const ir::Program& program, const Kernel& kernel, const
   for (const Stage& stage : kernel.stages) {
     for (const ir::ArrayId result : stage.results) {
       if (is_staged(kernel, result))
-        bytes += volume_of(program.graph, stage, tile) * static_cast<std::int64_t>(size_of(program[result].type)) + alignment;
+        bytes += volume_of(program.graph, stage, tile) * static_cast<std::int64_t>(size_of(program[result].type)) +
+                 alignment;
     }
   }
   return bytes;

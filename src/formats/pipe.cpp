@@ -41,14 +41,15 @@ std::optional<Buffer> Pipe::read_block(const std::stop_token& stop, bool fills_i
   const std::size_t element = size_of(layout_.type);
   const Buffer block(DType::uint8, {block_bytes});
   std::size_t filled = std::ranges::copy(std::exchange(begun_, {}), block.mutable_data()).out - block.data();
-  for (ssize_t count = -1; count != 0 && filled < (fills_it ? block_bytes : element);) {
+  bool has_ended = false;
+  while (!has_ended && filled < (fills_it ? block_bytes : element)) {
     if (stop.stop_requested()) throw Cancelled();
     if (pollfd watch{descriptor_, POLLIN, 0}; poll(&watch, 1, watch_milliseconds) <= 0) continue;
-    count = read(descriptor_, block.mutable_data() + filled, block_bytes - filled);
+    const ssize_t count = read(descriptor_, block.mutable_data() + filled, block_bytes - filled);
     if (count < 0 && errno != EINTR && errno != EAGAIN)
       refuse("cannot read {}: {}", name_.string(), describe_errno(errno));
     filled += std::max<ssize_t>(count, 0);
-    if (count == 0) extents_for(name_, layout_, size_ + filled);
+    has_ended = count == 0;
   }
   begun_.assign(block.data() + filled - filled % element, block.data() + filled);
   filled -= begun_.size();
@@ -56,6 +57,7 @@ std::optional<Buffer> Pipe::read_block(const std::stop_token& stop, bool fills_i
   if (const std::uint64_t most = layout_.extents ? element_count(layout_.type, *layout_.extents) * element : size_;
       size_ > most)
     refuse_file(name_, "the layout needs {} bytes, but there are more; check the layout", most);
+  if (has_ended) extents_for(name_, layout_, size_ + begun_.size());
   if (filled == 0) return std::nullopt;
   if (layout_.type == DType::boolean) normalise_booleans({block.mutable_data(), filled});
   return Buffer::view(layout_.type, {static_cast<std::int64_t>(filled / element)}, block.data()).clone();

@@ -3,9 +3,9 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
-#include <functional>
 
 #include "ir/graph.hpp"
 #include "ir/traverse.hpp"

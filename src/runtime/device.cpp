@@ -14,8 +14,12 @@ class HostQueue final : public Queue {
   bool uses_host_memory() const override { return true; }
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return weft::allocate(bytes); }
   void upload(std::byte* to, const std::byte* from, std::size_t bytes) override { copy(to, 0, from, bytes); }
-  void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) override { copy(to, 0, from + offset, bytes); }
-  void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override { std::copy_n(from, bytes, to + offset); }
+  void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) override {
+    copy(to, 0, from + offset, bytes);
+  }
+  void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override {
+    std::copy_n(from, bytes, to + offset);
+  }
   void launch(std::size_t kernel, const ir::Frame& frame) override { code_.launch(kernel, frame); }
   void finish() override {}
 

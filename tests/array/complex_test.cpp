@@ -68,11 +68,13 @@ TEST_P(Complex, ArithmeticAgreesWithTheStandardLibrary) {
 
 TEST_P(Complex, MovesThroughViewsSumsAndLoops) {
   const Array z = array({Narrow(1, 2), Narrow(3, -1), Narrow(0, 5)});
-  EXPECT_THAT(values<Narrow>(concatenate({flip(z, 0)[array({0, 2})], array({7.0F})})), ElementsAre(5if, 1.0F + 2if, 7.0F));
+  EXPECT_THAT(values<Narrow>(concatenate({flip(z, 0)[array({0, 2})], array({7.0F})})),
+              ElementsAre(5if, 1.0F + 2if, 7.0F));
   EXPECT_THAT(values<Narrow>(cumulative_sum(z) - sum(z)), ElementsAre(-3.0F - 4if, -5if, 0.0F));
   EXPECT_THAT(values<Narrow>(correlate(z, array({1if, 1if}), {.edge = Edge::zero}))[1], -1.0F + 4if);
   const Array one = full({}, 1, DType::complex64);
-  EXPECT_EQ(values<Narrow>(fold(z, one, [](const Array& all, const Array& row) { return all * row; }))[0], -25.0F + 25if);
+  EXPECT_EQ(values<Narrow>(fold(z, one, [](const Array& all, const Array& row) { return all * row; }))[0],
+            -25.0F + 25if);
   EXPECT_EQ(values<Narrow>(iterate(3, {one}, [](const auto& w) { return std::vector{w[0] * 1i}; })[0])[0], -1if);
 }
 
@@ -95,8 +97,8 @@ void expect_transforms(const Device& device, double tolerance) {
   const Array x = input("x", dtype_of<Z>(), {"rows", "n"});
   const Executable both = compile(Program({x}, {{"there", fft(x)}, {"back", ifft(fft(x))}}), device);
   for (const auto& [rows, n] : std::vector<std::pair<int, int>>{
-           {0, 8}, {3, 0}, {5, 1}, {35, 2}, {35, 3}, {35, 4}, {67, 8}, {17, 14}, {33, 16}, {19, 31}, {18, 37}, {2, 97}, {17, 128},
-           {3, 210}, {2, 256}, {3, 360}, {2, 961}, {19, 1024}, {1, 2053}, {1, 32768}}) {
+           {0, 8},   {3, 0},  {5, 1},    {35, 2},  {35, 3},  {35, 4},  {67, 8},  {17, 14},   {33, 16},  {19, 31},
+           {18, 37}, {2, 97}, {17, 128}, {3, 210}, {2, 256}, {3, 360}, {2, 961}, {19, 1024}, {1, 2053}, {1, 32768}}) {
     const std::vector<Z> signal = noise<Z>(std::int64_t{rows} * n);
     const Results results = both.run({{"x", Buffer::view(signal, {rows, n})}});
     ASSERT_THAT(results["there"].extents(), ElementsAre(rows, n));
@@ -105,7 +107,8 @@ void expect_transforms(const Device& device, double tolerance) {
     for (std::int64_t k = 0, first = std::int64_t{rows - 1} * n; k < n && rows > 0; k += 1 + n / 17) {
       std::complex<long double> wanted = 0;
       for (std::int64_t j = 0; j < n; ++j)
-        wanted += std::complex<long double>(signal[first + j]) * std::polar(1.0L, -2 * std::numbers::pi_v<long double> * (j * k % n) / n);
+        wanted += std::complex<long double>(signal[first + j]) *
+                  std::polar(1.0L, -2 * std::numbers::pi_v<long double> * (j * k % n) / n);
       ASSERT_LT(std::abs(results["there"].values<Z>()[first + k] - Z(wanted)), tolerance * std::sqrt(n)) << "n = " << n;
     }
   }

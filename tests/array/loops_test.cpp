@@ -14,7 +14,8 @@ WEFT_DEVICE_SUITE(Loops, all_devices);
 Array collatz_steps(const Array& start, const std::optional<Extent>& limit = {}) {
   return while_loop(
       {start, 0}, [](const Arrays& c, const Array&) { return c[0] != 1; },
-      [](const Arrays& c, const Array&) { return Arrays{where(c[0] & 1, 3 * c[0] + 1, c[0] >> 1), c[1] + 1}; }, limit)[1];
+      [](const Arrays& c, const Array&) { return Arrays{where(c[0] & 1, 3 * c[0] + 1, c[0] >> 1), c[1] + 1}; },
+      limit)[1];
 }
 
 // From 0 the loop never ends, and that is what an unused lane holds.
@@ -41,7 +42,9 @@ TEST_P(Loops, OnlyElementsThatGoOnAreChecked) {
 }
 
 TEST_P(Loops, Nest) {
-  const auto inner = [](const Arrays& c, const Array&) { return Arrays{c[0] - 1, c[1] + collatz_steps(maximum(c[0], 1))}; };
+  const auto inner = [](const Arrays& c, const Array&) {
+    return Arrays{c[0] - 1, c[1] + collatz_steps(maximum(c[0], 1))};
+  };
   const Array total = while_loop({iota(5), 0}, [](const Arrays& c, const Array&) { return c[0] > 0; }, inner)[1];
   EXPECT_THAT(values<std::int64_t>(total), ElementsAre(0, 0, 1, 8, 10));
 }

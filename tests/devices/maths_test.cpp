@@ -123,12 +123,14 @@ TEST_P(Maths, SumsOfAnInverseCubeLeaveOutTheirOwnTermAndKeepTheSignOfAnOverflow)
   constexpr int count = 700;
   const auto total = [&](float own, float odd_one) {
     const Array rows = where(iota(count) == 300, odd_one, cast(4, DType::float32));
-    return values<float>(fold_many(rows, {zeros({count}, DType::float32)}, [&](const auto& sum, const Array& row, const Array& k) {
-      const Array inverse = rsqrt(where(cast(k, DType::float32) == iota(count, DType::float32), own, row));
-      return std::vector{sum[0] + where(iota(count) != k, 8 * inverse * square(inverse), 0)};
-    })[0]);
+    return values<float>(
+        fold_many(rows, {zeros({count}, DType::float32)}, [&](const auto& sum, const Array& row, const Array& k) {
+          const Array inverse = rsqrt(where(cast(k, DType::float32) == iota(count, DType::float32), own, row));
+          return std::vector{sum[0] + where(iota(count) != k, 8 * inverse * square(inverse), 0)};
+        })[0]);
   };
-  for (const float own : {0.0F, 1.0F}) EXPECT_THAT(total(own, 4), ::testing::Each(::testing::FloatNear(count - 1, 2e-3)));
+  for (const float own : {0.0F, 1.0F})
+    EXPECT_THAT(total(own, 4), ::testing::Each(::testing::FloatNear(count - 1, 2e-3)));
   EXPECT_EQ(total(0, 1e-42F)[21], std::numeric_limits<float>::infinity());
   EXPECT_EQ(total(0, 0)[21], std::numeric_limits<float>::infinity());
 }

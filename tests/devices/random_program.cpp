@@ -105,9 +105,8 @@ Array RandomProgram::collective(const Array& x, int axis) {
       return imag(where(real(z) > 0, z * flip(z, axis), conj(shift(z, 1, axis, any_edge())) / z));
     }
     case 11:
-      return concatenate_batches(below(4), [&](const Array& number) {
-        return compact(unary(x), (iota(x.extent(0)) + number) % 3 == 0);
-      });
+      return concatenate_batches(
+          below(4), [&](const Array& number) { return compact(unary(x), (iota(x.extent(0)) + number) % 3 == 0); });
     default: break;
   }
   const Array other = partner_for(x);
@@ -209,7 +208,8 @@ Array RandomProgram::looped(const Array& x) {
     return steps < turns && carried[0] != carried[1];
   };
   const auto step = [&](const std::vector<Array>& carried, const Array& steps) {
-    return std::vector{cast(binary(carried[0], cast(steps, x.dtype())), x.dtype()), cast(carried[0], carried[1].dtype())};
+    return std::vector{cast(binary(carried[0], cast(steps, x.dtype())), x.dtype()),
+                       cast(carried[0], carried[1].dtype())};
   };
   return while_loop({x, unary(x)}, goes_on, step, limit)[below(2)];
 }

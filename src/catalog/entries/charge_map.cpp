@@ -31,8 +31,8 @@ std::vector<Array> build(Inputs inputs, const Context& context) {
   }
   const Array origin = stack(corner);
   const Array potential = library::charge_map(atoms, origin, shape, spacing);
-  const Array scale =
-      context.parameter("scale", (settings.word("units") == "kT/e" ? kt_per_e_factor : 1) / settings.number("dielectric"));
+  const Array scale = context.parameter(
+      "scale", (settings.word("units") == "kT/e" ? kt_per_e_factor : 1) / settings.number("dielectric"));
   return {potential * cast(scale, potential.dtype()), concatenate({origin, expand_dims(spacing, 0)})};
 }
 
@@ -42,7 +42,7 @@ Entry charge_map_entry() {
   return {"charge-map",
           "Coulomb potential of a molecule on a grid",
           Role::sampler,
-{{"atoms", "[N, 4]: x, y, z and charge", {{"N", 4}}}},
+          {{"atoms", "[N, 4]: x, y, z and charge", {{"N", 4}}}},
           {{"potential", "[nx, ny, nz]"}},
           {{"spacing", positive, "0.5", "the distance between grid points, in angstroms"},
            {"origin", Numbers{.count = 3}, "", "the first grid point; by default 5 angstroms below the atoms' box"},

@@ -5,7 +5,9 @@
 namespace weft::catalog {
 namespace {
 
-Port signal_port() { return {"signal", "[n], a table of two columns, or each profile spectrum of an mzML file", {std::vector<Axis>{"n"}}}; }
+Port signal_port() {
+  return {"signal", "[n], a table of two columns, or each profile spectrum of an mzML file", {std::vector<Axis>{"n"}}};
+}
 
 std::vector<Parameter> wavelet_parameters_and(const std::vector<Parameter>& more) {
   const Choice wavelets{{"haar", "db1", "db2", "db3", "db4", "db5", "db6", "db7", "db8", "db9", "db10"}};
@@ -26,7 +28,8 @@ Array denoised(const Array& signal, const Context& context) {
 }
 
 std::vector<Array> denoise(Inputs inputs, const Context& context) {
-  const bool nonnegative = context.settings.has("nonnegative") ? context.settings.flag("nonnegative") : context.is_spectrum;
+  const bool nonnegative =
+      context.settings.has("nonnegative") ? context.settings.flag("nonnegative") : context.is_spectrum;
   const Array result = denoised(inputs[0], context);
   return {nonnegative ? maximum(result, 0) : result};
 }
@@ -44,20 +47,22 @@ Entry denoise_entry() {
           Role::filter,
           {signal_port()},
           {{"denoised", "[n]"}},
-          wavelet_parameters_and({{"nonnegative", Flag{}, "", "raise negative results to 0; by default true for mzML and false otherwise"}}),
+          wavelet_parameters_and({{"nonnegative", Flag{}, "",
+                                   "raise negative results to 0; by default true for mzML and false otherwise"}}),
           denoise};
 }
 
 Entry peaks_entry() {
-  return {"peaks",
-          "The peaks of a spectrum that stand out of its noise",
-          Role::picker,
-          {signal_port()},
-          {{"peaks", "[M, 3]: index, intensity and snr; as a table: spectrum, mz, intensity and snr"}},
-          wavelet_parameters_and(
-              {{"radius", Numbers{.whole = true, .least = 0, .most = 1 << 24}, "250", "of the windows for the baseline and the noise, in points"},
-               {"snr", Numbers{.least = 0}, "5", "the least ratio of a peak's height to the noise"}}),
-          peaks};
+  return {
+      "peaks",
+      "The peaks of a spectrum that stand out of its noise",
+      Role::picker,
+      {signal_port()},
+      {{"peaks", "[M, 3]: index, intensity and snr; as a table: spectrum, mz, intensity and snr"}},
+      wavelet_parameters_and({{"radius", Numbers{.whole = true, .least = 0, .most = 1 << 24}, "250",
+                               "of the windows for the baseline and the noise, in points"},
+                              {"snr", Numbers{.least = 0}, "5", "the least ratio of a peak's height to the noise"}}),
+      peaks};
 }
 
 }  // namespace weft::catalog

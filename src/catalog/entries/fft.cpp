@@ -4,7 +4,8 @@ namespace weft::catalog {
 
 Entry fft_entry() {
   const auto build = [](Inputs inputs, const Context& context) {
-    const Array signal = cast(inputs[0], part_of(inputs[0].dtype()) == DType::float64 ? DType::complex128 : DType::complex64);
+    const Array signal =
+        cast(inputs[0], part_of(inputs[0].dtype()) == DType::float64 ? DType::complex128 : DType::complex64);
     return std::vector{context.settings.flag("inverse") ? ifft(signal) : fft(signal)};
   };
   return {"fft",

@@ -7,7 +7,11 @@ Entry match_entry() {
           "Which events trigger which subscribers",
           Role::other,
           {{"events", "int32 [E, A]: the attributes of each", {{"E", "A"}}, DType::int32, true},
-           {"predicates", "int32 [P, 4]: subscriber, attribute, op (0 to 5: == != < <= > >=) and value", {{"P", 4}}, DType::int32, true}},
+           {"predicates",
+            "int32 [P, 4]: subscriber, attribute, op (0 to 5: == != < <= > >=) and value",
+            {{"P", 4}},
+            DType::int32,
+            true}},
           {{"matches", "int64 [M, 2]: event and subscriber, ascending"}},
           {},
           [](Inputs inputs, const Context&) { return std::vector{library::match(inputs[0], inputs[1])}; }};

@@ -13,7 +13,7 @@ Entry nbody_entry() {
   return {"nbody",
           "Bodies moving under their own gravity",
           Role::other,
-{{"bodies", "[N, 7]: x, y, z, vx, vy, vz and mass", {{"N", 7}}}},
+          {{"bodies", "[N, 7]: x, y, z, vx, vy, vz and mass", {{"N", 7}}}},
           {{"moved", "[N, 7]"}},
           {{"steps", Numbers{.whole = true, .least = 0, .most = 1e15}, "1", "the number of steps"},
            {"dt", Numbers{}, "0.001", "the length of a step"},

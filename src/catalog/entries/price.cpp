@@ -4,8 +4,14 @@ namespace weft::catalog {
 namespace {
 
 std::vector<Array> build(Inputs /*inputs*/, const Context& context) {
-  const library::Option option{context.settings.word("style") == "asian", context.real("spot"), context.real("strike"), context.real("rate"), context.real("volatility"), context.real("years")};
-  return {library::price(option, Extent(context.whole("steps")), Extent(context.whole("paths")), context.whole("seed"))};
+  const library::Option option{context.settings.word("style") == "asian",
+                               context.real("spot"),
+                               context.real("strike"),
+                               context.real("rate"),
+                               context.real("volatility"),
+                               context.real("years")};
+  return {
+      library::price(option, Extent(context.whole("steps")), Extent(context.whole("paths")), context.whole("seed"))};
 }
 
 }  // namespace
