@@ -36,6 +36,7 @@ Run by_hand(const Buffer& atoms, const Buffer& result) {
   cl::Kernel kernel(program, "potential");
   kernel.setArg(0, in);
   kernel.setArg(1, out);
+  // NOLINTNEXTLINE(bugprone-exception-escape): copying a handle throws only if it is not valid.
   return [kernel, in, out, result, queue = cl::CommandQueue(context)] {
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(result.extents()[1] / lanes, result.extents()[0]));
     queue.enqueueReadBuffer(out, CL_TRUE, 0, result.byte_size(), result.mutable_data());

@@ -263,11 +263,13 @@ class Outliner {
     std::size_t short_rows = 0;
     std::optional<Row> after_gap;
     Rows rows = outline_.data;
+    outline_.stretches = {rows};
     while (const std::optional<Row> row = rows.next()) {
       if (row->after_gap && (count > 0 || start_ > 0) && !after_gap) after_gap = row;
       // The array is allocated before the rows are read, so rows that cannot fill it are refused here.
       if (row->text.size() + 1 < outline_.least_cells && ++short_rows > max_footer_rows) refuse_narrow_row();
       last[count++ % max_footer_rows] = *row;
+      if (count % rows_in_a_stretch == 0) outline_.stretches.push_back(rows);
     }
     std::size_t end = count;
     while (end > 1 && count - end < max_footer_rows && is_footer(last[(end - 1) % max_footer_rows])) --end;

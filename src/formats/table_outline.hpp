@@ -11,6 +11,8 @@
 
 namespace weft::formats {
 
+constexpr std::int64_t rows_in_a_stretch = 4096;
+
 struct Outline {
   char delimiter = ',';
   Rows data;                       // Stands before the first row of data.
@@ -19,6 +21,7 @@ struct Outline {
   std::vector<bool> used;          // False for a nameless column that the first rows leave empty.
   std::vector<bool> labels;        // True for a column in which the first rows have words and no numbers.
   std::size_t least_cells = 0;     // That a row needs, to reach the last column that is used.
+  std::vector<Rows> stretches;     // Each stands before a stretch of the data.
   std::vector<std::string> warnings;
 };
 

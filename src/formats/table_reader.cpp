@@ -1,5 +1,6 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <charconv>
@@ -78,8 +79,7 @@ class TableReader {
       : path_(path),
         outline_(std::move(outline)),
         chosen_(choose_columns(path, outline_, options)),
-        wanted_(outline_.least_cells),
-        values_(outline_.least_cells) {
+        wanted_(outline_.least_cells) {
     for (const std::size_t column : chosen_) wanted_[column] = Use::read;
     for (std::size_t column = 0; column < wanted_.size(); ++column) {
       if (!outline_.used[column]) wanted_[column] = Use::empty;
@@ -91,12 +91,7 @@ class TableReader {
     Extents extents{outline_.rows};
     if (chosen_.size() > 1) extents.push_back(std::ssize(chosen_));
     Contents contents{Buffer(DType::float64, extents)};
-    double* next = contents.array.mutable_values<double>().data();
-    for_each_row([&](const Row& row) {
-      if (!read_plain_row(row.text)) read_any_row(row);
-      for (const std::size_t column : chosen_) *next++ = values_[column];
-      return true;
-    });
+    read_rows(contents.array.mutable_values<double>());
     if (missing_ > 0) {
       warn(first_missing_, missing_ == 1
                                ? "a missing value was read as NaN"
@@ -117,6 +112,32 @@ class TableReader {
     std::size_t column = 0;
     std::string_view cell;
   };
+
+  // Threads read the stretches as far as their rows are plain. The rest is read in order, so the first fault is the one
+  // that is told.
+  void read_rows(std::span<double> elements) {
+    std::vector<Rows> places = outline_.stretches;
+    std::vector<std::int64_t> done(places.size());
+    const auto go_on = [&](std::size_t stretch, bool takes_any) {
+      std::vector<double> values(wanted_.size());
+      const std::int64_t first = static_cast<std::int64_t>(stretch) * rows_in_a_stretch;
+      std::int64_t number = first + done[stretch];
+      Rows place = places[stretch];
+      for (Rows rows = place; number < std::min(first + rows_in_a_stretch, outline_.rows); ++number, place = rows) {
+        const Row row = rows.next().value_or(Row{});
+        if (!read_plain_row(row.text, values)) {
+          if (!takes_any) break;
+          read_any_row(row, values);
+        }
+        std::ranges::transform(chosen_, &elements[number * chosen_.size()],
+                               [&](std::size_t column) { return values[column]; });
+      }
+      places[stretch] = place;
+      done[stretch] = number - first;
+    };
+    tbb::parallel_for(std::size_t{0}, places.size(), [&](std::size_t stretch) { go_on(stretch, false); });
+    for (std::size_t stretch = 0; stretch < places.size(); ++stretch) go_on(stretch, true);
+  }
 
   // Stops where `visit` gives false.
   template <class Visit>
@@ -176,7 +197,7 @@ class TableReader {
   }
 
   // The quick way, for a row of bare or quoted numbers. Where it gives false, `read_any_row` must decide.
-  bool read_plain_row(std::string_view text) {
+  bool read_plain_row(std::string_view text, std::span<double> values) const {
     const char delimiter = outline_.delimiter;
     if (mark_ == delimiter) return false;
     const fast_float::parse_options options(fast_float::chars_format::general, mark_);
@@ -204,20 +225,20 @@ class TableReader {
         continue;
       }
       const bool quoted = accept('"');
-      const auto [stop, error] = fast_float::from_chars_advanced(at, end, values_[column], options);
+      const auto [stop, error] = fast_float::from_chars_advanced(at, end, values[column], options);
       at = stop;
-      if (error != std::errc() || !std::isfinite(values_[column])) return false;
+      if (error != std::errc() || !std::isfinite(values[column])) return false;
       if (quoted && !accept('"')) return false;
     }
     while (accept(' ') || accept(delimiter)) continue;
     return at == end;
   }
 
-  void read_any_row(const Row& row) {
+  void read_any_row(const Row& row, std::span<double> values) {
     split_cells(row.text, outline_.delimiter, cells_);
     check_row_width(path_, outline_, row, cells_);
     for (const std::size_t column : chosen_) {
-      values_[column] = read_cell({.line = row.line, .column = column, .cell = cells_[column]});
+      values[column] = read_cell({.line = row.line, .column = column, .cell = cells_[column]});
     }
   }
 
@@ -246,8 +267,7 @@ class TableReader {
   const fs::path& path_;
   Outline outline_;
   std::vector<std::size_t> chosen_;
-  std::vector<Use> wanted_;     // For each column of the file.
-  std::vector<double> values_;  // Of the current row, for each column of the file.
+  std::vector<Use> wanted_;  // For each column of the file.
   Cells cells_;
   char mark_ = '.';
   std::optional<Place> proof_;  // Of the decimal mark.

@@ -191,5 +191,16 @@ TEST_F(Table, IsWrittenInPieces) {
   EXPECT_EQ(scratch.read("a.csv"), "scan,mz\n0,1.5\n2,7\n");
 }
 
+TEST_F(Table, KeepsTheOrderOfManyRowsAndTellsTheFirstFault) {
+  std::string text;
+  std::vector<double> wanted;
+  for (int k = 0; k < 3 * 4096; ++k) {
+    text += k % 5000 == 4999 ? fmt::format("# a comment\n+{}\n", k) : fmt::format("{}\n", k);
+    wanted.push_back(k);
+  }
+  EXPECT_EQ(values(text), wanted);
+  EXPECT_REFUSED(values(text + "1x\n" + text + "2y\n" + text), "line 12291, column 1: '1x' is not a number");
+}
+
 }  // namespace
 }  // namespace weft::formats

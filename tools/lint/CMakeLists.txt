@@ -1,0 +1,5 @@
+find_path(CLANG_PLUGIN_INCLUDE clang/Frontend/FrontendPluginRegistry.h HINTS /usr/lib/llvm-19/include REQUIRED)
+add_library(tidy_plugin MODULE EXCLUDE_FROM_ALL own_code.cpp)
+set_target_properties(tidy_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(tidy_plugin SYSTEM PRIVATE ${CLANG_PLUGIN_INCLUDE})
+target_compile_options(tidy_plugin PRIVATE -O0)
