@@ -71,7 +71,7 @@ Array converted_for(const Port& port, const Array& given, const std::string& sou
     return cast(stack({real(given), imag(given)}, -1), port.type);
   if (is_complex(given.dtype()) && !is_complex(port.type))
     refuse("{} is complex, but '{}' takes {}", source, port.name, name_of(port.type));
-  const Array converted = cast(given, port.type);
+  Array converted = cast(given, port.type);
   if (is_float(part_of(port.type)) && !is_integer(given.dtype())) return converted;
   // Going back catches what a comparison in float64 would round away, and the comparison what wraps or saturates.
   const Array is_kept = cast(converted, given.dtype()) == given && converted == given;

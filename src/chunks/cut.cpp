@@ -97,8 +97,10 @@ std::vector<Argument> Cutter::parameters(const Cut& cut) const {
   for (std::size_t k = 0; k < cut.frame.variables.size(); ++k) {
     const ir::Variable& variable = phase_.program.variables[k];
     if (variable.kind != ir::Variable::Kind::parameter) continue;
-    with_type(variable.type,
-              [&]<class T>(T) { arguments.emplace_back(variable.name, ir::from_bits<T>(cut.frame.variables[k])); });
+    with_type(variable.type, [&]<class T>(T) {
+      using Widest = std::conditional_t<std::is_integral_v<T> && std::is_signed_v<T>, std::int64_t, T>;
+      arguments.emplace_back(variable.name, ir::from_bits<Widest>(cut.frame.variables[k]));
+    });
   }
   return arguments;
 }

@@ -68,7 +68,7 @@ std::optional<Buffer> Pipe::read_whole(std::uint64_t limit) {
     kept_.push_back(*block);
     if (size_ > limit) return std::nullopt;
   }
-  const Buffer array(layout_.type, extents_for(name_, layout_, size_));
+  Buffer array(layout_.type, extents_for(name_, layout_, size_));
   // Each block is freed as it is copied, so the elements are never held twice.
   for (std::byte* to = array.mutable_data(); !kept_.empty(); kept_.pop_front())
     to = std::copy_n(kept_[0].data(), kept_[0].byte_size(), to);
@@ -77,7 +77,7 @@ std::optional<Buffer> Pipe::read_whole(std::uint64_t limit) {
 
 std::optional<Buffer> Pipe::next(const std::stop_token& stop) {
   if (kept_.empty()) return read_block(stop, false);
-  const Buffer block = kept_[0];
+  Buffer block = kept_[0];
   kept_.pop_front();
   return block;
 }

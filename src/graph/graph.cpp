@@ -146,7 +146,7 @@ class Reader {
     const Place fields = is_pair ? place.items()[1] : place;
     Node node{.id = (is_pair ? place.items()[0] : place["id"]).whole(), .path = fields.path()};
     if (std::ranges::count(std::array{fields.has("kernel"), fields.has("use"), fields.has("program")}, true) != 1)
-      fields.fault("a node has exactly one of \"kernel\", \"use\" and \"program\"");
+      fields.fault(R"(a node has exactly one of "kernel", "use" and "program")");
     node.kind = fields.has("kernel") ? Node::Kind::kernel
                 : fields.has("use")  ? Node::Kind::standard
                                      : Node::Kind::saved;

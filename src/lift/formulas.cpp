@@ -116,7 +116,12 @@ const Formulas& on_floats() {
          const Term t = apply(Op::fmin, {apply(Op::fmax, {(a[2] - a[0]) / (a[1] - a[0]), 0}), 1});
          return t * t * (3 - 2 * t);
        }},
-      {"sign", [](Terms a) { return where(a[0] == 0, a[0], where(a[0] == a[0], copysign(1, a[0]), 0)); }},
+      {"sign", [](Terms a) { return where(a[0] == 0, a[0], where(a[0] == a[0], copysign(1, a[0]), 0)); }}};
+  return formulas;
+}
+
+const Formulas& relations() {
+  static const Formulas formulas{
       {"isequal", [](Terms a) { return a[0] == a[1]; }},
       {"isnotequal", [](Terms a) { return a[0] != a[1]; }},
       {"isgreater", [](Terms a) { return a[0] > a[1]; }},
@@ -217,8 +222,9 @@ std::optional<Term> lane_formula(std::string_view name, Terms a) {
     const Term mask = as_unsigned(a[2]);
     return ((as_unsigned(a[0]) & ~mask) | (as_unsigned(a[1]) & mask)).with_bits(a[0].type());
   }
-  const Formulas& formulas = is_float(a[0].type()) ? on_floats() : on_integers();
-  if (const auto formula = formulas.find(name); formula != formulas.end()) return formula->second(a);
+  for (const Formulas* formulas : {is_float(a[0].type()) ? &on_floats() : &on_integers(), &relations()}) {
+    if (const auto formula = formulas->find(name); formula != formulas->end()) return formula->second(a);
+  }
   // The rest have the IR's own names.
   const std::optional<Op> op = ir::parse_op(name);
   if (!op || ir::info(*op).domain != ir::Domain::floating || !is_float(a[0].type()) ||

@@ -83,7 +83,7 @@ void expect_no_label(const Syntax& statement) {
 
 void jump(Context& context, std::string_view kind) {
   Call& call = context.calls.back();
-  const auto target = std::find_if(call.targets.rbegin(), call.targets.rend(), [&](const Target& each) {
+  const auto target = std::ranges::find_if(std::views::reverse(call.targets), [&](const Target& each) {
     return kind == "break" || (each.is_loop && (kind == "continue" || !each.is_unrolled));
   });
   if (kind == "return" && target != call.targets.rend())

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <ranges>
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "compile/lifetimes.hpp"
@@ -51,7 +52,7 @@ std::size_t Walk::bytes_in(ir::ArrayId array) const {
 // An empty array gets room for the axes after its last empty one (see StoredArray).
 void Walk::provide_memory(ir::ArrayId array) {
   const std::span<const std::int64_t> extents = extents_of(array);
-  const std::size_t after = std::find(extents.rbegin(), extents.rend(), 0) - extents.rbegin();
+  const std::size_t after = std::ranges::find(std::views::reverse(extents), 0) - extents.rbegin();
   const DType type = program_[array].type;
   frame_.arrays[slot(array)].data = pool_.take(element_count(type, extents.last(after)) * size_of(type));
 }
