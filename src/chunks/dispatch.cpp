@@ -25,10 +25,12 @@ struct Claim {
 // Each worker has a thread, or two that take turns to fetch and to compute.
 class Dispatcher {
  public:
-  Dispatcher(Work& work, const Work::Terms& terms, const Policy& policy, std::vector<Demand::Worker>& workers)
+  Dispatcher(Work& work, const Work::Terms& terms, const Policy& policy, std::stop_token stop,
+             std::vector<Demand::Worker>& workers)
       : work_(work),
         terms_(terms),
         policy_(policy),
+        stop_(std::move(stop)),
         workers_(workers),
         left_(terms.range.length()),
         next_(terms.range.begin) {
@@ -37,8 +39,8 @@ class Dispatcher {
     open_[terms.range.begin] = terms.range.end;
   }
 
-  void run(const std::stop_token& stop) {
-    or_end([&] { coordinate(stop); });
+  void run() {
+    or_end([&] { coordinate(); });
     for (std::thread& lane : lanes_) lane.join();
     if (error_) std::rethrow_exception(error_);
   }
@@ -61,9 +63,9 @@ class Dispatcher {
     work_.observe({kind, claim.worker, 0, claim.range.begin, claim.range.end, terms_.range.end, started, Clock::now()});
   }
 
-  void coordinate(const std::stop_token& stop) {
+  void coordinate() {
     for (std::unique_lock lock(mutex_); !is_over();) {
-      if (stop.stop_requested()) throw Cancelled();
+      if (stop_.stop_requested()) throw Cancelled();
       start_lanes();
       const auto ready = computed_.extract(next_);
       if (!ready) {
@@ -110,7 +112,7 @@ class Dispatcher {
 
   // From the earliest range that is open, which is the one that delivery may be waiting for.
   std::optional<Claim> try_to_claim(std::size_t worker) {
-    if (left_ == 0 || free_.empty() || !refresh()[worker].is_active) return std::nullopt;
+    if (left_ == 0 || stop_.stop_requested() || free_.empty() || !refresh()[worker].is_active) return std::nullopt;
     const auto wanted_by = [&](std::size_t asking) {
       return workers_[asking].is_active
                  ? policy_({workers_, asking, terms_.range.length(), left_, terms_.suggested, terms_.cost})
@@ -177,6 +179,7 @@ class Dispatcher {
   Work& work_;
   const Work::Terms& terms_;
   const Policy& policy_;
+  std::stop_token stop_;
   std::vector<std::thread> lanes_;
   std::size_t started_ = 0;  // Workers.
 
@@ -196,7 +199,7 @@ class Dispatcher {
 
 void dispatch(Work& work, const Work::Terms& terms, const Policy& policy, const std::stop_token& stop,
               std::vector<Demand::Worker>& workers) {
-  Dispatcher(work, terms, policy, workers).run(stop);
+  Dispatcher(work, terms, policy, stop, workers).run();
 }
 
 }  // namespace weft::chunks

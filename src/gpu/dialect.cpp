@@ -12,10 +12,12 @@ typedef float f32;
 #if THREADS == 1 && defined(__clang__) && defined(__x86_64__)
 // Left alone, clang uses only half of a 512-bit register.
 #define KERNEL(name) kernel __attribute__((reqd_work_group_size(1, 1, 1), min_vector_width(512))) void name
-#define VECTORISE _Pragma("clang loop vectorize_width(16) interleave_count(4)")
+#define VECTORISE _Pragma("clang loop vectorize(enable) interleave_count(1) unroll(disable)")
+#define INTERLEAVE _Pragma("clang loop vectorize_width(16) interleave_count(4)")
 #else
 #define KERNEL(name) kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void name
 #define VECTORISE
+#define INTERLEAVE
 #endif
 #define UNROLL _Pragma("unroll")
 #define THREAD ((i32)get_local_id(0))
@@ -85,6 +87,7 @@ typedef float f32; typedef double f64;
 #define WITH_GROUP(...) (i64 GROUP, __VA_ARGS__)
 #define KERNEL(name) static void name WITH_GROUP
 #define VECTORISE
+#define INTERLEAVE
 #define THREAD 0
 #define BARRIER()
 #define COUNT_ONE(counter) (++(counter))

@@ -239,9 +239,13 @@ class StageWriter {
     }
     std::string is_stored = function_.is_tiled() || is_serial() ? "" : "is_live";
     if (room_ > 1) {
+      // Interleaving takes several times as long to compile, and pays only through a loop.
+      const bool interleaves =
+          !has_rules() && !function_.is_tiled() && !ir::find_all(graph_, stage_.values, ir::Op::loop).empty();
       places = {ir::axis_bit(lane_) | ir::axis_bit(first_local_index + lane_), room_,
-                is_serial() ? "VECTORISE for (i64 u = 0; u < places; ++u)"
-                            : fmt::format("UNROLL for (i32 u = 0; u < {}; ++u)", room_),
+                is_serial()
+                    ? fmt::format("{} for (i64 u = 0; u < places; ++u)", interleaves ? "INTERLEAVE" : "VECTORISE")
+                    : fmt::format("UNROLL for (i32 u = 0; u < {}; ++u)", room_),
                 position(lane_, lane_place("u"), wraps)};
       if (!is_serial()) is_stored += fmt::format(" && c{0} + u * runs < e{0}", lane_);
     }
