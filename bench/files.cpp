@@ -106,6 +106,19 @@ void print_row(std::string_view name, std::string_view program, const fs::path& 
   fs::remove(input);
 }
 
+// In this process, with nothing written.
+void print_table_reading(const fs::path& input) {
+  std::vector<double> parsing;
+  std::vector<double> reading;
+  for (int run = 0; run < runs; ++run) {
+    parsing.push_back(seconds_of([&] { formats::read_array(input); }));
+    reading.push_back(seconds_of([&] { read_through(input); }));
+  }
+  const double megabytes = static_cast<double>(fs::file_size(input)) / 1e6;
+  fmt::print("| CSV, read into an array | {:.0f} | {:.2f} | {:.0f} | | {:.2f} |\n", megabytes, median_of(parsing),
+             megabytes / median_of(parsing), median_of(reading));
+}
+
 }  // namespace
 
 void print_file_speeds(const fs::path& scratch) {
@@ -117,6 +130,7 @@ void print_file_speeds(const fs::path& scratch) {
               "out.mzML");
   }
   generate_csv(scratch / "big.csv", 500'000'000);
+  print_table_reading(scratch / "big.csv");
   print_row("copy, CSV to npy", "copy", scratch / "big.csv", "out.npy");
 }
 
