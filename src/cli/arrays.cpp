@@ -30,8 +30,7 @@ class ArrayRun {
   void operator()() {
     const bool asks_to_stream = request_.memory > 0 || (request_.chunk > 0 && request_.repeat == 0);
     inputs_ = open_inputs(entry_, request_, asks_to_stream && request_.repeat == 0);
-    if (std::ranges::any_of(outputs_, formats::is_plot, &PortFile::path))
-      std::ranges::for_each(inputs_, &Input::read_whole);
+    if (has_plot()) std::ranges::for_each(inputs_, &Input::read_whole);
     Compiled compiled = invocation_.describe(types_of(inputs_));
     for (const PortFile& output : outputs_) check_output(entry_, compiled.instance.program, output);
     const bool streams = compile(compiled) || asks_to_stream;
@@ -48,6 +47,7 @@ class ArrayRun {
   }
 
  private:
+  bool has_plot() const { return std::ranges::any_of(outputs_, formats::is_plot, &PortFile::path); }
   bool has_pipe() const {
     return std::ranges::any_of(inputs_, [](const Input& input) { return input.pipe != nullptr; });
   }
@@ -117,6 +117,9 @@ class ArrayRun {
       if (input.source_of_parts) ports.sources.emplace(name, *input.source_of_parts);
       if (!input.source_of_parts && !input.pipe) arguments.emplace_back(name, input.elements);
     }
+    // Only a plot shows the signal in which peaks were found.
+    if (entry_.role == catalog::Role::picker && !has_plot())
+      ports.sinks[compiled.instance.program.outputs().back().name] = [](const Buffer&) {};
     return invocation_.measure([&](bool is_last) {
       for (std::size_t port = 0; port < entry_.outputs.size(); ++port) {
         if (can_stream(port)) ports.sinks[entry_.outputs[port].name] = is_last ? sink_for(port) : [](const Buffer&) {};

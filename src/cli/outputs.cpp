@@ -52,6 +52,10 @@ Column at_peaks(const Column& values, const Buffer& peaks) {
   return picked;
 }
 
+Column places_of(const Input& signal, const Buffer& peaks) {
+  return signal.axis ? at_peaks(numbers_of(*signal.axis), peaks) : numbers_of(peaks, 0, 3);
+}
+
 formats::Plot plot_of(const Outcome& outcome) {
   const Input& signal = outcome.inputs[0];
   const Buffer& result = outcome.results.outputs.back().second;
@@ -73,7 +77,7 @@ formats::Plot plot_of(const Outcome& outcome) {
   if (outcome.entry.role != Role::copy) plot.lines.insert(plot.lines.begin(), {"before", signal.elements});
   if (outcome.entry.role != Role::picker) return plot;
   const Buffer& peaks = outcome.results.outputs[0].second;
-  const Column places = at_peaks(axis_of(signal), peaks);
+  const Column places = places_of(signal, peaks);
   for (const double height : at_peaks(numbers_of(result), peaks))
     plot.marks.push_back({places[plot.marks.size()], height});
   plot.marks_name = fmt::format("{} peaks", plot.marks.size());
@@ -136,10 +140,10 @@ void write_output(AtomicFile& file, const PortFile& output, const Outcome& outco
 Buffer spectrum_rows(const Outcome& outcome) {
   const Input& signal = outcome.inputs[0];
   const Buffer& result = outcome.results.outputs[0].second;
-  std::vector<Column> columns{Column(result.extents()[0], static_cast<double>(signal.spectrum.value_or(0))),
-                              axis_of(signal)};
+  const Column number(result.extents()[0], static_cast<double>(signal.spectrum.value_or(0)));
   if (outcome.entry.role == Role::picker)
-    return table_of({columns[0], at_peaks(columns[1], result), numbers_of(result, 1, 3), numbers_of(result, 2, 3)});
+    return table_of({number, places_of(signal, result), numbers_of(result, 1, 3), numbers_of(result, 2, 3)});
+  std::vector<Column> columns{number, axis_of(signal)};
   std::ranges::move(columns_of(result), std::back_inserter(columns));
   return table_of(columns);
 }

@@ -26,6 +26,14 @@ TEST_F(Command, GivesTheSameFileHoweverItIsCut) {
   EXPECT_TRUE(scratch.read("out") == scratch.read("whole.bin"));
 }
 
+TEST_F(Command, FindsPeaksInMoreThanItsMemory) {
+  save("signal.npy", DType::float32, {500'000});
+  output_of("run peaks signal.npy -o whole.csv --set threshold=2 --set snr=3");
+  output_of("run peaks signal.npy -o cut.csv --set threshold=2 --set snr=3 --memory 1M");
+  EXPECT_GT(load("whole.csv").size(), 0);
+  EXPECT_TRUE(scratch.read("cut.csv") == scratch.read("whole.csv"));
+}
+
 // The second half is not sent until results of the first have come out.
 TEST_F(Command, WritesWhileAPipeIsStillOpen) {
   const Array pairs = array(save("pairs.bin", DType::float32, {1000, 2}));
