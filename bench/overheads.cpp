@@ -1,11 +1,8 @@
 #include "overheads.hpp"
 
-#include <fmt/core.h>
-
-#include <cstdlib>
-#include <fstream>
 #include <stdexcept>
 
+#include "command.hpp"
 #include "formats/formats.hpp"
 #include "weft/weft.hpp"
 #include "workloads.hpp"
@@ -17,14 +14,7 @@ double peak_bytes_of_blur(const std::filesystem::path& scratch, std::int64_t sid
   AtomicFile file(scratch / "image.npy");
   formats::write_array(file, random_floats({side, side}));
   file.commit();
-  // GNU time measures, since a child of this process would count this process's memory as its own.
-  const std::string line =
-      fmt::format("cd '{}' && WEFT_CACHE=. /usr/bin/time -f %M -o peak '{}' run blur image.npy -o soft.npy",
-                  scratch.string(), WEFT_COMMAND);
-  double kibibytes = 0;
-  if (std::system(line.c_str()) != 0 || !(std::ifstream(scratch / "peak") >> kibibytes))
-    throw std::runtime_error("this failed: " + line);
-  return 1024 * kibibytes;
+  return run_command(scratch, "blur image.npy", "soft.npy").peak_bytes;
 }
 
 }  // namespace

@@ -176,7 +176,7 @@ Work::Terms Exchange::prepare(Range range, const Store& store, std::size_t launc
   longest_ = std::max<std::int64_t>(
       items_within(room / static_cast<double>(least == 0 ? workers() : terms.slots), &Bytes::host), 1);
   terms.suggested =
-      std::max({items_within(std::max(suggested_bytes, halos_in_a_range * least), &Bytes::host), std::int64_t{1}});
+      std::max<std::int64_t>(items_within(std::max(suggested_bytes, halos_in_a_range * least), &Bytes::host), 1);
 
   for (std::size_t worker = 0; worker < workers(); ++worker) {
     if (limit(worker) > 0) return terms;

@@ -52,7 +52,7 @@ class Team {
   compiler::Machine machine_;
   runtime::Script script_;
   std::vector<Phase> phases_;
-  std::atomic<bool> has_opencl_;
+  bool has_opencl_;
   std::atomic<std::size_t> compiled_ = 0;
 
   mutable std::mutex mutex_;

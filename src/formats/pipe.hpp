@@ -18,8 +18,6 @@ class Pipe {
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe();
 
-  const Layout& layout() const { return layout_; }
-
   /// All of it, or nothing if it goes on past the limit. Then `next` starts from the beginning.
   std::optional<Buffer> read_whole(std::uint64_t limit);
   /// The elements that have come, flat, after waiting for some. Nothing at the end. Throws Cancelled on a stop.
