@@ -25,6 +25,7 @@ find_package(Threads REQUIRED)
 include(cmake/Layers.cmake)
 
 add_subdirectory(src)
+include(cmake/Package.cmake)
 if(WEFT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tools/gpu_check)

@@ -97,6 +97,7 @@ class Job {
  private:
   friend api::Handles;
   friend class Stream;
+  explicit Job(std::shared_ptr<chunks::Team> team) : team_(std::move(team)) {}
   std::shared_ptr<chunks::Team> team_;
 };
 

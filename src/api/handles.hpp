@@ -1,6 +1,7 @@
 // The private sides of the public classes.
 #pragma once
 
+#include "chunks/team.hpp"
 #include "ir/program.hpp"
 #include "weft/job.hpp"
 #include "weft/run.hpp"
@@ -11,7 +12,9 @@ struct Handles {
   static const ir::Program& of(const Program& program) { return *program.program_; }
   static const runtime::Executor& of(const Executable& executable) { return *executable.executor_; }
   static const std::shared_ptr<runtime::Device>& of(const Device& device) { return device.device_; }
-  static const chunks::Team& of(const Job& job) { return *job.team_; }
+  static chunks::Team& of(const Job& job) { return *job.team_; }
+  static Job job_of(std::shared_ptr<chunks::Team> team) { return Job(std::move(team)); }
+  static chunks::Member member_for(const Device& device) { return {device.name_, of(device), may_borrow(device)}; }
   /// Whether OpenCL may run what only it can.
   static bool may_borrow(const Device& device) { return !device.is_named_; }
 

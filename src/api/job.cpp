@@ -5,19 +5,12 @@
 #include "chunks/flow.hpp"
 
 namespace weft {
-namespace {
-
-chunks::Member member_for(const Device& device) {
-  return {device.name(), api::Handles::of(device), api::Handles::may_borrow(device)};
-}
-
-}  // namespace
 
 Job::Job(const Program& program, JobOptions options) {
   if (!options.policy) refuse("a job needs a policy");
   if (options.devices.empty()) options.devices.emplace_back();
   std::vector<chunks::Member> members;
-  for (const Device& device : options.devices) members.push_back(member_for(device));
+  for (const Device& device : options.devices) members.push_back(api::Handles::member_for(device));
   team_ = std::make_shared<chunks::Team>(api::Handles::of(program), members, std::move(options));
 }
 
@@ -26,7 +19,7 @@ JobResults Job::run(const std::vector<Argument>& arguments, const Streams& strea
   return chunks::run(*team_, arguments, streams, team_->options().stop, ledger);
 }
 
-void Job::join(const Device& device) const { team_->join(member_for(device)); }
+void Job::join(const Device& device) const { team_->join(api::Handles::member_for(device)); }
 std::size_t Job::kernels() const { return team_->script().plan.kernels.size(); }
 std::size_t Job::compiled() const { return team_->compiled(); }
 

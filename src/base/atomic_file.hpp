@@ -28,6 +28,9 @@ class AtomicFile {
   void write(std::span<const std::byte> bytes);
   /// Replaces the first bytes of a file that is not direct.
   void rewrite_start(std::string_view text);
+  /// Makes a file that is not direct longer by bytes that other processes will write, and gives a name for them to
+  /// open.
+  std::filesystem::path leave_open(std::uint64_t bytes);
   /// Throws RunError if the disk has less room than that.
   void expect_room(double bytes) const;
   /// Hands all bytes to the system. Flush every file of a set before committing the first.
@@ -42,6 +45,7 @@ class AtomicFile {
 
  private:
   void open_temporary();
+  void give_name();
   void write_through(std::string_view bytes);
   [[noreturn]] void fail_to_write() const;
 

@@ -10,4 +10,8 @@ std::string fingerprint(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+std::string fingerprint(const Buffer& array) {
+  return fingerprint(std::string_view(reinterpret_cast<const char*>(array.data()), array.byte_size()));
+}
+
 }  // namespace weft

@@ -6,10 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "weft/buffer.hpp"
+
 namespace weft {
 
 /// The 128-bit XXH3 of the bytes, as 32 hexadecimal digits. It guards against accidents, not against attackers.
 std::string fingerprint(std::string_view bytes);
+/// Of the elements alone.
+std::string fingerprint(const Buffer& array);
 
 /// Folds one more word into a table's hash.
 constexpr std::size_t mix_hash(std::size_t hash, std::uint64_t word) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <numeric>
 #include <sstream>
 #include <system_error>
@@ -48,6 +49,17 @@ std::vector<std::string> split_at_commas(const std::string& text) {
   std::istringstream stream(text + ",");
   for (std::string field; std::getline(stream, field, ',');) fields.push_back(field);
   return fields;
+}
+
+std::vector<std::string> words_in(const std::string& text) {
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+std::string shell_quoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
 }
 
 void print_warning(std::string_view message) { fmt::print(stderr, "weft: warning: {}\n", message); }

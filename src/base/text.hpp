@@ -22,6 +22,12 @@ std::string describe_errno(int code);
 /// One field more than there are commas.
 std::vector<std::string> split_at_commas(const std::string& text);
 
+/// Those that white space parts.
+std::vector<std::string> words_in(const std::string& text);
+
+/// As one word of a POSIX shell.
+std::string shell_quoted(std::string_view text);
+
 /// To standard error.
 void print_warning(std::string_view message);
 

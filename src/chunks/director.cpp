@@ -37,7 +37,9 @@ class Director {
         store_(team.options().memory),
         setting_{team},
         walk_(team.script(), setting_.frame, pool_, registers_),
-        outputs_(program_.outputs.size()) {}
+        outputs_(program_.outputs.size()) {
+    if (ledger.checkpoint != nullptr) recorder_.emplace(*ledger.checkpoint, team, walk_, setting_.frame);
+  }
 
   void walk(std::vector<Argument> arguments) {
     bind(std::move(arguments));
@@ -50,7 +52,7 @@ class Director {
         walk_.pass();
       } else {
         for (const ArrayId array : step.reads) read_whole(array);
-        walk_.perform();
+        recorder_ ? recorder_->perform() : walk_.perform();
       }
     }
     std::ranges::move(setting_.warnings, std::back_inserter(ledger_.warnings));
@@ -84,6 +86,8 @@ class Director {
       inputs.push_back(std::get<ir::Input>(program_.definition_of(array).operation).name);
       if (const auto source = streams_.sources.find(inputs.back()); source != streams_.sources.end())
         setting_.unread[array] = &source->second;
+      if (const auto place = ledger_.places.inputs.find(inputs.back()); place != ledger_.places.inputs.end())
+        setting_.placed[array] = place->second;
     }
     for (const ir::Output& output : program_.outputs) outputs.push_back(output.name);
     expect_ports(streams_.sources, inputs, "input");
@@ -102,6 +106,7 @@ class Director {
     for (const ArrayId array : binder.given()) {
       if (walk_.bytes_in(array) > 0) continue;
       setting_.unread.erase(array);
+      setting_.placed.erase(array);
       walk_.provide_memory(array);
     }
   }
@@ -109,6 +114,7 @@ class Director {
   void read_whole(ArrayId array) {
     const auto source = setting_.unread.extract(array);
     if (!source) return;
+    setting_.placed.erase(array);
     walk_.provide_memory(array);
     const std::span all(setting_.frame[array].data, walk_.bytes_in(array));
     for (std::size_t at = 0; at < all.size(); at += read_bytes) {
@@ -143,6 +149,7 @@ class Director {
       }
     }
     for (std::size_t place = 0; Launch & each : launches) {
+      if (recorder_) each.exchange.record_on(recorder_->page_for(each.kernel, each.exchange.cutter().cost()));
       each.terms = each.exchange.prepare(range_of(each), store_, count, worker_alone(each, place++));
       ledger_.workers.try_emplace(each.kernel);
     }
@@ -268,7 +275,12 @@ class Director {
       const bool is_wanted_now =
           has_ended_ || (ledger_.head && std::ranges::count(plan_.kernels[ledger_.head->kernel].results, array) > 0);
       if (!is_wanted_now || !leaves_in_order(plan_, array, split)) return walk_.provide_memory(array);
-      setting_.passed_on[array] = [this, &output](const Buffer& rows) { pass_on(output, rows); };
+      if (const auto make = ledger_.places.outputs.find(output.name); make != ledger_.places.outputs.end()) {
+        const auto [type, extents] = runtime::as_port(output, program_[array].type, walk_.extents_of(array));
+        setting_.placed[array] = make->second(type, {extents.begin(), extents.end()});
+      } else {
+        setting_.passed_on[array] = [this, &output](const Buffer& rows) { pass_on(output, rows); };
+      }
     } else if (has_ended_) {
       setting_.frame.arrays[slot(array)].data = buffer_for(*port).mutable_data();
     } else {
@@ -292,7 +304,7 @@ class Director {
     const std::span<const std::int64_t> extents = walk_.extents_of(output.array);
     const std::byte* const computed = setting_.frame[output.array].data;
     if (streams_.sinks.contains(output.name)) {
-      if (!setting_.passed_on.contains(output.array))
+      if (!setting_.passed_on.contains(output.array) && !setting_.placed.contains(output.array))
         pass_on(output, Buffer::view(program_[output.array].type, {extents.begin(), extents.end()}, computed));
       return {};
     }
@@ -316,6 +328,7 @@ class Director {
   Setting setting_;
   std::vector<ir::Bits> registers_;
   runtime::Walk walk_;
+  std::optional<Recorder> recorder_;
   std::vector<std::optional<Buffer>> outputs_;
 };
 

@@ -5,12 +5,23 @@
 #include <map>
 #include <optional>
 
+#include "chunks/checkpoint.hpp"
 #include "chunks/head.hpp"
 
 namespace weft::chunks {
 
+/// The files behind some sources and sinks, by port, for a crew to read and write its own ranges.
+struct Places {
+  std::map<std::string, Place> inputs{};
+  /// Makes room for the whole output. The sink then gets nothing.
+  std::map<std::string, std::function<Place(DType, const Extents&)>> outputs{};
+};
+
 /// What one part of a run hands on to the next.
 struct Ledger {
+  Places places{};
+  Checkpoint* checkpoint = nullptr;  // If so, no output may have a place.
+
   std::optional<Head> head{};
   std::int64_t done = 0;                           // Items of the head's kernel.
   std::map<ir::ArrayId, std::int64_t> unneeded{};  // Of each arriving input, the rows that will not be read again.

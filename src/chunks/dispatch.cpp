@@ -20,6 +20,14 @@ struct Claim {
   Range range;
   std::size_t worker;
   std::size_t slot;
+  bool is_known;
+};
+
+// A range that no worker has.
+struct Open {
+  std::int64_t end;
+  std::optional<std::size_t> owner{};
+  bool is_known = false;
 };
 
 // Each worker has a thread, or two that take turns to fetch and to compute.
@@ -32,11 +40,17 @@ class Dispatcher {
         policy_(policy),
         stop_(std::move(stop)),
         workers_(workers),
-        left_(terms.range.length()),
+        total_(terms.range.length()),
         next_(terms.range.begin) {
     for (Demand::Worker& worker : workers) worker.taken = 0;
     for (std::size_t slot = terms.slots; slot-- > 0;) free_.push_back(slot);
-    open_[terms.range.begin] = terms.range.end;
+    if (total_ > 0) open_[terms.range.begin] = {terms.range.end};
+    for (const auto& [worker, range] : terms.pinned) set_aside(range.begin, {range.end, worker});
+    for (const Range range : terms.known) {
+      set_aside(range.begin, {range.end, std::nullopt, true});
+      total_ -= range.length();
+    }
+    left_ = total_;
   }
 
   void run() {
@@ -47,6 +61,21 @@ class Dispatcher {
 
  private:
   bool is_over() const { return error_ || finished_ == terms_.range.length(); }
+
+  void cut_at(std::int64_t position) {
+    auto next = open_.upper_bound(position);
+    if (next == open_.begin() || (--next)->first == position || next->second.end <= position) return;
+    open_[position] = next->second;
+    next->second.end = position;
+  }
+
+  void set_aside(std::int64_t begin, const Open& open) {
+    if (begin == open.end) return;
+    cut_at(begin);
+    cut_at(open.end);
+    open_.erase(open_.lower_bound(begin), open_.lower_bound(open.end));
+    open_[begin] = open;
+  }
 
   template <class Action>
   void or_end(const Action& action) {
@@ -110,29 +139,44 @@ class Dispatcher {
     return workers_;
   }
 
+  // It is 0 if the worker leaves the rest to another.
+  std::int64_t length_for(std::size_t worker) const {
+    const auto wanted_by = [&](std::size_t asking) {
+      return workers_[asking].is_active ? policy_({workers_, asking, total_, left_, terms_.suggested, terms_.cost}) : 0;
+    };
+    if (const std::int64_t wanted = wanted_by(worker); wanted > 0) return wanted;
+    for (std::size_t other = 0; other < workers_.size(); ++other) {
+      if (other != worker && wanted_by(other) > 0) return 0;
+    }
+    return left_;
+  }
+
   // From the earliest range that is open, which is the one that delivery may be waiting for.
   std::optional<Claim> try_to_claim(std::size_t worker) {
-    if (left_ == 0 || stop_.stop_requested() || free_.empty() || !refresh()[worker].is_active) return std::nullopt;
-    const auto wanted_by = [&](std::size_t asking) {
-      return workers_[asking].is_active
-                 ? policy_({workers_, asking, terms_.range.length(), left_, terms_.suggested, terms_.cost})
-                 : 0;
-    };
-    const std::int64_t wanted = wanted_by(worker);
-    for (std::size_t other = 0; other < workers_.size() && wanted <= 0; ++other) {
-      if (other != worker && wanted_by(other) > 0) return std::nullopt;
-    }
-    const auto [begin, end] = *open_.begin();
-    const std::int64_t length = std::min({wanted > 0 ? wanted : left_, end - begin, work_.limit(worker)});
+    if (open_.empty() || stop_.stop_requested() || free_.empty() || !refresh()[worker].is_active) return std::nullopt;
+    const auto first = std::ranges::find_if(open_, [&](const auto& entry) {
+      const std::size_t owner = entry.second.owner.value_or(worker);
+      return owner == worker || (owner < workers_.size() && !workers_[owner].is_active);
+    });
+    if (first == open_.end()) return std::nullopt;
+    const auto [begin, open] = *first;
+    std::int64_t length = open.end - begin;
+    if (!open.is_known)
+      length = std::min({open.owner == worker ? length : length_for(worker), length, work_.limit(worker)});
     if (length == 0) return std::nullopt;
-    const Claim claim{{begin, begin + length}, worker, free_.back()};
+    const Claim claim{{begin, begin + length}, worker, free_.back(), open.is_known};
     free_.pop_back();
-    open_.erase(open_.begin());
-    if (claim.range.end < end) open_[claim.range.end] = end;
-    left_ -= length;
-    workers_[worker].taken += length;
+    cut_at(claim.range.end);
+    open_.erase(begin);
+    count(claim, length);
     changed_.notify_all();  // One that has declined may now be the last resort.
     return claim;
+  }
+
+  void count(const Claim& claim, std::int64_t items) {
+    if (claim.is_known) return;
+    left_ -= items;
+    workers_[claim.worker].taken += items;
   }
 
   void carry_out(const Claim& claim) {
@@ -155,7 +199,7 @@ class Dispatcher {
     // A drop in speed is believed at once, since that errs towards short ranges.
     double& speed = workers_[claim.worker].speed;
     const double latest = static_cast<double>(claim.range.length()) / seconds;
-    speed = speed == 0 || latest < speed ? latest : (speed + latest) / 2;
+    if (!claim.is_known) speed = speed == 0 || latest < speed ? latest : (speed + latest) / 2;
     if (!terms_.delivers) return finish(claim);
     computed_.emplace(claim.range.begin, claim);
     changed_.notify_all();
@@ -169,9 +213,8 @@ class Dispatcher {
 
   void reopen(const Claim& claim) {
     const std::lock_guard lock(mutex_);
-    open_[claim.range.begin] = claim.range.end;
-    left_ += claim.range.length();
-    workers_[claim.worker].taken -= claim.range.length();
+    open_[claim.range.begin] = {claim.range.end, std::nullopt, claim.is_known};
+    count(claim, -claim.range.length());
     free_.push_back(claim.slot);
     changed_.notify_all();
   }
@@ -186,8 +229,9 @@ class Dispatcher {
   std::mutex mutex_;  // For all that follows.
   std::condition_variable changed_;
   std::vector<Demand::Worker>& workers_;
-  std::map<std::int64_t, std::int64_t> open_;  // The ranges that no worker has.
-  std::int64_t left_;
+  std::map<std::int64_t, Open> open_;
+  std::int64_t total_;  // Both without the known ranges.
+  std::int64_t left_ = 0;
   std::vector<std::size_t> free_;
   std::map<std::int64_t, Claim> computed_;
   std::int64_t next_;  // To be delivered.

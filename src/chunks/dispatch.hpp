@@ -21,6 +21,10 @@ class Work {
     double cost;
     bool prefetches;  // Whether `fetch` is slow enough to do ahead.
     bool delivers;
+    /// By worker, ranges that only it takes, as long as it can.
+    std::vector<std::pair<std::size_t, Range>> pinned{};
+    /// Ranges whose results are known. Each is fetched and computed just as it is, and counts for no worker.
+    std::vector<Range> known{};
   };
 
   virtual ~Work() = default;

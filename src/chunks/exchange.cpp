@@ -6,6 +6,8 @@
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "base/text.hpp"
+#include "base/timed.hpp"
+#include "chunks/rows.hpp"
 #include "ir/reduction.hpp"
 
 namespace weft::chunks {
@@ -18,20 +20,6 @@ constexpr int no_axis = Split::no_axis;
 constexpr double suggested_bytes = 8 << 20;
 constexpr std::int64_t halos_in_a_range = 16;
 constexpr std::size_t slots_in_place = 64;
-
-// A row-major array as [outer, extent, bytes].
-struct Rows {
-  Rows(DType type, const Extents& extents, int axis)
-      : outer(element_count(DType::uint8, std::span(extents).first(axis))),
-        extent(extents[axis]),
-        bytes(element_count(type, std::span(extents).subspan(axis + 1)) * static_cast<std::int64_t>(size_of(type))) {}
-
-  std::int64_t offset(std::int64_t sheet, std::int64_t row) const { return (sheet * extent + row) * bytes; }
-
-  std::int64_t outer;
-  std::int64_t extent;
-  std::int64_t bytes;
-};
 
 double bytes_in(DType type, const Extents& extents) {
   auto bytes = static_cast<double>(size_of(type));
@@ -75,7 +63,8 @@ Extents Exchange::extents_of(ArrayId array, int axis, Range part) const {
 
 // Whether the part is one stretch of memory that the frame has.
 bool Exchange::is_in_place(ArrayId array, int axis, Range part) const {
-  if (setting_.unread.contains(array) || setting_.passed_on.contains(array)) return false;
+  if (setting_.unread.contains(array) || setting_.passed_on.contains(array) || setting_.placed.contains(array))
+    return false;
   if (axis == no_axis) return true;
   const Rows rows(program_[array].type, extents_of(array), axis);
   return part == Range{0, rows.extent} || (rows.outer == 1 && part.begin >= 0 && part.end <= rows.extent);
@@ -161,6 +150,10 @@ Work::Terms Exchange::prepare(Range range, const Store& store, std::size_t launc
     for (std::int64_t k = 0; k < total.size(); ++k) ir::write_element(total.dtype(), total.mutable_data(), k, identity);
   }
   if (range.length() == 0) return terms;
+  if (page_) terms.known = page_->journal->ranges(page_->key);
+  if (setting_.team.is_remote(number_)) open_round();
+  // A worker that is far away has its next range on the way while it computes.
+  terms.prefetches = terms.prefetches || (round_ && !alone_);
 
   const double least = most_bytes(1, &Bytes::host);
   const double parts = (split.join == Join::none ? 1 : 2) * static_cast<double>(launches);
@@ -168,8 +161,8 @@ Work::Terms Exchange::prepare(Range range, const Store& store, std::size_t launc
                                        ? fmt::format("kernel {} runs whole: {}", number_, split.reason)
                                        : fmt::format("kernel {} takes that for its smallest range", number_));
   const double room = store.room() / parts;
-  terms.slots =
-      least == 0 && !terms.delivers ? slots_in_place : (terms.prefetches || terms.delivers ? 3 : 1) * workers() + 1;
+  terms.slots = (terms.prefetches || terms.delivers ? 3 : 1) * workers() + 1;
+  if (least == 0 && !terms.delivers) terms.slots = std::max(terms.slots, slots_in_place);
   if (least > 0)
     terms.slots = static_cast<std::size_t>(std::clamp(room / least / 2, 1.0, static_cast<double>(terms.slots)));
   slots_.resize(terms.slots);
@@ -188,6 +181,18 @@ Work::Terms Exchange::prepare(Range range, const Store& store, std::size_t launc
          format_bytes(static_cast<std::size_t>(most_bytes(1, &Bytes::device))), format_bytes(each.memory.value_or(0)));
   }
   return terms;
+}
+
+bool Exchange::is_common(const Operand& operand) const {
+  return setting_.team.is_remote(number_) && !alone_ && operand.axis == no_axis;
+}
+
+void Exchange::open_round() {
+  std::vector<Argument> common;
+  for (const Operand& operand : phase_.operands) {
+    if (is_common(operand)) common.emplace_back(operand.port, view_of(operand.array, no_axis, {}));
+  }
+  round_ = setting_.team.open_round(number_, std::move(common));
 }
 
 std::int64_t Exchange::capacity(std::size_t worker) const {
@@ -209,6 +214,7 @@ std::int64_t Exchange::limit(std::size_t worker) const {
 
 void Exchange::tidy() {
   slots_.clear();
+  round_.reset();
   for (const auto& [worker, items] : capacities_) {
     Worker& each = setting_.team.worker(worker);
     if (items == 0 || most_bytes(items, &Bytes::device) < static_cast<double>(each.memory.value_or(0)) / 64) continue;
@@ -223,54 +229,96 @@ Buffer Exchange::gather(Slot& slot, std::size_t which) const {
   const Range part = slot.cut.parts[which].held;
   if (is_in_place(operand.array, operand.axis, part)) return view_of(operand.array, operand.axis, part);
   const Buffer piece = slot.reserve(which, program_[operand.array].type, extents_of(operand.array, operand.axis, part));
-  const Rows rows(piece.dtype(), extents_of(operand.array), operand.axis);
   const auto source = setting_.unread.find(operand.array);
   std::byte* to = piece.mutable_data();
-  for (std::int64_t sheet = 0; sheet < rows.outer && rows.bytes > 0; ++sheet) {
-    for (std::int64_t at = part.begin; at < part.end;) {
-      const std::int64_t row = (at % rows.extent + rows.extent) % rows.extent;
-      const std::int64_t count = std::min(part.end - at, rows.extent - row);
-      const std::span bytes(to, count * rows.bytes);
-      if (source != setting_.unread.end()) {
-        source->second->read(rows.offset(sheet, row), bytes);
-      } else {
-        std::memcpy(to, setting_.frame[operand.array].data + rows.offset(sheet, row), bytes.size());
-      }
-      to += bytes.size();
-      at += count;
+  Rows(piece.dtype(), extents_of(operand.array), operand.axis).for_each_stretch(part, [&](Range bytes) {
+    if (source != setting_.unread.end()) {
+      source->second->read(bytes.begin, std::span(to, bytes.length()));
+    } else {
+      std::memcpy(to, setting_.frame[operand.array].data + bytes.begin, bytes.length());
     }
-  }
+    to += bytes.length();
+  });
   return piece;
+}
+
+void Exchange::fetch_operand(Slot& slot, std::size_t which) const {
+  const Operand& operand = phase_.operands[which];
+  const auto place = setting_.placed.find(operand.array);
+  if (is_common(operand)) return;
+  if (!round_ || place == setting_.placed.end()) {
+    slot.task.arguments.emplace_back(operand.port, gather(slot, which));
+    return;
+  }
+  const Range part = slot.cut.parts[which].held;
+  Task::Read read{operand.port, program_[operand.array].type, extents_of(operand.array, operand.axis, part),
+                  place->second.file};
+  Rows(read.type, extents_of(operand.array), operand.axis).for_each_stretch(part, [&](Range bytes) {
+    read.stretches.push_back({place->second.offset + bytes.begin, place->second.offset + bytes.end});
+  });
+  slot.task.reads.push_back(std::move(read));
+}
+
+void Exchange::place_result(Slot& slot, std::size_t which) const {
+  const ArrayId result = kernel_.results[which];
+  const std::string& port = phase_.program.outputs[which].name;
+  const int axis = phase_.split.result_axis;
+  const auto [range, window] = std::pair(slot.cut.range, slot.cut.window);
+  if (const auto place = setting_.placed.find(result); place != setting_.placed.end()) {
+    const Rows rows(program_[result].type, extents_of(result), 0);
+    slot.task.writes.push_back({port,
+                                {rows.offset(0, range.begin - window.begin), rows.offset(0, range.end - window.begin)},
+                                {place->second.file, place->second.offset + rows.offset(0, range.begin)}});
+  } else if (is_result_in_place(result, slot.cut)) {
+    slot.outputs.emplace_back(port, view_of(result, axis, range));
+  } else if (!round_) {
+    slot.outputs.emplace_back(
+        port, slot.reserve(phase_.operands.size() + which, program_[result].type, extents_of(result, axis, window)));
+  }
 }
 
 void Exchange::fetch(std::size_t slot, Range range) {
   Slot& own = slots_[slot];
   own.cut = cutter_(range);
-  own.arguments = cutter_.parameters(own.cut);
-  for (std::size_t k = 0; k < phase_.operands.size(); ++k)
-    own.arguments.emplace_back(phase_.operands[k].port, gather(own, k));
-  const int axis = phase_.split.result_axis;
-  for (std::size_t k = 0; k < kernel_.results.size() && phase_.split.join != Join::by_appending; ++k) {
-    const ArrayId result = kernel_.results[k];
-    own.arguments.emplace_back(
-        phase_.program.outputs[k].name,
-        is_result_in_place(result, own.cut)
-            ? view_of(result, axis, range)
-            : own.reserve(phase_.operands.size() + k, program_[result].type, extents_of(result, axis, own.cut.window)));
-  }
+  own.task = {cutter_.parameters(own.cut)};
+  own.outputs.clear();
+  const std::optional<Results> known = page_ ? page_->journal->find(page_->key, range) : std::nullopt;
+  own.is_known = known.has_value();
+  own.results = known.value_or(Results());
+  for (std::size_t k = 0; k < phase_.operands.size() && !known; ++k) fetch_operand(own, k);
+  for (std::size_t k = 0; k < kernel_.results.size() && phase_.split.join != Join::by_appending; ++k)
+    place_result(own, k);
+  if (known) move_into(own.outputs, own.results);
+}
+
+Done Exchange::run(Slot& slot, std::size_t worker) {
+  Worker& each = setting_.team.worker(worker);
+  std::unique_lock lock(each.busy, std::defer_lock);
+  if (!round_) lock.lock();
+  if (!setting_.team.can_run(each, number_)) fail("the device {} has been dropped", each.member.name);
+  if (round_) return round_->run(worker, std::move(slot.task), slot.outputs);
+  const runtime::Executor& executor = setting_.team.executor(each, number_);
+  std::ranges::copy(slot.outputs, std::back_inserter(slot.task.arguments));
+  Done done;
+  done.results = timed(done.seconds, [&] { return executor.run(slot.task.arguments); });
+  return done;
 }
 
 double Exchange::compute(std::size_t slot, std::size_t worker) {
   Slot& own = slots_[slot];
-  Worker& each = setting_.team.worker(worker);
-  const std::lock_guard lock(each.busy);
-  if (each.is_dropped) fail("the device {} has been dropped", each.member.name);
-  const runtime::Executor& executor = setting_.team.executor(each, number_);
-  const auto start = std::chrono::steady_clock::now();
-  own.results = executor.run(own.arguments);
-  for (std::size_t k = 0; k < kernel_.results.size() && phase_.split.join == Join::in_order; ++k) put_in_order(own, k);
-  if (phase_.split.join == Join::by_reduction) reduce(own.results.outputs[0].second);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  Done done = own.is_known ? Done{own.results} : run(own, worker);
+  own.results = std::move(done.results);
+  if (!own.results.warnings.empty()) {
+    const std::lock_guard lock(setting_.mutex);
+    std::ranges::copy(std::exchange(own.results.warnings, {}), std::back_inserter(setting_.warnings));
+  }
+  if (page_ && !own.is_known) page_->journal->add(page_->key, own.cut.range, own.results);
+  timed(done.seconds, [&] {
+    for (std::size_t k = 0; k < kernel_.results.size() && phase_.split.join == Join::in_order; ++k)
+      put_in_order(own, k);
+    if (phase_.split.join == Join::by_reduction) reduce(own.results.outputs[0].second);
+  });
+  return done.seconds;
 }
 
 void Exchange::put_in_order(const Slot& slot, std::size_t which) const {

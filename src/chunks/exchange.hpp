@@ -6,6 +6,7 @@
 
 #include "chunks/cut.hpp"
 #include "chunks/dispatch.hpp"
+#include "chunks/recorder.hpp"
 #include "chunks/store.hpp"
 #include "chunks/team.hpp"
 
@@ -17,6 +18,7 @@ struct Setting {
   ir::Frame frame{};
   std::map<ir::ArrayId, const Source*> unread{};
   std::map<ir::ArrayId, Sink> passed_on{};  // Results that leave range by range.
+  std::map<ir::ArrayId, Place> placed{};    // Unread inputs, and results, that a crew reads or writes for itself.
 
   std::mutex mutex{};  // For the observer, and the next.
   std::vector<std::string> warnings{};
@@ -26,6 +28,9 @@ class Exchange final : public Work {
  public:
   /// The results have their extents in the frame.
   Exchange(Setting& setting, std::size_t kernel);
+
+  /// Before `prepare`. Ranges that are on the page are not computed, and the others are added to it.
+  void record_on(std::optional<Page> page) { page_ = std::move(page); }
 
   const Cutter& cutter() const { return cutter_; }
   /// The operands that each range needs most of.
@@ -48,8 +53,10 @@ class Exchange final : public Work {
  private:
   struct Slot {
     Cut cut;
-    std::vector<Argument> arguments;
+    Task task;
+    std::vector<Argument> outputs;
     Results results;
+    bool is_known = false;
     std::map<std::size_t, Buffer> blocks;  // By operand, and then by result. They are kept for the next range.
 
     Buffer reserve(std::size_t which, DType type, Extents extents);
@@ -64,7 +71,12 @@ class Exchange final : public Work {
   bool is_in_place(ir::ArrayId array, int axis, Range part) const;
   bool is_result_in_place(ir::ArrayId result, const Cut& cut) const;
   Buffer view_of(ir::ArrayId array, int axis, Range part) const;
+  bool is_common(const Operand& operand) const;
+  void open_round();
   Buffer gather(Slot& slot, std::size_t which) const;
+  void fetch_operand(Slot& slot, std::size_t which) const;
+  void place_result(Slot& slot, std::size_t which) const;
+  Done run(Slot& slot, std::size_t worker);
   void put_in_order(const Slot& slot, std::size_t which) const;
   void reduce(const Buffer& partial);
 
@@ -84,6 +96,8 @@ class Exchange final : public Work {
   std::optional<std::size_t> alone_;
   std::int64_t longest_ = 0;
   std::vector<Slot> slots_;
+  std::unique_ptr<Crew::Round> round_;
+  std::optional<Page> page_;
   std::size_t appended_ = 0;  // Bytes.
 
   mutable std::mutex mutex_;  // For the next, and a reduction's result.

@@ -1,7 +1,9 @@
 // Positions along one axis.
 #pragma once
 
+#include <compare>
 #include <cstdint>
+#include <tuple>
 
 namespace weft::chunks {
 
@@ -10,7 +12,9 @@ struct Range {
   std::int64_t end = 0;
 
   std::int64_t length() const { return end - begin; }
-  bool operator==(const Range&) const = default;
+  auto operator<=>(const Range&) const = default;
+
+  static auto fields(auto& self) { return std::tie(self.begin, self.end); }
 };
 
 }  // namespace weft::chunks

@@ -2,19 +2,24 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
-
-#include <cmath>
 #include <regex>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/describe.hpp"
-#include "cli/interruption.hpp"
-#include "cli/run.hpp"
+#include "cluster/cluster.hpp"
+#include "cluster/skeleton.hpp"
+#include "cluster/worker.hpp"
+#include "driver/interruption.hpp"
+#include "driver/run.hpp"
 
 namespace weft::cli {
 namespace {
+
+using driver::Request;
 
 constexpr int failure_status = 1;
 constexpr int input_fault_status = 2;
@@ -25,6 +30,8 @@ struct Words {
   std::string target;
   std::string folder;
   bool as_json = false;
+  cluster::Options cluster{};
+  cluster::Outline outline{};
 };
 
 void print(const std::string& text) {
@@ -65,10 +72,9 @@ CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::st
   return verb;
 }
 
-void add_verbs(CLI::App& app, Words& words) {
-  Request& request = words.request;
+CLI::App* add_running_verb(CLI::App& app, const std::string& name, const std::string& summary, Request& request) {
   const CLI::Range count(1, 1'000'000);
-  CLI::App* verb = add_program_verb(app, "run", "Run a program on files", request);
+  CLI::App* const verb = add_program_verb(app, name, summary, request);
   verb->add_option("-o,--output", request.outputs, "Where to write an output")
       ->type_name("[PORT=]FILE")
       ->allow_extra_args(false);
@@ -85,11 +91,54 @@ void add_verbs(CLI::App& app, Words& words) {
       ->type_name("SIZE");
   verb->add_option("--trace", request.trace, "Write a timeline of the ranges, for Perfetto")->type_name("FILE");
   verb->add_option("--report", request.report, "Write times and counts as JSON")->type_name("FILE");
-  verb->callback([&] { run(request); });
+  return verb;
+}
+
+void add_cluster_verbs(CLI::App& app, Words& words, std::optional<cluster::Network>& network) {
+  const CLI::IsMember schedules({"static", "dynamic"});
+  CLI::App* verb =
+      add_running_verb(app, "cluster", "Run a program or an APP.xml on the ranks of mpirun or srun", words.request);
+  verb->add_option("--schedule", words.cluster.schedule, "Equal shares, or by default ranges as ranks come free")
+      ->check(schedules)
+      ->excludes("--balance");
+  verb->add_option("--checkpoint", words.request.checkpoint, "Keep finished work here, and go on from it")
+      ->type_name("DIR");
+  verb->add_flag("--send-files", words.cluster.sends_files, "Have rank 0 alone read and write the files");
+  verb->callback([&] { cluster::lead(network.value(), words.request, words.cluster); });
+
+  cluster::Outline& outline = words.outline;
+  verb = app.add_subcommand("new", "Write a cluster application to start from");
+  verb->add_option("name", words.folder, "Its folder, which must be new")->type_name("")->required();
+  verb->add_option("--variable", outline.variables, "A shared array; by default x:float32:in and y:float32:out")
+      ->type_name("NAME:TYPE:in|out")
+      ->allow_extra_args(false);
+  verb->add_option("--device", outline.devices, "A worker in each group: cpu, gpu, fpga or a device's name")
+      ->type_name("NAME[,NAME...]")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  verb->add_option("--scheme", outline.scheme, "Where the results go")->check(CLI::IsMember({"gather", "all-to-all"}));
+  verb->add_option("--schedule", outline.schedule, "Whether the workers have shares")->check(schedules);
+  verb->add_option("--groups", outline.groups, "One for each node; by default 2")->check(CLI::Range(1, 4096));
+  verb->callback([&] {
+    outline.name = std::filesystem::path(words.folder).filename();
+    if (std::error_code unknown; std::filesystem::exists(words.folder, unknown))
+      refuse("{} is there already", words.folder);
+    driver::write_sources(cluster::skeleton_of(outline), words.folder);
+    print(fmt::format("Wrote the application. {}/README.md tells how to build and run it.\n", words.folder));
+  });
+
+  verb = app.add_subcommand("worker")->group("");
+  verb->add_option("program", words.request.program)->required();
+  verb->callback([&] { cluster::run_worker(words.request.program); });
+}
+
+void add_verbs(CLI::App& app, Words& words) {
+  Request& request = words.request;
+  add_running_verb(app, "run", "Run a program on files", request)->callback([&] { run(request); });
 
   app.add_subcommand("list", "List the standard programs")->callback([] { print(list_programs()); });
 
-  verb = app.add_subcommand("help", "Show a program's ports, parameters and defaults");
+  CLI::App* verb = app.add_subcommand("help", "Show a program's ports, parameters and defaults");
   verb->add_option("program", request.program, "A standard program, a graph file, or a verb")->type_name("");
   verb->callback([&] {
     const auto verbs = app.get_subcommands([&](const CLI::App* each) { return each->get_name() == request.program; });
@@ -119,16 +168,23 @@ void add_verbs(CLI::App& app, Words& words) {
   verb->callback([&] { export_program(request, words.target, words.folder); });
 }
 
-void execute(int count, char** arguments) {
+// Of a cluster's ranks only the first reads the arguments, so that an error in them is told once.
+void execute(int count, char** arguments, std::optional<cluster::Network>& network) {
+  if (count > 1 && std::string_view(arguments[1]) == "cluster" && network.emplace().rank() > 0)
+    return cluster::follow(*network);
   CLI::App app("Weft runs array programs on a processor's vector units and on GPUs.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(1);
   Words words;
   add_verbs(app, words);
+  add_cluster_verbs(app, words, network);
   std::vector<std::string> verbs;
-  for (const CLI::App* verb : app.get_subcommands({})) verbs.push_back(verb->get_name());
-  if (count > 1 && arguments[1][0] != '-' && std::ranges::count(verbs, arguments[1]) == 0)
-    refuse("{}", unknown_name("verb", arguments[1], verbs));
+  bool is_known = count < 2 || arguments[1][0] == '-';
+  for (const CLI::App* verb : app.get_subcommands({})) {
+    is_known = is_known || verb->get_name() == arguments[1];
+    if (!verb->get_group().empty()) verbs.push_back(verb->get_name());
+  }
+  if (!is_known) refuse("{}", unknown_name("verb", arguments[1], verbs));
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& asked_for_help) {
@@ -150,12 +206,13 @@ int complain(const char* message, int status) {
 int main(int count, char** arguments) {
   using namespace weft::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
+  std::optional<weft::cluster::Network> network;
   try {
-    execute(count, arguments);
+    execute(count, arguments, network);
     return 0;
   } catch (const weft::Cancelled& error) {
     complain(error.what(), failure_status);
-    Interruption::pass_on();
+    weft::driver::Interruption::pass_on();
     return failure_status;
   } catch (const weft::InputError& error) {
     return complain(error.what(), input_fault_status);

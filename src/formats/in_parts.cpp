@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "base/memory.hpp"
 #include "base/temporary_file.hpp"
 #include "base/text.hpp"
 #include "formats/npy.hpp"
@@ -22,13 +23,13 @@ OpenArray elements_at(const fs::path& path, std::uint64_t start, DType type, Ext
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
   const std::shared_ptr<void> closer(nullptr, [descriptor](void*) { close(descriptor); });
-  return {type, std::move(extents),
-          [path, start, type, descriptor, closer](std::uint64_t offset, std::span<std::byte> to) {
-            const std::int64_t count = read_at(descriptor, start + offset, to);
-            if (count < 0) fail("cannot read {}: {}", path.string(), describe_errno(errno));
-            if (count < std::ssize(to)) refuse_file(path, "the file was cut short while it was being read");
-            if (type == DType::boolean) normalise_booleans(to);
-          }};
+  const auto read = [path, start, type, descriptor, closer](std::uint64_t offset, std::span<std::byte> to) {
+    const std::int64_t count = read_at(descriptor, start + offset, to);
+    if (count < 0) fail("cannot read {}: {}", path.string(), describe_errno(errno));
+    if (count < std::ssize(to)) refuse_file(path, "the file was cut short while it was being read");
+    if (type == DType::boolean) normalise_booleans(to);
+  };
+  return {{type, std::move(extents), read}, start};
 }
 
 }  // namespace
@@ -62,6 +63,12 @@ void RowWriter::append(const Buffer& rows) {
   }
   write_raw(file_, rows);
   if (file_.is_direct()) file_.flush();
+}
+
+std::pair<fs::path, std::uint64_t> RowWriter::leave_open(DType type, const Extents& extents) {
+  if (is_npy(file_.path())) file_.write(format_npy_header(file_.path(), type, extents));
+  const std::uint64_t start = file_.size();
+  return {file_.leave_open(element_count(type, extents) * size_of(type)), start};
 }
 
 // The header's length does not depend on the first extent.

@@ -1,17 +1,14 @@
 // Arrays that are read or written a part at a time: npy and .bin files.
 #pragma once
 
-#include <functional>
-
 #include "formats/formats.hpp"
+#include "weft/job.hpp"
 
 namespace weft::formats {
 
 struct OpenArray {
-  DType type;
-  Extents extents;
-  /// From an offset into the row-major bytes. Threads may call it at once. It refuses a file that has been cut short.
-  std::function<void(std::uint64_t offset, std::span<std::byte> to)> read;
+  Source source;        // It refuses a file that has been cut short.
+  std::uint64_t start;  // Of the elements in the file.
 };
 
 /// Reads and checks the header alone. Nothing for a file that only `read_array` can read, or can tell the fault of.
@@ -25,6 +22,8 @@ class RowWriter {
   explicit RowWriter(AtomicFile& file) : file_(file) {}
 
   void append(const Buffer& rows);
+  /// In place of any piece: leaves room for all elements, for other processes to write. Gives the file and the offset.
+  std::pair<std::filesystem::path, std::uint64_t> leave_open(DType type, const Extents& extents);
   /// After at least one piece.
   void finish();
 

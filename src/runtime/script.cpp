@@ -37,6 +37,25 @@ void Walk::pass() {
   for (const ir::ArrayId array : script_.plan.steps[position_++].last_uses) pool_.give_back(frame_[array].data);
 }
 
+void Walk::resume_loop(std::int64_t iterations_left) {
+  const compiler::Step& step = ahead().front();
+  start_loop(iterations_left);
+  for (const ir::ArrayId array : step.last_uses) pool_.give_back(frame_[array].data);
+  ++position_;
+}
+
+// Only an array that is appended to can have become longer.
+void Walk::replace(ir::ArrayId carried, const Buffer& elements) {
+  ir::StoredArray& array = frame_.arrays[slot(carried)];
+  if (elements.rank() > 0 && elements.extents()[0] != array.extents[0]) {
+    array.extents[0] = elements.extents()[0];
+    frame_.variables.at(program_.graph[program_[carried].shape[0]].payload) = ir::to_bits(array.extents[0]);
+  }
+  if (elements.byte_size() != bytes_in(carried)) bug("a carried array is replaced by one of another size");
+  array.data = pool_.grow(array.data, 0, elements.byte_size());
+  pool_.memory().copy(array.data, 0, elements.data(), elements.byte_size());
+}
+
 void Walk::measure(ir::ArrayId array) {
   frame_.arrays[slot(array)].extents = ir::evaluate_shape(program_.graph, program_[array].shape, frame_);
 }

@@ -25,6 +25,11 @@ struct Script {
 /// One run's way through the steps. Its owner binds the frame, and launches the kernels.
 class Walk {
  public:
+  struct Loop {
+    std::size_t start;
+    std::int64_t iterations_left;
+  };
+
   Walk(const Script& script, ir::Frame& frame, MemoryPool& pool, std::vector<ir::Bits>& registers)
       : script_(script), program_(script.plan.program), frame_(frame), pool_(pool), registers_(registers) {}
 
@@ -37,6 +42,13 @@ class Walk {
   /// Goes past the next step, and frees what no later one reads.
   void pass();
 
+  /// Those that it is in, from the outermost.
+  std::span<const Loop> loops() const { return loops_; }
+  /// Does the next step, which starts a loop, as if some iterations had been done.
+  void resume_loop(std::int64_t iterations_left);
+  /// Gives a carried array in host memory other elements.
+  void replace(ir::ArrayId carried, const Buffer& elements);
+
   /// Works out the array's extents and puts them in the frame.
   void measure(ir::ArrayId array);
   std::span<const std::int64_t> extents_of(ir::ArrayId array) const;
@@ -47,11 +59,6 @@ class Walk {
   std::vector<std::string> warnings;
 
  private:
-  struct Loop {
-    std::size_t start;
-    std::int64_t iterations_left;
-  };
-
   void start_carrying(ir::ArrayId initial, ir::ArrayId carried);
   void append(const ir::Append& append);
   void start_loop(std::int64_t count);

@@ -1,0 +1,66 @@
+// A child process, which cannot outlive its owner or this process.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <functional>
+#include <future>
+#include <map>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace weft {
+
+class Process {
+ public:
+  struct Setup {
+    std::vector<std::string> command;  // With no slash, its first word is looked for on the PATH.
+    std::map<std::string, std::optional<std::string>> environment{};  // Changes to this process's.
+    std::vector<int> inherited{};                                     // All other descriptors above 2 are closed.
+    int output = -1;                                                  // For its standard output and error.
+    std::filesystem::path folder{};
+    std::function<void()> on_end{};  // Called from a thread of its own.
+  };
+
+  /// Its standard input is empty. Throws RunError where it cannot be started.
+  explicit Process(Setup setup);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  pid_t id() const { return id_; }
+  bool has_ended() const { return ends_within({}); }
+  bool ends_within(std::chrono::milliseconds time) const;
+  /// These wait for its end. The words are like "exited with status 3".
+  bool has_succeeded() const { return ending_.get().is_success; }
+  const std::string& ending() const { return ending_.get().words; }
+
+  /// Kills it with all that it has started, and waits until it is dead.
+  void kill() const;
+
+  struct Usage {
+    std::uint64_t ticks = 0;  // Of processor time.
+    std::size_t bytes = 0;    // Resident.
+  };
+  Usage usage() const;
+
+ private:
+  struct Ending {
+    bool is_success;
+    std::string words;
+  };
+
+  pid_t id_ = 0;
+  std::shared_future<Ending> ending_;
+  std::jthread parent_;
+};
+
+/// Runs a command to its end, and gives what it has printed. Throws RunError, with that text, if it fails.
+std::string output_of(Process::Setup setup, std::chrono::seconds patience);
+
+std::filesystem::path own_executable();
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+#include "driver/devices.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "base/environment.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace weft::driver {
+namespace {
+
+// An interpreter or a simulation would only hold the others up.
+std::vector<std::string> usable_devices() {
+  std::vector<std::string> names;
+  for (const std::string& name : Device::names()) {
+    try {
+      if (name != "reference" && !name.ends_with("-sim")) names.push_back(Device(name).name());
+    } catch (const RunError&) {
+      continue;  // `weft devices` tells why.
+    }
+  }
+  if (names.empty()) fail("no device can be used here; see 'weft devices'");
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> devices_named(const std::string& words) {
+  const std::string list = words.empty() ? environment("WEFT_DEVICE").value_or("") : words;
+  if (list == "all") return usable_devices();
+  std::vector<std::string> names = split_at_commas(list);
+  if (!list.empty() && std::ranges::count(names, "") > 0)
+    refuse("the devices '{}' have an empty name among them", list);
+  return names;
+}
+
+std::vector<Device> open_devices(const std::vector<std::string>& names, int threads) {
+  std::vector<Device> devices;
+  for (const std::string& name : names) devices.emplace_back(name, DeviceOptions{.threads = threads});
+  return devices;
+}
+
+Policy policy_named(const std::string& name) {
+  return name == "static" ? balance::by_shares() : name == "guided" ? balance::guided() : balance::by_throughput();
+}
+
+std::vector<int> allowed_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {0};
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
+
+}  // namespace weft::driver

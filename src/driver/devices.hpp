@@ -1,0 +1,22 @@
+// The words that choose devices and a policy.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "weft/balance.hpp"
+#include "weft/device.hpp"
+
+namespace weft::driver {
+
+/// From names parted by commas, or "all". With none, from WEFT_DEVICE. An empty name is the default device.
+std::vector<std::string> devices_named(const std::string& words);
+std::vector<Device> open_devices(const std::vector<std::string>& names, int threads);
+
+/// "static", "guided", or else by throughput.
+Policy policy_named(const std::string& name);
+
+/// Those of the affinity mask.
+std::vector<int> allowed_cores();
+
+}  // namespace weft::driver

@@ -1,0 +1,30 @@
+// Matching the words of a command line to a program's ports.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.hpp"
+
+namespace weft::driver {
+
+struct PortFile {
+  std::optional<std::size_t> port;  // Nothing for an archive of all ports.
+  std::filesystem::path path;
+};
+
+/// One file for each input port, in the ports' order. A single archive stands for all that no word names.
+std::vector<std::filesystem::path> match_inputs(const catalog::Entry& entry, std::span<const std::string> words);
+
+/// At least one file. A port that is named several times is written to several files.
+std::vector<PortFile> match_outputs(const catalog::Entry& entry, std::span<const std::string> words);
+
+/// The values of an option that is written [PORT=]VALUE, by input port.
+std::map<std::size_t, std::string> match_options(const catalog::Entry& entry, std::span<const std::string> words,
+                                                 std::string_view option);
+
+}  // namespace weft::driver

@@ -1,0 +1,28 @@
+// The words that ask for a run of a program on files.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace weft::driver {
+
+struct Request {
+  std::string program;
+  std::vector<std::string> inputs;  // Each is [PORT=]FILE.
+  std::vector<std::string> outputs;
+  std::vector<std::string> settings;  // Each is NAME=VALUE.
+  std::vector<std::string> layouts;   // Each is [PORT=]TYPE[:EXTENTS].
+  std::vector<std::string> columns;   // Each is [PORT=]COLUMN,...
+  std::string device;                 // One, several parted by commas, or "all".
+  int threads = 0;
+  int repeat = 0;  // With 0, one run and no warm-up.
+  std::int64_t chunk = 0;
+  std::size_t memory = 0;
+  std::string balance;
+  std::string report;
+  std::string trace;
+  std::string checkpoint;
+};
+
+}  // namespace weft::driver

@@ -1,0 +1,23 @@
+// The verbs that compile a program.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "driver/invocation.hpp"
+#include "weft/source.hpp"
+
+namespace weft::driver {
+
+/// No output is replaced until all have been written.
+void run(const Request& request, std::optional<Site> site = {});
+
+/// Without files, these assume ordinary float32 inputs.
+std::string explain(const Request& request, const std::string& form);
+std::string check(const Request& request);
+void export_program(const Request& request, const std::string& target, const std::filesystem::path& folder);
+
+/// Makes the folder if need be.
+void write_sources(const std::vector<SourceFile>& sources, const std::filesystem::path& folder);
+
+}  // namespace weft::driver
