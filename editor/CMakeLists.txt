@@ -1,0 +1,31 @@
+find_program(NPM npm REQUIRED)
+find_program(NODE node REQUIRED)
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft/editor)
+set(installed ${here}/node_modules/.weft-installed)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* static/* ${PROJECT_SOURCE_DIR}/examples/graphs/*.json)
+
+add_custom_command(OUTPUT ${installed}
+  COMMAND ${NPM} ci --ignore-scripts --include=dev --loglevel=error
+  COMMAND ${CMAKE_COMMAND} -E touch ${installed}
+  DEPENDS package-lock.json
+  WORKING_DIRECTORY ${here}
+  COMMENT "Installing the editor's packages"
+  VERBATIM)
+add_custom_command(OUTPUT ${folder}/main.js
+  COMMAND ${NODE} build.js ${folder}
+  DEPENDS ${installed} ${sources} build.js tsconfig.json
+  WORKING_DIRECTORY ${here}
+  COMMENT "Bundling the editor"
+  VERBATIM)
+add_custom_target(weft_editor ALL DEPENDS ${folder}/main.js)
+
+if(WEFT_BUILD_TESTS)
+  add_test(NAME editor COMMAND ${NPM} test -- --output ${CMAKE_CURRENT_BINARY_DIR}/test-results WORKING_DIRECTORY ${here})
+  set(environment
+    WEFT_COMMAND=$<TARGET_FILE:weft_command>
+    WEFT_MAKE_SPECTRUM=$<TARGET_FILE:make_spectrum>
+    WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
+  set_tests_properties(editor PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 600)
+endif()

@@ -1,0 +1,4 @@
+import {defineConfig} from "@playwright/test";
+import tests from "../playwright.config";
+
+export default defineConfig({...tests, testDir: ".", outputDir: "../test-results", reporter: "dot", timeout: 300_000});

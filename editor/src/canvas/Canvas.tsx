@@ -1,0 +1,80 @@
+import {Background, type Connection, Controls, type Edge, MiniMap, type OnConnectEnd, ReactFlow} from "@xyflow/react";
+import {SelectionMode, useReactFlow} from "@xyflow/react";
+import {type DragEvent, useEffect} from "react";
+import {useTheme} from "../controls/theme";
+import {withArrow} from "../graph/arrows";
+import type {End} from "../graph/graph";
+import {nodeWidth} from "../graph/layout";
+import {currentOutlines} from "../state/catalog";
+import {addNode, type Choice, connect} from "../state/commands";
+import {dropFile} from "../state/files";
+import {notify, useView} from "../state/view";
+import {currentWork} from "../state/work";
+import {useFlowEdges, useFlowNodes} from "./flow";
+import {NodeCard} from "./NodeCard";
+import {choiceFormat} from "./Palette";
+import {useShortcuts} from "./shortcuts";
+
+const nodeTypes = {card: NodeCard};
+const fitOptions = {maxZoom: 1, padding: 0.15};
+const multiSelectionKeys = ["Control", "Meta"];
+const minimapSize = {width: 130, height: 80};
+
+function isValidConnection({source, sourceHandle, target, targetHandle}: Connection | Edge): boolean {
+  const output: End = [Number(source), sourceHandle ?? ""];
+  const input: End = [Number(target), targetHandle ?? ""];
+  return !("refusal" in withArrow(currentWork(), currentOutlines(), output, input));
+}
+
+// React Flow's onConnect is silent about arrows that are not valid, and those need their reason told.
+const onConnectEnd: OnConnectEnd = (_event, {fromHandle, toHandle}) => {
+  if (!fromHandle || !toHandle) return;
+  const from: End = [Number(fromHandle.nodeId), fromHandle.id ?? ""];
+  const to: End = [Number(toHandle.nodeId), toHandle.id ?? ""];
+  if (fromHandle.type === toHandle.type) {
+    if (String(from) !== String(to)) notify("An arrow goes from an output to an input.");
+  } else if (fromHandle.type === "source") {
+    connect(from, to);
+  } else {
+    connect(to, from);
+  }
+};
+
+export function Canvas() {
+  const flow = useReactFlow();
+  const {nodes, onNodesChange} = useFlowNodes();
+  const {edges, onEdgesChange} = useFlowEdges();
+  const fits = useView((view) => view.fits);
+  useShortcuts();
+  useEffect(() => {
+    if (currentWork().graph.nodes.length > 0) void flow.fitView(fitOptions);
+  }, [flow, fits]);
+
+  function onDrop({dataTransfer, clientX, clientY}: DragEvent) {
+    const {x, y} = flow.screenToFlowPosition({x: clientX, y: clientY});
+    const position = {x: x - nodeWidth / 2, y: y - 16};
+    const choice = dataTransfer.getData(choiceFormat);
+    if (choice) addNode(JSON.parse(choice) as Choice, position);
+    else if (dataTransfer.files[0]) void dropFile(dataTransfer.files[0], position);
+  }
+
+  return (
+    <section className="canvas" aria-label="Canvas" onDrop={onDrop}>
+      <ReactFlow
+        {...{nodes, edges, nodeTypes, onNodesChange, onEdgesChange, isValidConnection, onConnectEnd}}
+        colorMode={useTheme()}
+        minZoom={0.05}
+        connectOnClick={false}
+        deleteKeyCode={null}
+        selectionMode={SelectionMode.Partial}
+        multiSelectionKeyCode={multiSelectionKeys}
+        attributionPosition="top-right"
+      >
+        <Background gap={20} />
+        <Controls showInteractive={false} fitViewOptions={fitOptions} />
+        {nodes.length > 0 && <MiniMap pannable zoomable style={minimapSize} />}
+      </ReactFlow>
+      {nodes.length === 0 && <p className="empty">Add a node from the palette, or drop a data file or a graph here.</p>}
+    </section>
+  );
+}

@@ -1,0 +1,18 @@
+import {useEffect, useRef} from "react";
+import {colorOf, useTheme} from "../controls/theme";
+import type {Line, Picture} from "../server/types";
+import {paintLine, paintPicture} from "./paint";
+
+export type Drawing = Line | Picture;
+
+/** A line or an image, without axes. */
+export function Sketch({drawing}: {drawing: Drawing}) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const theme = useTheme();
+  useEffect(() => {
+    if (!canvas.current) return;
+    if (drawing.view === "image") paintPicture(canvas.current, drawing);
+    else paintLine(canvas.current, drawing, colorOf("accent"));
+  }, [drawing, theme]);
+  return <canvas ref={canvas} className={`sketch ${drawing.view}`} aria-hidden />;
+}

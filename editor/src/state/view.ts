@@ -1,0 +1,39 @@
+// What is shown of the work. None of it is saved in the graph or undone.
+import {create} from "zustand";
+import type {End} from "../graph/graph";
+import type {Diagnostic} from "../server/types";
+
+export type Tab = "node" | "compiled" | "run";
+
+interface View {
+  selection: ReadonlySet<number>;
+  /** The output in the large preview. It follows the selection unless it is pinned. */
+  watched?: End;
+  isPinned: boolean;
+  tab: Tab;
+  theme?: "light" | "dark";
+  showsThumbnails: boolean;
+  /** Counts the requests to bring the whole graph into sight. */
+  fits: number;
+  problems: Diagnostic[];
+  fused: number[][];
+  uploading: ReadonlySet<string>;
+  jobId?: string;
+  notice?: {text: string};
+}
+
+export const useView = create<View>(() => ({
+  selection: new Set(),
+  isPinned: false,
+  tab: "node",
+  showsThumbnails: true,
+  fits: 0,
+  problems: [],
+  fused: [],
+  uploading: new Set(),
+}));
+
+export const notify = (text: string) => useView.setState({notice: {text}});
+export const fitView = () => useView.setState(({fits}) => ({fits: fits + 1}));
+export const showTab = (tab: Tab) => useView.setState({tab});
+export const showEditor = () => location.assign("#editor");
