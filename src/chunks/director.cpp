@@ -201,6 +201,8 @@ class Director {
 
   Range range_of(const Launch& launch) const {
     const Cutter& cutter = launch.exchange.cutter();
+    if (const Excerpt* excerpt = ledger_.excerpt; excerpt != nullptr && excerpt->rowwise.contains(launch.kernel))
+      return {std::min(excerpt->rows.begin, cutter.items()), std::min(excerpt->rows.end, cutter.items())};
     if (!is_head(launch.kernel)) return {0, cutter.items()};
     if (cutter.items() < ledger_.done)
       fail("the output has become shorter as the input went on, after some was delivered");
@@ -225,6 +227,8 @@ class Director {
   void record(const Launch& launch) {
     const bool goes_on = is_head(launch.kernel);
     const double cost = goes_on ? std::numeric_limits<double>::infinity() : launch.exchange.cutter().cost();
+    if (ledger_.excerpt != nullptr && !ledger_.excerpt->rowwise.contains(launch.kernel))
+      ledger_.excerpt->cost_of_rest += cost;
     if (cost < ledger_.heaviest) return;
     if (!goes_on || cost > ledger_.heaviest) ledger_.shares.clear();
     ledger_.heaviest = cost;

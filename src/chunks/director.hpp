@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "chunks/checkpoint.hpp"
 #include "chunks/head.hpp"
@@ -17,10 +18,18 @@ struct Places {
   std::map<std::string, std::function<Place(DType, const Extents&)>> outputs{};
 };
 
+/// For a run of which only some rows of the outputs are wanted. The others are left undefined.
+struct Excerpt {
+  Range rows;                     // They may reach past the end.
+  std::set<std::size_t> rowwise;  // As `find_rowwise` gives them.
+  double cost_of_rest = 0;        // The run adds up that of the other kernels.
+};
+
 /// What one part of a run hands on to the next.
 struct Ledger {
   Places places{};
   Checkpoint* checkpoint = nullptr;  // If so, no output may have a place.
+  Excerpt* excerpt = nullptr;
 
   std::optional<Head> head{};
   std::int64_t done = 0;                           // Items of the head's kernel.

@@ -2,32 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "chunks/phase.hpp"
-#include "compile/accesses.hpp"
+#include "chunks/rowwise.hpp"
 #include "compile/lifetimes.hpp"
-#include "compile/linear.hpp"
 #include "ir/print.hpp"
 
 namespace weft::chunks {
 namespace {
-
-// The halo, if all reads are the range moved by constants.
-std::optional<std::pair<std::int64_t, std::int64_t>> halo_of(Phase& phase, const Operand& operand) {
-  ir::Graph& graph = phase.program.graph;
-  std::int64_t before = 0;
-  std::int64_t after = 0;
-  for (const Operand::Read& read : operand.reads) {
-    const compiler::Window window = compiler::window_of(graph, graph.sub(read.position, phase.origin));
-    const auto low = window.bounded ? graph.as_integer(window.low) : std::nullopt;
-    const auto high = window.bounded ? graph.as_integer(window.high) : std::nullopt;
-    if (!low || !high || window.scale != 1) return std::nullopt;
-    before = std::max(before, -*low);
-    after = std::max(after, *high);
-  }
-  return std::pair(before + phase.split.halo, after + phase.split.halo);
-}
 
 std::string describe(Phase& phase, const Operand& operand) {
   if (operand.axis == Split::no_axis) return "whole";

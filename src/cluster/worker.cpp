@@ -1,7 +1,9 @@
 #include "cluster/worker.hpp"
 
+#include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "chunks/rowwise.hpp"
 #include "cluster/controller.hpp"
 #include "cluster/trader.hpp"
 #include "graph/entry.hpp"
@@ -10,9 +12,12 @@
 namespace weft::cluster {
 namespace {
 
+// In additions: some milliseconds.
+constexpr double least_cost_to_warn_of = 1e8;
+
 Device device_for(const Module& module) {
   const DeviceOptions options{.threads = static_cast<int>(module.attribute("threads", 0))};
-  const std::string name = module.attribute("pe").value_or("cpu");
+  const std::string name = module.attribute("pe").value_or("");
   if (name != "gpu") return Device(name == "fpga" ? "fpga-sim" : name, options);
   try {
     return Device("cuda", options);
@@ -38,13 +43,12 @@ void serve_tasks(modules::Link& link, const Device& device) {
   }
 }
 
-// Under a control module, it gives rows of the outputs from the whole inputs. The compiler leaves out what other rows
-// alone need, as far as it can fuse.
+// Under a control module, it gives rows of the outputs from the whole inputs.
 class RowsOfProgram {
  public:
-  RowsOfProgram(Module& module, const std::string& program, const Device& device) {
+  RowsOfProgram(Module& module, const std::string& program, const Device& device) : program_(program) {
     const std::vector<std::string> settings = words_in(module.attribute("set").value_or(""));
-    catalog::Entry entry = graph::open_program(program, settings);
+    const catalog::Entry entry = graph::open_program(program, settings);
     std::vector<catalog::Given> given;
     for (const catalog::Port& port : entry.inputs) {
       const std::string name = array_for(module, port);
@@ -52,23 +56,35 @@ class RowsOfProgram {
       given.push_back({array.dtype(), array.extents(), fmt::format("the shared array '{}'", name)});
       arguments_.emplace_back(port.name, array);
     }
-    for (const catalog::Port& port : entry.outputs)
+    for (const catalog::Port& port : entry.outputs) {
       outputs_.emplace_back(port.name, module.array(array_for(module, port)));
-    entry.build = [this, whole = entry.build](std::span<const Array> inputs, const catalog::Context& context) {
-      return cut(whole(inputs, context));
-    };
+      if (outputs_.back().second.rank() == 0) refuse("the shared array of the output '{}' has no rows", port.name);
+    }
     const catalog::Instance instance = catalog::instantiate(entry, given, {entry.parameters, settings});
     std::ranges::copy(instance.parameters, std::back_inserter(arguments_));
-    executable_ = compile(instance.program, device);
+    job_.emplace(instance.program, JobOptions{.devices = {device}, .policy = balance::by_shares()});
+    rowwise_ = chunks::find_rowwise(api::Handles::of(*job_).script().plan);
   }
 
-  void operator()(Rows rows) const {
-    std::vector<Argument> arguments = arguments_;
-    arguments.emplace_back("first row", rows.ofst);
-    arguments.emplace_back("end row", rows.ofst + rows.size);
-    for (const auto& [port, array] : outputs_)
-      arguments.emplace_back(port, rows_of(array, port, {rows.ofst, rows.ofst + rows.size}));
-    std::ranges::for_each(executable_->run(arguments).warnings, print_warning);
+  // The last rows take with them whatever is longer than the outputs, so that all of it is checked by some worker.
+  void compute(Rows wanted) {
+    const chunks::Range rows{wanted.ofst, wanted.ofst + wanted.size};
+    chunks::Excerpt excerpt{rows, rowwise_};
+    if (rows.end == outputs_[0].second.extents()[0]) excerpt.rows.end = std::numeric_limits<std::int64_t>::max();
+    chunks::Ledger ledger{.excerpt = &excerpt};
+    const Results results = chunks::run(api::Handles::of(*job_), arguments_, {}, {}, ledger);
+    for (std::size_t k = 0; const auto& [port, array] : outputs_) {
+      const Buffer& whole = results.outputs[k++].second;
+      if (whole.dtype() != array.dtype() || whole.extents() != array.extents()) {
+        refuse("the output '{}' is {}{}, but its shared array is {}{}", port, name_of(whole.dtype()),
+               format_extents(whole.extents()), name_of(array.dtype()), format_extents(array.extents()));
+      }
+      const Buffer part = rows_of(whole, port, rows);
+      std::copy_n(part.data(), part.byte_size(), rows_of(array, port, rows).mutable_data());
+    }
+    std::ranges::for_each(results.warnings, print_warning);
+    if (excerpt.cost_of_rest > least_cost_to_warn_of && !std::exchange(has_warned_, true))
+      print_warning(fmt::format("{} cannot be cut into rows throughout, so it repeats work for each range", program_));
   }
 
  private:
@@ -80,24 +96,12 @@ class RowsOfProgram {
     return port.alias.empty() ? port.name : port.alias;
   }
 
-  std::vector<Array> cut(const std::vector<Array>& results) const {
-    const Extent first(parameter("first row", std::int64_t{0}));
-    const Extent end(parameter("end row", std::int64_t{0}));
-    std::vector<Array> parts;
-    for (const auto& [port, array] : outputs_) {
-      const Array& whole = results[parts.size()];
-      if (whole.rank() == 0 || array.rank() == 0) refuse("the output '{}' has no rows", port);
-      parts.push_back(
-          require(slice(whole, 0, first, end), Array(whole.extent(0)) == array.extents()[0],
-                  fmt::format("the output '{}' has {{}} rows, but its shared array has {}", port, array.extents()[0]),
-                  {whole.extent(0)}));
-    }
-    return parts;
-  }
-
+  std::string program_;
   std::vector<Argument> arguments_;
   std::vector<std::pair<std::string, Buffer>> outputs_;
-  std::optional<Executable> executable_;
+  std::optional<Job> job_;
+  std::set<std::size_t> rowwise_;
+  bool has_warned_ = false;
 };
 
 }  // namespace
@@ -108,8 +112,8 @@ void run_worker(const std::string& program) {
     Module module;
     const Device device = device_for(module);
     if (module.attribute("serves") == "tasks") return serve_tasks(link, device);
-    const RowsOfProgram compute(module, program, device);
-    module.serve(std::cref(compute));
+    RowsOfProgram rows(module, program, device);
+    module.serve(std::bind_front(&RowsOfProgram::compute, &rows));
   } catch (const std::exception& error) {
     link.report(error);
   }
