@@ -10,7 +10,6 @@
 #include "cluster/group.hpp"
 #include "cluster/trader.hpp"
 #include "driver/identity.hpp"
-#include "graph/entry.hpp"
 
 namespace weft::cluster {
 namespace {
@@ -43,6 +42,20 @@ Ranges joined(Ranges ranges) {
     fewer.back().end = range.end;
   }
   return fewer;
+}
+
+// What decides the results of a group's workers, however many there are and wherever their files lie. What a control
+// module does shows in the arrays, so it may be built again.
+std::vector<std::string> marks_of(const GroupEntry& group, const Attributes& overrides) {
+  std::set<std::string> marks;
+  for (const WorkerEntry& worker : group.workers) {
+    Attributes attributes = overrides;
+    attributes.insert(worker.attributes.begin(), worker.attributes.end());
+    for (const char* name : {"pe", "stall", "threads", "timeout"}) attributes.erase(name);
+    const bool is_read = worker.kind != WorkerEntry::Kind::control && worker.target.starts_with('/');
+    marks.insert(pack(is_read ? driver::fingerprint_of_file(worker.target) : worker.name, attributes).head);
+  }
+  return {marks.begin(), marks.end()};
 }
 
 class Application {
@@ -96,14 +109,9 @@ class Application {
       arrays += pack(name, array.dtype(), array.extents(), fingerprint(array)).head;
     page_ = fingerprint(pack(rounds_, round_, arrays).head);
     if (checkpoint_) return;
-    std::set<std::string> modules;
-    for (const WorkerEntry& worker : configuration_.groups[network_.rank()].workers) {
-      const bool is_file = graph::names_a_graph(worker.target);
-      modules.insert(
-          pack(is_file ? driver::fingerprint_of_file(worker.target) : worker.target, worker.attributes).head);
-    }
-    checkpoint_.emplace(std::filesystem::path(start_.checkpoint) / fmt::format("group-{}", network_.rank()),
-                        fingerprint(pack(page_, std::vector(modules.begin(), modules.end()), start_.overrides).head));
+    checkpoint_.emplace(
+        std::filesystem::path(start_.checkpoint) / fmt::format("group-{}", network_.rank()),
+        fingerprint(pack(page_, marks_of(configuration_.groups[network_.rank()], start_.overrides)).head));
   }
 
   Ranges known() { return checkpoint_ ? checkpoint_->lasting().ranges(page_) : Ranges(); }

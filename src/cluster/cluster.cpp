@@ -98,7 +98,11 @@ void lead(Network& network, const driver::Request& request, const Options& optio
   }
 }
 
+// mpirun kills all ranks as soon as one has ended on its SIGTERM, so this one stays while rank 0 tidies up.
 void follow(Network& network) {
+  const std::stop_source signalled;
+  const std::stop_callback on_signal(signalled.get_token(), [&] { network.raise_alarm({Cancelled().what()}); });
+  const driver::Interruption interruption(signalled);
   try {
     network.send(0, greetings, pack(Presence::here()));
     const auto start = unpack<Start>(network.receive(0, orders));

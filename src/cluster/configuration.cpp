@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <charconv>
-#include <fstream>
 #include <iterator>
 #include <pugixml.hpp>
+#include <set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "catalog/catalog.hpp"
-#include "formats/input_file.hpp"
+#include "formats/text_file.hpp"
 
 namespace weft::cluster {
 namespace {
@@ -37,7 +37,8 @@ class Parser {
   Parser(const std::string& text, const fs::path& path) : path_(path) {
     for (std::size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1))
       line_ends_.push_back(at);
-    const pugi::xml_parse_result parsed = document_.load_buffer(text.data(), text.size());
+    const pugi::xml_parse_result parsed = document_.load_buffer(
+        text.data(), text.size(), pugi::parse_default | pugi::parse_wnorm_attribute, pugi::encoding_utf8);
     if (!parsed) complain(line_at(parsed.offset), "this is not XML: {}", parsed.description());
   }
 
@@ -45,7 +46,10 @@ class Parser {
     const pugi::xml_node application = document_.document_element();
     if (std::string_view(application.name()) != "application")
       complain(line_of(application), "the outermost element must be <application>, not <{}>", application.name());
-    expect_children(application, {"module", "group"});
+    for (const pugi::xml_node other : document_.children()) {
+      if (other != application) complain(line_of(other), "<{}> stands outside the <application>", other.name());
+    }
+    expect_form(application, {"module", "group"});
     for (const pugi::xml_node module : application.children("module")) add_module(module);
     for (const pugi::xml_node group : application.children("group")) {
       if (!groups_.emplace(whole(group, "id"), group).second)
@@ -74,10 +78,18 @@ class Parser {
     refuse("{}:{}: {}", path_.string(), line, fmt::format(message, std::forward<Args>(args)...));
   }
 
-  void expect_children(pugi::xml_node parent, const std::vector<std::string>& names) const {
-    for (const pugi::xml_node child : parent.children()) {
-      if (child.type() == pugi::node_element && std::ranges::count(names, child.name()) == 0)
-        complain(line_of(child), "{}", unknown_name("element", child.name(), names));
+  // pugixml lets an attribute be given twice.
+  void expect_form(pugi::xml_node node, const std::vector<std::string>& children = {}) const {
+    std::set<std::string_view> seen;
+    for (const pugi::xml_attribute attribute : node.attributes()) {
+      if (!seen.insert(attribute.name()).second)
+        complain(line_of(node), "the attribute '{}' is given twice", attribute.name());
+    }
+    for (const pugi::xml_node child : node.children()) {
+      if (child.type() != pugi::node_element) continue;
+      if (children.empty()) complain(line_of(child), "<{}> cannot stand inside <{}>", child.name(), node.name());
+      if (std::ranges::count(children, child.name()) == 0)
+        complain(line_of(child), "{}", unknown_name("element", child.name(), children));
     }
   }
 
@@ -114,6 +126,7 @@ class Parser {
   }
 
   void add_module(pugi::xml_node module) {
+    expect_form(module);
     if (!modules_.emplace(whole(module, "id"), module).second)
       complain(line_of(module), "there are two modules with the id {}", whole(module, "id"));
     const std::vector<std::string> types{"compute", "control", "io"};
@@ -137,6 +150,7 @@ class Parser {
   }
 
   std::optional<WorkerEntry> read_worker(pugi::xml_node worker) {
+    expect_form(worker);
     const std::int64_t id = whole(worker, "module");
     if (!modules_.contains(id)) complain(line_of(worker), "unknown module {}: no <module> has that id", id);
     const pugi::xml_node module = modules_.at(id);
@@ -153,13 +167,14 @@ class Parser {
   }
 
   GroupEntry read_group(std::int64_t id, pugi::xml_node node) {
-    expect_children(node, {"worker", "output"});
+    expect_form(node, {"worker", "output"});
     GroupEntry group{id, share_of(node), {}, {}, line_of(node)};
     for (const pugi::xml_node worker : node.children("worker")) {
       if (group.workers.size() == max_workers) complain(line_of(worker), "a group has at most {} workers", max_workers);
       if (std::optional<WorkerEntry> entry = read_worker(worker)) group.workers.push_back(std::move(*entry));
     }
     for (const pugi::xml_node output : node.children("output")) {
+      expect_form(output);
       const auto target = groups_.find(whole(output, "id"));
       if (group.output) complain(line_of(output), "a group has at most one <output>");
       if (target == groups_.end()) complain(line_of(output), "no <group> has the id {}", whole(output, "id"));
@@ -232,13 +247,7 @@ class Parser {
   std::map<std::int64_t, pugi::xml_node> groups_;
 };
 
-std::string read_text(const fs::path& path) {
-  if (formats::expect_regular_file(path) > max_file_bytes)
-    refuse("{} is larger than the {} that a configuration may be", path.string(), format_bytes(max_file_bytes));
-  std::ifstream file(path, std::ios::binary);
-  if (!file) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
-  return {std::istreambuf_iterator<char>(file), {}};
-}
+std::string read_text(const fs::path& path) { return formats::read_text_file(path, "configuration", max_file_bytes); }
 
 // What a running application rests on.
 auto frame_of(const Configuration& configuration) {
