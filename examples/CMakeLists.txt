@@ -19,3 +19,14 @@ weft_lesson(06_streams "^0.5 2 4 6 8 4.5 ")
 find_package(OpenSSL REQUIRED)
 add_executable(make_spectrum make_spectrum.cpp)
 target_link_libraries(make_spectrum PRIVATE fmt::fmt OpenSSL::Crypto)
+
+# A configuration names its modules from its own folder, so all go to one. The tests of the cluster run them.
+foreach(file match.xml price.xml nbody/nbody.xml nbody/pull.json)
+  configure_file(cluster/${file} cluster/${file} COPYONLY)
+endforeach()
+foreach(module control pull)
+  add_executable(nbody_${module} cluster/nbody/${module}.cpp)
+  target_link_libraries(nbody_${module} PRIVATE Weft::weft)
+  set_target_properties(nbody_${module} PROPERTIES
+    OUTPUT_NAME ${module} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cluster/nbody)
+endforeach()
