@@ -33,13 +33,16 @@ function ThemeSwitch() {
 
 function LinkBanner() {
   const link = useLink();
-  if (link !== "lost" && link !== "locked") return null;
+  if (link === "lost") {
+    return <p className="banner" role="alert">Disconnected from the server, and trying again. You can still edit and save.</p>;
+  }
+  if (link !== "locked") return null;
   return (
-    <p className="banner" role="alert">
-      {link === "lost"
-        ? "Disconnected from the server, and trying again. You can still edit and save."
-        : "The server wants its token. Open the link that weft serve printed."}
-    </p>
+    <form className="banner" action="./">
+      <span role="alert">Open the link that weft serve printed, or give the server's token:</span>
+      <input type="password" name="token" aria-label="Token" required />
+      <button>Connect</button>
+    </form>
   );
 }
 

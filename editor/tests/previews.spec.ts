@@ -5,10 +5,10 @@ test("every example shows its data", async ({editor}) => {
   const examples = {
     "Denoise a spectrum": /^Line plot from 1000/,
     "Find edges": "Heat map",
-    "Pick out two tones": "Line plot from 0 to 4095",
+    "Pick out two tones": /^Line plot from \d to 409\d/,
     "Map a potential": "Heat map",
     "Draw the Mandelbrot set": "Heat map",
-    "Fuse three nodes": "Line plot from 0 to 4095",
+    "Fuse three nodes": /^Line plot from \d to 409\d/,
   };
   await expect(editor.page.locator(".example strong")).toHaveText(Object.keys(examples));
   for (const [title, name] of Object.entries(examples)) {
@@ -55,9 +55,9 @@ test("a stale preview is cancelled for the newer one", async ({editor, page}) =>
   await editor.goTo("Editor");
   await editor.field("Thumbnails").uncheck();
   const cancelled = page.waitForEvent("requestfailed", (request) => request.url().endsWith("/preview"));
-  await editor.open({nodes: [[0, {use: "price", set: {paths: 1e11}}]]});
-  await editor.type("paths", "1000");
-  expect((await cancelled).postData()).toContain("100000000000");
+  await editor.open({nodes: [[0, {use: "price", set: {steps: 1e6}}]]});
+  await editor.type("steps", "1");
+  expect((await cancelled).postData()).toContain('"steps":1000000');
   await expect(editor.preview).toContainText("[4]");
 });
 

@@ -36,7 +36,10 @@ test("editing goes on without the server, and previews come back with it", async
   await expect(page.getByText("Disconnected from the server")).toBeHidden();
 });
 
-test("without the token, the page says what to do", async ({page, server}) => {
+test("without the token, the page asks for it", async ({page, server}) => {
   await page.goto(server.origin);
   await expect(page.getByRole("alert")).toContainText("Open the link that weft serve printed");
+  await page.getByLabel("Token").fill(server.token);
+  await page.getByRole("button", {name: "Connect"}).click();
+  await expect(page.getByRole("button", {name: "Choose a file…"})).toBeEnabled();
 });

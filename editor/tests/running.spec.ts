@@ -76,7 +76,7 @@ test("a failed job gives its reason, and can be deleted", async ({editor, page})
 });
 
 test("a long job shows progress and is cancelled", async ({editor, page}) => {
-  await editor.open({nodes: [[0, {use: "price", set: {paths: 1e11}}]]});
+  await editor.open({nodes: [[0, {use: "price", set: {steps: 1e6}}]]});
   await editor.showTab("Run");
   await editor.button("Start the job").click();
   await expect(page.getByRole("article").getByRole("status")).toHaveText("running");
@@ -91,7 +91,7 @@ test("fused nodes and their code are shown", async ({editor, page}) => {
   await expect(page.getByText("The graph becomes 1 kernel.")).toBeVisible();
   await expect(editor.canvas.getByText("fused: group 1")).toHaveCount(3);
   await editor.field("Form of the code").selectOption("opencl");
-  await expect(editor.field("Generated code")).toContainText("kernel void");
+  await expect(editor.field("Generated code")).toContainText("KERNEL(weft_0)");
 });
 
 test("the devices are listed", async ({editor, page}) => {

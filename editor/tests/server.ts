@@ -22,19 +22,25 @@ export class Server {
     return new URL(this.link).origin;
   }
 
-  /** Started again, it has the same port. */
+  get token(): string {
+    return new URL(this.link).searchParams.get("token") ?? "";
+  }
+
+  /** Started again, it has the same port and token. */
   async start(): Promise<void> {
     const port = this.link ? new URL(this.link).port : "0";
     const child = spawn(command, ["serve", "--port", port, "--state", this.state], {
-      env: {...process.env, WEFT_TOKEN: "token-of-the-editor-tests"},
-      stdio: ["ignore", "pipe", "inherit"],
+      env: {...process.env, WEFT_TOKEN: this.link ? this.token : undefined},
+      stdio: ["ignore", "pipe", "pipe"],
     });
     this.child = child;
+    let log = "";
+    child.stderr.on("data", (text) => (log += text));
     const lines = createInterface({input: child.stdout});
     const [first] = await Promise.race([once(lines, "line"), once(lines, "close")]);
     const link = /http:\/\/\S+/.exec(first ?? "");
-    if (!link) throw new Error(`${command} serve printed no link`);
-    this.link = link[0];
+    if (!link) throw new Error(`${command} serve printed no link: ${log}`);
+    this.link ||= link[0];
   }
 
   async stop(): Promise<void> {
