@@ -17,13 +17,13 @@ set_target_properties(bench_opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_C
 target_link_libraries(bench_opencl PRIVATE bench_common OpenCL::OpenCL)
 
 add_executable(weft_bench
-  application_peers.cpp applications.cpp chunks.cpp command.cpp files.cpp halide_peers.cpp main.cpp opencv_peers.cpp
-  openmp_peers.cpp overheads.cpp workloads.cpp)
+  application_peers.cpp applications.cpp chunks.cpp cluster.cpp command.cpp files.cpp halide_peers.cpp main.cpp
+  opencv_peers.cpp openmp_peers.cpp overheads.cpp server.cpp workloads.cpp)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(weft_bench SYSTEM PRIVATE ${HALIDE_INCLUDE} ${OPENCV_INCLUDE})
 target_link_libraries(weft_bench PRIVATE
-  bench_common weft_api_headers weft_formats weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
+  bench_common client weft_client_headers weft_api_headers weft_formats weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
   ${FFTW_THREADS} ${FFTW} TBB::tbb)
 target_compile_definitions(weft_bench PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>"
                                               BENCH_OPENCL="$<TARGET_FILE:bench_opencl>")

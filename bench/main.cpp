@@ -8,8 +8,10 @@
 
 #include "base/text.hpp"
 #include "chunks.hpp"
+#include "cluster.hpp"
 #include "files.hpp"
 #include "overheads.hpp"
+#include "server.hpp"
 #include "weft/weft.hpp"
 #include "workloads.hpp"
 
@@ -31,7 +33,7 @@ void print_row(const Workload& workload) {
 }
 
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
-  std::vector<std::string> names{"opencl", "files", "chunks", "overheads"};
+  std::vector<std::string> names{"opencl", "files", "chunks", "cluster", "server", "overheads"};
   for (const Workloads& group : {stencils_and_sums(), applications()}) {
     for (const auto& [name, make] : group) names.push_back(name);
   }
@@ -59,6 +61,8 @@ void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) 
     throw RunError("the OpenCL workload failed");
   if (is_chosen("files")) print_file_speeds(scratch);
   if (is_chosen("chunks")) print_chunk_speeds(scratch);
+  if (is_chosen("cluster")) print_cluster_speeds(scratch);
+  if (is_chosen("server")) print_server_speeds(scratch);
   if (!is_chosen("overheads")) return;
   fmt::print("\n| Overhead | |\n|---|--:|\n");
   fmt::print("| one call of `a*b+c` on 1,000 floats | {:.2f} µs |\n", 1e6 * seconds_per_small_call());

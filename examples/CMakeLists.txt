@@ -30,3 +30,9 @@ foreach(module control pull)
   set_target_properties(nbody_${module} PROPERTIES
     OUTPUT_NAME ${module} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cluster/nbody)
 endforeach()
+
+# The tests of the server run these.
+foreach(name compress fft)
+  add_executable(client_${name} clients/${name}.cpp)
+  target_link_libraries(client_${name} PRIVATE Weft::client)
+endforeach()

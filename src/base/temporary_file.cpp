@@ -33,10 +33,6 @@ void TemporaryFile::read(std::uint64_t offset, std::span<std::byte> bytes) const
   if (count != std::ssize(bytes)) fail_with(count < 0 ? errno : EIO);
 }
 
-void TemporaryFile::discard(std::uint64_t end) const {
-  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(end));
-}
-
 std::shared_ptr<std::byte> TemporaryFile::map(std::size_t bytes) const {
   if (struct statvfs disk{};
       fstatvfs(descriptor_, &disk) == 0 && disk.f_blocks > 0 && bytes / disk.f_frsize > disk.f_bavail)

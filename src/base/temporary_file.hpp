@@ -20,8 +20,6 @@ class TemporaryFile {
 
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
-  /// Gives the disk back the bytes before `end`, if the file system can do that.
-  void discard(std::uint64_t end) const;
 
   /// Takes that much of the disk, so that no later write can fail, and maps it. The mapping may outlive this.
   std::shared_ptr<std::byte> map(std::size_t bytes) const;

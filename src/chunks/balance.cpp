@@ -1,6 +1,7 @@
 #include "weft/balance.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/errors.hpp"
@@ -14,6 +15,14 @@ constexpr double most_seconds = 0.25;
 // The same in additions, for a first range.
 constexpr double least_cost = 0x1p20;
 constexpr double most_cost = 0x1p30;
+
+// A device works in blocks of vectors, and a part of one takes as long as a whole.
+constexpr std::uint64_t largest_block = 64;
+
+std::int64_t in_whole_blocks(double items) {
+  const auto count = static_cast<std::uint64_t>(std::clamp(items, 1.0, 0x1p62));
+  return static_cast<std::int64_t>(count - count % std::min(std::bit_floor(count), largest_block));
+}
 
 double count_active(const Demand& demand) {
   return static_cast<double>(std::ranges::count(demand.workers, true, &Demand::Worker::is_active));
@@ -45,7 +54,7 @@ double measured_range(const Demand& demand) {
 Policy by_throughput() {
   return [](const Demand& demand) {
     const double items = demand.workers[demand.asking].speed > 0 ? measured_range(demand) : first_range(demand);
-    return static_cast<std::int64_t>(std::clamp(items, 1.0, static_cast<double>(demand.suggested)));
+    return std::min(in_whole_blocks(items), demand.suggested);
   };
 }
 

@@ -10,8 +10,9 @@
 namespace weft::chunks {
 namespace {
 
-// How far an input may run ahead of the head, in bytes.
-constexpr std::uint64_t max_backlog = 32 << 20;
+// How far an input may run ahead of the head, in bytes. With what the head is at work on, it stays in a cache.
+constexpr std::uint64_t max_backlog = 4 << 20;
+constexpr std::size_t most_spool_memory = 4 * max_backlog;
 
 }  // namespace
 
@@ -19,6 +20,9 @@ Flow::Flow(std::shared_ptr<Team> team, std::vector<Argument> arguments, const st
            Streams streams)
     : team_(std::move(team)), arguments_(std::move(arguments)), streams_(std::move(streams)) {
   const ir::Program& program = team_->script().plan.program;
+  const std::size_t limit = team_->options().memory;
+  const std::size_t spool_memory =
+      limit > 0 ? std::min(most_spool_memory, limit / 4 / std::max<std::size_t>(pushed.size(), 1)) : most_spool_memory;
   std::vector<std::string> names;
   std::set<ir::ArrayId> arriving;
   for (const ir::ArrayId array : ir::inputs_of(program)) {
@@ -31,11 +35,12 @@ Flow::Flow(std::shared_ptr<Team> team, std::vector<Argument> arguments, const st
     if (row.size() + 1 != shape.size() || element_count(type, row) == 0)
       refuse("'{}' has {} axes, so it cannot be pushed in rows of the shape {}", input.name, shape.size(),
              format_extents(row));
-    spools_.try_emplace(input.name, array, type, row, element_count(type, row) * size_of(type));
+    inlets_.try_emplace(input.name, array, type, row, element_count(type, row) * size_of(type),
+                        std::make_unique<Spool>(spool_memory));
     arriving.insert(array);
   }
   for (const std::string& name : std::views::keys(pushed)) {
-    if (!spools_.contains(name)) refuse("{}", unknown_name("input", name, names));
+    if (!inlets_.contains(name)) refuse("{}", unknown_name("input", name, names));
   }
   ledger_.head = find_head(*team_, arriving, streams_.sinks);
   if (ledger_.head) follower_ = std::jthread([this](const std::stop_token& stop) { follow(stop); });
@@ -47,40 +52,37 @@ void Flow::throw_any_error() const {
 }
 
 void Flow::push(const std::string& port, const Buffer& elements) {
-  const auto found = spools_.find(port);
-  if (found == spools_.end()) refuse("'{}' is not an input that is pushed", port);
-  Spool& spool = found->second;
-  if (elements.dtype() != spool.type)
-    refuse("'{}' takes {}, but is given {}", port, name_of(spool.type), name_of(elements.dtype()));
+  const auto found = inlets_.find(port);
+  if (found == inlets_.end()) refuse("'{}' is not an input that is pushed", port);
+  Inlet& inlet = found->second;
+  if (elements.dtype() != inlet.type)
+    refuse("'{}' takes {}, but is given {}", port, name_of(inlet.type), name_of(elements.dtype()));
   std::unique_lock lock(mutex_);
   if (has_ended_) refuse("'{}' is pushed to after the stream has finished", port);
-  changed_.wait(lock, [&] { return !ledger_.head || error_ || spool.size - spool.seen < max_backlog; });
+  changed_.wait(lock, [&] { return !ledger_.head || error_ || inlet.size - inlet.seen < max_backlog; });
   throw_any_error();
   lock.unlock();
-  spool.file.write(spool.size, {elements.data(), elements.byte_size()});
+  inlet.spool->append({elements.data(), elements.byte_size()});
   lock.lock();
-  spool.size += elements.byte_size();
+  inlet.size += elements.byte_size();
   changed_.notify_all();
 }
 
-// Makes the spools sources, of the rows that they have. Until the end, those that share an extent get the shortest.
+// Makes the inlets sources, of the rows that they have. Until the end, those that share an extent get the shortest.
 void Flow::offer(bool has_ended) {
   const ir::Program& program = team_->script().plan.program;
-  for (auto& [name, spool] : spools_) {
-    if (has_ended && spool.size % spool.row_bytes != 0)
-      refuse("'{}' ends after {} bytes, in the middle of a row of {}", name, spool.size, spool.row_bytes);
-    std::uint64_t rows = spool.size / spool.row_bytes;
-    for (const Spool& other : std::views::values(spools_)) {
-      if (!has_ended && program[other.array].shape[0] == program[spool.array].shape[0])
+  for (auto& [name, inlet] : inlets_) {
+    if (has_ended && inlet.size % inlet.row_bytes != 0)
+      refuse("'{}' ends after {} bytes, in the middle of a row of {}", name, inlet.size, inlet.row_bytes);
+    std::uint64_t rows = inlet.size / inlet.row_bytes;
+    for (const Inlet& other : std::views::values(inlets_)) {
+      if (!has_ended && program[other.array].shape[0] == program[inlet.array].shape[0])
         rows = std::min(rows, other.size / other.row_bytes);
     }
-    Extents extents = spool.row;
+    Extents extents = inlet.row;
     extents.insert(extents.begin(), static_cast<std::int64_t>(rows));
-    streams_.sources[name] = {spool.type, extents, [&own = spool](std::uint64_t offset, std::span<std::byte> to) {
-                                if (offset < own.discarded) bug("a part of a stream is read after it was let go");
-                                own.file.read(offset, to);
-                              }};
-    spool.seen = spool.size;
+    streams_.sources[name] = {inlet.type, extents, std::bind_front(&Spool::read, inlet.spool.get())};
+    inlet.seen = inlet.size;
   }
 }
 
@@ -91,7 +93,7 @@ void Flow::follow(const std::stop_token& stop) {
   const std::stop_callback from_job(team_->options().stop, pass_on);
   const auto has_news = [&] {
     return has_ended_ ||
-           std::ranges::any_of(std::views::values(spools_), [](const Spool& spool) { return spool.size > spool.seen; });
+           std::ranges::any_of(std::views::values(inlets_), [](const Inlet& inlet) { return inlet.size > inlet.seen; });
   };
   try {
     while (true) {
@@ -103,10 +105,8 @@ void Flow::follow(const std::stop_token& stop) {
         changed_.notify_all();
       }
       run_head(*team_, arguments_, streams_, either.get_token(), ledger_);
-      for (Spool& spool : std::views::values(spools_)) {
-        spool.discarded = std::max(spool.discarded, ledger_.unneeded[spool.array] * spool.row_bytes);
-        spool.file.discard(spool.discarded);
-      }
+      for (const Inlet& inlet : std::views::values(inlets_))
+        inlet.spool->discard(ledger_.unneeded[inlet.array] * inlet.row_bytes);
     }
   } catch (...) {
     const std::lock_guard lock(mutex_);

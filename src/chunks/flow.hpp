@@ -1,4 +1,4 @@
-// A run on inputs that are pushed. Each waits in a temporary file, and a thread runs the program's head whenever more
+// A run on inputs that are pushed. Each waits in a spool, and a thread runs the program's head whenever more
 // has come, and the rest when they end.
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "base/temporary_file.hpp"
+#include "base/spool.hpp"
 #include "chunks/director.hpp"
 
 namespace weft::chunks {
@@ -21,15 +21,14 @@ class Flow {
   JobResults finish();
 
  private:
-  struct Spool {
+  struct Inlet {
     ir::ArrayId array;
     DType type;
     Extents row;
     std::uint64_t row_bytes;
-    TemporaryFile file{};
+    std::unique_ptr<Spool> spool;
     std::uint64_t size = 0;
     std::uint64_t seen = 0;  // Its size when the head was last run.
-    std::uint64_t discarded = 0;
   };
 
   void follow(const std::stop_token& stop);
@@ -41,9 +40,9 @@ class Flow {
   Streams streams_;
   Ledger ledger_;
 
-  std::mutex mutex_;  // For the spools' sizes, and what follows them.
+  std::mutex mutex_;  // For the inlets' sizes, and what follows them.
   std::condition_variable_any changed_;
-  std::map<std::string, Spool> spools_;
+  std::map<std::string, Inlet> inlets_;
   bool has_ended_ = false;
   std::exception_ptr error_;
 

@@ -5,9 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/catalog.hpp"
+#include "driver/devices.hpp"
 #include "graph/entry.hpp"
-#include "weft/device.hpp"
-#include "weft/error.hpp"
 
 namespace weft::cli {
 namespace {
@@ -44,15 +43,7 @@ std::string describe_program(const std::string& name) {
 std::string list_devices(bool as_json) {
   std::string text;
   auto json = nlohmann::ordered_json::array();
-  for (const std::string& name : Device::names()) {
-    bool available = true;
-    std::string description;
-    try {
-      description = Device(name).description();
-    } catch (const Error& error) {
-      available = false;
-      description = error.what();
-    }
+  for (const auto& [name, available, description] : driver::survey_devices()) {
     text += fmt::format("{:<12}{}{}\n", name, available ? "" : "not available: ", description);
     json.push_back({{"name", name}, {"available", available}, {"description", description}});
   }

@@ -7,14 +7,17 @@
 #include <cstdio>
 #include <regex>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/describe.hpp"
+#include "cli/remote.hpp"
 #include "cluster/cluster.hpp"
 #include "cluster/skeleton.hpp"
 #include "cluster/worker.hpp"
 #include "driver/interruption.hpp"
 #include "driver/run.hpp"
+#include "server/serve.hpp"
 
 namespace weft::cli {
 namespace {
@@ -32,6 +35,11 @@ struct Words {
   bool as_json = false;
   cluster::Options cluster{};
   cluster::Outline outline{};
+  server::Settings settings{};
+  std::string server{};
+  std::string job{};
+  int priority = 0;
+  int channel = -1;
 };
 
 void print(const std::string& text) {
@@ -41,7 +49,7 @@ void print(const std::string& text) {
 }
 
 // Each unit is 1,024 of the one before.
-std::size_t parse_size(const std::string& text) {
+std::size_t parse_size(const std::string& option, const std::string& text) {
   std::smatch parts;
   if (text.size() < 32 &&
       std::regex_match(text, parts, std::regex(R"((\d+\.?\d*) ?(?:([kmgt])i?)?b?)", std::regex::icase))) {
@@ -50,7 +58,12 @@ std::size_t parse_size(const std::string& text) {
     const double bytes = std::ldexp(std::stod(parts[1]), 10 * static_cast<int>(unit));
     if (bytes >= 1 && bytes < 0x1p62) return static_cast<std::size_t>(bytes);
   }
-  refuse("--memory {}: write a size like 256M or 1.5G", text);
+  refuse("{} {}: write a size like 256M or 1.5G", option, text);
+}
+
+void add_size(CLI::App& verb, const std::string& option, std::size_t& bytes, const std::string& help) {
+  const auto take = [&bytes, option](const std::string& text) { bytes = parse_size(option, text); };
+  verb.add_option_function<std::string>(option, take, help)->type_name("SIZE");
 }
 
 CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::string& summary, Request& request) {
@@ -85,10 +98,7 @@ CLI::App* add_running_verb(CLI::App& app, const std::string& name, const std::st
   verb->add_option("--balance", request.balance, "How to share the ranges among devices")
       ->check(CLI::IsMember({"throughput", "guided", "static"}))
       ->excludes(chunk);
-  verb->add_option_function<std::string>(
-          "--memory", [&](const std::string& text) { request.memory = parse_size(text); },
-          "Stream, to keep arrays within this, as in 256M")
-      ->type_name("SIZE");
+  add_size(*verb, "--memory", request.memory, "Stream, to keep arrays within this, as in 256M");
   verb->add_option("--trace", request.trace, "Write a timeline of the ranges, for Perfetto")->type_name("FILE");
   verb->add_option("--report", request.report, "Write times and counts as JSON")->type_name("FILE");
   return verb;
@@ -132,13 +142,92 @@ void add_cluster_verbs(CLI::App& app, Words& words, std::optional<cluster::Netwo
   verb->callback([&] { cluster::run_worker(words.request.program); });
 }
 
+void add_serve_verb(CLI::App& app, Words& words) {
+  server::Settings& settings = words.settings;
+  const CLI::Range seconds(0.1, 1e9);
+  CLI::App* verb = app.add_subcommand("serve", "Offer this machine's devices, and the editor, over HTTP");
+  verb->add_option("--port", settings.port, "By default 8080; 0 for any that is free")->check(CLI::Range(0, 65535));
+  verb->add_option("--host", settings.host, "The address to listen on; by default 127.0.0.1");
+  verb->add_option("--name", settings.names, "Another name that clients may call this host by")
+      ->allow_extra_args(false);
+  verb->add_option("--state", settings.state, "Where programs, files and jobs are kept")->type_name("DIR");
+  verb->add_flag("--no-token", settings.has_no_token, "Let in every user of this machine; only on loopback");
+  CLI::Option* const key = verb->add_option("--key", settings.key, "The certificate's private key")->type_name("PEM");
+  key->needs(verb->add_option("--certificate", settings.certificate, "Speak TLS")->type_name("PEM")->needs(key));
+  CLI::Option* const slurm =
+      verb->add_flag("--slurm", settings.uses_slurm, "Give jobs to sbatch, as 'weft cluster' runs");
+  verb->add_option("--sbatch", settings.sbatch_options, "An option for sbatch, as in --sbatch=--nodes=4")
+      ->needs(slurm)
+      ->allow_extra_args(false);
+  verb->add_option("--time-limit", settings.run_seconds, "The seconds that a run may take; by default 3600")
+      ->check(seconds);
+  verb->add_option("--idle-limit", settings.idle_seconds, "Those that a client may be silent; by default 60")
+      ->check(seconds);
+  verb->add_option("--keep", settings.keep_seconds, "Those that files and results are kept; by default a week")
+      ->check(seconds);
+  add_size(*verb, "--memory-limit", settings.worker_memory, "For each run; by default most of what is free");
+  add_size(*verb, "--disk-limit", settings.disk, "For all that is kept; by default 64G");
+  add_size(*verb, "--upload-limit", settings.upload, "For one file; by default 16G");
+  verb->add_option("--connections", settings.connections, "The most at once; by default 256")
+      ->check(CLI::Range(1, 10'000));
+  verb->add_option("--queue", settings.queue_length, "The most unfinished jobs; by default 1000")
+      ->check(CLI::Range(1, 100'000));
+  verb->callback([&] { server::serve(settings); });
+
+  verb = app.add_subcommand("server-worker")->group("");
+  verb->add_option("channel", words.channel)->required();
+  verb->callback([&] { server::work(words.channel); });
+}
+
+CLI::Option* add_priority(CLI::App& verb, Words& words) {
+  return verb.add_option("--priority", words.priority, "In a server's queue, the highest goes first")
+      ->check(CLI::Range(-100, 100));
+}
+
+void add_jobs_verb(CLI::App& app, Words& words) {
+  CLI::App* const jobs =
+      app.add_subcommand("jobs", "List a server's jobs, or act on one")->require_subcommand(0, 1)->fallthrough();
+  jobs->add_option("--server", words.server, "By default WEFT_SERVER, or else http://127.0.0.1:8080")->type_name("URL");
+  jobs->add_flag("--json", words.as_json, "List them as JSON");
+  const auto url = [&] {
+    return words.server.empty() ? environment("WEFT_SERVER").value_or("http://127.0.0.1:8080") : words.server;
+  };
+  const auto list = [&, url] { print(list_jobs(url(), words.as_json)); };
+  const auto add = [&](const char* name, const char* summary, const auto& action) {
+    CLI::App* const verb =
+        jobs->add_subcommand(name, summary)->callback([&, url, action] { action(url(), words.job); });
+    verb->add_option("id", words.job, "The job")->type_name("")->required();
+    return verb;
+  };
+  jobs->add_subcommand("list", "List them, the latest first")->callback(list);
+  CLI::App* const submit = add_running_verb(*jobs, "submit", "Queue a run, and print its id", words.request);
+  add_priority(*submit, words);
+  submit->callback([&, url] { print(submit_job(url(), words.request, words.priority)); });
+  add("watch", "Wait for its end, and exit as the run would", watch_job);
+  add("cancel", "Stop it, or take it out of the queue", cancel_job);
+  add("fetch", "Download its outputs",
+      [&](const std::string& from, const std::string& id) { fetch_job(from, id, words.request.outputs); })
+      ->add_option("-o,--output", words.request.outputs, "Where to write each")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  add("delete", "Remove it, with its outputs", delete_job);
+  jobs->callback([jobs, list] {
+    if (jobs->get_subcommands().empty()) list();
+  });
+}
+
 void add_verbs(CLI::App& app, Words& words) {
   Request& request = words.request;
-  add_running_verb(app, "run", "Run a program on files", request)->callback([&] { run(request); });
+  CLI::App* verb = add_running_verb(app, "run", "Run a program on files", request);
+  CLI::Option* const remote =
+      verb->add_option("--server", words.server, "Run there; the token is in WEFT_TOKEN")->type_name("URL");
+  add_priority(*verb, words)->needs(remote);
+  verb->callback(
+      [&, remote] { remote->empty() ? run(request) : run_on_server(words.server, request, words.priority); });
 
   app.add_subcommand("list", "List the standard programs")->callback([] { print(list_programs()); });
 
-  CLI::App* verb = app.add_subcommand("help", "Show a program's ports, parameters and defaults");
+  verb = app.add_subcommand("help", "Show a program's ports, parameters and defaults");
   verb->add_option("program", request.program, "A standard program, a graph file, or a verb")->type_name("");
   verb->callback([&] {
     const auto verbs = app.get_subcommands([&](const CLI::App* each) { return each->get_name() == request.program; });
@@ -178,6 +267,8 @@ void execute(int count, char** arguments, std::optional<cluster::Network>& netwo
   Words words;
   add_verbs(app, words);
   add_cluster_verbs(app, words, network);
+  add_serve_verb(app, words);
+  add_jobs_verb(app, words);
   std::vector<std::string> verbs;
   bool is_known = count < 2 || arguments[1][0] == '-';
   for (const CLI::App* verb : app.get_subcommands({})) {

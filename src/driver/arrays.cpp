@@ -59,6 +59,7 @@ class ArrayRun {
 
  private:
   bool has_plot() const { return std::ranges::any_of(outputs_, formats::is_plot, &PortFile::path); }
+  bool is_watched() const { return request_.on_progress || ProgressBar::is_seen(); }
   bool has_pipe() const {
     return std::ranges::any_of(inputs_, [](const Input& input) { return input.pipe != nullptr; });
   }
@@ -90,7 +91,7 @@ class ArrayRun {
     }
     if (whole != nullptr &&
         (overflows || estimate.bytes > static_cast<double>(whole->device().memory().value_or(~std::size_t{0})) ||
-         (estimate.cost > long_cost && request_.repeat == 0 && ProgressBar::is_seen())))
+         (estimate.cost > long_cost && request_.repeat == 0 && is_watched())))
       invocation_.compile_in_chunks(compiled, held);
     return overflows;
   }
@@ -137,8 +138,8 @@ class ArrayRun {
 
   Results run_in_chunks(const Compiled& compiled, const Job& job, bool streams) {
     const Interruption interruption(invocation_.stop());
-    ProgressBar bar(job.kernels(), !has_pipe());
-    if (ProgressBar::is_seen()) invocation_.progress = &bar;
+    ProgressBar bar(job.kernels(), !has_pipe(), request_.on_progress);
+    if (is_watched()) invocation_.progress = &bar;
     if (!streams) return invocation_.run(compiled, buffers());
 
     std::vector<Argument> arguments = compiled.instance.parameters;

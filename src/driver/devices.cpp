@@ -14,18 +14,26 @@ namespace {
 // An interpreter or a simulation would only hold the others up.
 std::vector<std::string> usable_devices() {
   std::vector<std::string> names;
-  for (const std::string& name : Device::names()) {
-    try {
-      if (name != "reference" && !name.ends_with("-sim")) names.push_back(Device(name).name());
-    } catch (const RunError&) {
-      continue;  // `weft devices` tells why.
-    }
+  for (const auto& [name, is_usable, description] : survey_devices()) {
+    if (is_usable && name != "reference" && !name.ends_with("-sim")) names.push_back(name);
   }
   if (names.empty()) fail("no device can be used here; see 'weft devices'");
   return names;
 }
 
 }  // namespace
+
+std::vector<DeviceStatus> survey_devices() {
+  std::vector<DeviceStatus> devices;
+  for (const std::string& name : Device::names()) {
+    try {
+      devices.push_back({name, true, Device(name).description()});
+    } catch (const Error& error) {
+      devices.push_back({name, false, error.what()});
+    }
+  }
+  return devices;
+}
 
 std::vector<std::string> devices_named(const std::string& words) {
   const std::string list = words.empty() ? environment("WEFT_DEVICE").value_or("") : words;

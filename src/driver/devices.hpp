@@ -9,6 +9,15 @@
 
 namespace weft::driver {
 
+struct DeviceStatus {
+  std::string name;
+  bool is_usable;
+  std::string description;  // Or why it is not usable.
+};
+
+/// Tries each device that is installed.
+std::vector<DeviceStatus> survey_devices();
+
 /// From names parted by commas, or "all". With none, from WEFT_DEVICE. An empty name is the default device.
 std::vector<std::string> devices_named(const std::string& words);
 std::vector<Device> open_devices(const std::vector<std::string>& names, int threads);

@@ -32,6 +32,12 @@ std::int64_t items_in(const Buffer& output) {
 
 }  // namespace
 
+bool runs_as_written(const Program& program) {
+  return std::ranges::any_of(api::Handles::of(program).definitions, [](const ir::Definition& definition) {
+    return std::holds_alternative<ir::Native>(definition.operation);
+  });
+}
+
 Invocation::Invocation(const Request& request, std::optional<Site> site)
     : request_(request),
       site_(std::move(site)),
@@ -54,7 +60,9 @@ bool Invocation::asks_for_chunks() const {
 }
 
 Compiled Invocation::describe(std::span<const catalog::Given> inputs) {
-  return {timed(report_.compile_seconds, [&] { return catalog::instantiate(entry_, inputs, settings_); })};
+  Compiled compiled{timed(report_.compile_seconds, [&] { return catalog::instantiate(entry_, inputs, settings_); })};
+  if (request_.on_program) request_.on_program(compiled.instance.program);
+  return compiled;
 }
 
 const Executable& Invocation::compile_whole(Compiled& compiled) {

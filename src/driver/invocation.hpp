@@ -33,6 +33,9 @@ struct Compiled {
   std::shared_ptr<Rota> rota{};
 };
 
+/// Whether it has a body that could not be lifted, and so is not checked.
+bool runs_as_written(const Program& program);
+
 class Invocation {
  public:
   /// Throws InputError for an unknown program, setting or device.

@@ -33,6 +33,9 @@ void ProgressBar::update(const Event& event) {
   own.done += event.end - event.begin;
   const auto [started, done] = own;
   if (knows_total_ && done >= event.total) passes_.erase(event.phase);  // A loop may come to it again.
+  if (listener_)
+    return listener_((static_cast<double>(event.phase) + static_cast<double>(done) / static_cast<double>(event.total)) /
+                     static_cast<double>(phases_));
   if (event.ended < next_draw_) return;
   next_draw_ = event.ended + draw_interval;
 

@@ -14,7 +14,9 @@ class ProgressBar {
   static bool is_seen();
 
   /// Where the input has not ended, the total is not known.
-  ProgressBar(std::size_t phases, bool knows_total) : phases_(phases), knows_total_(knows_total) {}
+  /// Given a `listener`, it tells that the part of all phases that is done, and draws nothing.
+  ProgressBar(std::size_t phases, bool knows_total, std::function<void(double)> listener)
+      : phases_(phases), knows_total_(knows_total), listener_(std::move(listener)) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   /// Wipes the line.
@@ -32,6 +34,7 @@ class ProgressBar {
 
   std::size_t phases_;
   bool knows_total_;
+  std::function<void(double)> listener_;
   std::map<std::size_t, Pass> passes_;  // By phase.
   Clock::time_point next_draw_ = Clock::now() + std::chrono::milliseconds(500);
   bool is_drawn_ = false;

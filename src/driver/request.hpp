@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
+
+#include "weft/program.hpp"
 
 namespace weft::driver {
 
@@ -23,6 +26,10 @@ struct Request {
   std::string report;
   std::string trace;
   std::string checkpoint;
+
+  // For a caller that looks on.
+  std::function<void(const Program&)> on_program;  // Before it runs.
+  std::function<void(double)> on_progress;         // From 0 to 1, and only in a long run.
 };
 
 }  // namespace weft::driver

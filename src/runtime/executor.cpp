@@ -31,13 +31,14 @@ class Executor::Run {
         space_(workspace),
         walk_(executor.script_, workspace.frame, workspace.memory, workspace.registers) {}
 
-  Results operator()(std::span<const Argument> arguments) {
+  Results operator()(std::span<const Argument> arguments, const std::stop_token& stop) {
     executor_.script_.binder.bind(arguments, space_.frame, space_.ports);
     for (const ir::ArrayId array : executor_.script_.binder.given()) place_given(array);
     results_.outputs.reserve(program_.outputs.size());
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
 
     while (!walk_.ahead().empty()) {
+      if (stop.stop_requested()) throw Cancelled();
       const compiler::Step& step = walk_.ahead().front();
       if (!uploads_.empty()) upload(step.reads);
       const auto* const launch = std::get_if<compiler::Launch>(&step.action);
@@ -137,7 +138,7 @@ void Executor::borrow_for_natives(bool may_borrow) {
 
 Executor::~Executor() = default;
 
-Results Executor::run(std::span<const Argument> arguments) const {
+Results Executor::run(std::span<const Argument> arguments, const std::stop_token& stop) const {
   std::unique_ptr<Workspace> workspace;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     workspace = std::move(idle_.back());
@@ -145,7 +146,7 @@ Results Executor::run(std::span<const Argument> arguments) const {
   }
   try {
     if (!workspace) workspace = std::make_unique<Workspace>(*code_);
-    Results results = Run(*this, *workspace)(arguments);
+    Results results = Run(*this, *workspace)(arguments, stop);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(workspace));
     return results;

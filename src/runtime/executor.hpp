@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <stop_token>
 #include <vector>
 
 #include "runtime/device.hpp"
@@ -21,8 +22,8 @@ class Executor {
   Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_borrow = false);
   ~Executor();
 
-  /// Threads may call it at once.
-  Results run(std::span<const Argument> arguments) const;
+  /// Threads may call it at once. After a stop, it throws Cancelled in place of the next step.
+  Results run(std::span<const Argument> arguments, const std::stop_token& stop = {}) const;
   /// Frees the memory that is kept for later runs.
   void release_memory() const;
 

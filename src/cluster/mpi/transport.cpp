@@ -21,7 +21,8 @@ constexpr int envelope_tag = 0;
 constexpr int piece_tag = 1;
 constexpr std::size_t piece_bytes = 1 << 20;
 // The longer nothing has happened, the longer the thread sleeps: a message is late by a part of the silence before it.
-constexpr int silence_per_sleep = 16;
+// Each waking takes the core from the work for some 20 µs, so that part is not smaller.
+constexpr int silence_per_sleep = 4;
 constexpr std::chrono::microseconds least_sleep{10};
 constexpr std::chrono::microseconds most_sleep{2000};
 

@@ -1,0 +1,10 @@
+find_package(nlohmann_json REQUIRED)
+find_package(Poco REQUIRED COMPONENTS Net NetSSL)
+weft_layer(client SOURCES connection.cpp json.cpp server.cpp USES base LINKS Poco::NetSSL)
+target_link_libraries(weft_client_headers INTERFACE nlohmann_json::nlohmann_json)
+
+# A library of its own, so that local programs do not load POCO.
+add_library(client SHARED)
+add_library(Weft::client ALIAS client)
+set_target_properties(client PROPERTIES OUTPUT_NAME weft-client)
+target_link_libraries(client PUBLIC weft PRIVATE weft_client)
