@@ -1,0 +1,26 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+# The package is put together in the build tree, where it can be imported.
+set(package ${PROJECT_BINARY_DIR}/python/weft)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/weft weft/*.py weft/*.pyi weft/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(file IN LISTS files)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/weft/${file} ${package}/${file} SYMBOLIC)
+endforeach()
+
+Python_add_library(weft_python MODULE WITH_SOABI
+  core/buffers.cpp core/files.cpp core/language.cpp core/module.cpp core/runner.cpp core/variant.cpp)
+set_target_properties(weft_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(weft_python PRIVATE
+  pybind11::headers weft_api_headers weft_catalog weft_formats weft_graph weft_lift client)
+set_source_files_properties(core/module.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
+add_dependencies(weft_python weft_devices)
+
+if(WEFT_BUILD_TESTS)
+  add_test(NAME python.pytest
+    COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+  set_tests_properties(python.pytest PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;WEFT_BUILD=${PROJECT_BINARY_DIR};WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache")
+endif()

@@ -1,0 +1,15 @@
+// The parts of the extension `weft._core`. It is thin: the package in ../weft gives it NumPy's spelling.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+namespace weft::python {
+
+namespace py = pybind11;
+
+void bind_buffers(py::module_& module);
+void bind_language(py::module_& module);
+void bind_variants(py::module_& module);
+void bind_files(py::module_& module);
+
+}  // namespace weft::python

@@ -1,0 +1,252 @@
+// The array language, as one function that applies an operation by its name. A binding for each would take minutes to
+// compile. An extent is a node too.
+#include <pybind11/stl.h>
+
+#include <complex>
+
+#include "array/node.hpp"
+#include "base/dtype.hpp"
+#include "base/edge.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "buffers.hpp"
+#include "graph/entry.hpp"
+#include "weft/weft.hpp"
+
+namespace weft::python {
+namespace {
+
+using Arrays = std::vector<Array>;
+
+Scalar scalar_of(py::handle number) {
+  if (py::isinstance<py::bool_>(number)) return number.cast<bool>();
+  if (py::isinstance<py::float_>(number)) return number.cast<double>();
+  int overflow = 0;
+  if (const std::int64_t value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow); overflow == 0) return value;
+  const std::uint64_t value = PyLong_AsUnsignedLongLong(number.ptr());
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  return value;
+}
+
+// One argument, which becomes whatever the parameter that it is passed to wants.
+struct Given {
+  py::handle object;
+
+  operator Array() const {
+    if (py::isinstance<Array>(object)) return object.cast<Array>();
+    if (PyComplex_Check(object.ptr()))
+      return std::complex(PyComplex_RealAsDouble(object.ptr()), PyComplex_ImagAsDouble(object.ptr()));
+    return Array(scalar_of(object));
+  }
+  Array array() const { return operator Array(); }
+  Extent extent() const { return py::isinstance<py::str>(object) ? Extent(text()) : Extent(array()); }
+  int whole() const { return object.cast<int>(); }
+  std::string text() const { return object.cast<std::string>(); }
+  DType type() const {
+    const std::optional<DType> parsed = parse_dtype(text());
+    if (!parsed) refuse("Weft has no type {}", text());
+    return *parsed;
+  }
+  Edge edge() const {
+    const std::optional<Edge> parsed = parse_edge(text());
+    if (!parsed)
+      refuse("{}", unknown_name("edge", text(), std::vector<std::string>(edge_names.begin(), edge_names.end())));
+    return *parsed;
+  }
+
+  template <class T>
+  std::optional<T> maybe(T (Given::*as)() const) const {
+    return object.is_none() ? std::nullopt : std::optional((this->*as)());
+  }
+  template <class T>
+  std::vector<T> list(T (Given::*as)() const) const {
+    std::vector<T> values;
+    for (const py::handle each : object) values.push_back((Given{each}.*as)());
+    return values;
+  }
+  Arrays arrays() const { return list(&Given::array); }
+  Shape shape() const { return list(&Given::extent); }
+  std::vector<int> axes() const { return list(&Given::whole); }
+
+  // A Python function that gives a list of arrays.
+  auto step() const {
+    return [function = object](const auto&... arguments) { return Given{function(arguments...)}.arrays(); };
+  }
+  auto test() const {
+    return [function = object](const auto&... arguments) { return Given{function(arguments...)}.array(); };
+  }
+};
+
+using Args = const std::vector<Given>&;
+using Unary = Array (*)(const Array&);
+using Binary = Array (*)(const Array&, const Array&);
+
+const std::map<std::string, Unary> unaries{
+    {"negative", operator- }, {"invert", operator~}, {"logical_not",      operator!},
+                                                      {"abs", abs},       {"sign", sign},
+                                                      {"square", square}, {"isnan", isnan},
+                                                      {"isinf", isinf},   {"isfinite", isfinite},
+                                                      {"floor", floor},   {"ceil", ceil},
+                                                      {"trunc", trunc},   {"round", round},
+                                                      {"sqrt", sqrt},     {"rsqrt", rsqrt},
+                                                      {"cbrt", cbrt},     {"exp", exp},
+                                                      {"exp2", exp2},     {"expm1", expm1},
+                                                      {"log", log},       {"log2", log2},
+                                                      {"log10", log10},   {"log1p", log1p},
+                                                      {"sin", sin},       {"cos", cos},
+                                                      {"tan", tan},       {"arcsin", asin},
+                                                      {"arccos", acos},   {"arctan", atan},
+                                                      {"sinh", sinh},     {"cosh", cosh},
+                                                      {"tanh", tanh},     {"erf", erf},
+                                                      {"real", real},     {"imag", imag},
+                                                      {"conj", conj},     {"angle", angle},
+                                                      {"ravel", flatten}, {"flatnonzero", nonzero}};
+
+const std::map<std::string, Binary> binaries{{"add", operator+ },
+                                              {"subtract", operator- },
+                                               {"multiply", operator* },
+                                                {"divide", operator/ },
+                                                 {"remainder", operator% }, {"floor_divide", floor_divide},
+                                                  {"fmod", fmod}, {"trunc_divide", trunc_divide}, {"power", pow},
+                                                  {"bitwise_and", operator& },
+                                                   {"bitwise_or", operator| },
+                                                    {"bitwise_xor", operator^ },
+                                                     {"left_shift", operator<< },
+                                                      {"right_shift", operator>> },
+                                                       {"equal", operator== },
+                                                        {"not_equal", operator!= },
+                                                         {"less", operator<},
+                                                          {"less_equal", operator<= },
+                                                           {"greater", operator> },
+                                                            {"greater_equal", operator>= },
+                                                             {"logical_and", operator&& },
+                                                              {"logical_or", operator|| },
+                                                               {"minimum", minimum},
+                                                               {"maximum", maximum},
+                                                               {"fmin", fmin},
+                                                               {"fmax", fmax},
+                                                               {"copysign", copysign},
+                                                               {"hypot", hypot},
+                                                               {"arctan2", atan2}};
+
+// Like a Python number, it takes the type of a float array that it meets.
+Array weak_parameter(const std::string& name, Scalar value) {
+  return lazy::make("parameter", {.kind = lazy::Elementwise{ir::Op::cast},
+                                  .type = value.dtype(),
+                                  .operands = {parameter(name, value)},
+                                  .weak = true});
+}
+
+Taps taps_of(Args a) { return {a[2].whole(), a[3].edge(), a[4].whole(), a[5].maybe(&Given::whole)}; }
+
+const std::map<std::string, Array (*)(Args)> others{
+    {"number", [](Args a) { return a[0].array(); }},
+    {"data", [](Args a) { return array(borrow(a[0].object)); }},
+    {"input", [](Args a) { return input(a[0].text(), a[1].type(), a[2].shape()); }},
+    {"parameter", [](Args a) { return weak_parameter(a[0].text(), scalar_of(a[1].object)); }},
+    {"coordinate", [](Args a) { return coordinate(a[0].shape(), a[1].whole(), a[2].type()); }},
+    {"cast", [](Args a) { return cast(a[0], a[1].type()); }},
+    {"where", [](Args a) { return where(a[0], a[1], a[2]); }},
+    {"slice",
+     [](Args a) {
+       return slice(a[0], a[1].whole(), a[2].maybe(&Given::extent), a[3].maybe(&Given::extent), a[4].whole());
+     }},
+    {"reshape", [](Args a) { return reshape(a[0], a[1].shape()); }},
+    {"expand_dims", [](Args a) { return expand_dims(a[0], a[1].whole()); }},
+    {"broadcast_to", [](Args a) { return broadcast_to(a[0], a[1].shape()); }},
+    {"transpose", [](Args a) { return transpose(a[0], a[1].axes()); }},
+    {"stack", [](Args a) { return stack(a[0].arrays(), a[1].whole()); }},
+    {"concatenate", [](Args a) { return concatenate(a[0].arrays(), a[1].whole()); }},
+    {"take", [](Args a) { return take(a[0], a[1], a[2].whole(), a[3].maybe(&Given::edge)); }},
+    {"gather", [](Args a) { return gather(a[0], a[1].arrays()); }},
+    {"scatter_add", [](Args a) { return scatter_add(a[0], a[1], a[2]); }},
+    {"scatter_min", [](Args a) { return scatter_min(a[0], a[1], a[2]); }},
+    {"scatter_max", [](Args a) { return scatter_max(a[0], a[1], a[2]); }},
+    {"shift", [](Args a) { return shift(a[0], a[1].extent(), a[2].whole(), a[3].edge()); }},
+    {"correlate", [](Args a) { return correlate(a[0], a[1], taps_of(a)); }},
+    {"convolve", [](Args a) { return convolve(a[0], a[1], taps_of(a)); }},
+    {"sum", [](Args a) { return sum(a[0], a[1].axes()); }},
+    {"prod", [](Args a) { return product(a[0], a[1].axes()); }},
+    {"mean", [](Args a) { return mean(a[0], a[1].axes()); }},
+    {"all", [](Args a) { return all(a[0], a[1].axes()); }},
+    {"any", [](Args a) { return any(a[0], a[1].axes()); }},
+    {"min", [](Args a) { return min(a[0], a[1].axes()); }},
+    {"max", [](Args a) { return max(a[0], a[1].axes()); }},
+    {"argmin", [](Args a) { return argmin(a[0], a[1].maybe(&Given::whole)); }},
+    {"argmax", [](Args a) { return argmax(a[0], a[1].maybe(&Given::whole)); }},
+    {"median", [](Args a) { return median(a[0], a[1].maybe(&Given::whole)); }},
+    {"cumsum", [](Args a) { return cumulative_sum(a[0], a[1].whole()); }},
+    {"cummin", [](Args a) { return cumulative_min(a[0], a[1].whole()); }},
+    {"cummax", [](Args a) { return cumulative_max(a[0], a[1].whole()); }},
+    {"sliding_min", [](Args a) { return sliding_min(a[0], a[1].extent(), a[2].whole(), a[3].edge()); }},
+    {"sliding_max", [](Args a) { return sliding_max(a[0], a[1].extent(), a[2].whole(), a[3].edge()); }},
+    {"sliding_mean", [](Args a) { return sliding_mean(a[0], a[1].extent(), a[2].whole(), a[3].edge()); }},
+    {"sort", [](Args a) { return sort(a[0], a[1].whole()); }},
+    {"argsort", [](Args a) { return argsort(a[0], a[1].whole()); }},
+    {"fft", [](Args a) { return fft(a[0], a[1].whole()); }},
+    {"ifft", [](Args a) { return ifft(a[0], a[1].whole()); }},
+    {"random_uniform", [](Args a) { return random_uniform(a[0].shape(), a[1], a[2].type()); }},
+    {"random_normal", [](Args a) { return random_normal(a[0].shape(), a[1], a[2].type()); }},
+    {"require", [](Args a) { return require(a[0], a[1], a[2].text(), a[3].arrays()); }},
+    {"warn", [](Args a) { return warn(a[0], a[1], a[2].text(), a[3].arrays()); }},
+    {"concatenate_batches", [](Args a) { return concatenate_batches(a[0].extent(), a[1].test()); }}};
+
+py::object apply(const std::string& name, const py::list& arguments) {
+  std::vector<Given> a;
+  for (const py::handle each : arguments) a.push_back({each});
+  if (unaries.contains(name)) return py::cast(unaries.at(name)(a.at(0)));
+  if (binaries.contains(name)) return py::cast(binaries.at(name)(a.at(0), a.at(1)));
+  if (name == "fold") return py::cast(fold_many(a[0], a[1].arrays(), a[2].step()));
+  if (name == "while_loop")
+    return py::cast(while_loop(a[0].arrays(), a[1].test(), a[2].step(), a[3].maybe(&Given::extent)));
+  if (name == "iterate")
+    return py::cast(
+        iterate(a[0].extent(), a[1].arrays(), a[2].step(), a[3].object.is_none() ? StopCondition() : a[3].test()));
+  return py::cast(others.at(name)(a));
+}
+
+py::list shape_of(const Array& array) {
+  py::list shape;
+  for (const Extent& extent : array.shape())
+    shape.append(extent.known() ? py::cast(*extent.known()) : py::cast(Array(extent)));
+  return shape;
+}
+
+std::vector<std::pair<std::string, std::string>> names_of(const std::vector<catalog::Port>& ports) {
+  std::vector<std::pair<std::string, std::string>> names;
+  for (const catalog::Port& port : ports) names.emplace_back(port.name, port.alias);
+  return names;
+}
+
+// Its settings become parameters whose defaults are their values.
+Arrays build(const catalog::Entry& entry, Arrays inputs, const std::vector<std::string>& settings,
+             const std::string& prefix) {
+  for (std::size_t k = 0; const catalog::Port& port : entry.inputs) {
+    Array& given = inputs.at(k++);
+    given = catalog::converted_for(port, catalog::reshaped_for(port, given, "the array"), "the array");
+  }
+  std::vector<Argument> parameters;
+  Arrays results = entry.build(inputs, {{entry.parameters, settings}, parameters, false, prefix});
+  results.erase(results.begin() + std::ssize(entry.outputs), results.end());
+  return results;
+}
+
+}  // namespace
+
+void bind_language(py::module_& module) {
+  py::class_<Array>(module, "Node")
+      .def_property_readonly("dtype", [](const Array& array) { return name_of(array.dtype()); })
+      .def_property_readonly("ndim", &Array::rank)
+      .def_property_readonly("shape", shape_of);
+  module.def("apply", apply);
+
+  py::class_<catalog::Entry>(module, "Entry")
+      .def(py::init([](const std::string& name, const std::vector<std::string>& settings) {
+        return graph::open_program(name, settings);
+      }))
+      .def_property_readonly("inputs", [](const catalog::Entry& entry) { return names_of(entry.inputs); })
+      .def_property_readonly("outputs", [](const catalog::Entry& entry) { return names_of(entry.outputs); })
+      .def("build", build);
+}
+
+}  // namespace weft::python

@@ -1,0 +1,116 @@
+#include "runner.hpp"
+
+#include <future>
+#include <thread>
+
+#include "api/handles.hpp"
+#include "base/errors.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "chunks/director.hpp"
+#include "chunks/estimate.hpp"
+#include "ir/guard.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::python {
+namespace {
+
+using api::Handles;
+
+// In additions. A run under the first is over before a key could be pressed. One over the second is done in ranges,
+// since a kernel cannot be stopped.
+constexpr double short_cost = 1e9;
+constexpr double long_cost = 1e11;
+constexpr std::chrono::milliseconds watch_interval{20};
+constexpr std::chrono::seconds grace{1};
+
+bool has_loops(const ir::Program& program) {
+  return std::ranges::any_of(program.definitions, [&](const ir::Definition& definition) {
+    const auto is_open = [&](ir::Expr loop) {
+      return ir::is_guarded(program.graph, program.graph[loop]) &&
+             program.graph.as_integer(program.graph[program.graph[loop].counter()].operands[0]) != 1;
+    };
+    return std::holds_alternative<ir::Repeat>(definition.operation) ||
+           std::ranges::any_of(ir::find_all(program.graph, ir::expressions_of(definition.operation), ir::Op::loop),
+                               is_open);
+  });
+}
+
+template <class Result>
+bool is_ready_within(const std::future<Result>& future, std::chrono::milliseconds time) {
+  const py::gil_scoped_release released;
+  return future.wait_for(time) == std::future_status::ready;
+}
+
+}  // namespace
+
+void interruptibly(std::function<void(const std::stop_token&)> action, const std::function<void()>& on_leaving) {
+  std::packaged_task<void(std::stop_token)> task(std::move(action));
+  std::future<void> done = task.get_future();
+  std::jthread thread(std::move(task));
+  while (!is_ready_within(done, watch_interval)) {
+    if (PyErr_CheckSignals() == 0) continue;
+    py::error_already_set interruption;
+    thread.request_stop();
+    if (!is_ready_within(done, grace)) {
+      on_leaving();
+      thread.detach();
+    }
+    throw std::move(interruption);
+  }
+  done.get();
+}
+
+Runner::Runner(Program program, const Target& target) : program_(std::move(program)) {
+  const py::gil_scoped_release released;
+  if (!target.server.empty()) {
+    remote_ = Server(target.server).compile(program_, target.devices);
+    return;
+  }
+  for (const std::string& name : split_at_commas(target.devices)) devices_.emplace_back(name);
+  if (devices_.size() > 1) return;
+  whole_ = compile(program_, devices_[0]);
+  has_loops_ = has_loops(Handles::of(program_));
+}
+
+double Runner::cost_of(const std::vector<Argument>& arguments) {
+  std::size_t sizes = 1;
+  for (const Argument& argument : arguments) {
+    if (const auto* number = std::get_if<Scalar>(&argument.value)) {
+      if (is_integer(number->dtype())) sizes = mix_hash(sizes, number->bits());
+      continue;
+    }
+    for (const std::int64_t extent : std::get<Buffer>(argument.value).extents()) sizes = mix_hash(sizes, extent);
+  }
+  if (sizes != last_sizes_) last_cost_ = chunks::estimate(Handles::of(*whole_).script(), arguments).cost;
+  last_sizes_ = sizes;
+  return last_cost_;
+}
+
+Results Runner::run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop) {
+  if (remote_) return remote_->run(arguments);
+  if (whole_ && cost < long_cost) return Handles::of(*whole_).run(arguments, stop);
+  std::call_once(has_job_, [&] { job_.emplace(program_, JobOptions{devices_}); });
+  chunks::Ledger ledger;
+  return chunks::run(Handles::of(*job_), arguments, {}, stop, ledger);
+}
+
+Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views) {
+  const double cost = whole_ ? cost_of(arguments) : 0;
+  if (whole_ && !has_loops_ && cost < short_cost) {
+    const py::gil_scoped_release released;
+    return whole_->run(arguments);
+  }
+  const auto results = std::make_shared<Results>();
+  interruptibly([self = shared_from_this(), arguments, cost,
+                 results](const std::stop_token& stop) { *results = self->run_until(arguments, cost, stop); },
+                [&] { static_cast<void>(new std::vector<View>(std::move(views))); });
+  return std::move(*results);
+}
+
+std::string Runner::explain(const std::string& form) const {
+  if (!whole_) refuse("only a function for one local device can be explained");
+  return whole_->explain(form);
+}
+
+}  // namespace weft::python

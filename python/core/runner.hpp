@@ -1,0 +1,50 @@
+// Running a program from Python: without the GIL, and so that Ctrl-C ends the wait.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "buffers.hpp"
+#include "weft/job.hpp"
+#include "weft/run.hpp"
+#include "weft/server.hpp"
+
+namespace weft::python {
+
+struct Target {
+  std::string devices;  // Parted by commas.
+  std::string server;
+};
+
+/// Its functions are called with the GIL.
+class Runner : public std::enable_shared_from_this<Runner> {
+ public:
+  Runner(Program program, const Target& target);
+
+  /// The views are those behind the arguments. They are kept for ever if the run must be left behind.
+  Results run(std::vector<Argument>& arguments, std::vector<View>& views);
+  std::string explain(const std::string& form) const;
+  const Program& program() const { return program_; }
+
+ private:
+  double cost_of(const std::vector<Argument>& arguments);
+  Results run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop);
+
+  Program program_;
+  std::vector<Device> devices_;
+  std::optional<Executable> whole_;
+  std::optional<RemoteExecutable> remote_;
+  bool has_loops_ = false;  // Whose time cannot be foreseen.
+
+  std::size_t last_sizes_ = 0;
+  double last_cost_ = 0;
+
+  std::once_flag has_job_;
+  std::optional<Job> job_;
+};
+
+/// Gives up the GIL while a thread of its own does the action. On Ctrl-C it requests a stop and throws. An action that
+/// does not heed that is left running, after a call of `on_leaving`.
+void interruptibly(std::function<void(const std::stop_token&)> action, const std::function<void()>& on_leaving);
+
+}  // namespace weft::python

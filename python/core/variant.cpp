@@ -1,0 +1,159 @@
+// One trace of a function, compiled, with the test of whether a call's arguments suit it.
+#include <pybind11/stl.h>
+
+#include "base/dtype.hpp"
+#include "base/errors.hpp"
+#include "runner.hpp"
+
+namespace weft::python {
+namespace {
+
+// What one argument must be.
+struct Slot {
+  enum class Kind : std::uint8_t { array, real, whole, fixed };
+
+  Kind kind;
+  std::string name;
+  DType type = DType::float32;
+  std::vector<std::int64_t> extents{};  // Each is a length, or -1 - k for the kth of the free ones.
+  py::object value{};
+};
+
+// Equal numbers of different types, such as 0.0 and -0.0 or (1,) and (1.0,), would trace differently.
+bool is_same(py::handle a, py::handle b) {
+  if (a.is(b)) return true;
+  if (Py_TYPE(a.ptr()) != Py_TYPE(b.ptr())) return false;
+  if (PyLong_CheckExact(a.ptr()) || PyUnicode_CheckExact(a.ptr())) return a.equal(b);
+  if (PyFloat_CheckExact(a.ptr()) || PyComplex_CheckExact(a.ptr())) return py::repr(a).equal(py::repr(b));
+  if (!PyTuple_CheckExact(a.ptr())) return false;
+  const auto [these, those] = std::pair(a.cast<py::tuple>(), b.cast<py::tuple>());
+  return these.size() == those.size() && std::equal(these.begin(), these.end(), those.begin(), is_same);
+}
+
+class Variant {
+ public:
+  Variant(const py::list& slots, const std::vector<Array>& inputs,
+          const std::vector<std::pair<std::string, Array>>& outputs, std::int64_t longest_fixed, const Target& target)
+      : runner_(std::make_shared<Runner>(Program(inputs, outputs), target)), longest_fixed_(longest_fixed) {
+    const std::vector<Program::Port> used = runner_->program().parameters();
+    for (const py::handle each : slots) {
+      const auto [kind, name, detail] = each.cast<std::tuple<std::string, std::string, py::object>>();
+      Slot& slot = slots_.emplace_back(Slot{kind == "real"    ? Slot::Kind::real
+                                            : kind == "whole" ? Slot::Kind::whole
+                                                              : Slot::Kind::fixed});
+      slot.value = detail;
+      if (kind == "array" || std::ranges::count(used, name, &Program::Port::name) > 0) slot.name = name;
+      if (kind != "array") continue;
+      const auto [type, extents] = detail.cast<std::pair<std::string, std::vector<std::int64_t>>>();
+      slot = {Slot::Kind::array, name, parse_dtype(type).value(), extents};
+    }
+    for (const auto& [name, array] : outputs) outputs_.push_back(name);
+  }
+
+  bool suits(const py::tuple& given) const { return Call().take(*this, given); }
+
+  // Gives None if they do not suit it, and otherwise the outputs and then any warnings.
+  py::object call(const py::tuple& given, const py::handle& out) const {
+    Call call;
+    if (!call.take(*this, given)) return py::none();
+    if (!out.is_none()) call.take_outputs(*this, out.cast<py::tuple>());
+    Results results = runner_->run(call.arguments, call.views);
+    py::list list(results.outputs.size());
+    for (std::size_t k = 0; k < results.outputs.size(); ++k) {
+      const bool is_scalar = results.outputs[k].second.rank() == 0;
+      list[k] = !out.is_none() ? py::object(out[py::int_(k)]) : to_numpy(std::move(results.outputs[k].second));
+      if (is_scalar && out.is_none()) list[k] = py::object(list[k][py::tuple()]);
+    }
+    for (const std::string& warning : results.warnings) list.append(warning);
+    return std::move(list);
+  }
+
+  const Runner& runner() const { return *runner_; }
+
+ private:
+  struct Call {
+    std::vector<View> views;
+    std::vector<Argument> arguments;
+    std::vector<std::int64_t> free;
+
+    bool take(const Variant& variant, const py::tuple& given) {
+      if (given.size() != variant.slots_.size()) return false;
+      views.reserve(given.size());
+      arguments.reserve(given.size());
+      for (std::size_t k = 0; const Slot& slot : variant.slots_) {
+        const py::handle object = PyTuple_GET_ITEM(given.ptr(), k++);
+        if (!(slot.kind == Slot::Kind::array ? take_array(slot, object, variant.longest_fixed_)
+                                             : take_other(slot, object)))
+          return false;
+      }
+      return true;
+    }
+
+    bool take_other(const Slot& slot, py::handle object) {
+      if (slot.kind == Slot::Kind::fixed) return is_same(slot.value, object);
+      const bool is_real = slot.kind == Slot::Kind::real;
+      if (Py_TYPE(object.ptr()) != (is_real ? &PyFloat_Type : &PyLong_Type)) return false;
+      int overflow = 0;
+      const Scalar number = is_real ? Scalar(PyFloat_AS_DOUBLE(object.ptr()))
+                                    : Scalar(PyLong_AsLongLongAndOverflow(object.ptr(), &overflow));
+      if (!slot.name.empty()) arguments.emplace_back(slot.name, number);
+      return overflow == 0;
+    }
+
+    bool take_array(const Slot& slot, py::handle object, std::int64_t longest_fixed) {
+      if (PyBytes_Check(object.ptr())) return false;
+      std::optional<Buffer>& elements = views.emplace_back(object).elements;
+      if (!elements || elements->dtype() != slot.type || elements->extents().size() != slot.extents.size())
+        return false;
+      for (std::size_t axis = 0; const std::int64_t wanted : slot.extents) {
+        const std::int64_t extent = elements->extents()[axis++];
+        if (wanted < 0 && std::cmp_equal(-1 - wanted, free.size())) free.push_back(extent);
+        if (wanted < 0 ? extent <= longest_fixed || extent != free.at(-1 - wanted) : extent != wanted) return false;
+      }
+      arguments.emplace_back(slot.name, std::move(*elements));
+      return true;
+    }
+
+    void take_outputs(const Variant& variant, const py::tuple& out) {
+      if (out.size() != variant.outputs_.size())
+        refuse("`out` must have {} arrays, not {}", variant.outputs_.size(), out.size());
+      for (std::size_t k = 0; const std::string& name : variant.outputs_) {
+        const std::optional<Buffer>& elements = views.emplace_back(out[k++], true).elements;
+        if (!elements) refuse("`out` must be contiguous and writable, and of a type that Weft has");
+        arguments.emplace_back(name, *elements);
+      }
+    }
+  };
+
+  std::shared_ptr<Runner> runner_;
+  std::int64_t longest_fixed_;
+  std::vector<Slot> slots_;
+  std::vector<std::string> outputs_;
+};
+
+py::object evaluate(const Array& array, const std::string& device) {
+  Buffer result;
+  {
+    const py::gil_scoped_release released;
+    result = eval(array, Device(device));
+  }
+  return to_numpy(result);
+}
+
+}  // namespace
+
+void bind_variants(py::module_& module) {
+  using Outputs = std::vector<std::pair<std::string, Array>>;
+  py::class_<Variant>(module, "Variant")
+      .def(py::init([](const py::list& slots, const std::vector<Array>& inputs, const Outputs& outputs,
+                       std::int64_t longest_fixed, const std::string& devices, const std::string& server) {
+        return Variant(slots, inputs, outputs, longest_fixed, {devices, server});
+      }))
+      .def("suits", &Variant::suits)
+      .def("call", &Variant::call)
+      .def("explain", [](const Variant& variant, const std::string& form) { return variant.runner().explain(form); })
+      .def("graph", [](const Variant& variant) { return variant.runner().program().save_graph(); });
+  module.def("evaluate", evaluate);
+}
+
+}  // namespace weft::python

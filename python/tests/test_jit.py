@@ -1,0 +1,148 @@
+"""How arguments and results pass, and when a function is traced again."""
+
+import array
+import signal
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import weft
+
+
+def counted(function):
+    traces = []
+
+    def traced(x, k):
+        traces.append(1)
+        return function(x, k)
+
+    return weft.jit(traced), traces
+
+
+def test_one_trace_serves_all_long_lengths_and_all_numbers():
+    function, traces = counted(lambda x, k: x * k / x.shape[0])
+    for length, k in (20, 0.5), (1000, 3.0), (17, -1.0):
+        np.testing.assert_allclose(function(np.ones(length), k), np.full(length, k / length))
+    assert len(traces) == 1
+
+
+def test_a_number_or_a_length_that_python_needs_is_fixed():
+    function, _ = counted(lambda x, k: sum(x**n for n in range(k)) if k > 1 and len(x) > 20 else -x)
+    results = [function(np.full(length, 2.0), k)[0] for length, k in [(30, 3), (30, 4), (20, 4), (30, 1), (30, 3)]]
+    assert results == [7, 15, -2, -2, 7]
+
+
+def test_axes_that_were_equal_in_one_call_need_not_be_in_the_next():
+    function = weft.jit(lambda x, y: x[:, None] + y)
+    assert [function(np.ones(n), np.ones(m)).shape for n, m in [(20, 20), (20, 30), (20, 1)]] == [(20, 20), (20, 30), (20, 1)]
+
+
+def test_an_int_that_a_narrow_type_cannot_hold_does_not_wrap():
+    x = np.array([200], "uint8")
+    assert weft.jit(lambda x, k: x < k)(x, 300)[0]
+    with pytest.raises(ValueError, match="300"):
+        weft.jit(lambda x, k: x + k)(x, 300)
+
+
+def test_views_of_every_kind_are_honoured():
+    base = np.arange(600.0).reshape(20, 30)
+    frozen = base.copy()
+    frozen.flags.writeable = False
+    unaligned = np.frombuffer(b"x" + base.tobytes(), offset=1).reshape(base.shape)
+    function = weft.jit(lambda x: x + 1)
+    for view in base, base[::2, ::-3], base.T, frozen, unaligned, base.astype(">f8"), np.broadcast_to(base[0], (20, 30)):
+        np.testing.assert_array_equal(function(view), view + 1)
+    assert function(array.array("h", [1, 2])).tolist() == function([1, 2]).tolist() == [2, 3]
+
+
+def test_memory_is_shared_and_not_copied():
+    class Foreign:
+        def __init__(self, data):
+            self.__dlpack__, self.__dlpack_device__ = data.__dlpack__, data.__dlpack_device__
+
+    x = np.zeros(100)
+    lazy = [weft.asarray(x) + 1, weft.asarray(Foreign(x)) + 1]
+    x[0] = 5
+    assert [each.eval()[0] for each in lazy] == [6, 6]
+    function = weft.jit(lambda x: x[::-1] * 2)
+    assert function(x, out=x) is x and x[-1] == 10
+    result = function(Foreign(x))
+    assert not result.flags.owndata and result.flags.writeable and np.from_dlpack(result)[0] == 20
+
+
+def test_results_keep_their_structure_and_arguments_their_names():
+    @weft.jit
+    def summary(x, scale=2, *more, style="sum"):
+        return {"x": x * scale + sum(more), style: getattr(x, style)()}
+
+    assert summary(np.arange(3), style="max")["max"] == 2
+    results = summary(np.arange(3), 1, np.ones(3), 5)
+    assert results["x"].tolist() == [6, 7, 8] and isinstance(results["sum"], np.int64)
+    inner = weft.jit(lambda x: (x, x, -x))
+    assert [each[0] for each in weft.jit(lambda x: inner(x + 1))(np.zeros(1))] == [1, 1, -1]
+
+
+@pytest.mark.parametrize(
+    "function, error, words",
+    [
+        (lambda x: x if x.sum() > 0 else -x, TypeError, "no values while weft.jit traces"),
+        (lambda x: x.__setitem__(0, 1), TypeError, "cannot be changed"),
+        (lambda x: np.unique(x), TypeError, "no counterpart of numpy.unique"),
+        (lambda x: x + x[1:], ValueError, "29"),
+        (lambda x: x.sum(3), ValueError, "no axis 3"),
+        (lambda x: x.astype("float16"), weft.InputError, "no type float16"),
+        (lambda x: len(x[x > 0]), TypeError, "depends on the data"),
+        (lambda x: weft.require(x, x < 0, "the most is {}", x.max()), weft.InputError, "the most is 1"),
+        (lambda x: None, TypeError, "must return an array"),
+    ],
+)
+def test_errors_are_ordinary_exceptions(function, error, words):
+    with pytest.raises(error, match=words):
+        weft.jit(function)(np.ones(30))
+
+
+def test_a_warning_is_pythons():
+    with pytest.warns(weft.ProgramWarning, match="negative"):
+        weft.jit(lambda x: weft.warn(x, x > 0, "negative"))(-np.ones(3))
+
+
+def test_threads_share_a_function():
+    function = weft.jit(lambda x, k: x * k)
+    wrong = []
+
+    def work(k):
+        x = np.ones(5000, ["float32", "int64"][k % 2])
+        wrong.extend(n for n in range(200) if function(x, k + n)[-1] != k + n)
+
+    threads = [threading.Thread(target=work, args=[k]) for k in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert not wrong
+
+
+# Each would run for hours. The signal comes from another thread, which shows that the GIL is free too.
+@pytest.mark.parametrize(
+    "call",
+    [
+        "weft.nbody(np.random.rand(2_000_000, 7))",
+        "weft.jit(lambda x, n: weft.iterate(weft.sin, x, n))(np.ones(99), 10**12)",
+        "weft.jit(lambda x: weft.while_loop(lambda y: y > 0, lambda y: y / 2 + 1, x))(np.ones(1))",
+    ],
+)
+def test_ctrl_c_ends_a_run(call):
+    script = f"""
+import os, signal, threading, numpy as np, weft
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Timer(1.5, os.kill, [os.getpid(), {int(signal.SIGINT)}]).start()
+try:
+    {call}
+except KeyboardInterrupt:
+    print(weft.jit(lambda x: x + 1)(np.ones(1)))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100)
+    assert (done.returncode, done.stdout) == (0, "[2.]\n"), done.stderr

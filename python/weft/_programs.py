@@ -1,0 +1,192 @@
+"""The standard programs, and graphs, as functions.
+
+On NumPy arrays they run at once, on the `device` or the `server` given. Under `jit` they fuse with what is around them.
+"""
+
+import functools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._array import Array, Number, Operand, as_array
+from ._jit import Jitted
+from ._trace import is_tracing, unique_prefix
+from ._views import moveaxis
+
+__all__ = [
+    "Graph", "blur", "charge_map", "compress", "decompress", "denoise", "fft", "load", "match", "nbody", "peaks", "price",
+]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, Number):
+        value = value.eval().item()
+    if isinstance(value, Array):
+        raise TypeError("a setting must be a number or a word, not an array that is being traced")
+    if isinstance(value, (bool, np.bool_)):
+        return "true" if value else "false"
+    if isinstance(value, (tuple, list, np.ndarray)):
+        return ",".join(map(_as_text, value if np.iterable(value) else [np.asarray(value).item()]))
+    return str(value.item() if isinstance(value, np.generic) else value)
+
+
+def _words(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(f"{name}={_as_text(value)}" for name, value in settings.items() if value is not None)
+
+
+def _as_function(entry: _core.Entry, label: str, words: tuple[str, ...]) -> Callable[..., Any]:
+    def function(*inputs: Operand) -> Any:
+        arrays = [as_array(each) for each in inputs]
+        nodes = entry.build([each.node for each in arrays], words, unique_prefix(label))
+        outputs = {alias or name: Array(node, tuple(arrays)) for (name, alias), node in zip(entry.outputs, nodes)}
+        return outputs if len(outputs) > 1 else next(iter(outputs.values()))
+
+    return function
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled(name: str, words: tuple[str, ...], device: str, server: str) -> Jitted:
+    return Jitted(_as_function(_core.Entry(name, words), name.replace("-", "_"), words), device, server)
+
+
+def _as_inputs(inputs: Sequence[Operand]) -> list[Any]:
+    return [each if isinstance(each, Array) or hasattr(each, "__dlpack__") else np.asanyarray(each) for each in inputs]
+
+
+def _run(name: str, inputs: Sequence[Operand], device: str, server: str, **settings: Any) -> Any:
+    if is_tracing() and (device or server):
+        raise TypeError("under weft.jit, the device and the server are those of the whole function")
+    return _compiled(name, _words(settings), device, server)(*_as_inputs(inputs))
+
+
+def blur(
+    image: Operand, sigma: float = 2, radius: int | None = None, edge: str = "clamp", *, device: str = "", server: str = ""
+) -> Any:
+    """A Gaussian blur of [H, W] or [H, W, C], reaching 4 sigma by default. Integers come back in their type."""
+    return _run("blur", [image], device, server, sigma=sigma, radius=radius, edge=edge)
+
+
+def charge_map(
+    atoms: Operand,
+    spacing: float = 0.5,
+    origin: Sequence[float] | None = None,
+    shape: Sequence[int] | None = None,
+    dielectric: float = 1,
+    units: str = "e/A",
+    *,
+    device: str = "",
+    server: str = "",
+) -> Any:
+    """The potential of atoms [N, 4] (x, y, z, charge) on a grid, by default their box and 5 Å more, in e/A or kT/e."""
+    grid = {"spacing": spacing, "origin": origin, "shape": shape}
+    return _run("charge-map", [atoms], device, server, **grid, dielectric=dielectric, units=units)
+
+
+def denoise(
+    signal: Operand,
+    levels: int = 6,
+    threshold: float = 3.6,
+    wavelet: str = "db4",
+    mode: str = "hard",
+    nonnegative: bool = False,
+    *,
+    device: str = "",
+    server: str = "",
+) -> Any:
+    """Cuts the wavelet details that are under `threshold` standard deviations of the noise; "soft" shrinks the rest."""
+    wavelets = {"levels": levels, "threshold": threshold, "wavelet": wavelet, "mode": mode}
+    return _run("denoise", [signal], device, server, **wavelets, nonnegative=nonnegative)
+
+
+def peaks(
+    signal: Operand,
+    snr: float = 5,
+    radius: int = 250,
+    levels: int = 6,
+    threshold: float = 3.6,
+    wavelet: str = "db4",
+    mode: str = "hard",
+    *,
+    device: str = "",
+    server: str = "",
+) -> Any:
+    """[M, 3] (index, height, snr): the maxima of the denoised signal, less its baseline, that are over `snr` noises."""
+    wavelets = {"levels": levels, "threshold": threshold, "wavelet": wavelet, "mode": mode}
+    return _run("peaks", [signal], device, server, **wavelets, snr=snr, radius=radius)
+
+
+def fft(signal: Operand, *, axis: int = -1, inverse: bool = False, device: str = "", server: str = "") -> Any:
+    """The discrete Fourier transform of any length, or its inverse, as in numpy.fft."""
+    move: Any = moveaxis if is_tracing() else np.moveaxis
+    return move(_run("fft", [move(signal, axis, -1)], device, server, inverse=inverse), -1, axis)
+
+
+def compress(image: Operand, codes: int = 256, seed: int = 0, *, device: str = "", server: str = "") -> Any:
+    """An RGB image as a dict of byte arrays, which `numpy.savez_compressed` stores as the command does."""
+    return _run("compress", [image], device, server, codes=codes, seed=seed)
+
+
+def decompress(parts: Mapping[str, Operand], *, device: str = "", server: str = "") -> Any:
+    """The image from what `compress` gives."""
+    return _run("decompress", [parts[name] for name, _ in _core.Entry("decompress", []).inputs], device, server)
+
+
+def nbody(
+    bodies: Operand, steps: int = 1, dt: float = 0.001, softening: float = 0.01, *, device: str = "", server: str = ""
+) -> Any:
+    """Moves bodies [N, 7] (x, y, z, vx, vy, vz, mass) under their gravity, with G = 1."""
+    return _run("nbody", [bodies], device, server, steps=steps, dt=dt, softening=softening)
+
+
+def match(events: Operand, predicates: Operand, *, device: str = "", server: str = "") -> Any:
+    """[M, 2] (event, subscriber), for events [E, A] and predicates [P, 4] (subscriber, attribute, op, value)."""
+    return _run("match", [events, predicates], device, server)
+
+
+def price(
+    *,
+    style: str = "european",
+    spot: float = 100,
+    strike: float = 100,
+    rate: float = 0.05,
+    volatility: float = 0.2,
+    years: float = 1,
+    steps: int = 64,
+    paths: int = 1 << 20,
+    seed: int = 0,
+    device: str = "",
+    server: str = "",
+) -> Any:
+    """A "european" or "asian" option by Monte Carlo: the call, the put, and their standard errors."""
+    option = {"style": style, "spot": spot, "strike": strike, "rate": rate, "volatility": volatility, "years": years}
+    return _run("price", [], device, server, **option, steps=steps, paths=paths, seed=seed)
+
+
+class Graph:
+    """A graph file as a function. It takes its inputs in order or by name, and gives several outputs as a dict."""
+
+    def __init__(self, path: str | os.PathLike[str], settings: Mapping[str, Any], device: str, server: str) -> None:
+        words = _words(settings)
+        entry = _core.Entry(os.path.abspath(path), words)
+        self._ports = entry.inputs
+        self._function = Jitted(_as_function(entry, "graph", words), device, server)
+        self.inputs = [alias or name for name, alias in entry.inputs]
+        self.outputs = [alias or name for name, alias in entry.outputs]
+
+    def __call__(self, *args: Operand, **named: Operand) -> Any:
+        inputs = list(args)
+        for name, alias in self._ports[len(args) :]:
+            inputs += [named.pop(key) for key in (name, alias) if key in named][:1]
+        if named or len(inputs) != len(self._ports):
+            raise TypeError(f"the graph takes these inputs, each once: {', '.join(self.inputs)}")
+        return self._function(*_as_inputs(inputs))
+
+
+def load(
+    path: str | os.PathLike[str], settings: Mapping[str, Any] | None = None, *, device: str = "", server: str = ""
+) -> Graph:
+    """Reads a graph or a saved function. The settings are by "NODE.NAME". A graph is code: load only what you trust."""
+    return Graph(path, settings or {}, device, server)
