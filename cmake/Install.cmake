@@ -30,7 +30,7 @@ if(SKBUILD)
   weft_install(. weft_python)
 endif()
 
-weft_find_libraries_from(${CMAKE_INSTALL_LIBDIR} client)
+weft_find_libraries_from(${CMAKE_INSTALL_LIBDIR} weft_client_library)
 install(TARGETS ${libraries} EXPORT Weft LIBRARY ${links} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/weft TYPE INCLUDE)
 install(EXPORT Weft NAMESPACE Weft:: FILE WeftConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Weft)

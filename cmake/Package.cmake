@@ -1,6 +1,6 @@
 # `find_package(Weft)`, from the build tree as well as from an installed one.
 include(CMakePackageConfigHelpers)
-set(libraries weft client)
+set(libraries weft weft_client_library)
 
 # Before 1.0, each minor version may change the interface.
 set_target_properties(${libraries} PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
