@@ -34,7 +34,11 @@ function ThemeSwitch() {
 function LinkBanner() {
   const link = useLink();
   if (link === "lost") {
-    return <p className="banner" role="alert">Disconnected from the server, and trying again. You can still edit and save.</p>;
+    return (
+      <p className="banner" role="alert">
+        Disconnected from the server, and trying again. You can still edit and save.
+      </p>
+    );
   }
   if (link !== "locked") return null;
   return (
@@ -84,7 +88,7 @@ export function App() {
   const current = pages.find((page) => page.hash === hash) ?? pages[0];
   return (
     <>
-      <header className="top">
+      <header className="masthead">
         <img src="icon.svg" alt="" />
         <strong>Weft</strong>
         <nav>

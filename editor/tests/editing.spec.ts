@@ -53,6 +53,22 @@ test("a box selects nodes, which are copied with their arrows", async ({editor, 
   expect(arrows.slice(2)).toEqual([{output: [3, "y"], input: [4, "x"]}]);
 });
 
+test("a graph opened over another is laid out and brought into sight", async ({editor}) => {
+  await editor.open(chain(1));
+  await editor.open(chain(8));
+  await expect(editor.node(0)).toBeInViewport({ratio: 0.99});
+  await expect(editor.node(7)).toBeInViewport({ratio: 0.99});
+  await editor.button("Undo").click();
+  await expect(editor.nodes).toHaveCount(1);
+});
+
+test("a saved program opens as a node with its ports", async ({editor}) => {
+  await editor.goTo("Editor");
+  await editor.drop(editor.canvas, "saved.json", readFileSync("../tests/ir/saved/version-1.json"));
+  await expect(editor.node(0)).toContainText("saved program");
+  await expect(editor.handle("0.x")).toBeVisible();
+});
+
 test("a graph is built by keyboard", async ({editor, page}) => {
   await editor.button("Start empty").press("Enter");
   await expect(editor.canvas).toBeVisible();

@@ -18,6 +18,26 @@ test("every example shows its data", async ({editor}) => {
   await expect(editor.canvas.locator(".thumbnail canvas")).toHaveCount(3);
 });
 
+test("a photograph dropped on the canvas is blurred, and shown in its colours", async ({editor, page}) => {
+  await editor.goTo("Editor");
+  const png = await page.evaluate(() => {
+    const canvas = document.createElement("canvas");
+    Object.assign(canvas.getContext("2d") as CanvasRenderingContext2D, {fillStyle: "rgb(200, 100, 50)"}).fillRect(
+      0,
+      0,
+      300,
+      150,
+    );
+    return canvas.toDataURL().replace(/.*,/, "");
+  });
+  await editor.drop(editor.canvas, "photo.png", Buffer.from(png, "base64"));
+  await expect(editor.node(0)).toContainText("uchar");
+  const pixel = await editor.preview
+    .locator("canvas")
+    .evaluate((canvas: HTMLCanvasElement) => [...(canvas.getContext("2d")?.getImageData(9, 9, 1, 1).data ?? [])]);
+  expect(pixel).toEqual([200, 100, 50, 255]);
+});
+
 test("a plot zooms to the range dragged over, and back", async ({editor}) => {
   await editor.openExample("Denoise a spectrum");
   const plot = editor.preview.getByRole("img");

@@ -1,10 +1,10 @@
 import {Background, type Connection, Controls, type Edge, MiniMap, type OnConnectEnd, ReactFlow} from "@xyflow/react";
-import {SelectionMode, useReactFlow} from "@xyflow/react";
+import {getViewportForBounds, SelectionMode, useReactFlow, useStore, useStoreApi} from "@xyflow/react";
 import {type DragEvent, useEffect} from "react";
 import {useTheme} from "../controls/theme";
 import {withArrow} from "../graph/arrows";
 import type {End} from "../graph/graph";
-import {nodeWidth} from "../graph/layout";
+import {boundsOf, nodeWidth} from "../graph/layout";
 import {currentOutlines} from "../state/catalog";
 import {addNode, type Choice, connect} from "../state/commands";
 import {dropFile} from "../state/files";
@@ -16,6 +16,7 @@ import {choiceFormat} from "./Palette";
 import {useShortcuts} from "./shortcuts";
 
 const nodeTypes = {card: NodeCard};
+const minZoom = 0.02;
 const fitOptions = {maxZoom: 1, padding: 0.15};
 const multiSelectionKeys = ["Control", "Meta"];
 const minimapSize = {width: 130, height: 80};
@@ -40,15 +41,28 @@ const onConnectEnd: OnConnectEnd = (_event, {fromHandle, toHandle}) => {
   }
 };
 
+// React Flow's own fitView would see the nodes as they were before the edit that asks for it.
+function useFitting(): void {
+  const store = useStoreApi();
+  const isReady = useStore(({panZoom, width}) => panZoom !== null && width > 0);
+  const fits = useView((view) => view.fits);
+  useEffect(() => {
+    const {panZoom, width, height} = store.getState();
+    const {positions} = currentWork();
+    if (!isReady || positions.size === 0) return;
+    const bounds = boundsOf(positions, currentOutlines());
+    void panZoom?.setViewport(
+      getViewportForBounds(bounds, width, height, minZoom, fitOptions.maxZoom, fitOptions.padding),
+    );
+  }, [store, isReady, fits]);
+}
+
 export function Canvas() {
   const flow = useReactFlow();
   const {nodes, onNodesChange} = useFlowNodes();
   const {edges, onEdgesChange} = useFlowEdges();
-  const fits = useView((view) => view.fits);
   useShortcuts();
-  useEffect(() => {
-    if (currentWork().graph.nodes.length > 0) void flow.fitView(fitOptions);
-  }, [flow, fits]);
+  useFitting();
 
   function onDrop({dataTransfer, clientX, clientY}: DragEvent) {
     const {x, y} = flow.screenToFlowPosition({x: clientX, y: clientY});
@@ -63,7 +77,7 @@ export function Canvas() {
       <ReactFlow
         {...{nodes, edges, nodeTypes, onNodesChange, onEdgesChange, isValidConnection, onConnectEnd}}
         colorMode={useTheme()}
-        minZoom={0.05}
+        minZoom={minZoom}
         connectOnClick={false}
         deleteKeyCode={null}
         selectionMode={SelectionMode.Partial}

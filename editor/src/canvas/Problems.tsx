@@ -1,5 +1,6 @@
 import {useEffect, useMemo} from "react";
 import {taskFor, withInputsIfAll} from "../graph/requests";
+import {withoutSource} from "../server/api";
 import {useDiagnostics} from "../server/hooks";
 import {useOutlines} from "../state/catalog";
 import {select} from "../state/commands";
@@ -26,7 +27,7 @@ export function Problems() {
     <ul className="problems" aria-label="Problems">
       {problems.map(({message, node}, index) => (
         <li key={index}>
-          <button onClick={() => reveal(node)}>{message}</button>
+          <button onClick={() => reveal(node)}>{withoutSource(message)}</button>
         </li>
       ))}
     </ul>

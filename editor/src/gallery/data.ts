@@ -69,7 +69,7 @@ export function escapeSteps([real, imaginary]: [number, number], limit: number):
 /** A ring of alternating charges, each as x, y, z and charge. */
 export const ring = Array.from({length: 6}, (_, k) => {
   const angle = (k * Math.PI) / 3;
-  return [9 * Math.cos(angle), 5 * Math.sin(angle), 0, k % 2 ? -1 : 1] as const;
+  return [5 * Math.sin(angle), 9 * Math.cos(angle), 0, k % 2 ? -1 : 1] as const;
 });
 
 export const potentialAt = (x: number, y: number, z: number) =>

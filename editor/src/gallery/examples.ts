@@ -41,12 +41,13 @@ const denoise: Example = {
 };
 
 const slope = makeKernel(
-  `int x = get_global_id(0), w = get_global_size(0);
-int y = get_global_id(1), h = get_global_size(1);
+  `int x = get_global_id(0);
+int y = get_global_id(1);
+int w = get_global_size(0);
 float here = image[y * w + x];
-float right = image[y * w + min(x + 1, w - 1)];
-float below = image[min(y + 1, h - 1) * w + x];
-edges[y * w + x] = hypot(right - here, below - here);`,
+float left = image[y * w + max(x - 1, 0)];
+float up = image[max(y - 1, 0) * w + x];
+edges[y * w + x] = hypot(here - left, here - up);`,
   [
     {name: "image", role: "input", data: "float"},
     {name: "edges", role: "output", data: "float"},
@@ -56,7 +57,7 @@ edges[y * w + x] = hypot(right - here, below - here);`,
 const edges: Example = {
   name: "edges",
   title: "Find edges",
-  summary: "A standard blur, and then a kernel of six lines that you can edit.",
+  summary: "A standard blur, and then a short kernel that you can edit.",
   graph: {
     weft: 1,
     kernels: {slope},
@@ -104,9 +105,9 @@ const potential: Example = {
   name: "potential",
   title: "Map a potential",
   summary: "A slice of the Coulomb field above a ring of charges.",
-  graph: {weft: 1, nodes: [[0, {use: "charge-map", set: {spacing: 0.1, origin: [-12, -20, 2], shape: [240, 400, 1]}}]]},
+  graph: {weft: 1, nodes: [[0, {use: "charge-map", set: {spacing: 0.1, origin: [-9, -18, 2], shape: [180, 360, 1]}}]]},
   files: () => ({"0.atoms": data.npyFile("ring.npy", [data.ring.length, 4], data.ring.flat())}),
-  cover: () => heatCover((x, y) => 0.5 + 1.2 * data.potentialAt(36 * x - 18, 18 * y - 9, 2)),
+  cover: () => heatCover((x, y) => 0.5 + 1.2 * data.potentialAt(18 * y - 9, 36 * x - 18, 2)),
 };
 
 const fractal: Example = {

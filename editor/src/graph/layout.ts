@@ -6,6 +6,7 @@ import type {Outline, Outlines} from "./outline";
 export const nodeWidth = 200;
 const frameHeight = 112;
 const rowHeight = 26;
+const laneHeight = 100;
 const gap = {x: 70, y: 30};
 
 export const heightOf = (outline: Outline | undefined) =>
@@ -39,22 +40,34 @@ function depths(sources: Neighbours, targets: Neighbours): Map<number, number> {
   return depth;
 }
 
-export function layOut(graph: Graph, outlines: Outlines): Positions {
-  const sources = neighbours(graph, "input");
-  const columns: number[][] = [];
-  for (const [id, depth] of depths(sources, neighbours(graph, "output"))) (columns[depth] ??= []).push(id);
+/** For each depth, its nodes, and the nodes further left whose arrows pass through it. */
+function columnsOf(depth: Map<number, number>, targets: Neighbours) {
+  const columns: {id: number; isPassing: boolean}[][] = [];
+  for (const [id, own] of depth) {
+    const furthest = Math.max(...(targets.get(id) ?? []).map((target) => depth.get(target) ?? 0));
+    (columns[own] ??= []).push({id, isPassing: false});
+    for (let passed = own + 1; passed < furthest; ++passed) (columns[passed] ??= []).unshift({id, isPassing: true});
+  }
+  return columns;
+}
 
+export function layOut(graph: Graph, outlines: Outlines): Positions {
+  const [sources, targets] = [neighbours(graph, "input"), neighbours(graph, "output")];
   const positions = new Map<number, Position>();
-  const levelOfSources = (id: number) => {
-    const levels = (sources.get(id) ?? []).flatMap((source) => positions.get(source)?.y ?? []);
+  const meanLevel = (ids: number[] = []) => {
+    const levels = ids.flatMap((id) => positions.get(id)?.y ?? []);
     return levels.length > 0 ? levels.reduce((a, b) => a + b) / levels.length : 0;
   };
-  columns.forEach((column, depth) => {
+  columnsOf(depths(sources, targets), targets).forEach((column, depth) => {
+    const wishes = column.map((item) => ({
+      ...item,
+      level: meanLevel(item.isPassing ? [item.id] : sources.get(item.id)),
+    }));
     let free = 0;
-    for (const {id, level} of column.map((id) => ({id, level: levelOfSources(id)})).sort((a, b) => a.level - b.level)) {
+    for (const {id, isPassing, level} of wishes.sort((a, b) => a.level - b.level)) {
       const y = Math.max(free, level);
-      positions.set(id, {x: depth * (nodeWidth + gap.x), y});
-      free = y + heightOf(outlines.get(id)) + gap.y;
+      if (!isPassing) positions.set(id, {x: depth * (nodeWidth + gap.x), y});
+      free = y + (isPassing ? laneHeight : heightOf(outlines.get(id))) + gap.y;
     }
   });
   return positions;
@@ -64,6 +77,15 @@ export function layOut(graph: Graph, outlines: Outlines): Positions {
 export function completed(graph: Graph, outlines: Outlines, given: Positions): Positions {
   const top = [...given].reduce((low, [id, {y}]) => Math.max(low, y + heightOf(outlines.get(id)) + gap.y), 0);
   return new Map([...layOut(graph, outlines)].map(([id, {x, y}]) => [id, given.get(id) ?? {x, y: y + top}]));
+}
+
+export function boundsOf(positions: Positions, outlines: Outlines) {
+  const places = [...positions];
+  const x = Math.min(...places.map(([, place]) => place.x));
+  const y = Math.min(...places.map(([, place]) => place.y));
+  const right = Math.max(...places.map(([, place]) => place.x + nodeWidth));
+  const bottom = Math.max(...places.map(([id, place]) => place.y + heightOf(outlines.get(id))));
+  return {x, y, width: right - x, height: bottom - y};
 }
 
 /** The first place to the right of the wish where a new node covers no other. */

@@ -46,7 +46,7 @@ function underline(state: EditorState, {message, line = 1, column = 1}: Diagnost
   const {from: start, to: end} = state.doc.line(Math.max(1, Math.min(line, state.doc.lines)));
   const from = Math.max(start, Math.min(start + column - 1, end - 1));
   const length = /^\w+/.exec(state.sliceDoc(from, end))?.[0].length ?? 1;
-  return {from, to: Math.min(from + length, end), severity: "error", message};
+  return {from, to: Math.min(from + length, end), severity: "error", message: message.replace(/^.*?column \d+: /, "")};
 }
 
 interface Props {

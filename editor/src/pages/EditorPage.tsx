@@ -7,12 +7,13 @@ import {Toolbar} from "../canvas/Toolbar";
 import {Splitter} from "../controls/Splitter";
 import {Inspector} from "../inspector/Inspector";
 import {PreviewPanel} from "../preview/PreviewPanel";
+import {useView} from "../state/view";
 
 export function EditorPage() {
   const [previewHeight, setPreviewHeight] = useState(Math.round(innerHeight / 3));
-  const [inspectorWidth, setInspectorWidth] = useState(360);
+  const [inspectorWidth, setInspectorWidth] = useState(400);
   return (
-    <ReactFlowProvider>
+    <ReactFlowProvider key={useView((view) => view.openings)}>
       <Toolbar />
       <main className="editor">
         <Palette />

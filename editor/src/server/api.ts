@@ -6,9 +6,12 @@ export type Link = "connecting" | "connected" | "lost" | "locked";
 /** How the last request fared. */
 export const useLink = create<Link>(() => "connecting");
 
+/** The server names the file that a fault is in, which for a graph sent to it says nothing. */
+export const withoutSource = (message: string) => message.replace(/^the graph: /, "");
+
 async function reasonOf(reply: Response): Promise<string> {
   const body = (await reply.json().catch(() => ({}))) as {error?: string};
-  return body.error ?? `the server answered with status ${reply.status}`;
+  return withoutSource(body.error ?? `the server answered with status ${reply.status}`);
 }
 
 async function request(path: string, options: RequestInit): Promise<Response> {

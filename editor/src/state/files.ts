@@ -8,7 +8,7 @@ import {get, messageOf, upload} from "../server/api";
 import type {StoredFile} from "../server/types";
 import {currentOutlines, forgetTypes, useCatalog} from "./catalog";
 import {addNode, select} from "./commands";
-import {fitView, notify, showEditor, useView} from "./view";
+import {notify, showEditor, useView} from "./view";
 import {currentWork, edit, useHistory} from "./work";
 
 export function selectLastNode(): void {
@@ -24,10 +24,9 @@ export function selectLastNode(): void {
 export function replaceWork(work: Work): void {
   edit(() => work);
   forgetTypes(() => true);
-  useView.setState({tab: "node", jobId: undefined, notice: undefined});
+  useView.setState(({openings}) => ({openings: openings + 1, tab: "node", jobId: undefined, notice: undefined}));
   selectLastNode();
   showEditor();
-  fitView();
 }
 
 export function workFrom(name: string, json: Json, files: Work["files"] = new Map()): Work {
@@ -67,10 +66,11 @@ function markUploading(port: string, isUploading: boolean): void {
 
 export async function giveFile(end: End, file: File): Promise<void> {
   const port = portName(end);
+  const {openings} = useView.getState();
   markUploading(port, true);
   try {
     const stored = await upload(file);
-    const isStillThere = currentOutlines().has(end[0]);
+    const isStillThere = useView.getState().openings === openings && currentOutlines().has(end[0]);
     if (isStillThere) edit((work) => ({...work, files: new Map(work.files).set(port, stored)}));
   } catch (error) {
     notify(`${file.name} was not uploaded: ${messageOf(error)}`);
@@ -104,7 +104,7 @@ export async function dropFile(file: File, position: Position): Promise<void> {
 
 export async function startFrom(file: File): Promise<void> {
   if (!isGraph(file)) replaceWork({...emptyWork, name: programFor(file)});
-  await dropFile(file, {x: 0, y: 0});
+  await dropFile(file, {x: 80, y: 80});
 }
 
 /** The server keeps files only for a time, and may have been started afresh. */

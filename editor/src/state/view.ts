@@ -15,6 +15,8 @@ interface View {
   showsThumbnails: boolean;
   /** Counts the requests to bring the whole graph into sight. */
   fits: number;
+  /** Counts the graphs opened, so that no view carries its state from one to the next. */
+  openings: number;
   problems: Diagnostic[];
   fused: number[][];
   uploading: ReadonlySet<string>;
@@ -28,6 +30,7 @@ export const useView = create<View>(() => ({
   tab: "node",
   showsThumbnails: true,
   fits: 0,
+  openings: 0,
   problems: [],
   fused: [],
   uploading: new Set(),
