@@ -15,7 +15,7 @@ import numpy as np
 
 import weft
 
-import peers  # isort: skip
+import contenders as peers  # isort: skip
 
 ROUNDS = 5
 f32 = np.float32

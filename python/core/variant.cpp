@@ -65,7 +65,7 @@ class Variant {
       if (is_scalar && out.is_none()) list[k] = py::object(list[k][py::tuple()]);
     }
     for (const std::string& warning : results.warnings) list.append(warning);
-    return std::move(list);
+    return list;
   }
 
   const Runner& runner() const { return *runner_; }

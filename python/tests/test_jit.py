@@ -37,7 +37,11 @@ def test_a_number_or_a_length_that_python_needs_is_fixed():
 
 def test_axes_that_were_equal_in_one_call_need_not_be_in_the_next():
     function = weft.jit(lambda x, y: x[:, None] + y)
-    assert [function(np.ones(n), np.ones(m)).shape for n, m in [(20, 20), (20, 30), (20, 1)]] == [(20, 20), (20, 30), (20, 1)]
+    assert [function(np.ones(n), np.ones(m)).shape for n, m in [(20, 20), (20, 30), (20, 1)]] == [
+        (20, 20),
+        (20, 30),
+        (20, 1),
+    ]
 
 
 def test_an_int_that_a_narrow_type_cannot_hold_does_not_wrap():
@@ -53,7 +57,15 @@ def test_views_of_every_kind_are_honoured():
     frozen.flags.writeable = False
     unaligned = np.frombuffer(b"x" + base.tobytes(), offset=1).reshape(base.shape)
     function = weft.jit(lambda x: x + 1)
-    for view in base, base[::2, ::-3], base.T, frozen, unaligned, base.astype(">f8"), np.broadcast_to(base[0], (20, 30)):
+    for view in (
+        base,
+        base[::2, ::-3],
+        base.T,
+        frozen,
+        unaligned,
+        base.astype(">f8"),
+        np.broadcast_to(base[0], (20, 30)),
+    ):
         np.testing.assert_array_equal(function(view), view + 1)
     assert function(array.array("h", [1, 2])).tolist() == function([1, 2]).tolist() == [2, 3]
 
@@ -61,7 +73,13 @@ def test_views_of_every_kind_are_honoured():
 def test_memory_is_shared_and_not_copied():
     class Foreign:
         def __init__(self, data):
-            self.__dlpack__, self.__dlpack_device__ = data.__dlpack__, data.__dlpack_device__
+            self.data = data
+
+        def __dlpack__(self, **options):
+            return self.data.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return self.data.__dlpack_device__()
 
     x = np.zeros(100)
     lazy = [weft.asarray(x) + 1, weft.asarray(Foreign(x)) + 1]
@@ -144,5 +162,5 @@ try:
 except KeyboardInterrupt:
     print(weft.jit(lambda x: x + 1)(np.ones(1)))
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100, check=False)
     assert (done.returncode, done.stdout) == (0, "[2.]\n"), done.stderr

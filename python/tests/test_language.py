@@ -78,7 +78,9 @@ def test_a_function_of_each_element(name, types, rng):
 
 @cases(
     each_of(NUMBERS, "add subtract multiply equal not_equal")
-    + each_of(ORDERED, "less less_equal greater greater_equal minimum maximum fmin fmax logical_and logical_or logical_xor")
+    + each_of(
+        ORDERED, "less less_equal greater greater_equal minimum maximum fmin fmax logical_and logical_or logical_xor"
+    )
     + each_of(REALS, "divide floor_divide remainder fmod")
     + each_of(FLOATS, "power copysign hypot arctan2")
     + each_of(INTEGERS[:-1], "bitwise_and bitwise_or bitwise_xor left_shift right_shift")
@@ -101,7 +103,8 @@ def test_a_function_of_two_broadcasts_and_promotes(name, types, rng):
 def test_a_python_number_is_weak_whether_it_is_an_argument_or_not(dtype, number, rng):
     x = random_array(rng, dtype, (40,), has_specials=False)
     agree(lambda x, k: x * k + (k + 1) / 2 * x, x, number)
-    agree(lambda x, k: np.where(x != 0, x, k) + number, x, number)
+    if HAS_NUMPY_2:  # The `where` of NumPy 1 has no weak numbers.
+        agree(lambda x, k: np.where(x != 0, x, k) + number, x, number)
 
 
 @cases(
@@ -163,10 +166,13 @@ def random_key(rng, shape):
 
 
 def test_indexing(rng):
+    def indexer(key):
+        return lambda x: x[key]
+
     for _ in range(15 * CASES):
         shape = random_shape(rng, (1, 2, 3, 4), (1, 3, 17, 20))
         key = random_key(rng, shape)
-        agree(lambda x, key=key: x[key], np.arange(np.prod(shape), dtype="int32").reshape(shape))
+        agree(indexer(key), np.arange(np.prod(shape), dtype="int32").reshape(shape))
 
 
 def test_a_mask_must_fit_its_axis():

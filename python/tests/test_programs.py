@@ -42,7 +42,7 @@ def test_a_standard_program_gives_what_the_command_does(name, command, tmp_path)
 def test_the_parameters_and_defaults_are_the_commands(name, build):
     text = subprocess.run([build / "bin/weft", "help", name], capture_output=True, text=True, check=True).stdout
     parameters = inspect.signature(getattr(weft, name.replace("-", "_"))).parameters
-    for key, default in re.findall(r"^  (\w+)=?(\S*) ", text.partition("Parameters:")[2], re.M):
+    for key, default in re.findall(r"^  (\w+)=?(\S*) ", text.partition("Parameters:")[2], re.MULTILINE):
         assert str(parameters[key].default).lower() == default.lower() or not default
 
 

@@ -7,17 +7,25 @@
 A function under `jit` may use this module's functions or NumPy's own. `weft.ms` is for mass spectra.
 """
 
-from . import _core, ms, random
-from ._array import Array
-from ._core import Error, InputError, RunError, devices
-from ._creation import *  # noqa: F403
-from ._elementwise import *  # noqa: F403
-from ._files import read, write
-from ._jit import Jitted, ProgramWarning, jit
-from ._loops import *  # noqa: F403
-from ._programs import *  # noqa: F403
-from ._reductions import *  # noqa: F403
-from ._stencils import *  # noqa: F403
-from ._views import *  # noqa: F403
+from . import _core
+from . import ms as ms
+from . import random as random
+from ._array import Array as Array
+from ._core import Error as Error
+from ._core import InputError as InputError
+from ._core import RunError as RunError
+from ._core import devices as devices
+from ._creation import *
+from ._elementwise import *
+from ._files import read as read
+from ._files import write as write
+from ._jit import Jitted as Jitted
+from ._jit import ProgramWarning as ProgramWarning
+from ._jit import jit as jit
+from ._loops import *
+from ._programs import *
+from ._reductions import *
+from ._stencils import *
+from ._views import *
 
 __version__: str = _core.version

@@ -18,8 +18,8 @@ from ._data import as_contiguous, type_name
 
 Operand = Union["Array", ArrayLike]
 Length = Union[int, "Array"]
-Shape = Union[Length, Sequence[Length]]
-Axis = Union[int, Sequence[int], None]
+Shape = Union["Array", int, Sequence[Length]]
+Axis = int | Sequence[int] | None
 
 # The origin of the lengths of arguments.
 SHAPES = "<shapes>"
@@ -44,7 +44,7 @@ def _method(name: str) -> Callable[..., Array]:
     return method
 
 
-def _operator(name: str, is_reflected: bool = False) -> Callable[[Array, Operand], Array]:
+def _operator(name: str, is_reflected: bool = False) -> Callable[[Array, Any], Array]:
     def method(self: Array, other: Operand) -> Array:
         operands = (other, self) if is_reflected else (self, other)
         return _as_python_number(FUNCTIONS[name](*operands), operands)
@@ -67,7 +67,7 @@ class Array:
     It has NumPy's operators, indexing and common methods, and NumPy's functions take it too.
     """
 
-    __slots__ = ("node", "held")
+    __slots__ = ("held", "node")
 
     def __init__(self, node: _core.Node, held: tuple[Any, ...] = ()) -> None:
         self.node = node
@@ -121,7 +121,13 @@ class Array:
     all, any, argmax, argmin = _method("all"), _method("any"), _method("argmax"), _method("argmin")
     argsort, astype, clip, conj = _method("argsort"), _method("astype"), _method("clip"), _method("conj")
     cumsum, dot, max, mean, min = _method("cumsum"), _method("dot"), _method("max"), _method("mean"), _method("min")
-    prod, round, squeeze, std, sum = _method("prod"), _method("round"), _method("squeeze"), _method("std"), _method("sum")
+    prod, round, squeeze, std, sum = (
+        _method("prod"),
+        _method("round"),
+        _method("squeeze"),
+        _method("std"),
+        _method("sum"),
+    )
     swapaxes, take, var = _method("swapaxes"), _method("take"), _method("var")
     flatten = ravel = _method("ravel")
 
@@ -140,8 +146,12 @@ class Array:
     __rshift__, __rrshift__ = _operator("right_shift"), _operator("right_shift", True)
     __lt__, __le__ = _operator("less"), _operator("less_equal")
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
-    __eq__ = _operator("equal")  # type: ignore[assignment]
-    __ne__ = _operator("not_equal")  # type: ignore[assignment]
+
+    def __eq__(self, other: object) -> Array:  # type: ignore[override]
+        return _operator("equal")(self, other)
+
+    def __ne__(self, other: object) -> Array:  # type: ignore[override]
+        return _operator("not_equal")(self, other)
 
     def __neg__(self) -> Array:
         return _as_python_number(apply("negative", self), [self])

@@ -60,7 +60,7 @@ def arange(start: Operand, stop: Operand | None = None, step: Operand = 1, dtype
     """start, start + step, and so on, short of stop. One argument is the stop, from 0."""
     first, end = (0, start) if stop is None else (start, stop)
     if not any(isinstance(each, Array) for each in (first, end, step)):
-        numbers = np.arange(first, end, step, dtype)  # type: ignore[arg-type]
+        numbers = np.arange(first, end, step, dtype)
         if numbers.dtype.kind == "f":
             return as_array(numbers)
         return cast(as_array(first) + coordinate(len(numbers), 0) * step, numbers.dtype)

@@ -23,7 +23,9 @@ def type_name(dtype: Any) -> str:
 def is_array_like(value: Any) -> bool:
     if isinstance(value, (type, bytes, str)):
         return False
-    if isinstance(value, list) or any(hasattr(value, way) for way in ("__array__", "__array_interface__", "__dlpack__")):
+    if isinstance(value, list) or any(
+        hasattr(value, way) for way in ("__array__", "__array_interface__", "__dlpack__")
+    ):
         return True
     try:
         memoryview(value).release()
@@ -37,6 +39,6 @@ def as_contiguous(value: Any) -> NDArray[Any]:
     if isinstance(value, np.ma.MaskedArray):
         raise InputError("a masked array would lose its mask; fill it first")
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
-        value = getattr(np, "from_dlpack")(value)
+        value = np.from_dlpack(value)
     array = np.asarray(value)
     return np.require(array, np.dtype(type_name(array.dtype)), ["C", "A"])

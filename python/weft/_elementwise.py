@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from numpy.typing import DTypeLike
 
-from ._array import Array, Operand, apply, as_array, cast, combine, like_numpy
+from ._array import FUNCTIONS, Array, Operand, apply, as_array, cast, combine, like_numpy
 
 __all__ = [
     "abs", "absolute", "add", "angle", "arccos", "arcsin", "arctan", "arctan2", "astype", "bitwise_and",
@@ -150,3 +150,4 @@ def clip(x: Operand, min: Operand | None = None, max: Operand | None = None) -> 
 
 
 like_numpy(globals(), __all__)
+FUNCTIONS.update(around=round, round_=round)

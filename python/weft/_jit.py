@@ -62,8 +62,8 @@ class Jitted:
     def save(self, path: str | os.PathLike[str], *args: Any, **keywords: Any) -> None:
         """Writes it, traced on such arguments, as a graph for the command, the cluster, the server and the editor.
 
-        Arrays become ports and numbers settings, with these values as defaults. Axes of equal lengths here must be equal
-        in every run, and those of up to 16 keep their lengths.
+        Arrays become ports and numbers settings, with these values as defaults. Axes of equal lengths here must be
+        equal in every run, and those of up to 16 keep their lengths.
         """
         _core.write_text(os.fspath(path), self._variant_for(args, keywords)[0][0].graph())
 
@@ -82,7 +82,9 @@ class Jitted:
         for name, value in bound.arguments.items():
             is_rest = self._signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
             names += [f"{name}{k}" for k in range(len(value))] if is_rest else [name]
-        traced = trace(lambda *given: self._function(*given[:count], **dict(zip(names[count:], given[count:]))), names, values)
+        traced = trace(
+            lambda *given: self._function(*given[:count], **dict(zip(names[count:], given[count:]))), names, values
+        )
         inputs = [each.node for each in traced.inputs]
         outputs = [(name, each.node) for name, each in traced.outputs]
         variant = _core.Variant(traced.slots, inputs, outputs, LONGEST_FIXED, self._device, self._server)
@@ -112,7 +114,7 @@ def jit(*, device: str | Sequence[str] = "", server: str = "") -> Callable[[Call
 def jit(function: Callable[..., Any] | None = None, *, device: str | Sequence[str] = "", server: str = "") -> Any:
     """Compiles a function of arrays when it is first called, and again for other types or short axes.
 
-    It takes and gives NumPy arrays. It is called only to see what it computes, so whatever else it reads is compiled in.
+    It takes and gives NumPy arrays. It is called only to see what it computes, so all else it reads is compiled in.
     `device` is as for the command's --device. With a `server`, it runs there, with the token of WEFT_TOKEN.
     """
     if function is None:

@@ -17,7 +17,18 @@ from ._trace import is_tracing, unique_prefix
 from ._views import moveaxis
 
 __all__ = [
-    "Graph", "blur", "charge_map", "compress", "decompress", "denoise", "fft", "load", "match", "nbody", "peaks", "price",
+    "Graph",
+    "blur",
+    "charge_map",
+    "compress",
+    "decompress",
+    "denoise",
+    "fft",
+    "load",
+    "match",
+    "nbody",
+    "peaks",
+    "price",
 ]
 
 
@@ -42,7 +53,7 @@ def _as_function(entry: _core.Entry, label: str, words: tuple[str, ...]) -> Call
         arrays = [as_array(each) for each in inputs]
         nodes = entry.build([each.node for each in arrays], words, unique_prefix(label))
         outputs = {alias or name: Array(node, tuple(arrays)) for (name, alias), node in zip(entry.outputs, nodes)}
-        return outputs if len(outputs) > 1 else next(iter(outputs.values()))
+        return outputs if len(outputs) > 1 else outputs.popitem()[1]
 
     return function
 
@@ -63,7 +74,13 @@ def _run(name: str, inputs: Sequence[Operand], device: str, server: str, **setti
 
 
 def blur(
-    image: Operand, sigma: float = 2, radius: int | None = None, edge: str = "clamp", *, device: str = "", server: str = ""
+    image: Operand,
+    sigma: float = 2,
+    radius: int | None = None,
+    edge: str = "clamp",
+    *,
+    device: str = "",
+    server: str = "",
 ) -> Any:
     """A Gaussian blur of [H, W] or [H, W, C], reaching 4 sigma by default. Integers come back in their type."""
     return _run("blur", [image], device, server, sigma=sigma, radius=radius, edge=edge)

@@ -59,7 +59,9 @@ def _trace_with(function: Callable[..., Any], names: Sequence[str], arguments: S
             free = list(dict.fromkeys(free + [length for length, own in zip(value.shape, is_free) if own]))
             extents = [-1 - free.index(length) if own else length for length, own in zip(value.shape, is_free)]
             slots.append(("array", name, (value.dtype.name, extents)))
-            inputs.append(apply("input", name, value.dtype.name, [each if each >= 0 else f"n{-each}" for each in extents]))
+            inputs.append(
+                apply("input", name, value.dtype.name, [each if each >= 0 else f"n{-each}" for each in extents])
+            )
             stand_ins.append(inputs[-1])
         elif name not in fixed and (type(value) is float or (type(value) is int and -(2**63) <= value < 2**63)):
             slots.append(("real" if type(value) is float else "whole", name, None))
@@ -87,7 +89,9 @@ def trace(function: Callable[..., Any], names: Sequence[str], arguments: Sequenc
             return _trace_with(function, names, arguments, fixed)
         except NeedsValue as need:
             if need.origins <= fixed:
-                raise TypeError("Python needs a length that depends on the data, and is not known until the run") from None
+                raise TypeError(
+                    "Python needs a length that depends on the data, and is not known until the run"
+                ) from None
             fixed |= need.origins
         except (TypeError, _core.InputError):
             # What fails on stand-ins may work on values, and otherwise fails in the user's own terms.

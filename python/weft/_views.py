@@ -161,7 +161,8 @@ def _spelled_out(x: Array, key: Any) -> tuple[list[Any], bool]:
         for each in (key if isinstance(key, tuple) else (key,))
     ]
     used = sum(
-        (each.ndim if each.dtype == bool else 1) if isinstance(each, Array) else isinstance(each, slice) for each in given
+        (each.ndim if each.dtype == bool else 1) if isinstance(each, Array) else isinstance(each, slice)
+        for each in given
     )
     if used > x.ndim or sum(each is Ellipsis for each in given) > 1:
         raise IndexError(f"too many indices for an array of {x.ndim} axes")

@@ -97,8 +97,8 @@ class Spectrum:
     def peaks(self, snr: float = 5, radius: int = 250, threshold: float = 3.6, levels: int = 6) -> Peaks:
         """The maxima that stand `snr` times the noise above the baseline.
 
-        It denoises and removes the baseline for itself, and needs the noise to measure it: give it a spectrum that has not
-        been smoothed or denoised. A centroid spectrum gives its own points, with an snr of NaN.
+        It denoises and removes the baseline for itself, and needs the noise to measure it: give it a spectrum that has
+        not been smoothed or denoised. A centroid spectrum gives its own points, with an snr of NaN.
         """
         mz = np.asarray(self.mz, np.float64)
         if len(mz) != len(self.intensity):
@@ -128,7 +128,7 @@ def read(path: str | os.PathLike[str]) -> Iterator[Spectrum]:
         try:
             _core.read_spectra(source, visit)
             handover.put(None)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (the reader raises it)
             handover.put(error)
 
     parser = threading.Thread(target=parse, daemon=True)
@@ -147,7 +147,7 @@ def read(path: str | os.PathLike[str]) -> Iterator[Spectrum]:
 def write(path: str | os.PathLike[str], spectra: Iterable[Spectrum]) -> None:
     """Writes the file that the spectra were read from, with their intensities, whole or not at all.
 
-    They must be of one file and in its order. Its metadata and m/z values are kept, as is any spectrum that is left out.
+    They must be of one file and in its order. Its metadata and m/z values are kept, as is any spectrum left out.
     """
     remaining = iter(spectra)
     pending = next(remaining, None)

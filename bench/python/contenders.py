@@ -167,7 +167,7 @@ def price_loops() -> float:
     for _ in numba.prange(PATHS):
         growth = total = 0.0
         for _ in range(STEPS):
-            growth += DRIFT + SPREAD * np.random.standard_normal()
+            growth += float(DRIFT + SPREAD * np.random.standard_normal())
             total += math.exp(growth)
         payoffs += max(100 * total / STEPS - 100, 0)
     return DISCOUNT * payoffs / PATHS
@@ -209,7 +209,9 @@ PEERS: dict[str, dict[str, Callable[..., Any]]] = {
         "JAX": jax.jit(pull_scan),
     },
     "match": {
-        "NumPy": lambda events, rules: pairs_in(np.vstack([triggered(np, some, rules) for some in np.split(events, 500)])),
+        "NumPy": lambda events, rules: pairs_in(
+            np.vstack([triggered(np, some, rules) for some in np.split(events, 500)])
+        ),
         "Numba": lambda *given: pairs_in(triggered_loops(*given)),
         "JAX": lambda *given: pairs_in(np.asarray(jax_triggered(*given))),
     },
