@@ -1,0 +1,98 @@
+"""Each sh block runs by itself, with the functions that its page has defined before it."""
+
+import ctypes.util
+import re
+
+import numpy as np
+import pytest
+from pages import ROOT, blocks
+from scratch import PAIRS
+
+LINES = [line for block in blocks("sh") for line in block.text.splitlines()]
+
+# The lines that are not run here: how one starts, why, and a script with the words by which it does the same.
+# `scripts/test --full` runs all those scripts. No test runs the lines that have none.
+EXCEPTIONS = [
+    ("scripts/test ", "it runs these tests", "test", "ctest --preset"),
+    ("scripts/demo", "it installs packages and builds", None, None),
+    ("scripts/bench", "it installs packages, builds, and needs an idle machine", None, None),
+    ("scripts/fuzz", "it builds with Clang and takes minutes", "test", "scripts/fuzz 30"),
+    ("scripts/test-packages", "it builds Weft again", "test", "scripts/test-packages"),
+    ("scripts/slurm ctest", "it needs root", "test", "scripts/slurm ctest --preset release --tests-regex Slurm"),
+    ("scripts/slurm srun", "it needs root", None, None),
+    ("scripts/install-packages", "it needs root", "test-packages", "scripts/install-packages build package"),
+    ("cmake --preset package", "it builds Weft again", "test-packages", "--preset package"),
+    ("cmake --build build-package", "it builds Weft again", "test-packages", 'cmake --build "$work/source/build-pack'),
+    ("cmake --install build-package", "it needs that build", "test-packages", "cmake --install"),
+    ("cpack ", "it needs that build", "test-packages", "cpack --config"),
+    ("sudo apt install", "it changes the system", None, None),
+    ("pip install .", "it builds Weft again", None, None),
+    ('pip install "git+', "it builds Weft again", "test-packages", 'pip_build install "git+'),
+    ("pip wheel", "it builds Weft again", "test-packages", "pip_build wheel --no-deps"),
+]
+
+# The stand-in for NVRTC makes no PTX, so these lines have a test of their own.
+PTX = "--emit ptx"
+
+SUBSTITUTIONS = [
+    (r"^weft serve\b(.*?)( &)?( +#.*)?$", r"serve\1"),
+    (r":8080\b", ":$port"),
+    (r"\b0\.0\.0\.0\b", "127.0.0.1"),
+    (r"\blab\b", "localhost"),
+    (r" /shared/", " shared/"),
+    (r"^srun --mpi=pmix -N \d+", "mpirun -n 2"),
+    (r"^instrument \|", "cat pairs.bin |"),
+    (r"\| plotter$", "| cat >sums.bin"),
+]
+
+
+def is_excepted(line):
+    return line.startswith(tuple(start for start, *_ in EXCEPTIONS))
+
+
+def script_of(block):
+    script = "\n".join(line for line in block.text.splitlines() if not is_excepted(line) and PTX not in line)
+    if not script.strip():
+        pytest.skip(f"all of {block} is among the exceptions")
+    earlier = "".join(each.text for each in blocks("sh", block.page) if each.line < block.line)
+    script = "\n".join([*re.findall(r"^\w+\(\) \{.*\}$", earlier, re.MULTILINE), script])
+    if ":8080" in script and "weft serve" not in script:
+        script = "weft serve\n" + script
+    for pattern, replacement in SUBSTITUTIONS:
+        script = re.sub(pattern, replacement, script, flags=re.MULTILINE)
+    hosts = set(re.findall(r"://([^/\s]+)", script))
+    assert hosts <= {"127.0.0.1:$port", "localhost:$port"}, f"{block} needs a substitute for its host"
+    # `set -e` passes over a failure on the left of `&&`.
+    return script.replace(" && ", "; ")
+
+
+@pytest.mark.parametrize("block", blocks("sh"), ids=str)
+def test_a_block_runs_and_writes_its_outputs(block, scratch):
+    script = script_of(block)
+    scratch.run(script)
+
+    # curl succeeds whatever the reply is, so the files must show that all went well.
+    for name in re.findall(r" -o (\w\S*)", script):
+        assert (scratch / name).stat().st_size > 0
+        if name.endswith(".png"):
+            assert (scratch / name).read_bytes().startswith(b"\x89PNG")
+    if "sums.bin" in script:
+        factor = 3 if "factor=3" in script else 16
+        np.testing.assert_array_equal(np.fromfile(scratch / "sums.bin", "float32"), PAIRS @ [1, factor])
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("nvrtc"), reason="it needs NVRTC")
+@pytest.mark.parametrize("line", [line for line in LINES if PTX in line])
+def test_ptx(line, scratch):
+    del scratch.environment["WEFT_NVRTC"]
+    assert ".entry" in scratch.run(line)
+
+
+@pytest.mark.parametrize(("start", "reason", "script", "words"), EXCEPTIONS, ids=[each[0] for each in EXCEPTIONS])
+def test_an_exception_still_holds(start, reason, script, words):
+    assert any(line.startswith(start) for line in LINES)
+    if start.startswith("scripts/"):
+        assert (ROOT / start.split()[0]).is_file()
+    if script is None:
+        pytest.skip(f"no test runs `{start}`: {reason}")
+    assert words in (ROOT / "scripts" / script).read_text()
