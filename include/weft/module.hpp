@@ -22,7 +22,7 @@ struct Rows {
 };
 
 struct Message {
-  enum Type : std::int32_t {
+  enum Type : std::uint16_t {
     DATRDY = 1,  // Rows are ready to be computed, or have been.
     APPEND = 2,  // The application ends.
     WHOAMI = 3,

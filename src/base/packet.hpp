@@ -94,7 +94,7 @@ class Unpacker {
  private:
   template <Plain T>
   void get(T& value) {
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   }
   template <HasFields T>
   void get(T& value) {
@@ -121,7 +121,8 @@ class Unpacker {
   template <class... T>
   void get(std::variant<T...>& value) {
     auto index = next<std::size_t>();
-    if (!((index-- == 0 && (value = next<T>(), true)) || ...)) fail_as_damaged();
+    if (index >= sizeof...(T)) fail_as_damaged();
+    ((index-- == 0 ? void(value = next<T>()) : void()), ...);
   }
   void get(std::monostate& /*nothing*/) {}
   void get(std::string& text) { text = take(next<std::size_t>()); }

@@ -63,10 +63,12 @@ class Dispatcher {
   bool is_over() const { return error_ || finished_ == terms_.range.length(); }
 
   void cut_at(std::int64_t position) {
-    auto next = open_.upper_bound(position);
-    if (next == open_.begin() || (--next)->first == position || next->second.end <= position) return;
-    open_[position] = next->second;
-    next->second.end = position;
+    const auto next = open_.upper_bound(position);
+    if (next == open_.begin()) return;
+    auto& [begin, around] = *std::prev(next);
+    if (begin == position || around.end <= position) return;
+    open_[position] = around;
+    around.end = position;
   }
 
   void set_aside(std::int64_t begin, const Open& open) {

@@ -10,7 +10,7 @@
 namespace weft::cluster {
 
 /// Each reply to an order has a tag of its own, from `first_ticket` on.
-enum Tag : std::int64_t { alarm, greetings, orders, common, outputs, collectives, parcels, first_ticket };
+enum Tag : std::uint8_t { alarm, greetings, orders, common, outputs, collectives, parcels, first_ticket };
 
 /// Threads may share it.
 class Network {

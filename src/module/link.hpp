@@ -18,7 +18,7 @@ constexpr const char* link_variable = "WEFT_MODULE";
 constexpr const char* attribute_prefix = "WEFT_ATTRIBUTE_";
 
 /// The types that only the library and the controller use.
-enum Internal : std::int32_t {
+enum Internal : std::uint8_t {
   ready = 16,   // A compute worker has come to its event loop.
   failed,       // It holds the words.
   await_round,  // It is answered once the first round has been called for.

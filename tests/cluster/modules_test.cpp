@@ -193,6 +193,13 @@ TEST_F(Modules, AMistakeEndsTheApplicationWithItsCause) {
   expect_refusal("./actor", "start that with 'weft cluster APP.xml'", 1);
 }
 
+TEST_F(Modules, AProgramMustFitItsSharedArrays) {
+  fs::copy(SAVED "/version-1", scratch.folder(), fs::copy_options::recursive);
+  expect_refusal("weft cluster app.xml --set ports=y=round",
+                 "the output '0.y' is int64[10], but its shared array is int64[1]");
+  expect_refusal("weft cluster app.xml --set ports=x=z", "worker 1 (triple.json) of group 0: unknown shared array 'z'");
+}
+
 TEST_F(Modules, AKilledWorkersRowsCountOnce) {
   lose_a_worker(fixed_shares, R"(fault="kill")", " was ended by signal 9");
   EXPECT_THAT(rows_in_round(1), ElementsAre(Pair("a", 40), Pair("c", 60)));
