@@ -6,7 +6,8 @@ project(Consumer LANGUAGES CXX)
 if(WEFT_URL)
   include(FetchContent)
   FetchContent_Declare(Weft GIT_REPOSITORY ${WEFT_URL} GIT_TAG ${WEFT_TAG}
-    SOURCE_DIR ${WEFT_FOLDER} BINARY_DIR ${WEFT_FOLDER}/build)
+    SOURCE_DIR ${WEFT_FOLDER} BINARY_DIR ${WEFT_FOLDER}/build
+    PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory build)
   FetchContent_MakeAvailable(Weft)
 elseif(WEFT_FOLDER)
   add_subdirectory(${WEFT_FOLDER} ${WEFT_FOLDER}/build)
