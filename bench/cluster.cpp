@@ -113,10 +113,15 @@ class Bench {
 
 void print_cluster_speeds(const fs::path& scratch) {
   const Bench bench(scratch);
-  bench.save("bodies.npy", {32768, 7});
   fmt::print("\n| Workload (ms) | One thread | Two threads | Two ranks of one | Efficiency |\n|---|--:|--:|--:|--:|\n");
-  bench.print_efficiency("nbody, 32768 bodies", "nbody bodies.npy");
-  bench.print_efficiency("price, Asian, 2²² paths of 64 steps", "price --set style=asian --set paths=4194304");
+  for (const std::int64_t scale : {1, 2}) {
+    bench.save("bodies.npy", {scale << 15, 7});
+    bench.print_efficiency(fmt::format("nbody, {} bodies", scale << 15), "nbody bodies.npy");
+  }
+  for (const int scale : {1, 4}) {
+    bench.print_efficiency(fmt::format("price, Asian, {} × 2²² paths of 64 steps", scale),
+                           fmt::format("price --set style=asian --set paths={}", scale << 22));
+  }
   bench.print_costs();
 }
 
