@@ -3,6 +3,7 @@ import {defineConfig} from "@playwright/test";
 export default defineConfig({
   testDir: "tests",
   workers: 1,
+  maxFailures: 3,
   forbidOnly: true,
   reporter: "list",
   timeout: 90_000,

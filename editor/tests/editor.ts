@@ -126,7 +126,7 @@ export const test = base.extend<{editor: Editor}, {server: Server}>({
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
     page.on("request", (request) => new URL(request.url()).origin !== server.origin && faults.push(request.url()));
-    await page.goto(server.link);
+    expect((await page.goto(server.link))?.status(), "the editor is built and served").toBe(200);
     await expect(page.getByRole("button", {name: "Choose a file…"})).toBeEnabled();
     await provide(new Editor(page));
     expect(faults).toEqual([]);

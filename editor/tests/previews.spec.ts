@@ -55,7 +55,11 @@ test("a basic operation takes on the type that comes to it", async ({editor, pag
   await editor.drop(editor.handle("0.input"), "x.csv", "1\n2\n4.5\n");
   await expect(editor.node(0)).toContainText("double");
   await editor.place("sum", 450, 100);
+  const check = page.waitForResponse(
+    (reply) => /api\/check/.test(reply.url()) && /"output":\[0/.test(reply.request().postData() ?? ""),
+  );
   await editor.connect("0.output", "1.x");
+  expect((await (await check).json()).diagnostics).toEqual([]);
   await editor.field("View").selectOption("table");
   await expect(page.getByRole("cell")).toHaveText(["7.5"]);
   expect(Object.keys((await editor.saved()).kernels)).toEqual(["sum_double"]);

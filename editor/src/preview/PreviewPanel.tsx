@@ -76,11 +76,13 @@ function Watched({end}: {end: End}) {
   const [view, setView] = useState("auto");
   const [range, setRange] = useState<Range>();
   const {value, error, isBusy, missing} = usePreview(end, {size: 1000, view, ...range});
+  const outlines = useOutlines();
+  const columns = value?.view === "table" ? findPoint(outlines, "outputs", end)?.help : undefined;
   return (
     <>
       <header>
-        <strong>{describeEnd(useOutlines(), end)}</strong>
-        <span className="hint">{value && describeArray(value)}</span>
+        <strong>{describeEnd(outlines, end)}</strong>
+        <span className="hint">{[value && describeArray(value), columns].filter(Boolean).join(" · ")}</span>
         {isBusy && <span className="busy">computing…</span>}
         {range && <button onClick={() => setRange(undefined)}>Reset zoom</button>}
         <Select label="View" value={view} options={["auto", "line", "image", "table"]} onChange={setView} />
