@@ -61,6 +61,7 @@ export function Canvas() {
   const flow = useReactFlow();
   const {nodes, onNodesChange} = useFlowNodes();
   const {edges, onEdgesChange} = useFlowEdges();
+  const isFar = useStore(({transform}) => transform[2] < 0.3);
   useShortcuts();
   useFitting();
 
@@ -73,7 +74,7 @@ export function Canvas() {
   }
 
   return (
-    <section className="canvas" aria-label="Canvas" onDrop={onDrop}>
+    <section className={isFar ? "canvas far" : "canvas"} aria-label="Canvas" onDrop={onDrop}>
       <ReactFlow
         {...{nodes, edges, nodeTypes, onNodesChange, onEdgesChange, isValidConnection, onConnectEnd}}
         colorMode={useTheme()}
@@ -84,7 +85,7 @@ export function Canvas() {
         multiSelectionKeyCode={multiSelectionKeys}
         attributionPosition="top-right"
       >
-        <Background gap={20} />
+        {!isFar && <Background gap={20} />}
         <Controls showInteractive={false} fitViewOptions={fitOptions} />
         {nodes.length > 0 && <MiniMap pannable zoomable style={minimapSize} />}
       </ReactFlow>
