@@ -51,6 +51,7 @@ void destroy(PyObject* self) {
 // Like the module itself, these last as long as the interpreter.
 PyTypeObject* block_type = nullptr;
 PyObject* as_array = nullptr;
+PyObject* ndarray = nullptr;
 
 }  // namespace
 
@@ -76,6 +77,8 @@ Buffer borrow(py::handle object) {
   return *view.elements;
 }
 
+bool is_ndarray(py::handle object) { return py::type::handle_of(object).is(py::handle(ndarray)); }
+
 py::object to_numpy(Buffer elements) {
   const auto block = py::reinterpret_steal<py::object>(block_type->tp_alloc(block_type, 0));
   if (!block) throw py::error_already_set();
@@ -93,6 +96,7 @@ void bind_buffers(py::module_& module) {
   block_type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
   if (block_type == nullptr) throw py::error_already_set();
   module.add_object("Block", reinterpret_cast<PyObject*>(block_type));
+  ndarray = py::object(py::module_::import("numpy").attr("ndarray")).release().ptr();
   as_array = py::object(py::module_::import("numpy").attr("asarray")).release().ptr();
 }
 

@@ -26,6 +26,9 @@ class View {
 /// A view, for which the caller keeps the object alive. Throws InputError where a View would be empty.
 Buffer borrow(py::handle object);
 
+/// Not one of a subclass, which may mean more than its elements.
+bool is_ndarray(py::handle object);
+
 /// An ndarray that shares the elements, which the buffer must own.
 py::object to_numpy(Buffer elements);
 

@@ -101,7 +101,7 @@ class Variant {
     }
 
     bool take_array(const Slot& slot, py::handle object, std::int64_t longest_fixed) {
-      if (PyBytes_Check(object.ptr())) return false;
+      if (!is_ndarray(object)) return false;
       std::optional<Buffer>& elements = views.emplace_back(object).elements;
       if (!elements || elements->dtype() != slot.type || elements->extents().size() != slot.extents.size())
         return false;

@@ -67,6 +67,8 @@ def test_views_of_every_kind_are_honoured():
         np.broadcast_to(base[0], (20, 30)),
     ):
         np.testing.assert_array_equal(function(view), view + 1)
+    with pytest.raises(ValueError, match="would lose its mask"):
+        function(np.ma.masked_less(base, 9))
     assert function(array.array("h", [1, 2])).tolist() == function([1, 2]).tolist() == [2, 3]
 
 

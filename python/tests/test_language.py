@@ -175,6 +175,10 @@ def test_indexing(rng):
         agree(indexer(key), np.arange(np.prod(shape), dtype="int32").reshape(shape))
 
 
+def test_numpy_makes_a_strong_number_of_a_weak_one():
+    agree(lambda x, k: x * np.sqrt(k) + np.float32(2) * k, np.ones(3, "float32"), 2.0)
+
+
 def test_a_mask_must_fit_its_axis():
     x = np.arange(60.0).reshape(20, 3)
     agree(lambda x: x[x[:, 0] > 9, 1:], x)

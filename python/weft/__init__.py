@@ -7,6 +7,12 @@
 A function under `jit` may use this module's functions or NumPy's own. `weft.ms` is for mass spectra.
 """
 
+# An interpreter that brings its own OpenSSL and C++ library, as conda's does, must load them before the extension loads
+# the system's older ones.
+import ssl as _ssl  # noqa: F401
+
+import numpy as _numpy  # noqa: F401
+
 from . import _core
 from . import ms as ms
 from . import random as random

@@ -6,6 +6,7 @@ Where Python needs the value of one, the trace is given up, and made again with 
 
 from __future__ import annotations
 
+import contextvars
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, Union
@@ -25,6 +26,12 @@ Axis = int | Sequence[int] | None
 SHAPES = "<shapes>"
 # By NumPy's names, for its own functions when they are given an Array, and for the methods.
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
+# The names that the present trace has given out.
+TRACE: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("trace", default=None)
+
+
+def is_tracing() -> bool:
+    return TRACE.get() is not None
 
 
 class NeedsValue(BaseException):
@@ -58,7 +65,7 @@ def _as_python_number(result: Array, operands: Sequence[Any]) -> Array:
     origins = frozenset(origin for each in operands if isinstance(each, Number) for origin in each.origins)
     if any(isinstance(each, Number) and each.dtype == bool for each in operands):
         raise NeedsValue(origins)  # Python adds booleans as integers.
-    return Number(result.node, origins)
+    return Number(result.node, origins, result.held)
 
 
 class Array:
@@ -201,7 +208,8 @@ class Array:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         if method != "__call__" or keywords:
             raise TypeError(f"numpy.{ufunc.__name__} takes a Weft array only in a plain call, with no `out` or `+=`")
-        return self.__array_function__(ufunc, (), inputs, {})
+        result = self.__array_function__(ufunc, (), inputs, {})
+        return cast(result, result.dtype)  # Of Python's numbers, NumPy makes one of its own, which is not weak.
 
     def __array_function__(self, function: Any, types: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
         is_plain = getattr(function, "__module__", "numpy") in ("numpy", "numpy.fft", "numpy.linalg")
@@ -227,9 +235,9 @@ class Number(Array):
         self.origins = origins
 
     def eval(self, device: str = "") -> NDArray[Any]:
-        if self.held:  # It is a length of data outside `jit`.
-            return super().eval(device)
-        raise NeedsValue(self.origins)
+        if is_tracing():
+            raise NeedsValue(self.origins)
+        return super().eval(device)
 
     def __hash__(self) -> int:
         return hash(self._value())
@@ -288,7 +296,7 @@ def combine(name: str, *operands: Operand) -> Array:
     # An int takes the type of a narrower integer array only if it fits, which takes its value to tell.
     if any(not isinstance(each, Number) and each.dtype.kind in "iu" and each.dtype != np.int64 for each in arrays):
         for each in arrays:
-            if isinstance(each, Number) and each.dtype.kind == "i" and not each.held:
+            if isinstance(each, Number) and each.dtype.kind == "i" and is_tracing():
                 raise NeedsValue(each.origins)
     return apply(name, *arrays)
 

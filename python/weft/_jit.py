@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from . import _core
-from ._array import Array
+from ._array import Array, is_tracing
 from ._data import as_contiguous, is_array_like
-from ._trace import LONGEST_FIXED, is_tracing, trace
+from ._trace import LONGEST_FIXED, trace
 
 MAX_VARIANTS = 64
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._array import Array, Number, Operand, as_array
+from ._array import Array, Number, Operand, as_array, is_tracing
 from ._jit import Jitted
-from ._trace import is_tracing, unique_prefix
+from ._trace import unique_prefix
 from ._views import moveaxis
 
 __all__ = [

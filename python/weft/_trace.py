@@ -1,6 +1,5 @@
 """Calling a function on stand-ins for its arguments, to learn what it computes."""
 
-import contextvars
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,22 +7,15 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._array import SHAPES, Array, NeedsValue, Number, apply, as_array
+from ._array import SHAPES, TRACE, Array, NeedsValue, Number, apply, as_array
 
 # An axis up to this length is compiled in. A longer one may have any other such length in a later call.
 LONGEST_FIXED = 16
 
-# The names that the present trace has given out.
-_names: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("names", default=None)
-
-
-def is_tracing() -> bool:
-    return _names.get() is not None
-
 
 def unique_prefix(name: str) -> str:
     """For the parameters of a standard program or a graph within the present trace."""
-    names = _names.get()
+    names = TRACE.get()
     assert names is not None
     names.append(name)
     return f"{name}{names.count(name)}_"
@@ -69,11 +61,11 @@ def _trace_with(function: Callable[..., Any], names: Sequence[str], arguments: S
         else:
             slots.append(("fixed", name, value))
             stand_ins.append(value)
-    token = _names.set([])
+    token = TRACE.set([])
     try:
         outputs, assemble = _outputs_of(function(*stand_ins))
     finally:
-        _names.reset(token)
+        TRACE.reset(token)
     if not outputs or any(value is None for _, value in outputs):
         raise TypeError("a function under weft.jit must return an array, or a tuple or a dict of them")
     # An output may have an argument's name in Python, but ports may not.

@@ -124,7 +124,8 @@ void Unpacker::get(std::vector<Argument>& arguments) {
       continue;
     }
     const auto number = next<std::pair<DType, std::uint64_t>>();
-    with_type(number.first, [&]<class T>(T value) {
+    with_type(number.first, [&]<class T>(T) {
+      std::conditional_t<is_signed_integer(dtype_of<T>()), std::int64_t, T> value{};
       std::memcpy(&value, &number.second, sizeof value);
       arguments.emplace_back(std::move(name), value);
     });

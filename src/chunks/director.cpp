@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 #include <thread>
 
 #include "base/errors.hpp"
@@ -17,6 +18,8 @@ using ir::ArrayId;
 constexpr std::size_t max_launches_at_once = 4;
 constexpr double least_shared_cost = 1 << 20;
 constexpr std::size_t read_bytes = 4 << 20;
+constexpr std::size_t relay_memory = 16 << 20;  // For all relays, but at least a little for each.
+constexpr std::size_t least_relay_memory = 2 << 20;
 
 template <class Map>
 void expect_ports(const Map& streams, const std::vector<std::string>& ports, std::string_view kind) {
@@ -34,6 +37,8 @@ class Director {
         stop_(std::move(stop)),
         ledger_(ledger),
         has_ended_(has_ended),
+        is_flowing_(ledger.head &&
+                    (!has_ended || std::ranges::any_of(std::views::values(ledger.done), std::identity()))),
         store_(team.options().memory),
         setting_{team},
         walk_(team.script(), setting_.frame, pool_, registers_),
@@ -56,6 +61,14 @@ class Director {
       }
     }
     std::ranges::move(setting_.warnings, std::back_inserter(ledger_.warnings));
+  }
+
+  void discard_relayed() {
+    for (const auto& [array, spool] : ledger_.relays) {
+      const std::span<const std::int64_t> row = walk_.extents_of(array).subspan(1);
+      spool->discard(ledger_.unneeded[array] * element_count(program_[array].type, row) *
+                     size_of(program_[array].type));
+    }
   }
 
   JobResults results() {
@@ -142,10 +155,9 @@ class Director {
     std::deque<Launch> launches;
     for (const compiler::Step& step : walk_.ahead().first(count)) {
       const std::size_t kernel = std::get<compiler::Launch>(step.action).kernel;
-      for (const ArrayId result : plan_.kernels[kernel].results)
-        place_result(result, setting_.team.phase(kernel).split);
+      for (const ArrayId result : plan_.kernels[kernel].results) place_result(result, kernel);
       for (const ArrayId array : launches.emplace_back(setting_, kernel).exchange.needed_whole()) {
-        if (!is_head(kernel) || !ledger_.head->arriving.contains(array)) read_whole(array);
+        if (!is_head(kernel) || !ledger_.head->flows(array)) read_whole(array);
       }
     }
     for (std::size_t place = 0; Launch & each : launches) {
@@ -195,8 +207,13 @@ class Director {
     if (error) std::rethrow_exception(error);
   }
 
-  bool is_head(std::size_t kernel) const {
-    return ledger_.head && ledger_.head->kernel == kernel && (!has_ended_ || ledger_.done > 0);
+  bool is_head(std::size_t kernel) const { return is_flowing_ && ledger_.head->kernels.contains(kernel); }
+
+  std::int64_t rows_at_hand(ArrayId array) const {
+    for (const auto& [kernel, done] : ledger_.done) {
+      if (std::ranges::count(plan_.kernels[kernel].results, array) > 0) return done;
+    }
+    return setting_.frame[array].extents[0];
   }
 
   Range range_of(const Launch& launch) const {
@@ -204,28 +221,31 @@ class Director {
     if (const Excerpt* excerpt = ledger_.excerpt; excerpt != nullptr && excerpt->rowwise.contains(launch.kernel))
       return {std::min(excerpt->rows.begin, cutter.items()), std::min(excerpt->rows.end, cutter.items())};
     if (!is_head(launch.kernel)) return {0, cutter.items()};
-    if (cutter.items() < ledger_.done)
-      fail("the output has become shorter as the input went on, after some was delivered");
-    if (has_ended_) return {ledger_.done, cutter.items()};
+    const std::int64_t done = ledger_.done[launch.kernel];
+    if (cutter.items() < done) fail("the output has become shorter as the input went on, after some was delivered");
+    if (has_ended_) return {done, cutter.items()};
     const auto has_arrived = [&](std::int64_t end) {
-      const Cut cut = cutter({ledger_.done, end});
+      const Cut cut = cutter({done, end});
       for (std::size_t k = 0; const Operand& operand : setting_.team.phase(launch.kernel).operands) {
-        const Range asked = cut.parts[k++].asked;
-        if (ledger_.head->arriving.contains(operand.array) && asked.end > setting_.frame[operand.array].extents[0])
+        const auto [held, asked] = cut.parts[k++];
+        if (ledger_.head->flows(operand.array) && std::max(held.end, asked.end) > rows_at_hand(operand.array))
           return false;
       }
       return true;
     };
-    std::int64_t end = ledger_.done;
+    std::int64_t end = done;
     for (std::int64_t over = cutter.items() - cutter.halo() + 1; over - end > 1;) {
       const std::int64_t middle = end + (over - end) / 2;
       (has_arrived(middle) ? end : over) = middle;
     }
-    return {ledger_.done, end};
+    return {done, end};
   }
 
   void record(const Launch& launch) {
     const bool goes_on = is_head(launch.kernel);
+    if (goes_on) ledger_.done[launch.kernel] = launch.terms.range.end;
+    if (goes_on && !has_ended_) find_unneeded(launch.kernel);
+    if (goes_on && launch.kernel != *ledger_.head->kernels.begin()) return;
     const double cost = goes_on ? std::numeric_limits<double>::infinity() : launch.exchange.cutter().cost();
     if (ledger_.excerpt != nullptr && !ledger_.excerpt->rowwise.contains(launch.kernel))
       ledger_.excerpt->cost_of_rest += cost;
@@ -235,23 +255,28 @@ class Director {
     const std::vector<Demand::Worker>& workers = ledger_.workers.at(launch.kernel);
     ledger_.shares.resize(std::max(workers.size(), ledger_.shares.size()));
     for (std::size_t k = 0; k < workers.size(); ++k) ledger_.shares[k] += workers[k].taken;
-    if (!goes_on) return;
-    ledger_.done = launch.terms.range.end;
-    if (!has_ended_) find_unneeded(launch.kernel);
   }
 
   // By the reads of all items to come, were the inputs to go on for ever. Their end may yet be mirrored, however.
   void find_unneeded(std::size_t kernel) {
     constexpr std::int64_t ever = std::int64_t{1} << 44;
     const Phase& phase = setting_.team.phase(kernel);
+    const auto last_row = [&](ArrayId array) { return std::max<std::int64_t>(rows_at_hand(array) - 1, 0); };
     ir::Frame endless = setting_.frame;
     for (const ArrayId array : ledger_.head->arriving) {
-      ledger_.unneeded[array] = std::max<std::int64_t>(endless[array].extents[0] - 1, 0);
+      ledger_.unneeded.try_emplace(array, last_row(array));
       endless.arrays[slot(array)].extents[0] = ever;
       endless.variables[program_.graph[program_[array].shape[0]].payload] = ir::to_bits(ever);
     }
+    for (const Operand& operand : phase.operands) {
+      if (!ledger_.head->relayed.contains(operand.array)) continue;
+      ledger_.unneeded.try_emplace(operand.array, last_row(operand.array));
+      endless.arrays[slot(operand.array)].extents =
+          ir::evaluate_shape(program_.graph, program_[operand.array].shape, endless);
+    }
+    const std::int64_t done = ledger_.done.at(kernel);
     const Cutter cutter(program_, plan_.kernels[kernel], phase, endless);
-    const Cut rest = cutter({ledger_.done, std::max(cutter.items(), ledger_.done + 1)});
+    const Cut rest = cutter({done, std::max(cutter.items(), done + 1)});
     for (std::size_t k = 0; const Operand& operand : phase.operands) {
       const bool mirrors = std::ranges::count(operand.reads, Edge::mirror, &Operand::Read::edge) > 0;
       const std::int64_t first = rest.parts[k++].held.begin;
@@ -270,15 +295,32 @@ class Director {
     streams_.sinks.at(output.name)(Buffer::view(type, {extents.begin(), extents.end()}, rows.data()));
   }
 
-  void place_result(ArrayId array, const Split& split) {
+  // It leaves its kernel as for a sink, and the next reads it as from a source.
+  void relay(ArrayId array, std::optional<std::size_t> port) {
+    std::unique_ptr<Spool>& spool = ledger_.relays[array];
+    const std::size_t limit = setting_.team.options().memory;
+    const std::size_t memory = std::max(relay_memory / ledger_.head->relayed.size(), least_relay_memory);
+    if (!spool)
+      spool = std::make_unique<Spool>(limit > 0 ? std::min(memory, limit / 8 / ledger_.head->relayed.size()) : memory);
+    setting_.passed_on[array] = [this, port, &spool](const Buffer& rows) {
+      spool->append({rows.data(), rows.byte_size()});
+      if (port) pass_on(program_.outputs[*port], rows);
+    };
+    setting_.unread[array] =
+        &(relayed_[array] = {program_[array].type, {}, std::bind_front(&Spool::read, spool.get())});
+  }
+
+  void place_result(ArrayId array, std::size_t kernel) {
     walk_.measure(array);
     const std::optional<std::size_t> port = port_of(array);
+    if (is_head(kernel) && ledger_.head->relayed.contains(array) && walk_.bytes_in(array) > 0)
+      return relay(array, port);
     if (!port || walk_.bytes_in(array) == 0) return walk_.provide_memory(array);
     const ir::Output& output = program_.outputs[*port];
     if (streams_.sinks.contains(output.name)) {
-      const bool is_wanted_now =
-          has_ended_ || (ledger_.head && std::ranges::count(plan_.kernels[ledger_.head->kernel].results, array) > 0);
-      if (!is_wanted_now || !leaves_in_order(plan_, array, split)) return walk_.provide_memory(array);
+      const bool is_wanted_now = has_ended_ || is_head(kernel);
+      if (!is_wanted_now || !leaves_in_order(plan_, array, setting_.team.phase(kernel).split))
+        return walk_.provide_memory(array);
       if (const auto make = ledger_.places.outputs.find(output.name); make != ledger_.places.outputs.end()) {
         const auto [type, extents] = runtime::as_port(output, program_[array].type, walk_.extents_of(array));
         setting_.placed[array] = make->second(type, {extents.begin(), extents.end()});
@@ -324,8 +366,10 @@ class Director {
   std::stop_token stop_;
   Ledger& ledger_;
   bool has_ended_;
+  bool is_flowing_;  // If nothing was done before the inputs ended, it is an ordinary run.
 
   std::vector<Argument> arguments_;
+  std::map<ArrayId, Source> relayed_;
   runtime::Ports ports_;
   Store store_;
   runtime::MemoryPool pool_{store_};
@@ -347,7 +391,10 @@ JobResults run(Team& team, const std::vector<Argument>& arguments, const Streams
 
 void run_head(Team& team, const std::vector<Argument>& arguments, const Streams& streams, const std::stop_token& stop,
               Ledger& ledger) {
-  Director(team, streams, stop, ledger, false).walk(arguments);
+  ledger.unneeded.clear();
+  Director director(team, streams, stop, ledger, false);
+  director.walk(arguments);
+  director.discard_relayed();
 }
 
 Buffer placeholder(DType type, Extents extents) {

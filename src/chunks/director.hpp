@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "base/spool.hpp"
 #include "chunks/checkpoint.hpp"
 #include "chunks/head.hpp"
 
@@ -32,8 +33,9 @@ struct Ledger {
   Excerpt* excerpt = nullptr;
 
   std::optional<Head> head{};
-  std::int64_t done = 0;                           // Items of the head's kernel.
-  std::map<ir::ArrayId, std::int64_t> unneeded{};  // Of each arriving input, the rows that will not be read again.
+  std::map<std::size_t, std::int64_t> done{};  // Items, by the head's kernels.
+  std::map<ir::ArrayId, std::unique_ptr<Spool>> relays{};
+  std::map<ir::ArrayId, std::int64_t> unneeded{};  // Of each array that flows, the rows that will not be read again.
 
   std::map<std::size_t, std::vector<Demand::Worker>> workers{};  // By phase.
   double heaviest = -1;                                          // The cost of the phase that the shares are of.

@@ -14,11 +14,7 @@ using ir::Expr;
 class HeadFinder {
  public:
   HeadFinder(const Team& team, const std::set<ArrayId>& arriving, const std::map<std::string, Sink>& sinks)
-      : team_(team),
-        plan_(team.script().plan),
-        program_(plan_.program),
-        sinks_(sinks),
-        head_{plan_.kernels.size(), arriving, {}} {}
+      : team_(team), plan_(team.script().plan), program_(plan_.program), sinks_(sinks), head_{arriving} {}
 
   std::optional<Head> run() {
     for (const ArrayId array : head_.arriving) {
@@ -32,7 +28,7 @@ class HeadFinder {
     for (std::size_t position = 0; position < plan_.steps.size(); ++position) {
       if (!allows(position)) return std::nullopt;
     }
-    return head_.kernel < plan_.kernels.size() ? std::optional(head_) : std::nullopt;
+    return !head_.kernels.empty() ? std::optional(head_) : std::nullopt;
   }
 
  private:
@@ -43,8 +39,7 @@ class HeadFinder {
 
   bool allows(std::size_t position) {
     const compiler::Step& step = plan_.steps[position];
-    const bool reads_them =
-        std::ranges::any_of(step.reads, [&](ArrayId array) { return head_.arriving.contains(array); });
+    const bool reads_them = std::ranges::any_of(step.reads, [&](ArrayId array) { return head_.flows(array); });
     if (const auto* launch = std::get_if<compiler::Launch>(&step.action))
       return allows_kernel(launch->kernel, reads_them);
     const ir::Operation& operation = std::get<ir::Definition>(step.action).operation;
@@ -59,18 +54,20 @@ class HeadFinder {
     const Phase& phase = team_.phase(number);
     const auto is_imported = [&](const Phase::Import& import) { return is_unknown({&import.value, 1}); };
     if (!reads_them) return std::ranges::none_of(phase.imports, is_imported);
-    if (std::exchange(head_.kernel, number) < plan_.kernels.size() || phase.split.is_periodic) return false;
+    head_.kernels.insert(number);
+    if (phase.split.is_periodic || phase.split.join != Join::in_order || phase.split.result_axis != 0) return false;
     for (const ArrayId result : kernel.results) {
       const auto output = std::ranges::find(program_.outputs, result, &ir::Output::array);
-      if (output == program_.outputs.end() || !sinks_.contains(output->name) ||
-          !leaves_in_order(plan_, result, phase.split) || is_unknown(std::span(program_[result].shape).subspan(1)))
+      if ((output != program_.outputs.end() && !sinks_.contains(output->name)) ||
+          is_unknown(std::span(program_[result].shape).subspan(1)))
         return false;
+      if (!leaves_in_order(plan_, result, phase.split)) head_.relayed.insert(result);
     }
     for (std::size_t k = 0; k < kernel.stages.size(); ++k) {
       if (!is_plain(kernel.stages[k], phase.split.stage_axes[k], phase.split)) return false;
     }
     const bool takes_rows = std::ranges::all_of(phase.operands, [&](const Operand& operand) {
-      return !head_.arriving.contains(operand.array) || (operand.axis == 0 && !operand.wraps);
+      return !head_.flows(operand.array) || (operand.axis == 0 && !operand.wraps);
     });
     return takes_rows && std::visit(ir::Overloaded{[](std::monostate) { return true; },
                                                    [&](const auto& collective) {

@@ -10,12 +10,15 @@
 namespace weft::chunks {
 
 struct Head {
-  std::size_t kernel;              // The only one that has to do with the inputs.
-  std::set<ir::ArrayId> arriving;  // Those inputs.
-  std::set<std::size_t> deferred;  // The steps that check their lengths.
+  std::set<ir::ArrayId> arriving;    // Those inputs.
+  std::set<std::size_t> kernels{};   // All that have to do with them. Each follows those before it as far as it can.
+  std::set<ir::ArrayId> relayed{};   // The results that one hands to another.
+  std::set<std::size_t> deferred{};  // The steps that check the inputs' lengths.
+
+  bool flows(ir::ArrayId array) const { return arriving.contains(array) || relayed.contains(array); }
 };
 
-/// It can if one kernel takes them along their first axes straight to sinks, and neither wraps nor asks their length.
+/// It can if kernels take them along their first axes to sinks, and none wraps or asks their length.
 std::optional<Head> find_head(const Team& team, const std::set<ir::ArrayId>& arriving,
                               const std::map<std::string, Sink>& sinks);
 

@@ -116,10 +116,10 @@ void expect_success(const Json& job) {
 // The first files get the job's outputs. None is replaced until all are whole.
 void download(Connection& server, const Json& job, std::deque<AtomicFile>& files, const std::stop_token& stop = {}) {
   for (std::size_t k = 0; k < job.at("outputs").size(); ++k)
-    server.send({"GET", fmt::format("{}/results/{}", path_of(job.at("id")), k)},
-                [&](std::string_view part) {
- if (stop.stop_requested()) throw Cancelled();
- files[k].write(part); });
+    server.send({"GET", fmt::format("{}/results/{}", path_of(job.at("id")), k)}, [&](std::string_view part) {
+      if (stop.stop_requested()) throw Cancelled();
+      files[k].write(part);
+    });
   for (AtomicFile& file : files) file.flush();
   for (AtomicFile& file : files) file.commit();
 }

@@ -76,7 +76,7 @@ RemoteExecutable Server::load(const std::string& program, const std::map<std::st
   const Json described = connection_->ask("POST", "/api/check", {{"program", state.id}, {"set", settings}});
   if (described.at("valid") != true) throw InputError(described.at("diagnostics").at(0).at("message"));
   for (const Json& port : described.at("outputs"))
-    state.outputs.push_back(port.at(port.at("alias") == "" ? "name" : "alias"));
+    state.outputs.push_back(port.at(port.value("alias", "").empty() ? "name" : "alias"));
   RemoteExecutable executable;
   executable.state_ = std::make_shared<const RemoteExecutable::State>(std::move(state));
   return executable;

@@ -54,6 +54,7 @@ class Composition {
         if (!feeding.contains({member.node.id, port.name})) outputs_.push_back({member.node.id, port.name});
       }
     }
+    if (outputs_.empty()) refuse("{}: it has no output", source_);
     std::ranges::sort(inputs_);
     std::ranges::sort(outputs_);
   }

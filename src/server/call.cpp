@@ -3,9 +3,9 @@
 #include <Poco/Net/HTMLForm.h>
 #include <Poco/Net/HTTPServerParams.h>
 #include <Poco/Net/HTTPServerRequestImpl.h>
+#include <Poco/Net/HTTPServerResponse.h>
 #include <Poco/Net/HTTPServerSession.h>
 #include <Poco/Net/HTTPStream.h>
-#include <Poco/Net/HTTPServerResponse.h>
 #include <Poco/Net/PartHandler.h>
 #include <Poco/Net/StreamSocket.h>
 #include <Poco/URI.h>
@@ -32,7 +32,8 @@ std::uint64_t pass_on(std::istream& in, std::uint64_t most, const std::function<
   std::array<char, block_size> block;
   std::uint64_t bytes = 0;
   for (; bytes < most && in.peek() != std::istream::traits_type::eof(); bytes += in.gcount())
-    take({block.data(), static_cast<std::size_t>(in.readsome(block.data(), std::min<std::uint64_t>(block.size(), most - bytes)))});
+    take({block.data(),
+          static_cast<std::size_t>(in.readsome(block.data(), std::min<std::uint64_t>(block.size(), most - bytes)))});
   return bytes;
 }
 

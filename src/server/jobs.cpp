@@ -58,7 +58,8 @@ std::vector<std::string> settings_in(const Json& request) {
 }
 
 Json lay_out_job(const Json& request, const ProgramText& program, Store& store, const fs::path& folder) {
-  const std::vector<std::string> keys{"balance", "chunk", "columns", "device", "inputs", "layouts", "memory", "outputs", "priority", "program", "repeat", "set", "threads"};
+  const std::vector<std::string> keys{"balance", "chunk",    "columns", "device", "inputs", "layouts", "memory",
+                                      "outputs", "priority", "program", "repeat", "set",    "threads"};
   for (const auto& [key, value] : request.items()) {
     if (std::ranges::count(keys, key) == 0) refuse("{}", unknown_name("key", key, keys));
   }
@@ -77,8 +78,8 @@ Json lay_out_job(const Json& request, const ProgramText& program, Store& store, 
             {"inputs", Json::array()},
             {"names", Json::object()}};
   const std::vector<std::string> policies{"guided", "static", "throughput"};
-  if (plan["balance"] != "" && std::ranges::count(policies, plan["balance"].get<std::string>()) == 0)
-    refuse("{}", unknown_name("balance", plan["balance"].get<std::string>(), policies));
+  if (const std::string policy = plan["balance"]; !policy.empty() && std::ranges::count(policies, policy) == 0)
+    refuse("{}", unknown_name("balance", policy, policies));
   for (const Json& output : list_in(request, "outputs")) {
     const std::string name = fmt::format("output-{:03}{}", plan["outputs"].size(), extension_of(output.at("name")));
     plan["outputs"].push_back(word_for(output, name));
@@ -131,8 +132,8 @@ std::vector<std::string> command_line_of(const Json& plan) {
   }
   for (const char* option : {"device", "balance", "threads", "repeat", "chunk", "memory"}) {
     const Json& value = plan.at(option);
-    if (value != "" && value != 0)
-      words.push_back(fmt::format("--{}={}", option, value.is_string() ? value.get<std::string>() : value.dump()));
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (!text.empty() && value != 0) words.push_back(fmt::format("--{}={}", option, text));
   }
   return words;
 }

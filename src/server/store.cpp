@@ -78,8 +78,7 @@ std::uint64_t Store::used_bytes() {
 
 std::uint64_t Store::free_bytes(std::uint64_t twice) {
   const std::uint64_t limit = settings_.disk + twice;
-  return std::min<std::uint64_t>(limit - std::min(used_bytes(), limit),
-                                 fs::space(settings_.state).available);
+  return std::min<std::uint64_t>(limit - std::min(used_bytes(), limit), fs::space(settings_.state).available);
 }
 
 void Store::expect_room(std::uint64_t bytes) {

@@ -57,6 +57,35 @@ TEST(Stream, FlowsThroughAChainOfStencilsInAnyPieces) {
   EXPECT_TRUE(same_bits(y.joined(), eval(formula(array(x)))));
 }
 
+TEST(Stream, FlowsThroughSeveralKernelsWhateverTheirHalos) {
+  std::mt19937 random(7);
+  for (const Edge edge : {Edge::clamp, Edge::mirror, Edge::zero}) {
+    for (const int offset : {-700, -2, 0, 3, 700}) {
+      const Array x = input("x", DType::int32, {"n", 256});
+      const Array y = shift(x, -1, 0, edge) * 3;
+      const Array sums = sum(shift(y, offset, 0, edge), 1);
+      const Program program({x}, {{"y", y}, {"z", sort(y + expand_dims(shift(sums, 1, 0, edge), 1)) - x}});
+      const Job job(program);
+      ASSERT_GT(job.kernels(), 2);
+      const Buffer all = random_buffer(DType::int32, {8000, 256}, random);
+      std::map<std::string, Collector> got;
+      Stream stream(job, {}, {{"x", {256}}}, {.sinks = {{"y", got["y"].sink()}, {"z", got["z"].sink()}}});
+      for (std::span<const int> rest = all.values<int>(); !rest.empty();) {
+        const std::span<const int> piece =
+            rest.first(std::min<std::size_t>(random() % (1 << random() % 18), rest.size()));
+        stream.push("x", Buffer::view(piece));
+        rest = rest.subspan(piece.size());
+        std::this_thread::yield();
+      }
+      stream.finish();
+      EXPECT_GT(got["z"].pieces(), 1);
+      const Results results = compile(program).run({{"x", all}});
+      for (const auto& [name, whole] : results.outputs)
+        EXPECT_TRUE(same_bits(got[name].joined(), whole)) << name << offset;
+    }
+  }
+}
+
 TEST(Stream, WaitsForTheEndWhereTheProgramMust) {
   Collector y;
   Stream stream(job_of([](const Array& x) { return shift(x, 1, 0, Edge::wrap) + max(x); }), {}, {{"x", {}}},

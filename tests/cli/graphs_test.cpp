@@ -51,6 +51,13 @@ TEST_F(Command, ChecksAndDrawsAGraph) {
                  "node 1 (scale): body, line 1, column 34");
 }
 
+TEST_F(Command, RefusesAProgramWithNoOutput) {
+  scratch.write(
+      "g.json",
+      R"({"format": "weft-program", "version": 1, "variables": [], "nodes": [], "definitions": [], "outputs": []})");
+  expect_refusal("weft run g.json", "g.json: it has no output");
+}
+
 TEST_F(Command, BorrowsOpenClOnlyWhereNoDeviceIsNamed) {
   const Array pairs = array(save("pairs.npy", DType::float32, {50, 2}));
   ASSERT_EQ(shell("sed 's/y\\[i] =/barrier(CLK_LOCAL_MEM_FENCE); &/' " GRAPHS "/fan-scale-add.json >mixed.json"), 0);

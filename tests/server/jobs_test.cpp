@@ -87,8 +87,10 @@ TEST_F(Jobs, OneThatLoopsForEverOrTakesTooMuchMemoryIsStopped) {
   const std::string looping = submit(program, {1});
   EXPECT_THAT(end_of(looping).value("error", ""), HasSubstr("time limit of 1 s"));
   start({"--memory-limit", "300M"});
-  const Json hungry{{"program", "price"}, {"set", {{"paths", 100'000'000}, {"steps", 1}}}, {"outputs", {{{"name", "p.npy"}}}}};
-  EXPECT_THAT(end_of(server->api->ask("POST", "/api/jobs", hungry)["id"]).value("error", ""), HasSubstr("memory limit of 300"));
+  const Json hungry{
+      {"program", "price"}, {"set", {{"paths", 100'000'000}, {"steps", 1}}}, {"outputs", {{{"name", "p.npy"}}}}};
+  EXPECT_THAT(end_of(server->api->ask("POST", "/api/jobs", hungry)["id"]).value("error", ""),
+              HasSubstr("memory limit of 300"));
   EXPECT_EQ(result_of(submit(doubling, {3})), bytes_of({6}));
 }
 
@@ -175,7 +177,7 @@ TEST_F(Jobs, ALongOneTellsItsProgress) {
 }
 
 TEST_F(Jobs, OneGoesThroughSlurmThoughTheServerIsKilled) {
-  if (!environment("SLURM_CONF")) GTEST_SKIP() << "it needs the Slurm of scripts/slurm";
+  if (!environment("WEFT_TEST_SLURM")) GTEST_SKIP() << "it needs the Slurm of scripts/slurm";
   const std::vector<std::string> options{"--slurm", "--sbatch=--nodes=2"};
   start(options);
   std::vector<float> x(100'000, 3);

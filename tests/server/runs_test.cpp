@@ -68,6 +68,18 @@ TEST_F(Runs, OutputFlowsWhileInputStillArrives) {
   EXPECT_FALSE(out.is_broken);
 }
 
+TEST_F(Runs, SoDoesThatOfAGraphOfSeveralKernels) {
+  const std::vector<int> ports = start().open_run(Json::parse(std::ifstream(GRAPHS "/dft8.json")));
+  Socket in(ports[0]);
+  Socket out(ports[1]);
+  for (const float level : {1.0F, 2.0F}) {
+    std::vector<float> spectrum(16);
+    spectrum[0] = spectrum[1] = 8 * level;
+    in.send(bytes_of(std::vector<float>(16, level)));
+    EXPECT_EQ(out.receive(64), bytes_of(spectrum));
+  }
+}
+
 TEST_F(Runs, PortsMayBeFedWholeInAnyOrderAndReadAfterwards) {
   Json graph = graph_of("y[i] = a[i] * k[1] + b[i];", {"a", "b"});
   graph["kernels"]["k"]["const"]["k"] = {{"data", "float"}};
@@ -152,7 +164,8 @@ TEST_F(Runs, AStreamGoesOverHttpAlone) {
   EXPECT_FALSE(duplex.is_broken);
   EXPECT_FALSE(duplex.send("ab").receive().ends_with("0\r\n\r\n"));
   EXPECT_TRUE(duplex.is_broken);
-  const std::string chunked = fmt::format("POST {} HTTP/1.1\r\nTransfer-Encoding: chunked\r\n{}\r\n4\r\n{}\r\n", path, bearer, bytes_of({1}));
+  const std::string chunked =
+      fmt::format("POST {} HTTP/1.1\r\nTransfer-Encoding: chunked\r\n{}\r\n4\r\n{}\r\n", path, bearer, bytes_of({1}));
   EXPECT_TRUE(Socket(server->port).send(chunked + "0\r\n\r\n").receive().ends_with(bytes_of({2}) + "\r\n0\r\n\r\n"));
   EXPECT_FALSE(Socket(server->port).send(chunked + "zz\r\n").receive().ends_with("0\r\n\r\n"));
   expect_error(http("POST /api/programs/blur/stream", "1234"), 400, "needs a shape");

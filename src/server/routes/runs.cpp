@@ -47,7 +47,8 @@ void stream_over_http(const Visit& visit) {
   auto input = Channel::make_pair();
   auto output = Channel::make_pair();
   std::atomic<bool> is_broken = false;
-  Pool::Order order{Lane::stream, {stream_order(visit, program_at(visit))}, {}, [&] { return is_broken || call.has_hung_up(); }};
+  Pool::Order order{
+      Lane::stream, {stream_order(visit, program_at(visit))}, {}, [&] { return is_broken || call.has_hung_up(); }};
   order.descriptors.push_back(std::move(input.second));
   order.descriptors.push_back(std::move(output.second));
   std::future<Bundle> run = std::async(std::launch::async, [&] { return visit.services.pool.ask(std::move(order)); });
@@ -75,7 +76,8 @@ void stream_over_http(const Visit& visit) {
   } catch (const std::exception&) {
     is_broken = true;
     // A client that is still sending gets a moment to finish, so that it can then read the error.
-    if (feeding.valid() && feeding.wait_for(std::chrono::seconds(2)) == std::future_status::timeout) call.stop_reading();
+    if (feeding.valid() && feeding.wait_for(std::chrono::seconds(2)) == std::future_status::timeout)
+      call.stop_reading();
     throw;
   }
 }

@@ -1,11 +1,11 @@
 #include <set>
 
 #include "api/handles.hpp"
+#include "base/errors.hpp"
 #include "compile/planner.hpp"
 #include "graph/graph.hpp"
 #include "server/work/orders.hpp"
 #include "weft/source.hpp"
-#include "base/errors.hpp"
 
 namespace weft::server {
 namespace {
@@ -55,7 +55,7 @@ Json explain(Workshop& workshop, const Json& order) {
   const std::vector<std::string> settings = order.at("settings");
   const catalog::Entry entry = workshop.entry(text, settings);
   for (const Json& input : order.at("inputs")) {
-    if (input.at("port") != "") find_port(entry.inputs, input.at("port"), "input");
+    if (!input.value("port", "").empty()) find_port(entry.inputs, input.at("port"), "input");
   }
   const Program program = program_for(workshop, {entry, settings}, order);
   const Executable executable = workshop.executable(program, order);

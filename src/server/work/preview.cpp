@@ -113,7 +113,7 @@ Json view_of(const Buffer& array, std::span<const driver::Input> inputs, const J
   std::string view = order.value("view", "auto");
   if (view == "auto") {
     const bool is_list = array.rank() == 2 && array.extents()[1] > 1 && array.extents()[1] <= widest_point;
-    view = is_list || array.size() <= 1 ? "table" : extents.size() == 1 ? "line" : "image";
+    view = is_list || array.size() <= catalog::max_fixed_extent ? "table" : extents.size() == 1 ? "line" : "image";
   }
   const Numbers values = numbers_of(array);
   if (view == "image") return as_image(values, extents, array.dtype(), size);
@@ -123,7 +123,7 @@ Json view_of(const Buffer& array, std::span<const driver::Input> inputs, const J
   const auto signal = std::ranges::find_if(inputs, [](const driver::Input& input) { return input.axis.has_value(); });
   const bool has_axis = signal != inputs.end() && !is_complex(array.dtype());
   Json line = as_line(values, has_axis ? signal->axis : std::nullopt, order, size);
-  if (line["x_label"] == "" && !signal->columns.empty()) line["x_label"] = signal->columns[0];
+  if (line.value("x_label", "").empty() && !signal->columns.empty()) line["x_label"] = signal->columns[0];
   return line;
 }
 

@@ -155,10 +155,12 @@ class Outlet {
  private:
   bool await_more() {
     std::unique_lock lock(mutex_);
-    while (!changed_.wait_for(lock, session_.stop(), watch_interval, [&] { return has_ended_ || spool_.size() > sent_; })) {
+    while (!changed_.wait_for(lock, session_.stop(), watch_interval,
+                              [&] { return has_ended_ || spool_.size() > sent_; })) {
       if (session_.stop().stop_requested()) throw Cancelled();
       is_connected_ = is_connected_ || session_.connect(socket_, false);
-      if (pollfd watched{socket_.get(), 0}; is_connected_ && poll(&watched, 1, 0) > 0) fail("an output's connection is lost");
+      if (pollfd watched{socket_.get(), 0}; is_connected_ && poll(&watched, 1, 0) > 0)
+        fail("an output's connection is lost");
     }
     return spool_.size() > sent_;
   }
@@ -180,7 +182,8 @@ std::jthread end_if_stuck(const std::stop_token& failed) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any never;
-    for (std::chrono::milliseconds waited{}; !ended.stop_requested(); never.wait_for(lock, ended, watch_interval, [] { return false; })) {
+    for (std::chrono::milliseconds waited{}; !ended.stop_requested();
+         never.wait_for(lock, ended, watch_interval, [] { return false; })) {
       if (failed.stop_requested()) waited += watch_interval;
       if (waited > grace) std::_Exit(EXIT_FAILURE);
     }

@@ -108,8 +108,7 @@ void work(int descriptor) {
     try {
       reply = carry_out(workshop, channel, *order, std::exchange(descriptors, {}));
     } catch (const Json::exception& error) {
-      reply.head = {{"error", client::describe_misfit(error)},
-                    {"is_refusal", true}};
+      reply.head = {{"error", client::describe_misfit(error)}, {"is_refusal", true}};
     } catch (const std::exception& error) {
       Failure failure = Failure::of(error);
       if (failure.message.find(describe_errno(EFBIG)) != std::string::npos)
