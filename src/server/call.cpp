@@ -170,7 +170,7 @@ void Call::reply(int status, const std::string& type, std::string_view body) {
   response_.setStatusAndReason(static_cast<HTTPResponse::HTTPStatus>(status));
   response_.setContentType(type);
   response_.setContentLength64(std::ssize(body));
-  response_.send().write(body.data(), std::ssize(body)).flush();
+  response_.send() << body << std::flush;
   if (is_unread) linger();
 }
 
@@ -200,7 +200,7 @@ void Call::stream(const std::string& type, std::string_view part) {
   for (pollfd watched{descriptor(), POLLOUT}; poll(&watched, 1, static_cast<int>(patience_.count())) == 0;) {
     if (std::exchange(seen, received_) == received_) fail("the client does not read");
   }
-  if (!out_->write(part.data(), std::ssize(part)).flush()) fail("the client has gone, or does not read");
+  if (!(*out_ << part << std::flush)) fail("the client has gone, or does not read");
 }
 
 void Call::stop_reading() { shutdown(descriptor(), SHUT_RD); }

@@ -36,6 +36,6 @@ struct Settings {
 void serve(Settings settings);
 
 /// The life of a worker process, which only a server starts.
-void work(int channel);
+void work(int socket);
 
 }  // namespace weft::server

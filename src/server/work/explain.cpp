@@ -58,7 +58,7 @@ Json explain(Workshop& workshop, const Json& order) {
     if (!input.value("port", "").empty()) find_port(entry.inputs, input.at("port"), "input");
   }
   const Program program = program_for(workshop, {entry, settings}, order);
-  const Executable executable = workshop.executable(program, order);
+  const Executable executable = workshop.executable({program}, order);
   const bool needs_no_device = form == "opencl" || form == "cuda" || form == "ptx";
   Json reply{{"text", needs_no_device ? gpu_source(program, form) : executable.explain(form)},
              {"kernels", executable.kernels()}};

@@ -94,14 +94,14 @@ Bundle carry_out(Workshop& workshop, Channel& channel, const Bundle& order, std:
 
 }  // namespace
 
-void work(int descriptor) {
+void work(int socket) {
   prctl(PR_SET_NAME, "weft-worker");
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   // The server's folder is left, so relative paths must be settled first.
   if (const char* cache = std::getenv("WEFT_CACHE"); cache != nullptr && *cache != '\0')
     setenv("WEFT_CACHE", std::filesystem::absolute(cache).c_str(), 1);
-  Channel channel{Descriptor(descriptor)};
+  Channel channel{Descriptor(socket)};
   Workshop workshop;
   for (std::vector<Descriptor> descriptors; const std::optional<Bundle> order = channel.receive(descriptors);) {
     Bundle reply;

@@ -1,5 +1,6 @@
 #include "server/work/workshop.hpp"
 
+#include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/packet.hpp"
@@ -8,6 +9,7 @@
 #include "driver/invocation.hpp"
 #include "driver/spectra.hpp"
 #include "graph/entry.hpp"
+#include "ir/serialise.hpp"
 
 namespace weft::server {
 
@@ -31,11 +33,15 @@ void Workshop::note(const Program& program) {
   has_run_as_written = has_run_as_written || driver::runs_as_written(program);
 }
 
-Executable Workshop::executable(const Program& program, const Json& order) {
+Executable Workshop::executable(const catalog::Instance& instance, const Json& order) {
   const std::vector<Device> all = devices(order);
   if (all.size() > 1) refuse("only a job or a stream can use several devices");
-  return executables_.find_or(fingerprint(program.save()) + order.value("device", ""),
-                              [&] { return compile(program, all[0]); });
+  ir::Program bare = api::Handles::of(instance.program);
+  for (ir::Variable& variable : bare.variables) {
+    if (std::ranges::count(instance.parameters, variable.name, &Argument::name) > 0) variable.default_value = 0;
+  }
+  return executables_.find_or(fingerprint(ir::serialise(bare)) + order.value("device", ""),
+                              [&] { return compile(instance.program, all[0]); });
 }
 
 driver::Input Workshop::input(const catalog::Port& port, const std::string& path) {
@@ -72,7 +78,7 @@ Results run_entry(Workshop& workshop, const catalog::Entry& entry, std::span<con
   catalog::Instance instance = catalog::instantiate(entry, driver::types_of(inputs), {entry.parameters, settings});
   for (std::size_t port = 0; port < inputs.size(); ++port)
     instance.parameters.emplace_back(entry.inputs[port].name, inputs[port].elements);
-  const Executable executable = workshop.executable(instance.program, order);
+  const Executable executable = workshop.executable(instance, order);
   workshop.note(instance.program);
   return executable.run(instance.parameters);
 }

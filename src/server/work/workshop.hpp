@@ -36,8 +36,8 @@ class Workshop {
   catalog::Entry entry(const std::string& program, const std::vector<std::string>& settings);
   /// Those that an order names.
   std::vector<Device> devices(const Json& order);
-  /// For the order's one device.
-  Executable executable(const Program& program, const Json& order);
+  /// For the order's one device. It must be run with the instance's parameters, as its defaults may be another's.
+  Executable executable(const catalog::Instance& instance, const Json& order);
   /// An uploaded file, as the port would read it. Of spectra, the first profile one.
   driver::Input input(const catalog::Port& port, const std::string& path);
 
