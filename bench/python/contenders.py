@@ -114,8 +114,8 @@ def pull_loops(bodies: Any) -> Any:
         a = b = c = f32(0)
         for j in range(len(x)):
             dx, dy, dz = x[j] - x[i], y[j] - y[i], z[j] - z[i]
-            inverse = f32(1) / np.sqrt(f32(SOFTENING) + dx * dx + dy * dy + dz * dz)
-            weight = mass[j] * inverse * inverse * inverse
+            r2 = f32(SOFTENING) + dx * dx + dy * dy + dz * dz
+            weight = mass[j] / (r2 * np.sqrt(r2))
             a += weight * dx
             b += weight * dy
             c += weight * dz
@@ -166,7 +166,7 @@ def price_loops() -> float:
     payoffs = 0.0
     for _ in numba.prange(PATHS):
         growth = total = 0.0
-        for _ in range(STEPS):
+        for _step in range(STEPS):
             growth += float(DRIFT + SPREAD * np.random.standard_normal())
             total += math.exp(growth)
         payoffs += max(100 * total / STEPS - 100, 0)

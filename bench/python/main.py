@@ -17,7 +17,7 @@ import weft
 
 import contenders as peers  # isort: skip
 
-ROUNDS = 5
+ROUNDS = 9
 f32 = np.float32
 rng = np.random.default_rng(1)
 
@@ -44,8 +44,8 @@ def denoise(signal: Any) -> Any:
 def pull(bodies: Any) -> Any:
     def add(total: Any, other: Any) -> Any:
         d = [other[k] - bodies[:, k] for k in range(3)]
-        inverse = weft.rsqrt(peers.SOFTENING + d[0] ** 2 + d[1] ** 2 + d[2] ** 2)
-        weight = other[3] * inverse * (inverse * inverse)
+        r2 = peers.SOFTENING + d[0] ** 2 + d[1] ** 2 + d[2] ** 2
+        weight = other[3] / (r2 * np.sqrt(r2))
         return tuple(total[k] + weight * d[k] for k in range(3))
 
     return weft.stack(weft.fold(add, bodies, (weft.zeros_like(bodies[:, 0]),) * 3))
@@ -93,6 +93,7 @@ def race(contenders: dict[str, Callable[..., Any]], arguments: list[Any], tolera
         for name, function in contenders.items():
             if times[name] and times[name][0] > 1:
                 continue
+            time.sleep(0.05)  # The threads of the one before may still be spinning.
             start = time.perf_counter()
             got = np.asarray(function(*arguments))
             if turn > 0 or name == "NumPy":  # The others compile first.

@@ -138,6 +138,7 @@ ROWS = {
     "lengths": lambda x: x / x.size + x.shape[-1] // 2 + len(x) + np.arange(x.shape[-1]),
     "matmul": lambda x: (x > 0).astype(x.dtype) @ (x.ravel()[: x.shape[-1]] < 3)[:, None],
     "outer": lambda x: np.outer(x.ravel()[:3], x),
+    "powers": lambda x: np.stack([x**2, x**3, x**4, x**5]),
     "decimals": lambda x: np.round(x, 1),
 }
 

@@ -110,7 +110,9 @@ def astype(x: Operand, dtype: DTypeLike) -> Array:
 
 
 def power(a: Operand, b: Operand) -> Array:
-    """a ** b. An integer to a negative integer power is an error."""
+    """a ** b. An integer to a negative integer power is an error. A float's third and fourth powers are products."""
+    if type(b) is int and b in (3, 4) and as_array(a).dtype.kind == "f":
+        return multiply(square(a), a) if b == 3 else square(square(a))
     return combine("power", a, b)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from . import _core
-from ._array import Array, is_tracing
+from ._array import TRACE, Array, is_tracing
 from ._data import as_contiguous, is_array_like
 from ._trace import LONGEST_FIXED, trace
 
@@ -38,7 +38,7 @@ class Jitted:
 
     def __call__(self, *args: Any, out: Any = None, **keywords: Any) -> Any:
         """Runs it. `out` is memory for the result, or a tuple for several, which spares making new memory."""
-        if self._variants and not keywords and out is None and self._is_plain and not is_tracing():
+        if self._variants and not keywords and out is None and self._is_plain and TRACE.get() is None:
             variant, assemble, count = self._variants[0]
             results = variant.call(args, None)
             if results is not None:

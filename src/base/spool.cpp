@@ -38,7 +38,7 @@ void Spool::append(std::span<const std::byte> bytes) {
     if (at == 0) add_block();
     const Block block = block_at(size_);
     const std::span piece = bytes.first(std::min(bytes.size(), block_size - at));
-    if (block.memory) std::ranges::copy(piece, block.memory.get() + at);
+    if (block.memory) std::copy_n(piece.data(), piece.size(), block.memory.get() + at);
     if (!block.memory) file_->write(block.place + at, piece);
     bytes = bytes.subspan(piece.size());
     const std::lock_guard lock(mutex_);

@@ -11,8 +11,8 @@ namespace weft::chunks {
 namespace {
 
 // How far an input may run ahead of the head, in bytes. With what the head is at work on, it stays in a cache.
-constexpr std::uint64_t max_backlog = 4 << 20;
-constexpr std::size_t most_spool_memory = 4 * max_backlog;
+constexpr std::uint64_t max_backlog = 2 << 20;
+constexpr std::size_t most_spool_memory = 16 << 20;
 
 }  // namespace
 

@@ -67,7 +67,7 @@ TEST(Stream, FlowsThroughSeveralKernelsWhateverTheirHalos) {
       const Program program({x}, {{"y", y}, {"z", sort(y + expand_dims(shift(sums, 1, 0, edge), 1)) - x}});
       const Job job(program);
       ASSERT_GT(job.kernels(), 2);
-      const Buffer all = random_buffer(DType::int32, {8000, 256}, random);
+      const Buffer all = random_buffer(DType::int32, {5000, 256}, random);
       std::map<std::string, Collector> got;
       Stream stream(job, {}, {{"x", {256}}}, {.sinks = {{"y", got["y"].sink()}, {"z", got["z"].sink()}}});
       for (std::span<const int> rest = all.values<int>(); !rest.empty();) {

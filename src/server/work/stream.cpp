@@ -116,7 +116,7 @@ class Outlet {
   Outlet(Session& session, Descriptor& socket) : session_(session), socket_(socket) {}
 
   void put(const Buffer& rows) {
-    for (std::size_t at = 0; at < rows.byte_size(); at += block_size) {
+    for (std::size_t at = send_at_once(rows); at < rows.byte_size(); at += block_size) {
       spool_.append({rows.data() + at, std::min(block_size, rows.byte_size() - at)});
       session_.touch();
       std::unique_lock lock(mutex_);
@@ -153,6 +153,19 @@ class Outlet {
   }
 
  private:
+  // As much as a client that has had all the rest takes without a long wait. An error is left for `drain` to meet.
+  std::size_t send_at_once(const Buffer& rows) {
+    if (const std::lock_guard lock(mutex_); !is_connected_ || spool_.size() > sent_) return 0;
+    std::size_t at = 0;
+    for (pollfd watched{socket_.get(), POLLOUT}; at < rows.byte_size() && poll(&watched, 1, watch_interval.count()) > 0;
+         session_.touch()) {
+      const ssize_t count = send(socket_.get(), rows.data() + at, rows.byte_size() - at, MSG_DONTWAIT | MSG_NOSIGNAL);
+      if (count < 0) break;
+      at += count;
+    }
+    return at;
+  }
+
   bool await_more() {
     std::unique_lock lock(mutex_);
     while (!changed_.wait_for(lock, session_.stop(), watch_interval,
@@ -171,7 +184,7 @@ class Outlet {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::uint64_t sent_ = 0;
-  bool is_connected_ = false;
+  std::atomic<bool> is_connected_ = false;
   bool is_late_ = false;
   bool has_ended_ = false;
 };
