@@ -20,7 +20,8 @@ TEST_F(Api, EveryRouteThatIsDescribedExistsAndRefusesAMissingOrWrongToken) {
       EXPECT_EQ(http(request, "{}", "Authorization: Bearer token-for-test\r\n").status, 401);
       EXPECT_EQ(http(request, "{}").status != 405, methods.contains(key)) << request;
       if (!methods.contains(key)) continue;
-      EXPECT_GT(metric(fmt::format(R"(request_seconds_total{{route="{} {}"}})", method, pattern)), 0);
+      const std::string counter = fmt::format(R"(request_seconds_total{{route="{} {}"}})", method, pattern);
+      EXPECT_TRUE(eventually([&] { return metric(counter) > 0; })) << counter;
       ++routes;
     }
   }

@@ -33,7 +33,8 @@ class WithServer : public Command {
 
   double metric(const std::string& name) {
     const std::string text = server->api->send("GET", "/api/metrics", "", "");
-    return std::stod(text.substr(text.find("\nweft_" + name + " ") + name.size() + 7));
+    const std::size_t at = text.find("\nweft_" + name + " ");
+    return at != std::string::npos ? std::stod(text.substr(at + name.size() + 7)) : -1;
   }
 
   /// A line for `shell` that begins with the command, and knows the server.

@@ -182,7 +182,7 @@ TEST_F(Jobs, OneGoesThroughSlurmThoughTheServerIsKilled) {
   start(options);
   std::vector<float> x(100'000, 3);
   const std::string id = submit(doubling, x);
-  ASSERT_TRUE(eventually([&] { return shell("squeue --noheader | grep weft-" + id) == 0; }));
+  ASSERT_TRUE(eventually([&] { return shell("squeue --noheader --states=all --name=weft-" + id + " | grep .") == 0; }));
   start(options);
   EXPECT_EQ(result_of(id), bytes_of(std::vector<float>(x.size(), 6)));
   EXPECT_EQ(job(id)["report"]["workers"].size(), 2);
