@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libclang-common-19-dev)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, pocl-opencl-icd | opencl-icd")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, make, slurm-client, verilator, yosys")
 
 # For packages that link the libraries. CPack's own generator of this file warns about every module.
 get_target_property(interface weft SOVERSION)

@@ -1,4 +1,4 @@
-set(library_layers base ir array compile runtime chunks gpu standalone api library module)
+set(library_layers base ir array compile runtime chunks gpu standalone fpga api library module)
 foreach(layer IN LISTS library_layers)
   add_subdirectory(${layer})
 endforeach()

@@ -18,7 +18,7 @@ struct SourceFile {
 };
 
 /// A C header and its sources, which build without Weft. The target is "cpu", "cuda" or "opencl", and `name` begins
-/// the names of the files and the functions.
+/// the names of the files and the functions. For the target "fpga", see weft/fpga.hpp.
 std::vector<SourceFile> export_source(const Program& program, std::string_view target, std::string_view name);
 
 }  // namespace weft

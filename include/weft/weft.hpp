@@ -9,6 +9,7 @@
 #include "weft/device.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/error.hpp"
+#include "weft/fpga.hpp"
 #include "weft/iterate.hpp"
 #include "weft/job.hpp"
 #include "weft/library.hpp"

@@ -34,7 +34,10 @@ std::size_t Executable::kernels() const { return executor_->plan().kernels.size(
 std::size_t Executable::compiled() const { return executor_->code().compiled(); }
 
 std::string Executable::explain(std::string_view form) const {
-  if (form == "plan") return compiler::print(executor_->plan()) + chunks::explain(executor_->plan());
+  if (form == "plan") {
+    return compiler::print(executor_->plan()) + chunks::explain(executor_->plan()) +
+           executor_->code().listing(form).value_or("");
+  }
   if (form == "dot") return compiler::print_dot(executor_->plan());
   if (auto listing = executor_->code().listing(form)) return std::move(*listing);
   refuse("this device cannot show its code as '{}'", form);

@@ -3,6 +3,7 @@
 #include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "compile/planner.hpp"
+#include "fpga/project.hpp"
 #include "gpu/module.hpp"
 #include "gpu/nvrtc.hpp"
 #include "standalone/project.hpp"
@@ -20,7 +21,12 @@ std::string gpu_source(const Program& program, std::string_view language) {
 }
 
 std::vector<SourceFile> export_source(const Program& program, std::string_view target, std::string_view name) {
+  if (target == "fpga") return export_fpga(program, name);
   return standalone::make_project(api::Handles::of(program), target, name);
+}
+
+std::vector<SourceFile> export_fpga(const Program& program, std::string_view name, const FpgaOptions& options) {
+  return fpga::make_project(api::Handles::of(program), name, options);
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
@@ -33,6 +34,7 @@ struct Words {
   std::string target;
   std::string folder;
   bool as_json = false;
+  FpgaOptions fpga{};
   cluster::Options cluster{};
   cluster::Outline outline{};
   server::Settings settings{};
@@ -216,6 +218,24 @@ void add_jobs_verb(CLI::App& app, Words& words) {
   });
 }
 
+void add_export_verb(CLI::App& app, Words& words) {
+  CLI::App* const verb =
+      add_program_verb(app, "export", "Write a program as C or Verilog that builds without Weft", words.request);
+  verb->add_option("--target", words.target, "cpu, cuda, opencl or fpga")->type_name("TARGET")->required();
+  verb->add_option("-o,--output", words.folder, "Where to write the files")->type_name("DIR")->required();
+  const std::array for_fpga{
+      verb->add_option("--lanes", words.fpga.lanes, "For fpga: the elements in each clock cycle; by default 1"),
+      verb->add_option("--depth", words.fpga.depth, "For fpga: the rows of a table or a line buffer; by default 4096"),
+      verb->add_flag_callback(
+          "--no-synthesis", [&] { words.fpga.synthesis = false; }, "For fpga: do not run Yosys for the report")};
+  verb->callback([&, for_fpga] {
+    for (const CLI::Option* option : for_fpga) {
+      if (words.target != "fpga" && !option->empty()) refuse("{} is only for --target fpga", option->get_name());
+    }
+    export_program(words.request, words.target, words.fpga, words.folder);
+  });
+}
+
 void add_verbs(CLI::App& app, Words& words) {
   Request& request = words.request;
   CLI::App* verb = add_running_verb(app, "run", "Run a program on files", request);
@@ -247,14 +267,11 @@ void add_verbs(CLI::App& app, Words& words) {
   });
 
   verb = add_program_verb(app, "explain", "Show what the compiler makes of a program", request);
-  verb->add_option("--emit", words.form, "plan, dot, graph, opencl, cuda or ptx; on the cpu device, llvm or asm too")
+  verb->add_option("--emit", words.form, "plan, dot, graph, opencl, cuda, ptx or verilog; on cpu, llvm or asm too")
       ->type_name("FORM");
   verb->callback([&] { print(explain(request, words.form)); });
 
-  verb = add_program_verb(app, "export", "Write a program as C that builds without Weft", request);
-  verb->add_option("--target", words.target, "cpu, cuda or opencl")->type_name("TARGET")->required();
-  verb->add_option("-o,--output", words.folder, "Where to write the files")->type_name("DIR")->required();
-  verb->callback([&] { export_program(request, words.target, words.folder); });
+  add_export_verb(app, words);
 }
 
 // Of a cluster's ranks only the first reads the arguments, so that an error in them is told once.

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "base/cores.hpp"
 #include "base/environment.hpp"
 #include "driver/devices.hpp"
 
@@ -20,7 +21,7 @@ bool is_gpu(const std::string& name) { return name.starts_with("cuda") || name.s
 Presence Presence::here() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return {host.data(), driver::allowed_cores(), environment("CUDA_VISIBLE_DEVICES").value_or("")};
+  return {host.data(), allowed_cores(), environment("CUDA_VISIBLE_DEVICES").value_or("")};
 }
 
 std::vector<Seat> assign_seats(std::span<const Presence> ranks) {

@@ -15,8 +15,8 @@ using ir::Op;
 // Runs the schedule with expressions for values.
 class Unroller {
  public:
-  Unroller(ir::Program& program, std::span<const Expr> roots)
-      : program_(program), graph_(program.graph), order_(ir::schedule(graph_, roots)) {
+  Unroller(ir::Program& program, std::span<const Expr> roots, Branches branches)
+      : program_(program), graph_(program.graph), branches_(branches), order_(ir::schedule(graph_, roots)) {
     run(order_.top);
   }
 
@@ -43,6 +43,8 @@ class Unroller {
 
   std::vector<Expr> run_loop(const ir::Node& loop) {
     std::vector<Expr> carried = values_of(loop.initial());
+    if (branches_ == Branches::opened && graph_.as_integer(graph_[loop.counter()].operands[0]) == 1)
+      return iterate(loop, graph_.integer(0), std::move(carried));
     if (const auto count = unroll_count(graph_, order_, loop)) {
       for (std::int64_t k = 0; k < *count; ++k) carried = iterate(loop, graph_.integer(k), std::move(carried));
       return carried;
@@ -76,6 +78,7 @@ class Unroller {
 
   ir::Program& program_;
   ir::Graph& graph_;
+  Branches branches_;
   ir::Schedule order_;
   std::unordered_map<Expr, Expr> values_;
   std::unordered_map<Expr, std::vector<Expr>> slots_;  // By counter while a loop runs, and by loop after.
@@ -83,8 +86,8 @@ class Unroller {
 
 }  // namespace
 
-std::vector<Expr> unroll(ir::Program& program, std::span<const Expr> values) {
-  return Unroller(program, values).values_of(values);
+std::vector<Expr> unroll(ir::Program& program, std::span<const Expr> values, Branches branches) {
+  return Unroller(program, values, branches).values_of(values);
 }
 
 }  // namespace weft::compiler

@@ -1,6 +1,6 @@
 # A device is a layer of its own, built as a module in the folder where the library looks for them.
 function(weft_device name)
-  weft_layer(${name} ${ARGN} USES gpu)
+  weft_layer(${name} ${ARGN} USES fpga gpu)
   add_library(weft_device_${name} MODULE)
   target_link_libraries(weft_device_${name} PRIVATE weft_${name} weft)
   target_link_options(weft_device_${name} PRIVATE LINKER:--no-undefined)
@@ -14,3 +14,4 @@ add_subdirectory(reference)
 add_subdirectory(cpu)
 add_subdirectory(opencl)
 add_subdirectory(cuda)
+add_subdirectory(fpga-sim)

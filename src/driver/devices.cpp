@@ -1,7 +1,5 @@
 #include "driver/devices.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "base/environment.hpp"
@@ -52,16 +50,6 @@ std::vector<Device> open_devices(const std::vector<std::string>& names, int thre
 
 Policy policy_named(const std::string& name) {
   return name == "static" ? balance::by_shares() : name == "guided" ? balance::guided() : balance::by_throughput();
-}
-
-std::vector<int> allowed_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {0};
-  std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
-  }
-  return cores;
 }
 
 }  // namespace weft::driver

@@ -25,7 +25,4 @@ std::vector<Device> open_devices(const std::vector<std::string>& names, int thre
 /// "static", "guided", or else by throughput.
 Policy policy_named(const std::string& name);
 
-/// Those of the affinity mask.
-std::vector<int> allowed_cores();
-
 }  // namespace weft::driver

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/handles.hpp"
+#include "base/cores.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/timed.hpp"

@@ -6,8 +6,13 @@
 #include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "chunks/explain.hpp"
+#include "compile/explain.hpp"
+#include "compile/planner.hpp"
 #include "driver/arrays.hpp"
 #include "driver/spectra.hpp"
+#include "fpga/describe.hpp"
+#include "fpga/settings.hpp"
 #include "graph/entry.hpp"
 #include "weft/source.hpp"
 
@@ -28,6 +33,27 @@ std::vector<catalog::Given> types_for(const catalog::Entry& entry, const Request
 Program program_for(const Request& request) {
   const catalog::Entry entry = graph::open_program(request.program, request.settings);
   return catalog::instantiate(entry, types_for(entry, request), {entry.parameters, request.settings}).program;
+}
+
+// It spares the build of a simulation.
+std::string explain_for_fpga(const Program& program, const std::string& form) {
+  const compiler::Plan plan = compiler::make_plan(api::Handles::of(program), fpga::machine());
+  const fpga::Design design = fpga::make_design(plan, fpga::read_settings().chip);
+  if (form == "verilog") return fpga::list_verilog(design);
+  return compiler::print(plan) + chunks::explain(plan) + fpga::describe(design);
+}
+
+// The files, if there are any, are what the test bench runs on.
+std::vector<SourceFile> export_for_fpga(const Request& request, const std::string& name, FpgaOptions options) {
+  const catalog::Entry entry = graph::open_program(request.program, request.settings);
+  if (request.inputs.empty() || file_of_spectra(entry, request))
+    return export_fpga(program_for(request), name, options);
+  std::vector<Input> inputs = open_inputs(entry, request);
+  std::ranges::for_each(inputs, &Input::read_whole);
+  for (std::size_t port = 0; port < inputs.size(); ++port)
+    options.sample.emplace_back(entry.inputs[port].name, inputs[port].elements);
+  return export_fpga(catalog::instantiate(entry, types_of(inputs), {entry.parameters, request.settings}).program, name,
+                     options);
 }
 
 void commit_all(std::deque<AtomicFile>& files) {
@@ -67,6 +93,8 @@ std::string explain(const Request& request, const std::string& form) {
   }
   const bool needs_no_device = form == "opencl" || form == "cuda" || form == "ptx";
   if (needs_no_device && request.device.empty()) return gpu_source(program_for(request), form);
+  if (request.device == "fpga-sim" ? form == "plan" || form == "verilog" : request.device.empty() && form == "verilog")
+    return explain_for_fpga(program_for(request), form);
   Invocation invocation(request);
   Compiled compiled = invocation.describe(types_for(invocation.entry(), request));
   return invocation.compile_whole(compiled).explain(form);
@@ -82,16 +110,22 @@ std::string check(const Request& request) {
   return text;
 }
 
-void export_program(const Request& request, const std::string& target, const std::filesystem::path& folder) {
-  write_sources(export_source(program_for(request), target, std::filesystem::path(request.program).stem().string()),
-                folder);
+void export_program(const Request& request, const std::string& target, const FpgaOptions& options,
+                    const std::filesystem::path& folder) {
+  const std::string name = std::filesystem::path(request.program).stem().string();
+  write_sources(
+      target == "fpga" ? export_for_fpga(request, name, options) : export_source(program_for(request), target, name),
+      folder);
 }
 
 void write_sources(const std::vector<SourceFile>& sources, const std::filesystem::path& folder) {
-  if (std::error_code error; !std::filesystem::create_directories(folder, error) && error)
-    refuse("cannot make the folder {}: {}", folder.string(), error.message());
   std::deque<AtomicFile> files;
-  for (const SourceFile& source : sources) files.emplace_back(folder / source.name).write(source.text);
+  for (const SourceFile& source : sources) {
+    const std::filesystem::path file = folder / source.name;
+    if (std::error_code error; !std::filesystem::create_directories(file.parent_path(), error) && error)
+      refuse("cannot make the folder {}: {}", file.parent_path().string(), error.message());
+    files.emplace_back(file).write(source.text);
+  }
   commit_all(files);
 }
 

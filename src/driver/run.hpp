@@ -5,7 +5,7 @@
 #include <string>
 
 #include "driver/invocation.hpp"
-#include "weft/source.hpp"
+#include "weft/fpga.hpp"
 
 namespace weft::driver {
 
@@ -15,9 +15,10 @@ void run(const Request& request, std::optional<Site> site = {});
 /// Without files, these assume ordinary float32 inputs.
 std::string explain(const Request& request, const std::string& form);
 std::string check(const Request& request);
-void export_program(const Request& request, const std::string& target, const std::filesystem::path& folder);
+void export_program(const Request& request, const std::string& target, const FpgaOptions& options,
+                    const std::filesystem::path& folder);
 
-/// Makes the folder if need be.
+/// Makes the folders if need be.
 void write_sources(const std::vector<SourceFile>& sources, const std::filesystem::path& folder);
 
 }  // namespace weft::driver

@@ -16,16 +16,4 @@ void Text::add(std::string_view lines) {
   }
 }
 
-std::string fill(std::string_view form, const Blanks& blanks) {
-  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  std::string text;
-  for (std::size_t at = form.find('$'); at != std::string_view::npos; at = form.find('$')) {
-    const std::size_t end = std::min(form.find_first_not_of(letters, at + 1), form.size());
-    const auto blank = blanks.find(form.substr(at + 1, end - at - 1));
-    text += blank != blanks.end() ? std::string(form.substr(0, at)) + blank->second : std::string(form.substr(0, end));
-    form.remove_prefix(end);
-  }
-  return text + std::string(form);
-}
-
 }  // namespace weft::gpu

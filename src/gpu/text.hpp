@@ -3,9 +3,10 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <string>
 #include <string_view>
+
+#include "base/source_text.hpp"
 
 namespace weft::gpu {
 
@@ -32,10 +33,5 @@ class Text {
   std::string text_;
   int depth_ = 0;
 };
-
-using Blanks = std::map<std::string, std::string, std::less<>>;
-
-/// The form with each $name replaced. A name that is not among the blanks stays.
-std::string fill(std::string_view form, const Blanks& blanks);
 
 }  // namespace weft::gpu

@@ -52,7 +52,7 @@ class Code {
   virtual std::unique_ptr<Queue> open_queue() const = 0;
   /// How many kernels were not in the cache.
   virtual std::size_t compiled() const = 0;
-  /// The code as text, if the device has a form of that name.
+  /// The code as text, if the device has a form of that name. That of "plan" follows the plan's own.
   virtual std::optional<std::string> listing(std::string_view form) const = 0;
 };
 

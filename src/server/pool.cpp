@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "base/cores.hpp"
 #include "base/hash.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
@@ -23,8 +24,7 @@ constexpr std::chrono::milliseconds grace{500};
 
 std::size_t width_of(Pool::Lane lane) {
   if (lane == Pool::Lane::job) return std::numeric_limits<std::size_t>::max();
-  return lane == Pool::Lane::stream ? max_streams
-                                    : std::clamp<std::size_t>(driver::allowed_cores().size(), 4, max_idle);
+  return lane == Pool::Lane::stream ? max_streams : std::clamp<std::size_t>(allowed_cores().size(), 4, max_idle);
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include "standalone/interface.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <sstream>
 
+#include "base/source_text.hpp"
 #include "gpu/operators.hpp"
-#include "gpu/text.hpp"
 
 namespace weft::standalone {
 namespace {
@@ -21,16 +23,6 @@ constexpr std::string_view reserved =
     "stdout struct switch template this throw true try typedef typeid typename typeof union unix unsigned using "
     "virtual void "
     "volatile while xor";
-
-// In lower case, which keeps it clear of macros.
-std::string identifier(std::string_view text) {
-  std::string word;
-  for (const char letter : text) {
-    const bool is_kept = (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
-    word += is_kept ? letter : letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : '_';
-  }
-  return word.empty() || word[0] < 'a' ? "n" + word : word;
-}
 
 std::string c_type(DType type) {
   if (is_float(type)) return type == DType::float32 ? "float" : "double";
@@ -140,7 +132,7 @@ std::string Interface::port_line(const std::string& port, ir::ArrayId array, boo
 }
 
 std::string Interface::header(std::string_view build) const {
-  gpu::Blanks blanks{{"name", name_}, {"inputs", ""}, {"build", gpu::fill(build, {{"name", name_}})}};
+  Blanks blanks{{"name", name_}, {"inputs", ""}, {"build", fill(build, {{"name", name_}})}};
   for (const ir::Definition& definition : program_.definitions) {
     if (const auto* input = std::get_if<ir::Input>(&definition.operation))
       blanks["inputs"] += port_line(input->name, definition.results[0], input->is_complex, true);
@@ -152,11 +144,11 @@ std::string Interface::header(std::string_view build) const {
   if (blanks["inputs"].empty()) blanks["inputs"] = "  char unused;\n";
   for (const ir::Output& output : program_.outputs)
     blanks["outputs"] += port_line(output.name, output.array, output.is_complex, false);
-  return gpu::fill(header_form, blanks);
+  return fill(header_form, blanks);
 }
 
 std::string Interface::functions() const {
-  gpu::Blanks blanks{{"name", name_}, {"defaults", ""}};
+  Blanks blanks{{"name", name_}, {"defaults", ""}};
   for (const Variable& variable : program_.variables) {
     if (variable.kind == Variable::Kind::parameter)
       blanks["defaults"] +=
@@ -164,7 +156,7 @@ std::string Interface::functions() const {
   }
   for (const ir::Output& output : program_.outputs)
     blanks["frees"] += fmt::format("  free(out->{0}.data);\n  out->{0}.data = NULL;\n", field(output.name));
-  return gpu::fill(functions_form, blanks);
+  return fill(functions_form, blanks);
 }
 
 }  // namespace weft::standalone

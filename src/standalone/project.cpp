@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "base/errors.hpp"
+#include "base/source_text.hpp"
 #include "base/text.hpp"
 #include "compile/planner.hpp"
-#include "gpu/text.hpp"
 #include "standalone/host.hpp"
 #include "standalone/targets.hpp"
 
@@ -36,6 +36,7 @@ const Target& find_target(std::string_view name) {
     if (target.name == name) return target;
     names.emplace_back(target.name);
   }
+  names.emplace_back("fpga");  // Another layer makes that one.
   refuse("{}", unknown_name("target", name, names));
 }
 
@@ -65,12 +66,12 @@ std::vector<SourceFile> make_project(const ir::Program& program, std::string_vie
   const Interface interface(plan.program, name);
   const bool is_host = &target.dialect == &gpu::plain_c;
 
-  const gpu::Blanks blanks{
+  const Blanks blanks{
       {"name", interface.name()}, {"includes", std::string(target.includes)}, {"state", std::string(target.state)}};
-  std::string source = gpu::fill(source_form, blanks);
+  std::string source = fill(source_form, blanks);
   source += is_host ? module.source : gpu::prelude_of(gpu::plain_c, target.schedule, true);
   if (&target.dialect == &gpu::opencl_c) source += as_strings(module.source);
-  source += gpu::fill(gpu::fill(runtime_form, {{"functions", std::string(target.functions)}}), blanks);
+  source += fill(fill(runtime_form, {{"functions", std::string(target.functions)}}), blanks);
   source += "\n" + write_host(plan, module, interface, !is_host) + interface.functions();
 
   std::vector<SourceFile> files{{interface.name() + ".h", interface.header(target.build)},

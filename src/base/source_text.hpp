@@ -1,0 +1,18 @@
+// Pieces of generated source, in any language.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace weft {
+
+using Blanks = std::map<std::string, std::string, std::less<>>;
+
+/// The form with each $name replaced. A name that is not among the blanks stays.
+std::string fill(std::string_view form, const Blanks& blanks);
+
+/// Users' text as a name. It is in lower case, which keeps it clear of macros.
+std::string identifier(std::string_view text);
+
+}  // namespace weft

@@ -1,0 +1,32 @@
+// The hardware of each operation: its latency and its Verilog.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "ir/graph.hpp"
+
+namespace weft::fpga {
+
+/// In bits. A bool has one.
+int width_of(DType type);
+
+std::string literal(DType type, ir::Bits value);
+
+struct Hardware {
+  int latency = 0;
+  /// An expression of $a, $b and $c, which `latency` registers follow. Or else a module of the library, whose ports are
+  /// a, b, c and y.
+  std::string expression{};
+  std::string module{};
+  std::string parameters{};
+  bool drops_bits = false;  // Of $a.
+};
+
+/// For an arithmetic node that `legalise` has left.
+Hardware hardware_for(const ir::Graph& graph, const ir::Node& node);
+
+/// For any node of a circuit.
+int latency_of(const ir::Graph& graph, ir::Expr expr);
+
+}  // namespace weft::fpga

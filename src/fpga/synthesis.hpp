@@ -1,0 +1,26 @@
+// Mapping cores to the cells of a Xilinx 7-series chip, with Yosys.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "weft/source.hpp"
+
+namespace weft::fpga {
+
+struct Resources {
+  std::int64_t luts = 0;  // Those that serve as memory too.
+  std::int64_t registers = 0;
+  std::int64_t dsps = 0;
+  double block_rams = 0;  // Of 36 Kibit.
+};
+
+/// It reads rtl/*.v, and fails if there is a latch.
+SourceFile synthesis_script(std::span<const std::string> cores);
+
+/// Runs that script, which is among the files. Throws RunError where Yosys is missing or fails.
+std::vector<Resources> synthesise(std::span<const SourceFile> files, std::span<const std::string> cores);
+
+}  // namespace weft::fpga

@@ -1,0 +1,17 @@
+// From a chain's expressions to a circuit: where each value comes from.
+#pragma once
+
+#include "fpga/core.hpp"
+#include "fpga/unfold.hpp"
+
+namespace weft::fpga {
+
+/// Makes the core's circuit, and its registers, tables and streams. What all elements share is a register; a load whose
+/// position follows from the scan's is a field of a stream; any other reads a table. Throws InputError for an operation
+/// that has no hardware.
+void wire(ir::Program& program, const Unfolded& unfolded, Core& core);
+
+/// The values with every load made safe to interpret anywhere: what is out of range is 0.
+std::vector<ir::Expr> lenient(ir::Graph& graph, std::span<const ir::Expr> values);
+
+}  // namespace weft::fpga
