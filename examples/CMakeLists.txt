@@ -21,7 +21,7 @@ add_executable(make_spectrum make_spectrum.cpp)
 target_link_libraries(make_spectrum PRIVATE fmt::fmt OpenSSL::Crypto)
 
 # A configuration names its modules from its own folder, so all go to one. The tests of the cluster run them.
-foreach(file match.xml price.xml nbody/nbody.xml nbody/pull.json)
+foreach(file match.xml mixed.xml price.xml nbody/nbody.xml nbody/pull.json)
   configure_file(cluster/${file} cluster/${file} COPYONLY)
 endforeach()
 foreach(module control pull)

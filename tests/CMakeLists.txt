@@ -17,6 +17,6 @@ function(weft_test name)
                        PROPERTIES ENVIRONMENT WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
-foreach(layer base ir array compile runtime chunks devices gpu api library formats lift graph cli cluster server docs)
+foreach(layer base ir array compile runtime chunks devices gpu fpga api library formats lift graph cli cluster server docs)
   add_subdirectory(${layer})
 endforeach()

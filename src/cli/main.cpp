@@ -1,5 +1,6 @@
 // The command: its words, and its exit status.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <array>
@@ -232,6 +233,8 @@ void add_export_verb(CLI::App& app, Words& words) {
     for (const CLI::Option* option : for_fpga) {
       if (words.target != "fpga" && !option->empty()) refuse("{} is only for --target fpga", option->get_name());
     }
+    if (words.target == "fpga" && words.fpga.synthesis && isatty(STDERR_FILENO) != 0)
+      std::fputs("Yosys may take minutes for the report; --no-synthesis leaves that out.\n", stderr);
     export_program(words.request, words.target, words.fpga, words.folder);
   });
 }

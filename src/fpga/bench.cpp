@@ -44,7 +44,7 @@ $wires
   assign aclk = clock;
   assign aresetn = !reset;
 
-  $core core (
+  $module core (
       $connections);
 
   weft_bench_host #(.NAME("$core"), .WORDS($words), .FILE("$folder$core_arguments.hex")) host (
@@ -84,11 +84,16 @@ Blanks blanks_for(const Beats& beats) {
           {"beats", std::to_string(beats.count())}};
 }
 
-void add_core(const ir::Graph& graph, const Core& core, const std::string& name, const Vectors& vectors,
+void add_core(const ir::Graph& graph, const Part& part, const std::string& prefix, const Vectors& vectors,
               std::vector<SourceFile>& files) {
+  const Core& core = *part.core;
+  const std::string name = prefix + "_" + part.label;
   const Traffic& traffic = vectors.traffic;
   Blanks blanks = blanks_for(traffic.output);
-  blanks.insert({{"core", name}, {"words", std::to_string(traffic.arguments.size())}, {"sources", ""}});
+  blanks.insert({{"core", name},
+                 {"module", prefix + "_" + part.module},
+                 {"words", std::to_string(traffic.arguments.size())},
+                 {"sources", ""}});
 
   std::vector<std::string> connections;
   std::vector<std::string> lite;
@@ -119,7 +124,7 @@ std::vector<SourceFile> write_bench(const Design& design, const std::string& nam
   std::size_t count = 0;
   for (const Part* part : cores_of(design)) {
     if (!vectors.contains(part)) continue;
-    add_core(design.program.graph, *part->core, name + "_" + part->label, vectors.at(part), files);
+    add_core(design.program.graph, *part, name, vectors.at(part), files);
     cores += fmt::format(
         "  {0}_{1}_bench {1} (.clock(clock), .reset(reset), .is_done(is_done[{2}]), .has_failed(has_failed[{2}]));\n",
         name, part->label, count++);

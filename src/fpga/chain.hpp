@@ -1,8 +1,9 @@
 // Which stages of a kernel share a core.
 //
 // The stages of a chain all follow one scan, and each hands its values on through taps. A stage that is read past its
-// ends is computed there too, as the value that the edge rule gives. That is exact unless a clamped or mirrored stencil
-// feeds another along the same axis; the chain is then cut, and the values between go through the host's memory.
+// ends is computed there too, as the value that the edge rule gives. A stream can give what that takes, but
+// another stage cannot if a clamped or mirrored stencil along the same axis lies between. The chain is then cut, and
+// the values go through the host's memory.
 #pragma once
 
 #include <functional>

@@ -16,7 +16,8 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string describe_core(const ir::Program& program, const Core& core) {
+std::string describe_core(const ir::Program& program, const Part& part) {
+  const Core& core = *part.core;
   std::vector<std::string> traits{fmt::format("a latency of {}", counted(latency_of(core), "cycle")),
                                   counted(core.chip.lanes, "lane")};
   if (core.timing.slots > 0) traits.push_back(fmt::format("loops in which {} elements take turns", core.timing.slots));
@@ -26,7 +27,8 @@ std::string describe_core(const ir::Program& program, const Core& core) {
   });
   if (lines > 0) traits.push_back(counted(lines, "line buffer"));
 
-  std::string text = fmt::format("is a core with {}\n", fmt::join(traits, ", "));
+  std::string text = part.module == part.label ? fmt::format("is a core with {}\n", fmt::join(traits, ", "))
+                                               : fmt::format("runs on the core of {}\n", part.module);
   for (const Feed& table : core.tables)
     text += fmt::format("    holds {} on the chip\n", ir::array_name(program, table.array));
   for (const Feed& stream : core.streams)
@@ -86,8 +88,7 @@ std::string describe(const Design& design) {
   for (const std::vector<Part>& parts : design.parts) {
     for (const Part& part : parts) {
       text += fmt::format("  {}, for {}, ", part.label, ir::list_arrays(design.program, part.on_host.back().results));
-      text +=
-          part.core ? describe_core(design.program, *part.core) : fmt::format("stays on the host: {}\n", part.reason);
+      text += part.core ? describe_core(design.program, part) : fmt::format("stays on the host: {}\n", part.reason);
     }
   }
   return text;
@@ -118,7 +119,7 @@ std::string cycles_per_element(const Core& core) {
 
 std::string list_verilog(const Design& design) {
   std::vector<SourceFile> files;
-  for (const Part* part : cores_of(design))
+  for (const Part* part : modules_of(design))
     files.push_back({"", write_verilog(design.program.graph, *part->core, part->label)});
   std::ranges::copy(library_for(files), std::back_inserter(files));
   std::string text = files.empty() ? "// All of this program stays on the host.\n" : "";

@@ -1,6 +1,7 @@
 #include "fpga/design.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/errors.hpp"
 #include "compile/accesses.hpp"
@@ -10,6 +11,7 @@
 #include "fpga/flatten.hpp"
 #include "fpga/legalise.hpp"
 #include "fpga/unfold.hpp"
+#include "fpga/verilog.hpp"
 #include "fpga/wire.hpp"
 #include "ir/traverse.hpp"
 
@@ -22,7 +24,7 @@ using ir::Expr;
 using ir::Op;
 
 constexpr std::int64_t max_host_table = 4096;
-constexpr std::size_t max_operations = 50'000;  // In a core. No chip holds a tenth as many on floats.
+constexpr std::size_t max_operations = 20'000;  // In a core. No chip holds a tenth as many on floats.
 
 // The passes, in order.
 Core make_core(ir::Program& program, const Chain& chain, const Chip& chip) {
@@ -124,11 +126,15 @@ compiler::Machine machine() { return {.local_bytes = std::int64_t{1} << 30}; }
 
 Design make_design(const compiler::Plan& plan, const Chip& chip) {
   Design design{plan.program};
+  std::map<std::string, std::string> modules;  // By their Verilog.
   for (const Kernel& kernel : plan.kernels) {
     const std::string label = fmt::format("k{}", design.parts.size());
     std::vector<Part>& parts = design.parts.emplace_back(parts_of(design.program, kernel, chip));
-    for (std::size_t k = 0; k < parts.size(); ++k)
-      parts[k].label = parts.size() == 1 ? label : fmt::format("{}_{}", label, k);
+    for (std::size_t k = 0; Part & part : parts) {
+      part.label = parts.size() == 1 ? label : fmt::format("{}_{}", label, k++);
+      if (part.core)
+        part.module = modules.emplace(write_verilog(design.program.graph, *part.core, ""), part.label).first->second;
+    }
   }
   return design;
 }
@@ -141,6 +147,12 @@ std::vector<const Part*> cores_of(const Design& design) {
     }
   }
   return cores;
+}
+
+std::vector<const Part*> modules_of(const Design& design) {
+  std::vector<const Part*> firsts = cores_of(design);
+  std::erase_if(firsts, [](const Part* part) { return part->module != part->label; });
+  return firsts;
 }
 
 }  // namespace weft::fpga

@@ -18,6 +18,7 @@ compiler::Machine machine();
 struct Part {
   std::string label;  // Like "k3", or "k3_0" where the kernel has several.
   std::optional<Core> core;
+  std::string module;                       // The label of the first part whose core is the same hardware.
   std::string reason;                       // Why the host does it, if it does.
   std::vector<compiler::Kernel> on_host{};  // The same work for a processor.
 };
@@ -32,5 +33,7 @@ Design make_design(const compiler::Plan& plan, const Chip& chip);
 
 /// The parts that are cores, in order.
 std::vector<const Part*> cores_of(const Design& design);
+/// The first of those for each module.
+std::vector<const Part*> modules_of(const Design& design);
 
 }  // namespace weft::fpga

@@ -42,7 +42,7 @@ constexpr std::string_view report_form = R"(# $name on an FPGA
 |---|---|---|---|---|---|---|
 $rows
 $method Nothing has been placed, routed or timed, or has run on a board.
-$untested
+
 ## Where each step runs
 
 $parts
@@ -73,7 +73,7 @@ class Project {
         name_(identifier(name)),
         plan_(compiler::make_plan(program, machine())),
         design_(make_design(plan_, chip_with(options.lanes, options.depth))),
-        parts_(cores_of(design_)) {
+        parts_(modules_of(design_)) {
     if (parts_.empty()) refuse("no part of the program becomes an FPGA core; it runs like this {}", describe(design_));
     for (const Part* part : parts_) cores_.push_back(name_ + "_" + part->label);
   }
@@ -108,7 +108,7 @@ class Project {
                   {"method", options_.synthesis ? "The cells are those of Yosys's `synth_xilinx` for the 7 series, "
                                                   "with no latch. A block RAM has 36 Kibit."
                                                 : "Synthesis was not asked for."},
-                  {"untested", ""},
+
                   {"parts", as_code(describe(design_))},
                   {"plan", as_code(compiler::print(plan_))}};
     for (std::size_t k = 0; k < parts_.size(); ++k) {
@@ -118,10 +118,12 @@ class Project {
       };
       blanks["rows"] += fmt::format("| `{}` | {} | {} | {} |\n", cores_[k], latency_of(core), cycles_per_element(core),
                                     options_.synthesis ? cells(resources[k]) : "| | |");
-      blanks["ports"] += fmt::format("\n### {}\n\n{}", cores_[k], as_code(describe_ports(design_.program, core)));
-      if (!vectors.contains(parts_[k]))
-        blanks["untested"] +=
-            fmt::format("\nThe sample gives `{}` no work, so the test bench leaves it out.\n", cores_[k]);
+    }
+    for (const Part* part : cores_of(design_)) {
+      blanks["ports"] += fmt::format("\n### {}, on `{}_{}`\n\n", part->label, name_, part->module);
+      if (!vectors.contains(part))
+        blanks["ports"] += "The sample gives it no work, so the test bench leaves it out.\n\n";
+      blanks["ports"] += as_code(describe_ports(design_.program, *part->core));
     }
     return fill(report_form, blanks);
   }
@@ -130,7 +132,7 @@ class Project {
   std::string name_;
   compiler::Plan plan_;
   Design design_;
-  std::vector<const Part*> parts_;
+  std::vector<const Part*> parts_;  // One for each module.
   std::vector<std::string> cores_;
   std::vector<SourceFile> files_;
 };

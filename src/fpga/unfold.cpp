@@ -35,16 +35,17 @@ struct Request {
 // Requests that one source serves. It runs as far ahead as any of them, and the others look back.
 struct Window {
   std::vector<Request> requests{};
+  Point ahead{};
 
-  Point ahead() const {
-    Point most = requests.empty() ? Point{} : requests.front().ahead;
-    for (const Request& request : requests) std::ranges::transform(most, request.ahead, most.begin(), std::ranges::max);
-    return most;
+  void add(const Request& request) {
+    if (requests.empty()) ahead = request.ahead;
+    std::ranges::transform(ahead, request.ahead, ahead.begin(), std::ranges::max);
+    requests.push_back(request);
   }
 
   Point steps_back(const Request& request) const {
     Point steps{};
-    std::ranges::transform(ahead(), request.ahead, steps.begin(), std::minus());
+    std::ranges::transform(ahead, request.ahead, steps.begin(), std::minus());
     return steps;
   }
 
@@ -86,11 +87,12 @@ class Unfolder {
     for (std::size_t number = 0; number < chain_.size(); ++number) {
       const Station& station = chain_[number];
       const Window& window = windows_[number];
-      const std::vector<Expr> values = copies_of(station, window.ahead());
+      const std::vector<Expr> values = copies_of(station, window.ahead);
       if (number == 0) set_outlets(station, values);
       for (const Request& request : window.requests)
         look_back(window, request, {values[copy_read_by(station, request.load)], false});
-      for (const Expr load : ir::find_all(graph_, values, Op::load)) request(load, window.first());
+      const Point first = window.first();
+      for (const Expr load : ir::find_all(graph_, values, Op::load)) request(load, first);
     }
     for (const StreamWindow& window : stream_windows()) {
       for (const Request& request : window.requests) look_back(window, request, {head_of(window), true});
@@ -226,7 +228,7 @@ class Unfolder {
         if (along != side_by_side) request.ahead[along] = floor_div(offset_of(load, axis), lanes_along(along));
         ++axis;
       }
-      windows_[*number].requests.push_back(request);
+      windows_[*number].add(request);
     } else if (may_tap_ && !is_uniform(graph_[load]) && is_streamed(graph_, load)) {
       const auto known = std::ranges::find(streamed_, load, &Request::load);
       if (known == streamed_.end()) return streamed_.push_back(request);
@@ -262,7 +264,7 @@ class Unfolder {
       request.ahead[along] = floor_div(form.constant, term->coefficient);
       position = graph_.sub(position, graph_.integer(request.ahead[along] * term->coefficient));
     }
-    window.requests = {request};
+    window.add(request);
     return window;
   }
 
@@ -284,7 +286,7 @@ class Unfolder {
     }
     if (std::ranges::none_of(window.requests, is_near)) return false;
     window.rules = rules;
-    window.requests.push_back(other.requests[0]);
+    window.add(other.requests[0]);
     return true;
   }
 
@@ -292,7 +294,7 @@ class Unfolder {
     std::vector<Expr> position = window.position;
     for (std::size_t axis = 0; axis < position.size(); ++axis) {
       const auto [along, stride] = window.moves[axis];
-      if (along >= 0) position[axis] = graph_.add(position[axis], graph_.integer(window.ahead()[along] * stride));
+      if (along >= 0) position[axis] = graph_.add(position[axis], graph_.integer(window.ahead[along] * stride));
     }
     return program_.load(window.array, position, window.rules);
   }

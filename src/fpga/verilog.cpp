@@ -66,7 +66,7 @@ $turns
   // valid[n] tells whether there is an element $base cycles into the pipeline.
   reg  [$stages:1] was_valid;
   wire [$stages:0] valid = {was_valid, $enters};
-  always @(posedge aclk) if (reset || advance) was_valid <= reset ? $stages'd0 : valid[$stages-1:0];
+  always @(posedge aclk) if (reset || advance) was_valid <= reset ? $stages'd0 : valid[$before:0];
 
 $datapath
   weft_skid #(.WIDTH($width)) out_stage (
@@ -81,11 +81,11 @@ constexpr std::string_view input_form = R"(
   wire [$top:0] $in;
   wire $in_valid, $in_ready;
   weft_skid #(.WIDTH($width)) $in_stage (
-      .clock(aclk), .reset(reset), .in(s_axis_$in_tdata), .in_valid(s_axis_$in_tvalid), .in_ready(s_axis_$in_tready),
-      .out($in), .out_valid($in_valid), .out_ready($in_ready));
+      .clock(aclk), .reset(reset), .in(s_axis_$in_tdata), .in_valid(s_axis_$in_tvalid),
+      .in_ready(s_axis_$in_tready), .out($in), .out_valid($in_valid), .out_ready($in_ready));
 )";
 
-constexpr std::string_view filler_form = R"(  wire [$bits-1:0] $in_row;
+constexpr std::string_view filler_form = R"(  wire [$high:0] $in_row;
   weft_filler #(.DEPTH($depth)) $in_filler (
       .clock(aclk), .reset(reset), .start(start), .last_row(arguments[$at+:$bits]), .valid($in_valid),
       .is_filling($in_ready), .row($in_row));
@@ -135,6 +135,7 @@ class ShellWriter {
                   {"turns", slots > 0 ? fill(ring_form, {{"slots", text(slots)}}) : std::string(one_pass_form)},
                   {"base", slots > 0 ? fmt::format("{} + n", slots) : "n"},
                   {"stages", text(core_.timing.latency - slots)},
+                  {"before", text(core_.timing.latency - slots - 1)},
                   {"enters", slots > 0 ? "leaves" : "is_offered"},
                   {"datapath", datapath.text},
                   {"width", text(1 + bits_in_beat(core_.circuit.graph, core_.circuit.results))}};
@@ -168,6 +169,7 @@ class ShellWriter {
       inputs += fill(input_form, own);
       if (is_table) {
         own.insert({{"bits", text(row_bits(core_.chip))},
+                    {"high", text(row_bits(core_.chip) - 1)},
                     {"depth", text(core_.chip.depth)},
                     {"at", text(32 * map_.last_row[k])}});
         unused_.push_back(in + "_row");

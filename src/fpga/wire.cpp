@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/errors.hpp"
+#include "compile/linear.hpp"
 #include "fpga/legalise.hpp"
 #include "ir/rewrite.hpp"
 
@@ -38,11 +39,35 @@ class Wirer {
     for (const Expr result : unfolded_.results) circuit.results.push_back(wire_all(result));
 
     core_.registers = lenient(from_, core_.registers);
-    for (Feed& stream : core_.streams) stream.fields = lenient(from_, stream.fields);
-    for (Feed& table : core_.tables) table.fields = lenient(from_, table.fields);
+    for (std::size_t stream = 0; stream < core_.streams.size(); ++stream) {
+      const std::vector<std::size_t> places = put_in_order(core_.streams[stream]);
+      for (Source& source : circuit.sources) {
+        if (auto* own = std::get_if<Field>(&source); own != nullptr && own->stream == stream)
+          own->field = places[own->field];
+      }
+    }
+    for (std::size_t table = 0; table < core_.tables.size(); ++table) {
+      const std::vector<std::size_t> places = put_in_order(core_.tables[table]);
+      for (Bank& bank : circuit.banks) bank.field = bank.table == table ? places[bank.field] : bank.field;
+    }
   }
 
  private:
+  // As they lie in memory, so that a beat is as a rule a plain piece of the array. Gives where each field has gone.
+  std::vector<std::size_t> put_in_order(Feed& feed) {
+    std::vector<Expr> sorted = feed.fields;
+    std::ranges::stable_sort(sorted, {}, [&](Expr load) {
+      std::vector<std::int64_t> offsets;
+      for (const Expr position : from_[load].operands)
+        offsets.push_back(compiler::linear_form(from_, position).constant);
+      return offsets;
+    });
+    std::vector<std::size_t> places;
+    for (const Expr load : feed.fields) places.push_back(place_in(sorted, load));
+    feed.fields = lenient(from_, sorted);
+    return places;
+  }
+
   Expr wire_all(Expr root) {
     std::vector<Expr> stack{root};
     while (!stack.empty()) {

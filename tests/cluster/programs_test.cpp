@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "cluster/launch.hpp"
+#include "support/devices.hpp"
 
 namespace weft::testing {
 namespace {
@@ -116,6 +117,16 @@ TEST_F(Programs, TheExamplesOfMatchingAndPricingRun) {
   output_of("run match events.npy predicates.csv -o alone.npy");
   run(2, EXAMPLES "/match.xml events.npy predicates.csv -o shared.npy");
   expect_same("shared.npy", "alone.npy");
+}
+
+TEST_F(Programs, TheExampleOfMixedWorkersGivesWorkToAProcessorOpenClAndAnFpga) {
+  save("bodies.npy", DType::float32, {300, 7});
+  output_of("run nbody bodies.npy --set steps=2 --device reference -o alone.npy");
+  const Variables log("WEFT_FPGA_LOG", scratch / "cycles");
+  run(2, EXAMPLES "/mixed.xml bodies.npy -o shared.npy");
+  expect_near("shared.npy", "alone.npy", 1e-5);
+  EXPECT_THAT(shares(), Each(Gt(0)));
+  EXPECT_THAT(scratch.read("cycles"), HasSubstr(" passes "));
 }
 
 // A job of two ranks in the background, which can be held at any point of its progress.

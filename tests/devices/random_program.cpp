@@ -19,7 +19,38 @@ int long_axes_of(const Array& x) {
   return static_cast<int>(std::ranges::count_if(x.shape(), [](const Extent& extent) { return !extent.known(); }));
 }
 
+// The outputs, or the error's message.
+std::variant<Results, std::string> outcome(const Executable& executable, const std::vector<Argument>& arguments) {
+  try {
+    return executable.run(arguments);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
+
+void compare_with_reference(unsigned seed, const Device& device, const Sizes& sizes, int& compared) {
+  RandomProgram random(seed);
+  const Executable reference = compile(random.program(), Device("reference"));
+  const Executable fused = compile(Program::load(random.program().save()), device);
+  for (const auto& [n, m] : sizes) {
+    const std::vector<Argument> arguments = random.arguments(n, m, n * m < 100 ? 0.2 : 0.002);
+    const auto wanted = outcome(reference, arguments);
+    const auto got = outcome(fused, arguments);
+    ASSERT_EQ(got.index(), wanted.index()) << "seed " << seed;
+    if (const auto* message = std::get_if<std::string>(&wanted)) {
+      ASSERT_EQ(std::get<std::string>(got), *message) << "seed " << seed;
+      continue;
+    }
+    for (const auto& [name, buffer] : std::get<Results>(wanted).outputs) {
+      ASSERT_TRUE(same_bits(std::get<Results>(got)[name], buffer))
+          << "seed " << seed << ", n = " << n << ", m = " << m << ", output " << name << "\n"
+          << fused.explain();
+    }
+    ++compared;
+  }
+}
 
 RandomProgram::RandomProgram(unsigned seed) : random_(seed), program_(generate()) {}
 

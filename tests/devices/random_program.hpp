@@ -41,4 +41,10 @@ class RandomProgram {
   Program program_;
 };
 
+using Sizes = std::vector<std::pair<int, int>>;
+
+/// Asserts that the seed's program gives the reference's bits, or its error, for each n and m. Counts the runs that end
+/// well.
+void compare_with_reference(unsigned seed, const Device& device, const Sizes& sizes, int& compared);
+
 }  // namespace weft::testing

@@ -24,10 +24,9 @@ class Code final : public runtime::HostCode {
   Code(const compiler::Plan& plan, const Settings& settings, const Verilator& verilator, const DeviceOptions& options)
       : settings_(settings), design_(make_design(plan, settings.chip)), host_(design_, Host::Share::own, options) {
     const ir::Graph& graph = design_.program.graph;
-    for (const Part* part : cores_of(design_)) {
-      const std::string text = write_verilog(graph, *part->core, Module::name);
-      module_of_[part] = std::ranges::find(modules_, text, &Module::text) - modules_.begin();
-      if (module_of_[part] == modules_.size()) modules_.push_back({text, ports_of(graph, *part->core)});
+    for (const Part* part : modules_of(design_)) {
+      numbers_.emplace(part->module, modules_.size());
+      modules_.push_back({write_verilog(graph, *part->core, Module::name), ports_of(graph, *part->core)});
     }
     simulator_ = verilator.build(modules_);
   }
@@ -59,7 +58,7 @@ class Code final : public runtime::HostCode {
     if (!box) return;
 
     Traffic traffic = traffic_for(design_.program, core, arrays.frame(), *box);
-    std::unique_ptr<Model> model = take_model(module_of_.at(&part));
+    std::unique_ptr<Model> model = take_model(numbers_.at(part.module));
     const Counts counts = drive(*model, core, traffic, settings_.stalls);
     for_each_output(core, *box, [&](const ir::Point& position, std::size_t result, std::size_t offset) {
       std::memcpy(arrays.element(results[result], position), &traffic.output.bytes[offset],
@@ -67,7 +66,7 @@ class Code final : public runtime::HostCode {
     });
 
     const std::lock_guard lock(mutex_);
-    idle_.emplace(module_of_.at(&part), std::move(model));
+    idle_.emplace(numbers_.at(part.module), std::move(model));
     if (settings_.log) log(part, *box, counts);
   }
 
@@ -89,8 +88,8 @@ class Code final : public runtime::HostCode {
   const Settings& settings_;
   Design design_;
   Host host_;
-  std::vector<Module> modules_;  // Cores with the same Verilog share one.
-  std::map<const Part*, std::size_t> module_of_;
+  std::vector<Module> modules_;
+  std::map<std::string, std::size_t> numbers_;  // Of those, by label.
   Simulator simulator_;
   mutable std::mutex mutex_;
   mutable std::multimap<std::size_t, std::unique_ptr<Model>> idle_;  // By module.

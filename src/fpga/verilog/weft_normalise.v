@@ -16,17 +16,17 @@ module weft_normalise #(
   function [X+WIDTH-1:0] raised(input [X-1:0] scale, input [WIDTH-1:0] value, input integer most, input integer least);
     integer k;
     reg [WIDTH-1:0] shifted;
-    reg [X-1:0]     places;
+    reg [X-1:0]     climb;
     begin
       shifted = value;
-      places = 0;
+      climb = 0;
       for (k = STEPS - 1; k >= 0; k = k - 1) begin
         if (k <= most && k >= least && shifted >> (WIDTH - (1 << k)) == 0) begin
           shifted = shifted << (1 << k);
-          places[k] = 1'b1;
+          climb[k] = 1'b1;
         end
       end
-      raised = {scale - places, shifted};
+      raised = {scale - climb, shifted};
     end
   endfunction
 

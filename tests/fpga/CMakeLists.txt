@@ -1,0 +1,4 @@
+weft_test(fpga
+  SOURCES design_test.cpp export_test.cpp operators_test.cpp pipelines_test.cpp programs_test.cpp registers_test.cpp
+          ../devices/random_program.cpp
+  LINKS weft_api_headers weft_fpga-sim fmt::fmt)
