@@ -33,7 +33,8 @@ class Executable {
   std::size_t kernels() const;
   std::size_t compiled() const;
 
-  /// What the compiler made, for people: "plan", "dot", or a form of the device's own ("llvm" and "asm" on the CPU).
+  /// What the compiler made, for people: "plan", "dot", or a form of the device's own ("llvm" and "asm" on the CPU,
+  /// "verilog" on the FPGA).
   std::string explain(std::string_view form = "plan") const;
 
  private:

@@ -17,10 +17,9 @@ namespace {
 
 using api::Handles;
 
-// In additions. A run under the first is over before a key could be pressed. One over the second is done in ranges,
+// In additions. A run under this is over before a key could be pressed. One over `long_cost` is done in ranges,
 // since a kernel cannot be stopped.
 constexpr double short_cost = 1e9;
-constexpr double long_cost = 1e11;
 constexpr std::chrono::milliseconds watch_interval{20};
 constexpr std::chrono::seconds grace{1};
 
@@ -89,7 +88,7 @@ double Runner::cost_of(const std::vector<Argument>& arguments) {
 
 Results Runner::run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop) {
   if (remote_) return remote_->run(arguments);
-  if (whole_ && cost < long_cost) return Handles::of(*whole_).run(arguments, stop);
+  if (whole_ && cost < chunks::long_cost) return Handles::of(*whole_).run(arguments, stop);
   std::call_once(has_job_, [&] { job_.emplace(program_, JobOptions{devices_}); });
   chunks::Ledger ledger;
   return chunks::run(Handles::of(*job_), arguments, {}, stop, ledger);

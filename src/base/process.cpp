@@ -71,6 +71,17 @@ pid_t start(Process::Setup& setup) {
   return child;
 }
 
+// Of /proc/ID/stat. They are found from the end of the name, which may hold anything.
+std::uint64_t sum_of_fields(pid_t id, int first, int last) {
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", id)), line);
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  std::uint64_t sum = 0;
+  std::string field;
+  for (int number = 3; number <= last && fields >> field; ++number) sum += number >= first ? std::stoull(field) : 0;
+  return sum;
+}
+
 }  // namespace
 
 // The system kills the child when the thread that forked it ends, so a thread stays for it. It is reaped only in the
@@ -113,21 +124,27 @@ void Process::kill() const {
   ending_.wait();
 }
 
-// The fields are counted from the end of the name, which may hold anything.
-Process::Usage Process::usage() const {
+std::uint64_t Process::ticks() const {
   constexpr int user_time = 14;
-  constexpr int last_time = 17;
-  constexpr int resident_pages = 24;
-  std::string line;
-  std::getline(std::ifstream(fmt::format("/proc/{}/stat", id_)), line);
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  Usage usage;
-  std::string field;
-  for (int number = 3; number <= resident_pages && fields >> field; ++number) {
-    if (number >= user_time && number <= last_time) usage.ticks += std::stoull(field);
-    if (number == resident_pages) usage.bytes = std::stoull(field) * sysconf(_SC_PAGESIZE);
+  constexpr int ended_childrens_system_time = 17;
+  std::uint64_t sum = 0;
+  for (std::vector<pid_t> pending{id_}; !pending.empty();) {
+    const pid_t id = pending.back();
+    pending.pop_back();
+    sum += sum_of_fields(id, user_time, ended_childrens_system_time);
+    std::error_code gone;
+    for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", id), gone); task != end(task);
+         task.increment(gone)) {
+      std::ifstream children(task->path() / "children");
+      for (pid_t child = 0; children >> child;) pending.push_back(child);
+    }
   }
-  return usage;
+  return sum;
+}
+
+std::size_t Process::resident_bytes() const {
+  constexpr int resident_pages = 24;
+  return sum_of_fields(id_, resident_pages, resident_pages) * sysconf(_SC_PAGESIZE);
 }
 
 std::string output_of(Process::Setup setup, std::chrono::seconds patience) {

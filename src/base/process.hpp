@@ -41,11 +41,9 @@ class Process {
   /// Kills it with all that it has started, and waits until it is dead.
   void kill() const;
 
-  struct Usage {
-    std::uint64_t ticks = 0;  // Of processor time.
-    std::size_t bytes = 0;    // Resident.
-  };
-  Usage usage() const;
+  /// Of processor time, with that of all that it has started, such as a compiler.
+  std::uint64_t ticks() const;
+  std::size_t resident_bytes() const;
 
  private:
   struct Ending {

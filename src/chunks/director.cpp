@@ -9,6 +9,7 @@
 #include "base/memory.hpp"
 #include "base/text.hpp"
 #include "chunks/exchange.hpp"
+#include "chunks/frontier.hpp"
 
 namespace weft::chunks {
 namespace {
@@ -209,13 +210,6 @@ class Director {
 
   bool is_head(std::size_t kernel) const { return is_flowing_ && ledger_.head->kernels.contains(kernel); }
 
-  std::int64_t rows_at_hand(ArrayId array) const {
-    for (const auto& [kernel, done] : ledger_.done) {
-      if (std::ranges::count(plan_.kernels[kernel].results, array) > 0) return done;
-    }
-    return setting_.frame[array].extents[0];
-  }
-
   Range range_of(const Launch& launch) const {
     const Cutter& cutter = launch.exchange.cutter();
     if (const Excerpt* excerpt = ledger_.excerpt; excerpt != nullptr && excerpt->rowwise.contains(launch.kernel))
@@ -223,28 +217,13 @@ class Director {
     if (!is_head(launch.kernel)) return {0, cutter.items()};
     const std::int64_t done = ledger_.done[launch.kernel];
     if (cutter.items() < done) fail("the output has become shorter as the input went on, after some was delivered");
-    if (has_ended_) return {done, cutter.items()};
-    const auto has_arrived = [&](std::int64_t end) {
-      const Cut cut = cutter({done, end});
-      for (std::size_t k = 0; const Operand& operand : setting_.team.phase(launch.kernel).operands) {
-        const auto [held, asked] = cut.parts[k++];
-        if (ledger_.head->flows(operand.array) && std::max(held.end, asked.end) > rows_at_hand(operand.array))
-          return false;
-      }
-      return true;
-    };
-    std::int64_t end = done;
-    for (std::int64_t over = cutter.items() - cutter.halo() + 1; over - end > 1;) {
-      const std::int64_t middle = end + (over - end) / 2;
-      (has_arrived(middle) ? end : over) = middle;
-    }
-    return {done, end};
+    return {done, has_ended_ ? cutter.items() : frontier_.reach(launch.kernel, cutter)};
   }
 
   void record(const Launch& launch) {
     const bool goes_on = is_head(launch.kernel);
     if (goes_on) ledger_.done[launch.kernel] = launch.terms.range.end;
-    if (goes_on && !has_ended_) find_unneeded(launch.kernel);
+    if (goes_on && !has_ended_) frontier_.find_unneeded(launch.kernel);
     if (goes_on && launch.kernel != *ledger_.head->kernels.begin()) return;
     const double cost = goes_on ? std::numeric_limits<double>::infinity() : launch.exchange.cutter().cost();
     if (ledger_.excerpt != nullptr && !ledger_.excerpt->rowwise.contains(launch.kernel))
@@ -255,34 +234,6 @@ class Director {
     const std::vector<Demand::Worker>& workers = ledger_.workers.at(launch.kernel);
     ledger_.shares.resize(std::max(workers.size(), ledger_.shares.size()));
     for (std::size_t k = 0; k < workers.size(); ++k) ledger_.shares[k] += workers[k].taken;
-  }
-
-  // By the reads of all items to come, were the inputs to go on for ever. Their end may yet be mirrored, however.
-  void find_unneeded(std::size_t kernel) {
-    constexpr std::int64_t ever = std::int64_t{1} << 44;
-    const Phase& phase = setting_.team.phase(kernel);
-    const auto last_row = [&](ArrayId array) { return std::max<std::int64_t>(rows_at_hand(array) - 1, 0); };
-    ir::Frame endless = setting_.frame;
-    for (const ArrayId array : ledger_.head->arriving) {
-      ledger_.unneeded.try_emplace(array, last_row(array));
-      endless.arrays[slot(array)].extents[0] = ever;
-      endless.variables[program_.graph[program_[array].shape[0]].payload] = ir::to_bits(ever);
-    }
-    for (const Operand& operand : phase.operands) {
-      if (!ledger_.head->relayed.contains(operand.array)) continue;
-      ledger_.unneeded.try_emplace(operand.array, last_row(operand.array));
-      endless.arrays[slot(operand.array)].extents =
-          ir::evaluate_shape(program_.graph, program_[operand.array].shape, endless);
-    }
-    const std::int64_t done = ledger_.done.at(kernel);
-    const Cutter cutter(program_, plan_.kernels[kernel], phase, endless);
-    const Cut rest = cutter({done, std::max(cutter.items(), done + 1)});
-    for (std::size_t k = 0; const Operand& operand : phase.operands) {
-      const bool mirrors = std::ranges::count(operand.reads, Edge::mirror, &Operand::Read::edge) > 0;
-      const std::int64_t first = rest.parts[k++].held.begin;
-      if (const auto rows = ledger_.unneeded.find(operand.array); rows != ledger_.unneeded.end())
-        rows->second = mirrors ? 0 : std::min(rows->second, first);
-    }
   }
 
   std::optional<std::size_t> port_of(ArrayId array) const {
@@ -374,6 +325,7 @@ class Director {
   Store store_;
   runtime::MemoryPool pool_{store_};
   Setting setting_;
+  Frontier frontier_{setting_.team, setting_.frame, ledger_};
   std::vector<ir::Bits> registers_;
   runtime::Walk walk_;
   std::optional<Recorder> recorder_;

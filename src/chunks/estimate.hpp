@@ -7,6 +7,9 @@
 
 namespace weft::chunks {
 
+/// Work that takes a few seconds. More is done in ranges, so that its progress shows and it can be stopped.
+constexpr double long_cost = 1e11;
+
 /// Arrays whose extents depend on data count as empty, and a loop counts once.
 struct Estimate {
   double bytes = 0;  // At the most, with the inputs and outputs.

@@ -169,7 +169,7 @@ bool Group::await(Lock& lock, Worker& worker, const std::function<bool()>& is_do
   worker.is_awaited = true;
   for (std::chrono::duration<double> all = tick; !changed_.wait_for(lock, stop_, tick, has_news); all += tick) {
     throw_any_fault();
-    const std::uint64_t ticks = worker.process->usage().ticks;
+    const std::uint64_t ticks = worker.process->ticks();
     idle += tick;
     if (std::exchange(used, ticks) != ticks) idle = {};
     if (idle.count() >= stall) worker.lose(fmt::format("has stalled: it has not used the processor for {} s", stall));

@@ -15,14 +15,11 @@
 namespace weft::driver {
 namespace {
 
-// Work that takes a few seconds, and so is done in ranges for the sake of a progress bar.
-constexpr double long_cost = 1e11;
-
 // A later Weft may make another program of the same words, which could not go on from the same state.
 void keep_or_recall(catalog::Instance& instance, const chunks::Checkpoint& checkpoint) {
-  if (!checkpoint.recall("program")) checkpoint.keep("program", pack(instance.program.save(), instance.parameters));
-  const Packet kept = checkpoint.recall("program").value();
-  Unpacker unpacker(kept);
+  std::optional<Packet> kept = checkpoint.recall("program");
+  if (!kept) checkpoint.keep("program", kept.emplace(pack(instance.program.save(), instance.parameters)));
+  Unpacker unpacker(*kept);
   instance.program = Program::load(unpacker.next<std::string>());
   instance.parameters = unpacker.next<std::vector<Argument>>();
 }
@@ -91,7 +88,7 @@ class ArrayRun {
     }
     if (whole != nullptr &&
         (overflows || estimate.bytes > static_cast<double>(whole->device().memory().value_or(~std::size_t{0})) ||
-         (estimate.cost > long_cost && request_.repeat == 0 && is_watched())))
+         (estimate.cost > chunks::long_cost && request_.repeat == 0 && is_watched())))
       invocation_.compile_in_chunks(compiled, held);
     return overflows;
   }

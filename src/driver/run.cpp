@@ -35,12 +35,14 @@ Program program_for(const Request& request) {
   return catalog::instantiate(entry, types_for(entry, request), {entry.parameters, request.settings}).program;
 }
 
-// It spares the build of a simulation.
-std::string explain_for_fpga(const Program& program, const std::string& form) {
-  const compiler::Plan plan = compiler::make_plan(api::Handles::of(program), fpga::machine());
-  const fpga::Design design = fpga::make_design(plan, fpga::read_settings().chip);
-  if (form == "verilog") return fpga::list_verilog(design);
-  return compiler::print(plan) + chunks::explain(plan) + fpga::describe(design);
+compiler::Plan plan_for_fpga(const Program& program) {
+  return compiler::make_plan(api::Handles::of(program), fpga::machine());
+}
+
+// As an Executable would, without the build of a simulation.
+std::string explain_for_fpga(const Program& program) {
+  const compiler::Plan plan = plan_for_fpga(program);
+  return compiler::print(plan) + chunks::explain(plan) + describe(make_design(plan, fpga::read_settings().chip));
 }
 
 // The files, if there are any, are what the test bench runs on.
@@ -86,15 +88,24 @@ void run(const Request& request, std::optional<Site> site) {
   commit_all(files);
 }
 
+bool needs_no_device(const std::string& form) {
+  return form == "opencl" || form == "cuda" || form == "ptx" || form == "verilog";
+}
+
+std::string source_of(const Program& program, const std::string& form) {
+  if (form != "verilog") return gpu_source(program, form);
+  return list_verilog(make_design(plan_for_fpga(program), fpga::read_settings().chip));
+}
+
 std::string explain(const Request& request, const std::string& form) {
   if (graph::names_a_graph(request.program) && (form == "dot" || form == "graph")) {
     const graph::Graph graph = graph::read_graph(request.program);
     return form == "dot" ? graph::print_dot(graph) : graph.document;
   }
-  const bool needs_no_device = form == "opencl" || form == "cuda" || form == "ptx";
-  if (needs_no_device && request.device.empty()) return gpu_source(program_for(request), form);
-  if (request.device == "fpga-sim" ? form == "plan" || form == "verilog" : request.device.empty() && form == "verilog")
-    return explain_for_fpga(program_for(request), form);
+  const bool is_for_fpga = request.device == "fpga-sim";
+  if (is_for_fpga ? form == "verilog" : request.device.empty() && needs_no_device(form))
+    return source_of(program_for(request), form);
+  if (is_for_fpga && form == "plan") return explain_for_fpga(program_for(request));
   Invocation invocation(request);
   Compiled compiled = invocation.describe(types_for(invocation.entry(), request));
   return invocation.compile_whole(compiled).explain(form);

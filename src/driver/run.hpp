@@ -12,6 +12,10 @@ namespace weft::driver {
 /// No output is replaced until all have been written.
 void run(const Request& request, std::optional<Site> site = {});
 
+/// Whether `source_of` has this form of `explain`.
+bool needs_no_device(const std::string& form);
+std::string source_of(const Program& program, const std::string& form);
+
 /// Without files, these assume ordinary float32 inputs.
 std::string explain(const Request& request, const std::string& form);
 std::string check(const Request& request);

@@ -121,7 +121,7 @@ Bundle Pool::supervise(Worker& worker, const Order& order) const {
       throw Cancelled();
     if (std::chrono::duration<double>(Clock::now() - start).count() > limit)
       fail("the program has passed the server's time limit of {} s", limit);
-    if (worker.process.usage().bytes > settings_.worker_memory)
+    if (worker.process.resident_bytes() > settings_.worker_memory)
       fail("the program has passed the server's memory limit of {}", format_bytes(settings_.worker_memory));
   }
 }
@@ -141,7 +141,7 @@ Bundle Pool::ask(Order order) {
   }
   if (reply.head.erase("runs_as_written") > 0) worker->reserved_for = program;
   // One that holds on to much memory would pass the limit in another's run.
-  if (worker->process.usage().bytes < settings_.worker_memory / 2) {
+  if (worker->process.resident_bytes() < settings_.worker_memory / 2) {
     const std::lock_guard lock(mutex_);
     idle_.push_front(std::move(worker));
     if (idle_.size() > max_idle) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/atomic_file.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "support/errors.hpp"
 #include "support/scratch.hpp"
@@ -67,6 +68,13 @@ TEST(Text, AnUnknownNameSuggestsANearOne) {
   EXPECT_EQ(unknown_name("parameter", "sigm", known),
             "unknown parameter 'sigm' (did you mean 'sigma'?); choose from edge, sigma");
   EXPECT_EQ(unknown_name("parameter", "radius", known), "unknown parameter 'radius'; choose from edge, sigma");
+}
+
+TEST(Process, CountsTheTimeOfWhatItWaitsFor) {
+  const Process process({{"sh", "-c", "sh -c 'while :; do :; done'; exit"}});
+  for (int attempt = 0; attempt < 3000 && process.ticks() < 10; ++attempt)
+    process.ends_within(std::chrono::milliseconds(10));
+  EXPECT_GE(process.ticks(), 10);
 }
 
 }  // namespace

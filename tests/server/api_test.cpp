@@ -148,5 +148,10 @@ TEST_F(Api, AnExplanationTellsWhichNodesShareAKernel) {
   EXPECT_EQ(start().api->ask("POST", "/api/explain", {{"program", graph}})["fused"], Json::parse("[[0, 1]]"));
 }
 
+TEST_F(Api, AnExplanationCanBeVerilog) {
+  const Json reply = start().api->ask("POST", "/api/explain", {{"program", doubling}, {"emit", "verilog"}});
+  EXPECT_THAT(reply["text"].get<std::string>(), ::testing::HasSubstr("module k0 ("));
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -19,6 +19,7 @@ const forms = [
   ["opencl", "OpenCL C"],
   ["cuda", "CUDA"],
   ["ptx", "PTX"],
+  ["verilog", "Verilog"],
 ] as const;
 
 function Fusion({plan: {kernels, fused}}: {plan: Explanation}) {

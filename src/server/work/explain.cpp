@@ -3,6 +3,7 @@
 #include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "compile/planner.hpp"
+#include "driver/run.hpp"
 #include "graph/graph.hpp"
 #include "server/work/orders.hpp"
 #include "weft/source.hpp"
@@ -59,8 +60,7 @@ Json explain(Workshop& workshop, const Json& order) {
   }
   const Program program = program_for(workshop, {entry, settings}, order);
   const Executable executable = workshop.executable({program}, order);
-  const bool needs_no_device = form == "opencl" || form == "cuda" || form == "ptx";
-  Json reply{{"text", needs_no_device ? gpu_source(program, form) : executable.explain(form)},
+  Json reply{{"text", driver::needs_no_device(form) ? driver::source_of(program, form) : executable.explain(form)},
              {"kernels", executable.kernels()}};
   if (form == "plan")
     reply["fused"] =
