@@ -2,6 +2,7 @@
 
 #include "compile/accesses.hpp"
 #include "compile/copy_windows.hpp"
+#include "compile/guard_inner_loops.hpp"
 #include "compile/lifetimes.hpp"
 #include "compile/loop_reductions.hpp"
 #include "compile/measure.hpp"
@@ -26,6 +27,7 @@ void append(Plan& plan, Kernel kernel) {
 void optimise(Plan& plan, const Machine& machine, Kernel& kernel, ir::Inliner& inline_loads) {
   for (Stage& stage : kernel.stages) {
     stage.values = inline_loads(stage.values);
+    stage.values = guard_inner_loops(plan.program.graph, stage.values);
     stage.values = unroll(plan.program, stage.values);
     stage.values = resolve_unpaddable_edges(plan.program, stage.values);
   }

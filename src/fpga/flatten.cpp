@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/errors.hpp"
 #include "ir/guard.hpp"
 #include "ir/traverse.hpp"
 
@@ -138,7 +139,10 @@ class Flattener {
 }  // namespace
 
 void flatten(Circuit& circuit) {
-  if (!ir::find_all(circuit.graph, circuit.results, Op::loop).empty()) Flattener(circuit).run();
+  if (ir::find_all(circuit.graph, circuit.results, Op::loop).empty()) return;
+  const auto is_tap = [](const Source& source) { return std::holds_alternative<Tap>(source); };
+  if (std::ranges::any_of(circuit.sources, is_tap)) bug("an FPGA core has both loops and taps");
+  Flattener(circuit).run();
 }
 
 }  // namespace weft::fpga

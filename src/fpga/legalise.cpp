@@ -62,6 +62,8 @@ class Legaliser {
   std::optional<Expr> on_integers(Op op, Expr a, Expr b) {
     switch (op) {
       case Op::abs: return negated_if(is_negative(a), a);
+      case Op::shl:
+      case Op::shr: return shifts_all_out(op, b) ? std::optional(like(a, 0)) : std::nullopt;
       case Op::div:
       case Op::rem:
       case Op::floor_div:
@@ -107,6 +109,11 @@ class Legaliser {
     return graph_.select(graph_.apply(Op::eq, {b, like(b, 0)}), like(a, 0), result);
   }
 
+  bool shifts_all_out(Op op, Expr count) const {
+    const bool keeps_sign = op == Op::shr && is_signed_integer(type(count));
+    return !keeps_sign && graph_[count].op == Op::constant && graph_[count].payload >= 8 * size_of(type(count));
+  }
+
   std::optional<int> power_of_two(Expr expr) const {
     const std::optional<std::int64_t> value = graph_.as_integer(expr);
     if (!value || *value <= 0 || !std::has_single_bit(static_cast<Bits>(*value))) return std::nullopt;
@@ -134,6 +141,16 @@ bool has_hardware(const ir::Node& node) { return node.op <= Op::fma && !(node.op
 
 std::vector<Expr> legalise(ir::Graph& graph, std::span<const Expr> values) {
   return ir::rewrite(graph, graph, values, Legaliser(graph));
+}
+
+std::vector<Expr> lenient(ir::Graph& graph, std::span<const Expr> values) {
+  return ir::rewrite(graph, graph, values, [&](Expr old, std::span<const Expr> position) -> std::optional<Expr> {
+    const ir::Node& node = graph[old];
+    if (node.op != Op::load) return std::nullopt;
+    ir::EdgeRules rules = node.edges();
+    for (std::optional<Edge>& rule : rules) rule = rule.value_or(Edge::zero);
+    return graph.load(node.array(), node.type, {position.begin(), position.end()}, rules);
+  });
 }
 
 }  // namespace weft::fpga

@@ -16,4 +16,7 @@ bool has_hardware(const ir::Node& node);
 /// 1 / sqrt. What has no hardware stays.
 std::vector<ir::Expr> legalise(ir::Graph& graph, std::span<const ir::Expr> values);
 
+/// The values with every load made safe to interpret anywhere: what is out of range is 0.
+std::vector<ir::Expr> lenient(ir::Graph& graph, std::span<const ir::Expr> values);
+
 }  // namespace weft::fpga

@@ -23,8 +23,8 @@ CORES = $cores
 .PHONY: test lint synthesis
 
 test:
-	verilator --binary -j 0 --output-split-cfuncs 500 --Mdir build -y rtl -y bench bench/$name_bench.v
-	build/V$name_bench
+	verilator --binary -j 0 --output-split-cfuncs 500 --Mdir build -o bench -y rtl -y bench bench/$name_bench.v
+	build/bench
 
 lint:
 	for core in $(CORES); do verilator --lint-only -Wall -y rtl rtl/$$core.v || exit; done

@@ -6,7 +6,8 @@
 #include "base/errors.hpp"
 #include "fpga/host.hpp"
 #include "fpga/legalise.hpp"
-#include "fpga/wire.hpp"
+#include "ir/guard.hpp"
+#include "ir/traverse.hpp"
 #include "runtime/executor.hpp"
 
 namespace weft::fpga {
@@ -17,6 +18,7 @@ using Recording = std::map<const Part*, Vectors>;
 
 constexpr std::int64_t max_elements = 512;
 constexpr std::int64_t made_up_extent = 48;
+constexpr std::int64_t made_up_patience = 1 << 20;
 
 // Small whole numbers make valid positions and codes in most programs.
 std::vector<Argument> made_up_inputs(const ir::Program& program) {
@@ -54,16 +56,24 @@ Point clipped(const Core& core, Point box) {
 // The sign and the payload of a NaN are not defined.
 ir::Bits bits_that_count(DType type, ir::Bits value) {
   if (ir::evaluate(ir::Op::ne, type, value, value) == 0) return ~ir::Bits{0};
-  return ir::highest(type);
+  return ir::highest(type) | ir::highest(type) >> 1;  // The exponent, and the bit that makes it quiet.
+}
+
+bool may_never_end(const ir::Graph& graph, const compiler::Stage& stage) {
+  return std::ranges::any_of(ir::find_all(graph, stage.values, ir::Op::counter), [&](ir::Expr counter) {
+    return graph.as_integer(graph[counter].operands[0]) == ir::endless;
+  });
 }
 
 class Recorder final : public runtime::HostCode {
  public:
-  Recorder(const Design& design, Recording& recording)
-      : design_(design), host_(design, Host::Share::all, {}), recording_(recording) {}
+  Recorder(const Design& design, bool is_made_up, Recording& recording)
+      : design_(design), is_made_up_(is_made_up), host_(design, Host::Share::all, {}), recording_(recording) {}
 
   void launch(std::size_t kernel, const ir::Frame& frame) const override {
-    Arrays arrays(design_.program, frame);
+    ir::Frame own = frame;
+    if (is_made_up_) own.patience = made_up_patience;
+    Arrays arrays(design_.program, own);
     for (const Part& part : design_.parts[kernel]) {
       const std::optional<Point> box = part.core ? arrays.box_of(*part.core) : std::nullopt;
       if (box && !recording_.contains(&part)) recording_.emplace(&part, record(*part.core, arrays, *box));
@@ -98,6 +108,10 @@ class Recorder final : public runtime::HostCode {
       });
     }
     const ir::Interpreter last = interpreter_of(core.stages.back());
+    // The processor cannot be stopped in a loop that made-up inputs keep from ending, so the interpreter goes first.
+    if (is_made_up_ && may_never_end(graph, core.stages.back()))
+      for_each_position(core.stages.back().shape.size(), {}, whole,
+                        [&](const Point& position) { last.run(arrays.frame(), position, registers); });
     for_each_output(core, box, [&](const Point& position, std::size_t result, std::size_t offset) {
       const DType type = design_.program[core.stages.back().results[result]].type;
       const ir::Bits value = last.run(arrays.frame(), position, registers)[result];
@@ -108,31 +122,31 @@ class Recorder final : public runtime::HostCode {
   }
 
   const Design& design_;
+  bool is_made_up_;
   Host host_;
   Recording& recording_;
 };
 
-class Stand final : public runtime::Device {
+// It stands in for the FPGA, for one plan.
+class Understudy final : public runtime::Device {
  public:
-  Stand(const Design& design, Recording& recording) : design_(design), recording_(recording) {}
+  explicit Understudy(std::unique_ptr<Recorder> recorder) : recorder_(std::move(recorder)) {}
 
   std::string describe() const override { return "the processor, in place of an FPGA"; }
   compiler::Machine machine() const override { return fpga::machine(); }
-  std::unique_ptr<runtime::Code> compile(const compiler::Plan& /*the design's*/) override {
-    return std::make_unique<Recorder>(design_, recording_);
-  }
+  std::unique_ptr<runtime::Code> compile(const compiler::Plan& /*plan*/) override { return std::move(recorder_); }
 
  private:
-  const Design& design_;
-  Recording& recording_;
+  std::unique_ptr<Recorder> recorder_;
 };
 
 }  // namespace
 
 Recording rehearse(const compiler::Plan& plan, const Design& design, std::span<const Argument> sample) {
   Recording recording;
-  const runtime::Executor executor(plan, std::make_shared<Stand>(design, recording));
   const std::vector<Argument> made_up = sample.empty() ? made_up_inputs(plan.program) : std::vector<Argument>();
+  const runtime::Executor executor(
+      plan, std::make_shared<Understudy>(std::make_unique<Recorder>(design, !made_up.empty(), recording)));
   try {
     executor.run(sample.empty() ? made_up : sample);
   } catch (const Error& error) {

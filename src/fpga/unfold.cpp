@@ -33,7 +33,7 @@ struct Request {
 };
 
 // Requests that one source serves. It runs as far ahead as any of them, and the others look back.
-struct Window {
+struct Supply {
   std::vector<Request> requests{};
   Point ahead{};
 
@@ -60,12 +60,19 @@ struct Window {
   }
 };
 
+// How far a load goes along an axis of its array for each step of the scan.
+struct Move {
+  std::size_t axis;
+  std::size_t scan_axis;
+  std::int64_t stride;
+};
+
 // Loads of a stored array that are the same but for how far ahead they read.
-struct StreamWindow : Window {
+struct StreamSupply : Supply {
   ir::ArrayId array;
   std::vector<Expr> position;  // With nothing ahead.
   ir::EdgeRules rules;
-  std::vector<std::pair<int, std::int64_t>> moves;  // For each axis: the scan's that moves it, or -1, and how far.
+  std::vector<Move> moves;
 };
 
 class Unfolder {
@@ -76,7 +83,7 @@ class Unfolder {
         chain_(chain),
         core_(core),
         may_tap_(!has_loops(graph_, chain.front().stage)),
-        windows_(chain.size()) {
+        supplies_(chain.size()) {
     for (std::size_t axis = 0; axis < chain.front().scan_axes.size(); ++axis) {
       if (chain.front().scan_axes[axis] != side_by_side) core.axes.push_back(axis);
     }
@@ -86,16 +93,16 @@ class Unfolder {
   Unfolded run() {
     for (std::size_t number = 0; number < chain_.size(); ++number) {
       const Station& station = chain_[number];
-      const Window& window = windows_[number];
-      const std::vector<Expr> values = copies_of(station, window.ahead);
+      const Supply& supply = supplies_[number];
+      const std::vector<Expr> values = copies_of(station, supply.ahead);
       if (number == 0) set_outlets(station, values);
-      for (const Request& request : window.requests)
-        look_back(window, request, {values[copy_read_by(station, request.load)], false});
-      const Point first = window.first();
+      for (const Request& request : supply.requests)
+        look_back(supply, request, {values[copy_read_by(station, request.load)], false});
+      const Point first = supply.first();
       for (const Expr load : ir::find_all(graph_, values, Op::load)) request(load, first);
     }
-    for (const StreamWindow& window : stream_windows()) {
-      for (const Request& request : window.requests) look_back(window, request, {head_of(window), true});
+    for (const StreamSupply& supply : stream_supplies()) {
+      for (const Request& request : supply.requests) look_back(supply, request, {head_of(supply), true});
     }
     return std::move(unfolded_);
   }
@@ -147,20 +154,20 @@ class Unfolder {
       const ir::Node& node = graph_[old];
       if (node.op == Op::index && station.rules.at(node.payload))
         return ir::resolve_edge(graph_, *station.rules.at(node.payload), old, shape[node.payload]);
-      if (node.op == Op::load) return extended_load(station, old, {operands.begin(), operands.end()});
-      // A spare lane at the end of a line has no element, and must not loop for ever on what it is given.
-      const std::size_t axis = core_.axes.back();
-      if (node.op != Op::loop || core_.chip.lanes == 1 || !ir::is_guarded(graph_, node) || !may_differ(node, axis))
-        return std::nullopt;
-      std::vector<Expr> masked(operands.begin(), operands.end());
-      masked[1] = graph_.apply(Op::bit_and, {masked[1], graph_.apply(Op::lt, {graph_.index(axis), shape[axis]})});
-      return graph_.remake(node, masked);
+      if (node.op != Op::load) return std::nullopt;
+      return extended_load(station, old, {operands.begin(), operands.end()});
     };
-    return ir::rewrite(graph_, graph_, station.stage.values, rule);
+    return ir::rewrite(graph_, graph_, without_spare_lanes(station.stage), rule);
   }
 
-  static bool may_differ(const ir::Node& node, std::size_t axis) {
-    return (node.axes & ir::axis_bit(axis)) != 0 || !node.loops.empty();
+  // A spare lane at the end of a line has no element, and must not loop for ever on what it is given.
+  std::vector<Expr> without_spare_lanes(const compiler::Stage& stage) {
+    if (core_.chip.lanes == 1 || !has_loops(graph_, stage)) return stage.values;
+    const std::size_t axis = core_.axes.back();
+    return ir::narrow_guards(graph_, stage.values, [&](std::span<const Expr> nest) {
+      if ((graph_[nest.front()].axes & ir::axis_bit(axis)) == 0) return graph_.constant(DType::boolean, 1);
+      return graph_.apply(Op::lt, {graph_.index(axis), stage.shape[axis]});
+    });
   }
 
   Expr extended_load(const Station& station, Expr load, std::vector<Expr> position) {
@@ -228,7 +235,7 @@ class Unfolder {
         if (along != side_by_side) request.ahead[along] = floor_div(offset_of(load, axis), lanes_along(along));
         ++axis;
       }
-      windows_[*number].add(request);
+      supplies_[*number].add(request);
     } else if (may_tap_ && !is_uniform(graph_[load]) && is_streamed(graph_, load)) {
       const auto known = std::ranges::find(streamed_, load, &Request::load);
       if (known == streamed_.end()) return streamed_.push_back(request);
@@ -236,40 +243,39 @@ class Unfolder {
     }
   }
 
-  std::vector<StreamWindow> stream_windows() {
-    std::vector<StreamWindow> windows;
+  std::vector<StreamSupply> stream_supplies() {
+    std::vector<StreamSupply> supplies;
     for (const Request& request : streamed_) {
-      StreamWindow own = window_for(request);
-      if (std::ranges::none_of(windows, [&](StreamWindow& window) { return absorb(window, own); }))
-        windows.push_back(std::move(own));
+      StreamSupply own = supply_for(request);
+      if (std::ranges::none_of(supplies, [&](StreamSupply& supply) { return absorb(supply, own); }))
+        supplies.push_back(std::move(own));
     }
-    return windows;
+    return supplies;
   }
 
-  StreamWindow window_for(Request request) {
+  StreamSupply supply_for(Request request) {
     const ir::Node& node = graph_[request.load];
-    StreamWindow window{{}, node.array(), node.operands, node.edges()};
-    for (Expr& position : window.position) {
+    StreamSupply supply{{}, node.array(), node.operands, node.edges()};
+    for (std::size_t axis = 0; axis < node.operands.size(); ++axis) {
+      Expr& position = supply.position[axis];
       const compiler::LinearForm form = compiler::linear_form(graph_, position);
       const auto moves = [&](const compiler::LinearForm::Term& term) { return graph_[term.expr].axes != 0; };
       const auto term = std::ranges::find_if(form.terms, moves);
       const auto is_moved_too = [&](Expr other) { return (graph_[other].axes & graph_[position].axes) != 0; };
       if (std::ranges::count_if(form.terms, moves) != 1 || graph_[term->expr].op != Op::index ||
-          term->coefficient < 1 || std::ranges::count_if(node.operands, is_moved_too) > 1) {
-        window.moves.emplace_back(-1, 0);
+          term->coefficient < 1 || std::ranges::count_if(node.operands, is_moved_too) > 1)
         continue;
-      }
-      const auto along = static_cast<int>(graph_[term->expr].payload);
-      window.moves.emplace_back(along, term->coefficient);
+      const std::size_t along = graph_[term->expr].payload;
+      supply.moves.push_back({axis, along, term->coefficient});
       request.ahead[along] = floor_div(form.constant, term->coefficient);
       position = graph_.sub(position, graph_.integer(request.ahead[along] * term->coefficient));
     }
-    window.add(request);
-    return window;
+    supply.add(request);
+    return supply;
   }
 
   // A load with no rule reads in range, so it can take any.
-  bool absorb(StreamWindow& window, const StreamWindow& other) const {
+  bool absorb(StreamSupply& supply, const StreamSupply& other) const {
     const auto is_near = [&](const Request& request) {
       for (int axis = 0; axis <= innermost(); ++axis) {
         const double gap =
@@ -278,29 +284,27 @@ class Unfolder {
       }
       return true;
     };
-    if (window.array != other.array || window.position != other.position) return false;
-    ir::EdgeRules rules = window.rules;
+    if (supply.array != other.array || supply.position != other.position) return false;
+    ir::EdgeRules rules = supply.rules;
     for (std::size_t axis = 0; axis < rules.size(); ++axis) {
       if (!rules[axis]) rules[axis] = other.rules[axis];
       if (other.rules[axis] && rules[axis] != other.rules[axis]) return false;
     }
-    if (std::ranges::none_of(window.requests, is_near)) return false;
-    window.rules = rules;
-    window.add(other.requests[0]);
+    if (std::ranges::none_of(supply.requests, is_near)) return false;
+    supply.rules = rules;
+    supply.add(other.requests[0]);
     return true;
   }
 
-  Expr head_of(const StreamWindow& window) {
-    std::vector<Expr> position = window.position;
-    for (std::size_t axis = 0; axis < position.size(); ++axis) {
-      const auto [along, stride] = window.moves[axis];
-      if (along >= 0) position[axis] = graph_.add(position[axis], graph_.integer(window.ahead[along] * stride));
-    }
-    return program_.load(window.array, position, window.rules);
+  Expr head_of(const StreamSupply& supply) {
+    std::vector<Expr> position = supply.position;
+    for (const auto [axis, along, stride] : supply.moves)
+      position[axis] = graph_.add(position[axis], graph_.integer(supply.ahead[along] * stride));
+    return program_.load(supply.array, position, supply.rules);
   }
 
-  void look_back(const Window& window, const Request& request, Lookback back) {
-    back.steps = window.steps_back(request);
+  void look_back(const Supply& supply, const Request& request, Lookback back) {
+    back.steps = supply.steps_back(request);
     for (std::size_t axis = 0; axis < back.steps.size(); ++axis)
       core_.lead[axis] = std::max(core_.lead[axis], back.steps[axis] - request.first[axis]);
     unfolded_.lookbacks.emplace(request.load, back);
@@ -311,7 +315,7 @@ class Unfolder {
   const Chain& chain_;
   Core& core_;
   bool may_tap_;
-  std::vector<Window> windows_;  // By station.
+  std::vector<Supply> supplies_;  // By station.
   std::vector<Request> streamed_;
   Unfolded unfolded_;
 };

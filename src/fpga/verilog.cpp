@@ -3,8 +3,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <bit>
+#include <array>
 
 #include "base/source_text.hpp"
 #include "fpga/datapath.hpp"
@@ -182,16 +181,16 @@ class ShellWriter {
   }
 
   void add_axes(Blanks& blanks) {
-    std::string are_last;
+    std::vector<std::string> conditions{"takes"};  // For a step: the axes within are all at their ends.
     for (std::size_t axis = core_.axes.size(); axis-- > 0;) {
       blanks["axes"] += fill(axis_form, {{"n", text(axis)},
                                          {"lead", text(core_.lead[axis])},
-                                         {"steps", "takes" + are_last},
+                                         {"steps", fmt::format("{}", fmt::join(conditions, " && "))},
                                          {"at", text(32 * map_.last_position[axis])}});
-      are_last += fmt::format(" && is_last{}", axis);
+      conditions.push_back(fmt::format("is_last{}", axis));
       unused_.push_back(fmt::format("position{}", axis));
     }
-    blanks["last"] = are_last.substr(are_last.find('i'));
+    blanks["last"] = fmt::format("{}", fmt::join(std::span(conditions).subspan(1), " && "));
   }
 
   const ir::Graph& graph_;

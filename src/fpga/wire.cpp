@@ -6,7 +6,6 @@
 #include "base/errors.hpp"
 #include "compile/linear.hpp"
 #include "fpga/legalise.hpp"
-#include "ir/rewrite.hpp"
 
 namespace weft::fpga {
 namespace {
@@ -184,15 +183,5 @@ class Wirer {
 }  // namespace
 
 void wire(ir::Program& program, const Unfolded& unfolded, Core& core) { Wirer(program, unfolded, core).run(); }
-
-std::vector<Expr> lenient(ir::Graph& graph, std::span<const Expr> values) {
-  return ir::rewrite(graph, graph, values, [&](Expr old, std::span<const Expr> position) -> std::optional<Expr> {
-    const ir::Node& node = graph[old];
-    if (node.op != Op::load) return std::nullopt;
-    ir::EdgeRules rules = node.edges();
-    for (std::optional<Edge>& rule : rules) rule = rule.value_or(Edge::zero);
-    return graph.load(node.array(), node.type, {position.begin(), position.end()}, rules);
-  });
-}
 
 }  // namespace weft::fpga

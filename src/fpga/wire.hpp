@@ -11,7 +11,4 @@ namespace weft::fpga {
 /// that has no hardware.
 void wire(ir::Program& program, const Unfolded& unfolded, Core& core);
 
-/// The values with every load made safe to interpret anywhere: what is out of range is 0.
-std::vector<ir::Expr> lenient(ir::Graph& graph, std::span<const ir::Expr> values);
-
 }  // namespace weft::fpga

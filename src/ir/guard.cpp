@@ -1,6 +1,9 @@
 #include "ir/guard.hpp"
 
 #include <algorithm>
+#include <unordered_map>
+
+#include "ir/traverse.hpp"
 
 namespace weft::ir {
 
@@ -30,6 +33,40 @@ std::vector<Expr> guarded_loop(Graph& graph, Expr counter, std::span<const Expr>
     next[which] = graph.select(guard, next[which], graph.carried(counter, which, graph[next[which]].type));
   }
   return graph.loop(counter, initial, next);
+}
+
+std::vector<Expr> narrow_guards(Graph& graph, std::span<const Expr> roots,
+                                const std::function<Expr(std::span<const Expr>)>& condition) {
+  const Schedule order = schedule(graph, roots);
+  std::unordered_map<Expr, Expr> conditions;
+  std::vector<Expr> nest;
+  const std::function<void(const std::vector<Expr>&)> visit = [&](const std::vector<Expr>& block) {
+    for (const Expr expr : block) {
+      const Node& loop = graph[expr];
+      if (loop.op != Op::loop) continue;
+      nest.push_back(expr);
+      if (is_guarded(graph, loop) && graph.as_integer(graph[loop.counter()].operands[0]) != 1)
+        conditions.emplace(expr, condition(nest));
+      visit(order.body(loop));
+      nest.pop_back();
+    }
+  };
+  visit(order.top);
+  if (conditions.empty()) return {roots.begin(), roots.end()};
+
+  // The counters stay, since the conditions may read what their loops carry.
+  std::unordered_map<Expr, Expr> rebuilt;
+  const auto look_up = [&](std::span<const Expr> old) {
+    std::vector<Expr> exprs;
+    for (const Expr each : old) exprs.push_back(rebuilt.at(each));
+    return exprs;
+  };
+  for (const Expr expr : post_order(graph, roots)) {
+    std::vector<Expr> operands = look_up(graph[expr].operands);
+    if (conditions.contains(expr)) operands[1] = graph.apply(Op::bit_and, {operands[1], conditions.at(expr)});
+    rebuilt.emplace(expr, graph[expr].op == Op::counter ? expr : graph.remake(graph[expr], std::move(operands)));
+  }
+  return look_up(roots);
 }
 
 }  // namespace weft::ir

@@ -3,9 +3,11 @@
 // The IR has only counted loops. One is "guarded" if its slot 0 is a bool, and an iteration that starts with it false
 // changes nothing. It can then be left as soon as no element has it true, which is how `while` is written, and, with a
 // count of 1, a branch that is rarely taken. Leaving is never required, so an iteration must be safe to compute for an
-// element that has finished: a load in it needs an edge rule unless its position is always in range.
+// element that has finished: a load in it needs an edge rule unless its position is always in range. A loop
+// within it need not end for such an element; the planner sees to that.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <span>
 #include <vector>
@@ -21,5 +23,10 @@ bool is_guarded(const Graph& graph, const Node& loop);
 
 /// Closes a loop whose `next` values, the guard first, apply only while the guard holds. Gives its results.
 std::vector<Expr> guarded_loop(Graph& graph, Expr counter, std::span<const Expr> initial, std::vector<Expr> next);
+
+/// The roots with each guarded loop of more than one iteration entered only where a condition holds too. `condition` is
+/// given the loops around it from the outermost, and then the loop itself.
+std::vector<Expr> narrow_guards(Graph& graph, std::span<const Expr> roots,
+                                const std::function<Expr(std::span<const Expr> nest)>& condition);
 
 }  // namespace weft::ir

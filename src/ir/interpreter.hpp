@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct Frame {
   std::vector<StoredArray> arrays;
   /// Where the arrays are in a device's own memory, this copies bytes out of one.
   std::function<void(std::byte* to, const std::byte* array, std::size_t offset, std::size_t bytes)> fetch{};
+  /// The interpreter refuses a loop that its guard has not ended after so many iterations.
+  std::int64_t patience = std::numeric_limits<std::int64_t>::max();
 
   const StoredArray& operator[](ArrayId array) const { return arrays[slot(array)]; }
 };

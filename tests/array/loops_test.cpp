@@ -41,12 +41,16 @@ TEST_P(Loops, OnlyElementsThatGoOnAreChecked) {
   EXPECT_REFUSED(follow(7), "index 7 is out of range");
 }
 
+// An element that has left the outer loop holds 0, from which the inner one would never end.
 TEST_P(Loops, Nest) {
-  const auto inner = [](const Arrays& c, const Array&) {
-    return Arrays{c[0] - 1, c[1] + collatz_steps(maximum(c[0], 1))};
+  const auto inner = [](const Arrays& c, const Array&) { return Arrays{c[0] - 1, c[1] + collatz_steps(c[0])}; };
+  const auto total = [&](const std::optional<Extent>& limit) {
+    return values<std::int64_t>(
+        while_loop({iota(12), 0}, [](const Arrays& c, const Array&) { return c[0] > 0; }, inner, limit)[1]);
   };
-  const Array total = while_loop({iota(5), 0}, [](const Arrays& c, const Array&) { return c[0] > 0; }, inner)[1];
-  EXPECT_THAT(values<std::int64_t>(total), ElementsAre(0, 0, 1, 8, 10));
+  EXPECT_THAT(total({}), ElementsAre(0, 0, 1, 8, 10, 15, 23, 39, 42, 61, 67, 81));
+  EXPECT_THAT(total(1), ElementsAre(0, 0, 1, 7, 2, 5, 8, 16, 3, 19, 6, 14));
+  EXPECT_THAT(total(2), ElementsAre(0, 0, 1, 8, 9, 7, 13, 24, 19, 22, 25, 20));
 }
 
 TEST_P(Loops, BatchesOfAnyLengthAreJoined) {

@@ -43,14 +43,14 @@ Program small_program() {
 }
 
 TEST(Export, HasATestBenchThatPassesAndFindsAFault) {
-  const Folder folder(small_program(), "2 steps", {.lanes = 3, .synthesis = false});
+  const Folder folder(small_program(), "2 - steps", {.lanes = 3, .synthesis = false});
   ASSERT_TRUE(folder.makes("test")) << folder.log();
   EXPECT_THAT(folder.log(), AllOf(HasSubstr("cycles with random stalls"), HasSubstr("PASS")));
 
-  const std::string vectors = "bench/n2_steps_k0_in0.hex";
+  const std::string vectors = "bench/n2___steps_k0_in0.hex";
   folder.scratch.write(vectors, std::regex_replace(folder.scratch.read(vectors), std::regex("3\n"), "2\n"));
   EXPECT_FALSE(folder.makes("test"));
-  EXPECT_THAT(folder.log(), AllOf(HasSubstr("n2_steps_k0: beat "), HasSubstr("FAIL"), Not(HasSubstr("PASS"))));
+  EXPECT_THAT(folder.log(), AllOf(HasSubstr("n2___steps_k0: beat "), HasSubstr("FAIL"), Not(HasSubstr("PASS"))));
 }
 
 TEST(Export, ReportsWhatYosysCounts) {
@@ -70,7 +70,8 @@ TEST(Export, IsCleanToTheLinter) {
        {nbody_program(), match_program(), program_of({image}, {library::blur(image, 1.0, 2)}),
         program_of({atoms}, {library::charge_map(atoms, array({0.0, 0.0, 0.0}), grid, 0.5)}),
         program_of({}, {library::price({.asian = true}, extent_named("steps", 8), extent_named("paths", 100), 0)}),
-        program_of({x}, {cast(floor(sqrt(x) / x), uint8) << cast(x, uint8), sin(cast(x, float32))})}) {
+        program_of({x}, {cast(floor(sqrt(x) / x), uint8) << cast(x, uint8), sin(cast(x, float32)),
+                         (cast(x, uint32) >> 40) > cast(x, uint32)})}) {
     const Folder folder(program, "linted", {.synthesis = false});
     EXPECT_TRUE(folder.makes("lint")) << folder.log();
   }
@@ -82,6 +83,9 @@ TEST(Export, RefusesWhatItCannotTest) {
   EXPECT_REFUSED(export_source(choosy, "fpga", "p"),
                  "the test bench needs sample inputs, since those made up for it will not do: x must");
   EXPECT_REFUSED(export_source(program_of({x}, {sort(x)}), "fpga", "p"), "no part of the program becomes an FPGA core");
+  const Array whole = input("whole", int32, {"n"});
+  EXPECT_REFUSED(export_source(program_of({whole}, {collatz_steps(whole)}), "fpga", "p"),
+                 "will not do: a loop has not ended after");
   std::vector<float> sample;
   EXPECT_REFUSED(export_fpga(choosy, "p", {.sample = {{"x", sample}}}), "the sample inputs give no FPGA core any work");
 

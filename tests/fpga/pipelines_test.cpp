@@ -69,14 +69,7 @@ TEST(RandomPrograms, OfStencilsAgreeWithTheReference) {
   }
 }
 
-Array collatz_steps(const Array& x) {
-  const auto step = [](const std::vector<Array>& at, const Array&) {
-    return std::vector{where((at[0] & 1) == 0, at[0] >> 1, 3 * at[0] + 1), at[1] + 1};
-  };
-  return while_loop({x, zeros(x.shape(), int32)}, [](const auto& at, const Array&) { return at[0] != 1; }, step)[1];
-}
-
-// From 0 it would never end, and the spare lanes are given 0.
+// The spare lanes are given 0.
 TEST(Loops, EndForEachElementAndKeepTheOrder) {
   const Array x = input("x", int32, {"n"});
   const Pair pair(program_of({x}, {collatz_steps(x)}), Simulation({.lanes = 2, .stalls = 30}));
@@ -97,6 +90,18 @@ TEST(Loops, NestAndFollowEachOther) {
   std::mt19937 random(1);
   for (const auto& [m, k] : {std::pair{0, 2}, {2, 0}, {1, 1}, {4, 7}})
     pair.expect_agreement({{"x", random_buffer(int32, {45}, random)}, {"y", random_buffer(int32, {m, k}, random)}});
+}
+
+TEST(Loops, SpareElementsThatHaveLeftAndNestsThatAllShare) {
+  const Array x = input("x", int32, {"n"});
+  const Array y = input("y", int32, {"m"});
+  const auto step = [](const std::vector<Array>& at, const Array&) { return std::vector{collatz_steps(at[0])}; };
+  const Array twice = while_loop({y}, [](const auto& at, const Array&) { return at[0] > 0; }, step, 2)[0];
+  const Array shared = fold(y, zeros(x.shape(), int32), [](const Array& total, const Array& row) {
+    return total + collatz_steps((total & 7) + row + 1);
+  });
+  Pair(program_of({x, y}, {twice, shared + x + 100 * shift(x, 1, 0, Edge::clamp)}), Simulation({.lanes = 2}))
+      .expect_agreement({{"x", eval(iota(9, int32))}, {"y", eval(iota(5, int32))}});
 }
 
 TEST(Limits, OfTablesAndLinesAreRefusedByName) {

@@ -21,7 +21,7 @@ module weft_bench_sink #(
   wire pauses;
   weft_bench_coin #(.SEED(0)) coin (.clock(clock), .heads(pauses));
 
-  integer          received;
+  integer          received, k;
   wire [WIDTH-1:0] wanted, mask;
   assign {wanted, mask} = lines[received];
   assign tready = !(stalls && pauses);
@@ -34,7 +34,11 @@ module weft_bench_sink #(
     end else if (tvalid && tready) begin
       received <= received + 1;
       if (has_received || (tdata & mask) !== (wanted & mask) || tlast !== (received == BEATS - 1)) begin
-        $display("%0s: beat %0d is %h, not %h", NAME, received, tdata, wanted);
+        $display("%0s: beat %0d is wrong", NAME, received);
+        for (k = 0; k < WIDTH; k = k + 8) begin
+          if ((tdata[k+:8] & mask[k+:8]) !== (wanted[k+:8] & mask[k+:8]))
+            $display("  bits %0d:%0d are %h, not %h", k + 7, k, tdata[k+:8], wanted[k+:8]);
+        end
         has_failed <= 1'b1;
       end
     end
