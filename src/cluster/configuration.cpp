@@ -23,6 +23,7 @@ using Kind = WorkerEntry::Kind;
 constexpr std::size_t max_file_bytes = 16 << 20;
 constexpr std::size_t max_workers = 32;  // In a group.
 constexpr std::int64_t max_number = std::int64_t{1} << 60;
+constexpr std::int64_t format_version = 1;
 constexpr std::string_view own_control = "weft";
 
 template <class T>
@@ -46,6 +47,10 @@ class Parser {
     const pugi::xml_node application = document_.document_element();
     if (std::string_view(application.name()) != "application")
       complain(line_of(application), "the outermost element must be <application>, not <{}>", application.name());
+    if (!application.attribute("weft").empty() && whole(application, "weft") != format_version) {
+      complain(line_of(application), "the application has format version {}, and this Weft reads version {}",
+               whole(application, "weft"), format_version);
+    }
     for (const pugi::xml_node other : document_.children()) {
       if (other != application) complain(line_of(other), "<{}> stands outside the <application>", other.name());
     }
@@ -116,7 +121,10 @@ class Parser {
   void add_attributes(pugi::xml_node node, Attributes& attributes) const {
     for (const pugi::xml_attribute attribute : node.attributes()) {
       const std::string name = attribute.name();
-      if (name != "id" && name != "name" && name != "type" && name != "module" && name != "ofst" && name != "size")
+      if (name.starts_with("weft-"))
+        complain(line_of(node), "'{}' is not yours to use: names with 'weft-' are kept for later versions", name);
+      if (name != "weft" && name != "id" && name != "name" && name != "type" && name != "module" && name != "ofst" &&
+          name != "size")
         attributes.emplace(name, attribute.value());
       if ((name == "stall" || name == "timeout") && !(number_in<double>(attribute.value()).value_or(0) > 0))
         complain(line_of(node), "'{}' must be a number of seconds above 0, not '{}'", name, attribute.value());

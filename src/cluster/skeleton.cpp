@@ -232,7 +232,7 @@ class Skeleton {
     const std::int64_t workers = std::ssize(outline_.devices);
     const std::int64_t size = outline_.schedule == "static" ? items_per_worker : 0;
     std::string text =
-        fmt::format("<application name=\"{}\" items=\"{}\"{}>\n", outline_.name,
+        fmt::format("<application weft=\"1\" name=\"{}\" items=\"{}\"{}>\n", outline_.name,
                     outline_.groups * workers * items_per_worker, outline_.scheme == "gather" ? "" : " rounds=\"3\"");
     text += "  <module id=\"0\" name=\"build/control\" type=\"io\" pe=\"cpu\"/>\n";
     for (int id = 1; const std::string& device : outline_.devices) {

@@ -20,6 +20,13 @@ TEST_F(Command, FusesFanScaleAndAdd) {
   EXPECT_THAT(scratch.read("report.json"), HasSubstr("\"kernels\": 1,"));
 }
 
+TEST_F(Command, OpensAGraphOfFormatVersion1) {
+  const Array x = array(save("x.npy", DType::float32, {4, 2}));
+  output_of("run '" SAVED "/graph-version-1.json' x.npy -o smooth=smooth.npy");
+  const Array swapped = flatten(flip(2 * x + 10 * reshape(iota(8, DType::float32), {4, 2}), 1));
+  expect_near(load("smooth.npy"), correlate(maximum(swapped, 0), array({1.0F, 2.0F, 1.0F}), {.edge = Edge::mirror}));
+}
+
 TEST_F(Command, TransformsWithTheDftNodes) {
   for (const int n : {2, 4, 8}) {
     const Array x = reshape(array(save("x.npy", DType::float32, {9, 2 * n})), {9, n, 2});

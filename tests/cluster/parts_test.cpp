@@ -109,6 +109,9 @@ TEST_F(Configurations, NamesTheLineOfAFault) {
            {"./myapp_m0", "weft", ":10: with no control module"},
            {"</application>", "</application>\n<group/>", ":20: <group> stands outside the <application>"},
            {"</worker>", "<output/></worker>", ":9: <output> cannot stand inside <worker>"},
+           {"<application", R"(<application weft="2")",
+            ":1: the application has format version 2, and this Weft reads"},
+           {R"(size="3")", R"(size="3" weft-pin="0")", ":10: 'weft-pin' is not yours to use"},
            {"</group>", "</gruop>", ":12: this is not XML"}})
     EXPECT_REFUSED(parse(edited(from, to)), "app.xml" + saying);
 }

@@ -42,6 +42,48 @@ TEST(SavedPrograms, VersionOneStillOpens) {
   expect_sample_results(Program::load(text.str()));
 }
 
+// As is saved/version-1-everything.json, which has each operation and kind of definition that the language makes.
+Program everything() {
+  using Unary = Array (*)(const Array&);
+  using Binary = Array (*)(const Array&, const Array&);
+  const Array x = input("x", DType::float64, {"n"});
+  const Array y = flip(x, 0);
+  const Array whole = cast(x * 20, DType::int32);
+  std::vector<Array> parts;
+  for (const Unary function :
+       std::initializer_list<Unary>{operator-, abs,   sqrt,  rsqrt, floor, ceil, trunc, round, exp,  exp2, expm1, log,
+                                    log2,      log10, log1p, sin,   cos,   tan,  asin,  acos,  atan, tanh, cbrt,  erf})
+    parts.push_back(function(x));
+  for (const Binary function : std::initializer_list<Binary>{operator/, fmod, minimum, maximum, fmin, fmax, copysign, pow, atan2, hypot, operator==, operator!=, operator<, operator<=})
+    parts.push_back(function(x, y));
+  for (const Binary function : std::initializer_list<Binary>{floor_divide, operator%, operator&, operator|, operator^, operator<<, operator>>})
+    parts.push_back(function(~whole, whole >> 2));
+  for (const Edge edge : {Edge::clamp, Edge::wrap, Edge::mirror, Edge::zero}) parts.push_back(shift(x, 2, 0, edge));
+  const auto halve = [](const std::vector<Array>& carried) { return std::vector{carried[0] / 2}; };
+  parts.insert(parts.end(), {exp(cast(x, DType::float32)), cumulative_sum(x), sliding_max(x, 1), sort(x), argsort(x),
+                             scatter_add(x, whole % 3, y), real(ifft(fft(x) * y)), iterate(3, {x}, halve)[0],
+                             concatenate_batches(2, [&](const Array& k) { return compact(x, x > 0.5 * k); }),
+                             x * product(x) + min(x) * argmax(x) + argmin(x) * max(x) + median(x)});
+  const auto is_large = [](const std::vector<Array>& carried, const Array&) { return carried[0] > 0.3; };
+  parts.push_back(while_loop({x}, is_large, [&](const auto& carried, const Array&) { return halve(carried); })[0]);
+  parts.push_back(fold(x, y, [](const Array& total, const Array& row) { return total * row + 1; }));
+  for (Array& part : parts) part = cast(part, DType::float64);
+  std::vector<std::pair<std::string, Array>> outputs;
+  for (const Array& part : parts) outputs.emplace_back(std::to_string(outputs.size()), part);
+  return {{x}, outputs};
+}
+
+TEST(SavedPrograms, VersionOneStillMeansTheSameInEveryOperation) {
+  std::ostringstream text;
+  text << std::ifstream(SAVED_PROGRAMS "/version-1-everything.json").rdbuf();
+  const std::vector<double> x{0.7, 0.2, 0.9, 0.4, 0.55};
+  const Results got = compile(Program::load(text.str()), Device("reference")).run({{"x", x}});
+  for (const auto& [name, wanted] : compile(everything(), Device("reference")).run({{"x", x}}).outputs)
+    EXPECT_THAT(got[name].to_vector<double>(),
+                ::testing::Pointwise(::testing::DoubleNear(1e-6), wanted.to_vector<double>()))
+        << name;
+}
+
 TEST(SavedPrograms, FaultsAreNamed) {
   const std::string saved = sample().save();
   EXPECT_REFUSED(Program::load("{}"), "not a saved Weft program");

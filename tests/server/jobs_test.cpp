@@ -125,6 +125,17 @@ TEST_F(Jobs, TheStateOfVersion1Opens) {
   EXPECT_EQ(server->api->ask("GET", "/api/programs").at(0)["id"], server->store(doubling));
 }
 
+TEST_F(Jobs, TheStateOfALaterVersionIsRefusedAndKept) {
+  constexpr std::size_t low_byte_of_user_version = 63;  // In SQLite's header.
+  std::filesystem::copy(SAVED "/state-1", scratch / "state", std::filesystem::copy_options::recursive);
+  std::string database = scratch.read("state/weft.db");
+  database.at(low_byte_of_user_version) = 2;
+  scratch.write("state/weft.db", database);
+  EXPECT_EQ(shell("timeout 60 '" WEFT_COMMAND "' serve --port 0 --state state"), 2);
+  EXPECT_THAT(scratch.read("err"), HasSubstr("has version 2, which needs a later Weft"));
+  EXPECT_TRUE(scratch.read("state/weft.db") == database);
+}
+
 TEST_F(Jobs, ARemoteRunIsLikeALocalOneAndLeavesNothing) {
   start();
   scratch.write("flat.csv", "mz,height\n1,0\n2,0\n3,0\n4,0\n");

@@ -6,8 +6,9 @@ import {workFrom} from "./files";
 import {notify, useView} from "./view";
 import {currentWork, useHistory} from "./work";
 
-const workKey = "weft.work";
-const preferencesKey = "weft.preferences";
+// Each key ends in its format's version. A later format takes a new key, and reads this one where its own is unset.
+const workKey = "weft.work.1";
+const preferencesKey = "weft.preferences.1";
 const pauseMilliseconds = 300;
 
 interface Kept {
