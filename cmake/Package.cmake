@@ -2,11 +2,11 @@
 include(CMakePackageConfigHelpers)
 set(libraries weft weft_client_library)
 
-# Before 1.0, each minor version may change the interface.
+# A program's source keeps working in every later version, but must be built again for each minor one.
 set_target_properties(${libraries} PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set(package_folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cmake/Weft)
 export(TARGETS ${libraries} NAMESPACE Weft:: FILE ${package_folder}/WeftConfig.cmake)
-write_basic_package_version_file(${package_folder}/WeftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${package_folder}/WeftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 
 if(WEFT_INSTALL)
   include(${CMAKE_CURRENT_LIST_DIR}/Install.cmake)

@@ -96,5 +96,5 @@ test("fused nodes and their code are shown", async ({editor, page}) => {
 
 test("the devices are listed", async ({editor, page}) => {
   await editor.goTo("Devices");
-  await expect(page.getByRole("row", {name: /^cpu usable/})).toBeVisible();
+  await expect(page.getByRole("row", {name: /^cpu available/})).toBeVisible();
 });

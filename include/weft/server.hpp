@@ -29,6 +29,7 @@ class RemoteExecutable {
  private:
   friend class Server;
   struct State;
+  explicit RemoteExecutable(State state);
   std::shared_ptr<const State> state_;
 };
 

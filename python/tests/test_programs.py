@@ -46,6 +46,11 @@ def test_the_parameters_and_defaults_are_the_commands(name, build):
         assert str(parameters[key].default).lower() == default.lower() or not default
 
 
+def test_ifft_undoes_fft():
+    x = rng.random((48, 3))
+    np.testing.assert_allclose(weft.ifft(weft.fft(x, axis=0), axis=0), x.astype(complex), atol=1e-12)
+
+
 def test_an_image_comes_back_from_its_parts():
     image = np.broadcast_to(np.arange(0, 240, 6, "u1")[:, None, None], (40, 30, 3))
     assert np.abs(weft.decompress(weft.compress(image, codes=8)).astype(int) - image).max() < 8

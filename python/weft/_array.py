@@ -65,7 +65,7 @@ def _as_python_number(result: Array, operands: Sequence[Any]) -> Array:
     origins = frozenset(origin for each in operands if isinstance(each, Number) for origin in each.origins)
     if any(isinstance(each, Number) and each.dtype == bool for each in operands):
         raise NeedsValue(origins)  # Python adds booleans as integers.
-    return Number(result.node, origins, result.held)
+    return Number(result._node, origins, result._held)
 
 
 class Array:
@@ -74,25 +74,25 @@ class Array:
     It has NumPy's operators, indexing and common methods, and NumPy's functions take it too.
     """
 
-    __slots__ = ("held", "node")
+    __slots__ = ("_held", "_node")
 
     def __init__(self, node: _core.Node, held: tuple[Any, ...] = ()) -> None:
-        self.node = node
-        self.held = held  # The NumPy arrays that it reads in place.
+        self._node = node
+        self._held = held  # The NumPy arrays that it reads in place.
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self.node.dtype)
+        return np.dtype(self._node.dtype)
 
     @property
     def ndim(self) -> int:
-        return self.node.ndim
+        return self._node.ndim
 
     @property
     def shape(self) -> tuple[Length, ...]:
         """A length that is not known until the run is an Array, which does for an int in shapes and arithmetic."""
         origins = frozenset([SHAPES])
-        return tuple(each if isinstance(each, int) else Number(each, origins, self.held) for each in self.node.shape)
+        return tuple(each if isinstance(each, int) else Number(each, origins, self._held) for each in self._node.shape)
 
     @property
     def size(self) -> Length:
@@ -108,7 +108,7 @@ class Array:
     def eval(self, device: str = "") -> NDArray[Any]:
         """Computes an array that was made outside `jit`, from what its NumPy arrays hold now."""
         try:
-            return _core.evaluate(self.node, device)
+            return _core.evaluate(self._node, device)
         except _core.InputError as error:
             if str(error).startswith(("eval cannot give a value", "no input has the extent")):
                 raise TypeError("an argument has no values while weft.jit traces; use Weft's functions on it") from None
@@ -264,9 +264,9 @@ def as_array(value: Operand) -> Array:
 
 def _unwrap(value: Any, held: list[Any]) -> Any:
     if isinstance(value, Array):
-        if value.held:
-            held.append(value.held)
-        return value.node
+        if value._held:
+            held.append(value._held)
+        return value._node
     if isinstance(value, (list, tuple)):
         return [_unwrap(each, held) for each in value]
     if isinstance(value, np.integer):

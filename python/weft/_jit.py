@@ -85,8 +85,8 @@ class Jitted:
         traced = trace(
             lambda *given: self._function(*given[:count], **dict(zip(names[count:], given[count:]))), names, values
         )
-        inputs = [each.node for each in traced.inputs]
-        outputs = [(name, each.node) for name, each in traced.outputs]
+        inputs = [each._node for each in traced.inputs]
+        outputs = [(name, each._node) for name, each in traced.outputs]
         variant = _core.Variant(traced.slots, inputs, outputs, LONGEST_FIXED, self._device, self._server)
         return variant, traced.assemble, len(outputs)
 

@@ -24,6 +24,7 @@ __all__ = [
     "decompress",
     "denoise",
     "fft",
+    "ifft",
     "load",
     "match",
     "nbody",
@@ -51,7 +52,7 @@ def _words(settings: Mapping[str, Any]) -> tuple[str, ...]:
 def _as_function(entry: _core.Entry, label: str, words: tuple[str, ...]) -> Callable[..., Any]:
     def function(*inputs: Operand) -> Any:
         arrays = [as_array(each) for each in inputs]
-        nodes = entry.build([each.node for each in arrays], words, unique_prefix(label))
+        nodes = entry.build([each._node for each in arrays], words, unique_prefix(label))
         outputs = {alias or name: Array(node, tuple(arrays)) for (name, alias), node in zip(entry.outputs, nodes)}
         return outputs if len(outputs) > 1 else outputs.popitem()[1]
 
@@ -139,6 +140,11 @@ def fft(signal: Operand, *, axis: int = -1, inverse: bool = False, device: str =
     """The discrete Fourier transform of any length, or its inverse, as in numpy.fft."""
     move: Any = moveaxis if is_tracing() else np.moveaxis
     return move(_run("fft", [move(signal, axis, -1)], device, server, inverse=inverse), -1, axis)
+
+
+def ifft(spectrum: Operand, *, axis: int = -1, device: str = "", server: str = "") -> Any:
+    """The inverse of `fft`, which divides by the length."""
+    return fft(spectrum, axis=axis, inverse=True, device=device, server=server)
 
 
 def compress(image: Operand, codes: int = 256, seed: int = 0, *, device: str = "", server: str = "") -> Any:

@@ -1,5 +1,6 @@
 """Operations over whole axes. Their bits do not depend on the number of threads."""
 
+import functools
 import operator
 
 from numpy.typing import DTypeLike
@@ -10,7 +11,7 @@ from ._elementwise import abs, maximum, sqrt, square
 from ._views import axes_in, expand_dims, ravel
 
 __all__ = [
-    "all", "any", "argmax", "argmin", "argsort", "count_nonzero", "cummax", "cummin", "cumsum", "dot", "ifft", "matmul",
+    "all", "any", "argmax", "argmin", "argsort", "count_nonzero", "cummax", "cummin", "cumsum", "dot", "matmul",
     "max", "mean", "median", "min", "outer", "prod", "sort", "std", "sum", "var",
 ]
 
@@ -161,16 +162,11 @@ def outer(a: Operand, b: Operand) -> Array:
     return ravel(a)[:, None] * ravel(b)
 
 
-def transform(name: str, x: Operand, n: int | None, axis: int) -> Array:
+def transform(name: str, x: Operand, n: int | None = None, axis: int = -1) -> Array:
     if n is not None:
         raise InputError(f"{name}: `n` is not supported; slice the array, or concatenate zeros")
     return apply(name, as_array(x), operator.index(axis))
 
 
-def ifft(x: Operand, n: None = None, axis: int = -1) -> Array:
-    """The inverse of the discrete Fourier transform, which divides by the length."""
-    return transform("ifft", x, n, axis)
-
-
 like_numpy(globals(), __all__)
-FUNCTIONS.update(amin=min, amax=max, fft=lambda x, n=None, axis=-1: transform("fft", x, n, axis))
+FUNCTIONS.update(amin=min, amax=max, fft=functools.partial(transform, "fft"), ifft=functools.partial(transform, "ifft"))

@@ -57,7 +57,7 @@ def _trace_with(function: Callable[..., Any], names: Sequence[str], arguments: S
             stand_ins.append(inputs[-1])
         elif name not in fixed and (type(value) is float or (type(value) is int and -(2**63) <= value < 2**63)):
             slots.append(("real" if type(value) is float else "whole", name, None))
-            stand_ins.append(Number(apply("parameter", name, value).node, frozenset([name])))
+            stand_ins.append(Number(apply("parameter", name, value)._node, frozenset([name])))
         else:
             slots.append(("fixed", name, value))
             stand_ins.append(value)

@@ -77,7 +77,7 @@ class Spectrum:
         """A Gaussian moving average. It lowers and widens peaks that are not much wider than `sigma`."""
         return self._with(_programs.blur(self._signal[None], sigma)[0]) if self._is_profile else self
 
-    def denoise(self, threshold: float = 3.6, levels: int = 6, wavelet: str = "db4", mode: str = "hard") -> Spectrum:
+    def denoise(self, threshold: float = 3.6, *, levels: int = 6, wavelet: str = "db4", mode: str = "hard") -> Spectrum:
         """Removes what is under `threshold` standard deviations of the noise, and keeps the peaks' shapes."""
         if not self._is_profile:
             return self
@@ -94,7 +94,7 @@ class Spectrum:
 
     normalize = normalise
 
-    def peaks(self, snr: float = 5, radius: int = 250, threshold: float = 3.6, levels: int = 6) -> Peaks:
+    def peaks(self, snr: float = 5, radius: int = 250, *, threshold: float = 3.6, levels: int = 6) -> Peaks:
         """The maxima that stand `snr` times the noise above the baseline.
 
         It denoises and removes the baseline for itself, and needs the noise to measure it: give it a spectrum that has

@@ -83,14 +83,18 @@ CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::st
   verb->add_option("--layout", request.layouts, "The type and shape of packed elements, as in float32:480,640")
       ->type_name("[PORT=]LAYOUT")
       ->allow_extra_args(false);
-  verb->add_option("--device", request.device, "Where to run, or all; by default WEFT_DEVICE, or else cpu")
-      ->type_name("NAME[,NAME...]");
   return verb;
+}
+
+void add_device(CLI::App& verb, Request& request) {
+  verb.add_option("--device", request.device, "Where to run, or all; by default WEFT_DEVICE, or else cpu")
+      ->type_name("NAME[,NAME...]");
 }
 
 CLI::App* add_running_verb(CLI::App& app, const std::string& name, const std::string& summary, Request& request) {
   const CLI::Range count(1, 1'000'000);
   CLI::App* const verb = add_program_verb(app, name, summary, request);
+  add_device(*verb, request);
   verb->add_option("-o,--output", request.outputs, "Where to write an output")
       ->type_name("[PORT=]FILE")
       ->allow_extra_args(false);
@@ -270,6 +274,7 @@ void add_verbs(CLI::App& app, Words& words) {
   });
 
   verb = add_program_verb(app, "explain", "Show what the compiler makes of a program", request);
+  add_device(*verb, request);
   verb->add_option("--emit", words.form, "plan, dot, graph, opencl, cuda, ptx or verilog; on cpu, llvm or asm too")
       ->type_name("FORM");
   verb->callback([&] { print(explain(request, words.form)); });

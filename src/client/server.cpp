@@ -32,6 +32,8 @@ std::string as_text(const Scalar& number) {
 
 }  // namespace
 
+RemoteExecutable::RemoteExecutable(State state) : state_(std::make_shared<const State>(std::move(state))) {}
+
 Results RemoteExecutable::run(std::span<const Argument> arguments) const {
   Bundle call{state_->head};
   std::map<std::string, Buffer> given;
@@ -77,19 +79,15 @@ RemoteExecutable Server::load(const std::string& program, const std::map<std::st
   if (described.at("valid") != true) throw InputError(described.at("diagnostics").at(0).at("message"));
   for (const Json& port : described.at("outputs"))
     state.outputs.push_back(port.at(port.value("alias", "").empty() ? "name" : "alias"));
-  RemoteExecutable executable;
-  executable.state_ = std::make_shared<const RemoteExecutable::State>(std::move(state));
-  return executable;
+  return RemoteExecutable(std::move(state));
 }
 
 RemoteExecutable Server::compile(const Program& program, const std::string& device) const {
-  RemoteExecutable executable = load(program.save_graph(), {}, device);
-  RemoteExecutable::State state = *executable.state_;
+  RemoteExecutable::State state = *load(program.save_graph(), {}, device).state_;
   state.prefix = "0.";
   state.outputs.clear();
   for (const Program::Port& port : program.outputs()) state.outputs.push_back(port.name);
-  executable.state_ = std::make_shared<const RemoteExecutable::State>(std::move(state));
-  return executable;
+  return RemoteExecutable(std::move(state));
 }
 
 }  // namespace weft

@@ -47,17 +47,17 @@ function DeviceChoice() {
   return (
     <>
       <h3>Devices</h3>
-      {devices?.map(({name, usable, description}) => (
+      {devices?.map(({name, available, description}) => (
         <label key={name} className="device" title={description}>
           <input
             type="checkbox"
             aria-label={name}
-            disabled={!usable}
+            disabled={!available}
             checked={chosen.includes(name)}
             onChange={() => toggle(name)}
           />
           {name}
-          <small>{usable ? description : "unavailable"}</small>
+          <small>{available ? description : "unavailable"}</small>
         </label>
       ))}
       <p className="hint">

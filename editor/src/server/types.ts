@@ -81,7 +81,7 @@ export interface Input {
 
 export interface Device {
   name: string;
-  usable: boolean;
+  available: boolean;
   description: string;
   running: number;
   queued: number;

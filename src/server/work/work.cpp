@@ -21,7 +21,7 @@ constexpr double least_progress = 0.01;  // That is worth telling.
 Json list_devices() {
   Json devices = Json::array();
   for (const driver::DeviceStatus& device : driver::survey_devices())
-    devices.push_back({{"name", device.name}, {"usable", device.is_usable}, {"description", device.description}});
+    devices.push_back({{"name", device.name}, {"available", device.is_usable}, {"description", device.description}});
   return {{"devices", devices}};
 }
 
