@@ -48,6 +48,7 @@ TEST(ComplexTypes, AreRefusedWhereTheyHaveNoMeaning) {
 }
 
 TEST_P(Complex, ArithmeticAgreesWithTheStandardLibrary) {
+  WEFT_SKIP_ON_FPGA("hypot");
   std::vector<Wide> x = noise<Wide>(37);
   x.insert(x.end(), {{-4, 0.0}, {-4, -0.0}, {1e-200, 1e-200}, {0, 3}});
   const std::vector<Wide> y(x.rbegin(), x.rend());
@@ -114,10 +115,17 @@ void expect_transforms(const Device& device, double tolerance) {
   }
 }
 
-TEST_P(Complex, TransformsOfAnyLengthInFloat32) { expect_transforms<Narrow>(device(), 5e-6); }
-TEST_P(Complex, TransformsOfAnyLengthInFloat64) { expect_transforms<Wide>(device(), 1e-14); }
+TEST_P(Complex, TransformsOfAnyLengthInFloat32) {
+  WEFT_SKIP_ON_FPGA("Fourier transform");
+  expect_transforms<Narrow>(device(), 5e-6);
+}
+TEST_P(Complex, TransformsOfAnyLengthInFloat64) {
+  WEFT_SKIP_ON_FPGA("Fourier transform");
+  expect_transforms<Wide>(device(), 1e-14);
+}
 
 TEST_P(Complex, ARowsTransformDoesNotDependOnTheOthers) {
+  WEFT_SKIP_ON_FPGA("Fourier transform");
   for (const int n : {8, 97, 512}) {
     const Array rows = table({40, n}, noise<Narrow>(std::int64_t{40} * n));
     EXPECT_EQ(values<Narrow>(fft(rows)[21]), values<Narrow>(fft(rows[21])));

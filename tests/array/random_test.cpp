@@ -44,6 +44,7 @@ TEST_P(Random, TheShapeDoesNotChangeTheNumbers) {
 }
 
 TEST_P(Random, NormalsAreTheBoxMullerTransformOfTheUniforms) {
+  WEFT_SKIP_ON_FPGA("float64 cos");
   for (const auto& [type, tolerance] : {std::pair{DType::float32, 1e-6}, {DType::float64, 1e-14}}) {
     const std::vector<double> u = values<double>(cast(random_uniform({2000}, 1, type), DType::float64));
     const std::vector<double> z = values<double>(cast(random_normal({2000}, 1, type), DType::float64));

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "support/buffers.hpp"
 #include "support/devices.hpp"
@@ -54,6 +55,11 @@ struct Function {
       [](long double x, long double y) { return std::name(x, y); }
 
 template <class T>
+bool has_fpga_hardware(const std::string& name) {
+  return name.ends_with("sqrt") || (sizeof(T) == 4 && std::set<std::string>{"exp", "log", "sin", "cos"}.contains(name));
+}
+
+template <class T>
 void expect_within_bounds(const Device& device) {
   const std::vector<Function> functions{{UNARY(exp), 1.1},
                                         {UNARY(exp2)},
@@ -83,6 +89,7 @@ void expect_within_bounds(const Device& device) {
   const std::vector<T> x = operands<T>(1);
   const std::vector<T> y = operands<T>(2);
   for (const Function& function : functions) {
+    if (device.name() == "fpga-sim" && !has_fpga_hardware<T>(function.name)) continue;
     const std::vector<T> got = eval(function.compute(array(x), array(y)), device).template to_vector<T>();
     for (std::size_t k = 0; k < x.size(); ++k) {
       const long double error = error_in_ulp(got[k], function.exact(x[k], y[k]));

@@ -85,6 +85,7 @@ TEST_P(Applications, MatchNamesAFaultyPredicate) {
 }
 
 TEST_P(Applications, CompressionKeepsEdgesAndColoursAtAnySize) {
+  WEFT_SKIP_ON_FPGA("atan2");
   const Array image = input("image", DType::uint8, {"H", "W", 3});
   const Array error = library::decompress(library::compress(image, 64)) - cast(image, DType::float32);
   const Executable round_trip = compile(Program({image}, {{"error", sqrt(mean(square(error)))}}), device());

@@ -49,7 +49,8 @@ struct DeviceCase {
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const DeviceCase& each) {
-  return stream << each.name << (each.vector_bits > 0 ? std::to_string(each.vector_bits) : "")
+  return stream << (each.name == "fpga-sim" ? "fpga_sim" : each.name)
+                << (each.vector_bits > 0 ? std::to_string(each.vector_bits) : "")
                 << (each.schedule.empty() ? "" : "_as_" + each.schedule);
 }
 
@@ -65,6 +66,7 @@ inline std::vector<DeviceCase> optimising_devices() {
 inline std::vector<DeviceCase> all_devices() {
   std::vector<DeviceCase> devices = optimising_devices();
   devices.push_back({"reference"});
+  devices.push_back({"fpga-sim"});
   return devices;
 }
 
@@ -95,6 +97,9 @@ class OnDevice : public ::testing::TestWithParam<DeviceCase> {
 };
 
 }  // namespace weft::testing
+
+#define WEFT_SKIP_ON_FPGA(lacked) \
+  if (device().name() == "fpga-sim") GTEST_SKIP() << "an FPGA core has no " lacked
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define WEFT_DEVICE_SUITE(Suite, devices)                                              \

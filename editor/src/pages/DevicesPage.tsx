@@ -6,7 +6,9 @@ function DeviceRow({device}: {device: Device}) {
     <tr>
       <th scope="row">{device.name}</th>
       <td>
-        <span className={device.available ? "state done" : "state"}>{device.available ? "available" : "unavailable"}</span>
+        <span className={device.available ? "state done" : "state"}>
+          {device.available ? "available" : "unavailable"}
+        </span>
       </td>
       <td>{device.description}</td>
       <td>{device.running}</td>
