@@ -19,7 +19,7 @@ void Arrays::provide(std::span<const ir::ArrayId> arrays) {
     stored.extents = ir::evaluate_shape(program_.graph, shape, frame_);
     // An empty array can still be read: see StoredArray.
     const std::span<const std::int64_t> extents = std::span(stored.extents).first(shape.size());
-    const std::size_t after = std::find(extents.rbegin(), extents.rend(), 0) - extents.rbegin();
+    const std::size_t after = std::ranges::find(extents.rbegin(), extents.rend(), 0) - extents.rbegin();
     stored.data = blocks_.emplace_back(allocate(element_count(type, extents.last(after)) * size_of(type))).get();
   }
 }
