@@ -12,22 +12,24 @@ namespace weft {
 
 using namespace modules;
 
+namespace {
+
+bool is_own(std::int32_t type) { return type >= Message::USER; }
+
+}  // namespace
+
 class Module::State {
  public:
   Link link = Link::open();
   std::map<std::int32_t, std::function<void(const Message&)>> handlers;
   bool has_ended = false;
 
-  // Those that are not of the kind wanted are kept for later, unless they have a handler.
+  // Those that are not of the kind wanted are kept, until they are wanted or have a handler.
   template <class Predicate>
   Message wait_for(const Predicate& is_wanted) {
-    if (const auto kept = std::ranges::find_if(kept_, is_wanted, &Message::type); kept != kept_.end()) {
-      Message message = std::move(*kept);
-      kept_.erase(kept);
-      return message;
-    }
     while (true) {
-      Message message = link.in.receive();
+      std::optional<Message> kept = take([&](std::int32_t type) { return is_wanted(type) || handlers.contains(type); });
+      Message message = kept ? std::move(*kept) : link.in.receive();
       has_ended = has_ended || message.type == Message::APPEND;
       const auto handler = handlers.find(message.type);
       if (handler != handlers.end()) handler->second(message);
@@ -43,7 +45,18 @@ class Module::State {
 
   Rows ask(const Request& wish) { return contents_of<Rows>(ask(request, pack(wish).head, answer)); }
 
+  bool keeps_own_message() const { return std::ranges::any_of(kept_, is_own, &Message::type); }
+
  private:
+  template <class Predicate>
+  std::optional<Message> take(const Predicate& is_due) {
+    const auto kept = std::ranges::find_if(kept_, is_due, &Message::type);
+    if (kept == kept_.end()) return std::nullopt;
+    Message message = std::move(*kept);
+    kept_.erase(kept);
+    return message;
+  }
+
   std::deque<Message> kept_;
 };
 
@@ -76,7 +89,7 @@ Buffer Module::array(const std::string& name) {
 }
 
 void Module::send(const Message& message) {
-  if (message.type < Message::USER && message.type != Message::APPEND)
+  if (!is_own(message.type) && message.type != Message::APPEND)
     refuse("a message's type must be APPEND, or {} or more, not {}", +Message::USER, message.type);
   state_->link.out.send(message);
 }
@@ -86,8 +99,8 @@ void Module::on(std::int32_t type, std::function<void(const Message&)> handler) 
 }
 
 Message Module::receive() {
-  if (has_ended()) return {Message::APPEND};
-  return state_->wait_for([](std::int32_t type) { return type >= Message::USER || type == Message::APPEND; });
+  if (has_ended() && !state_->keeps_own_message()) return {Message::APPEND};
+  return state_->wait_for([](std::int32_t type) { return is_own(type) || type == Message::APPEND; });
 }
 
 bool Module::has_ended() const { return state_->has_ended; }

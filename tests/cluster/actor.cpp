@@ -75,9 +75,15 @@ void introduce(Module& module) {
                            self.of_group.ofst, self.of_group.size, module.attribute("colour").value_or("none")));
 }
 
+std::string sign_of_asking(Module& module) { return fmt::format("asked-{}", module.whoami().group); }
+
+// Half of the questions come before the other has its handler.
 void ask(Module& module) {
   introduce(module);
-  for (int k = 0; k < questions; ++k) module.send({question, 0, std::to_string(k)});
+  for (int k = 0; k < questions; ++k) {
+    if (k == questions / 2) note(sign_of_asking(module), "");
+    module.send({question, 0, std::to_string(k)});
+  }
   int in_order = 0;
   for (Message message = module.receive(); message.type != Message::APPEND; message = module.receive())
     in_order += message.type == reply && message.worker == 0 && message.contents == fmt::format("{}!", in_order);
@@ -85,6 +91,7 @@ void ask(Module& module) {
 }
 
 void answer(Module& module) {
+  for (int attempt = 0; attempt < 6000 && !std::filesystem::exists(sign_of_asking(module)); ++attempt) usleep(10'000);
   introduce(module);
   int count = 0;
   module.on(question, [&](const Message& message) {
