@@ -3,9 +3,9 @@ include(GoogleTest)
 
 # One test program a layer.
 #
-#   weft_test(NAME SOURCES file... [LINKS library...])
+#   weft_test(NAME SOURCES file... [LINKS library...] [PROPERTIES name value...])
 function(weft_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINKS;PROPERTIES")
   add_executable(test_${name} ${test_SOURCES})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -14,7 +14,7 @@ function(weft_test name)
   target_compile_definitions(test_${name} PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>")
   target_compile_options(test_${name} PRIVATE -O1)
   gtest_discover_tests(test_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES ENVIRONMENT WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
+                       PROPERTIES ENVIRONMENT WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache ${test_PROPERTIES})
 endfunction()
 
 foreach(layer base ir array compile runtime chunks devices gpu fpga api library formats lift graph cli cluster server docs)

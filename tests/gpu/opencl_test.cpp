@@ -41,9 +41,10 @@ INSTANTIATE_TEST_SUITE_P(Of, Oclgrind,
                                            "nbody", "match", "price", "copy", "reduce", "scan", "sort", "select",
                                            "scatter"));
 
-// Unoptimised, since Oclgrind cannot follow all that its optimiser makes.
+// Unoptimised, since Oclgrind cannot follow all that its optimiser makes. Buffers are leaked on purpose.
 TEST_P(Oclgrind, FindsNoFaultInTheGpuSchedule) {
   const Scratch scratch;
+  const Variables lenient("LSAN_OPTIONS", "detect_leaks=0");
   const int status = std::system(
       fmt::format("cd '{}' && WEFT_CACHE=. WEFT_OPENCL_SCHEDULE=gpu oclgrind --check-api --data-races --uniform-writes "
                   "--build-options -cl-opt-disable --uninitialized --max-errors 3 --log faults "
