@@ -24,11 +24,13 @@ class Module::State {
   std::map<std::int32_t, std::function<void(const Message&)>> handlers;
   bool has_ended = false;
 
-  // Those that are not of the kind wanted are kept, until they are wanted or have a handler.
+  // Those that are not of the kind wanted are kept, until they are wanted or have a handler. Once APPEND has come, it
+  // is the answer to whoever wants it, after all that was kept for them.
   template <class Predicate>
   Message wait_for(const Predicate& is_wanted) {
     while (true) {
       std::optional<Message> kept = take([&](std::int32_t type) { return is_wanted(type) || handlers.contains(type); });
+      if (!kept && has_ended && is_wanted(Message::APPEND)) return {Message::APPEND};
       Message message = kept ? std::move(*kept) : link.in.receive();
       has_ended = has_ended || message.type == Message::APPEND;
       const auto handler = handlers.find(message.type);
@@ -44,8 +46,6 @@ class Module::State {
   }
 
   Rows ask(const Request& wish) { return contents_of<Rows>(ask(request, pack(wish).head, answer)); }
-
-  bool keeps_own_message() const { return std::ranges::any_of(kept_, is_own, &Message::type); }
 
  private:
   template <class Predicate>
@@ -99,7 +99,6 @@ void Module::on(std::int32_t type, std::function<void(const Message&)> handler) 
 }
 
 Message Module::receive() {
-  if (has_ended() && !state_->keeps_own_message()) return {Message::APPEND};
   return state_->wait_for([](std::int32_t type) { return is_own(type) || type == Message::APPEND; });
 }
 
@@ -107,10 +106,10 @@ bool Module::has_ended() const { return state_->has_ended; }
 
 void Module::serve(const std::function<void(Rows)>& compute) {
   state_->link.out.send({ready});
-  while (!has_ended()) {
+  while (true) {
     const Message message =
         state_->wait_for([](std::int32_t type) { return type == Message::DATRDY || type == Message::APPEND; });
-    if (message.type != Message::DATRDY) continue;
+    if (has_ended()) return;
     try {
       compute(contents_of<Rows>(message));
     } catch (const std::exception& error) {

@@ -102,6 +102,23 @@ void answer(Module& module) {
   note("said", "served until APPEND");
 }
 
+void tell(Module& module) {
+  for (int k = 0; k < questions; ++k) module.send({question, 0});
+}
+
+// All that it is told, and APPEND too, comes while it waits for something else.
+void listen_late(Module& module) {
+  for (int attempt = 0; attempt < 6000 && !module.has_ended(); ++attempt) {
+    usleep(10'000);
+    module.whoami();
+  }
+  int count = 0;
+  module.on(question, [&](const Message&) { ++count; });
+  module.serve([](Rows) {});
+  note("said",
+       fmt::format("{} heard, and then {}", count, module.receive().type == Message::APPEND ? "the end" : "more"));
+}
+
 // Each group passes two rows to the next.
 void pass_round(Module& module) {
   const Module::Identity self = module.whoami();
@@ -157,6 +174,8 @@ int main() try {
       {"triple", triple},
       {"ask", ask},
       {"answer", answer},
+      {"tell", tell},
+      {"late", listen_late},
       {"ring", pass_round},
       {"broadcast", broadcast},
       {"misbehave", misbehave},

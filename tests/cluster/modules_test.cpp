@@ -155,6 +155,12 @@ TEST_F(Modules, WorkersTalkUntilAppend) {
                                            "served until APPEND", "served until APPEND"));
 }
 
+TEST_F(Modules, WhatCameBeforeAppendIsStillHandled) {
+  write_cast(1, "tell", "late");
+  run(1, "app.xml");
+  EXPECT_THAT(said(), ElementsAre("100 heard, and then the end"));
+}
+
 TEST_F(Modules, GroupsPassRowsOn) {
   write_cast(3, "ring");
   run(3, "app.xml");
