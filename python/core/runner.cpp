@@ -25,13 +25,10 @@ constexpr std::chrono::seconds grace{1};
 
 bool has_loops(const ir::Program& program) {
   return std::ranges::any_of(program.definitions, [&](const ir::Definition& definition) {
-    const auto is_open = [&](ir::Expr loop) {
-      return ir::is_guarded(program.graph, program.graph[loop]) &&
-             program.graph.as_integer(program.graph[program.graph[loop].counter()].operands[0]) != 1;
-    };
+    const auto is_while = [&](ir::Expr loop) { return ir::is_while(program.graph, program.graph[loop]); };
     return std::holds_alternative<ir::Repeat>(definition.operation) ||
            std::ranges::any_of(ir::find_all(program.graph, ir::expressions_of(definition.operation), ir::Op::loop),
-                               is_open);
+                               is_while);
   });
 }
 

@@ -23,8 +23,7 @@ std::int64_t likely_count(const ir::Graph& graph, const ir::Node& loop) {
 
 std::optional<std::int64_t> unroll_count(const ir::Graph& graph, const ir::Node& loop, std::int64_t body_size) {
   const std::optional<std::int64_t> count = graph.as_integer(count_of(graph, loop));
-  const bool is_branch = count == 1 && ir::is_guarded(graph, loop);
-  if (!count || *count > max_unroll_count || is_branch) return std::nullopt;
+  if (!count || *count > max_unroll_count || ir::is_branch(graph, loop)) return std::nullopt;
   const std::int64_t copies = std::max<std::int64_t>(*count, 0);
   return copies <= 1 || copies * body_size <= max_unrolled_size ? std::optional(copies) : std::nullopt;
 }

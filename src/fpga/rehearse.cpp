@@ -7,7 +7,6 @@
 #include "fpga/host.hpp"
 #include "fpga/legalise.hpp"
 #include "ir/guard.hpp"
-#include "ir/traverse.hpp"
 #include "runtime/executor.hpp"
 
 namespace weft::fpga {
@@ -59,12 +58,6 @@ ir::Bits bits_that_count(DType type, ir::Bits value) {
   return ir::highest(type) | ir::highest(type) >> 1;  // The exponent, and the bit that makes it quiet.
 }
 
-bool may_never_end(const ir::Graph& graph, const compiler::Stage& stage) {
-  return std::ranges::any_of(ir::find_all(graph, stage.values, ir::Op::counter), [&](ir::Expr counter) {
-    return graph.as_integer(graph[counter].operands[0]) == ir::endless;
-  });
-}
-
 class Recorder final : public runtime::HostCode {
  public:
   Recorder(const Design& design, bool is_made_up, Recording& recording)
@@ -109,7 +102,7 @@ class Recorder final : public runtime::HostCode {
     }
     const ir::Interpreter last = interpreter_of(core.stages.back());
     // The processor cannot be stopped in a loop that made-up inputs keep from ending, so the interpreter goes first.
-    if (is_made_up_ && may_never_end(graph, core.stages.back()))
+    if (is_made_up_ && ir::may_never_end(graph, core.stages.back().values))
       for_each_position(core.stages.back().shape.size(), {}, whole,
                         [&](const Point& position) { last.run(arrays.frame(), position, registers); });
     for_each_output(core, box, [&](const Point& position, std::size_t result, std::size_t offset) {

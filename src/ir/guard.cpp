@@ -26,6 +26,17 @@ bool is_guarded(const Graph& graph, const Node& loop) {
   return guarded;
 }
 
+bool is_branch(const Graph& graph, const Node& loop) {
+  return graph.as_integer(graph[loop.counter()].operands[0]) == 1 && is_guarded(graph, loop);
+}
+
+bool is_while(const Graph& graph, const Node& loop) { return is_guarded(graph, loop) && !is_branch(graph, loop); }
+
+bool may_never_end(const Graph& graph, std::span<const Expr> values) {
+  return std::ranges::any_of(find_all(graph, values, Op::counter),
+                             [&](Expr counter) { return graph.as_integer(graph[counter].operands[0]) == endless; });
+}
+
 std::vector<Expr> guarded_loop(Graph& graph, Expr counter, std::span<const Expr> initial, std::vector<Expr> next) {
   const Expr guard = graph.carried(counter, 0, DType::boolean);
   next[0] = graph.apply(Op::bit_and, {guard, next[0]});
@@ -45,8 +56,7 @@ std::vector<Expr> narrow_guards(Graph& graph, std::span<const Expr> roots,
       const Node& loop = graph[expr];
       if (loop.op != Op::loop) continue;
       nest.push_back(expr);
-      if (is_guarded(graph, loop) && graph.as_integer(graph[loop.counter()].operands[0]) != 1)
-        conditions.emplace(expr, condition(nest));
+      if (is_while(graph, loop)) conditions.emplace(expr, condition(nest));
       visit(order.body(loop));
       nest.pop_back();
     }

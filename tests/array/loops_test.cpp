@@ -1,5 +1,6 @@
 // Loops whose length or whose arrays' lengths depend on the data.
 #include "support/buffers.hpp"
+#include "support/collatz.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
 
@@ -10,13 +11,6 @@ using ::testing::ElementsAre;
 using Arrays = std::vector<Array>;
 
 WEFT_DEVICE_SUITE(Loops, all_devices);
-
-Array collatz_steps(const Array& start, const std::optional<Extent>& limit = {}) {
-  return while_loop(
-      {start, 0}, [](const Arrays& c, const Array&) { return c[0] != 1; },
-      [](const Arrays& c, const Array&) { return Arrays{where(c[0] & 1, 3 * c[0] + 1, c[0] >> 1), c[1] + 1}; },
-      limit)[1];
-}
 
 // From 0 the loop never ends, and that is what an unused lane holds.
 TEST_P(Loops, EachElementStopsByItself) {

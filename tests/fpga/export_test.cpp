@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "fpga/simulation.hpp"
+#include "support/collatz.hpp"
 #include "support/errors.hpp"
 
 namespace weft::testing {

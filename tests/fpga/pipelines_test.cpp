@@ -3,6 +3,7 @@
 
 #include "devices/random_program.hpp"
 #include "fpga/simulation.hpp"
+#include "support/collatz.hpp"
 #include "support/errors.hpp"
 
 namespace weft::testing {
@@ -69,10 +70,12 @@ TEST(RandomPrograms, OfStencilsAgreeWithTheReference) {
   }
 }
 
+Array steps_from(const Array& start) { return cast(collatz_steps(start), int32); }
+
 // The spare lanes are given 0.
 TEST(Loops, EndForEachElementAndKeepTheOrder) {
   const Array x = input("x", int32, {"n"});
-  const Pair pair(program_of({x}, {collatz_steps(x)}), Simulation({.lanes = 2, .stalls = 30}));
+  const Pair pair(program_of({x}, {steps_from(x)}), Simulation({.lanes = 2, .stalls = 30}));
   for (const int count : {1, 2, 101}) pair.expect_agreement({{"x", eval(iota(count, int32) + 1)}});
 }
 
@@ -82,7 +85,7 @@ TEST(Loops, NestAndFollowEachOther) {
   const auto mix = [](const Array& total, const Array& element) { return total * 3 + element; };
   const Array nested = fold(y, x, [&](const Array& total, const Array& row) {
     const Array first = fold(row, total, mix);
-    return fold(row, collatz_steps((first & 15) + 1), mix) ^ fold(row, x, mix);
+    return fold(row, steps_from((first & 15) + 1), mix) ^ fold(row, x, mix);
   });
   const Array long_sums = sum(cast(expand_dims(x, 1) ^ iota(y.extent(1) * 100, int32), float32), 1);
   const Pair pair(program_of({x, y}, {nested, fold(flatten(y), nested, mix), long_sums}),
@@ -95,10 +98,10 @@ TEST(Loops, NestAndFollowEachOther) {
 TEST(Loops, SpareElementsThatHaveLeftAndNestsThatAllShare) {
   const Array x = input("x", int32, {"n"});
   const Array y = input("y", int32, {"m"});
-  const auto step = [](const std::vector<Array>& at, const Array&) { return std::vector{collatz_steps(at[0])}; };
+  const auto step = [](const std::vector<Array>& at, const Array&) { return std::vector{steps_from(at[0])}; };
   const Array twice = while_loop({y}, [](const auto& at, const Array&) { return at[0] > 0; }, step, 2)[0];
   const Array shared = fold(y, zeros(x.shape(), int32), [](const Array& total, const Array& row) {
-    return total + collatz_steps((total & 7) + row + 1);
+    return total + steps_from((total & 7) + row + 1);
   });
   Pair(program_of({x, y}, {twice, shared + x + 100 * shift(x, 1, 0, Edge::clamp)}), Simulation({.lanes = 2}))
       .expect_agreement({{"x", eval(iota(9, int32))}, {"y", eval(iota(5, int32))}});

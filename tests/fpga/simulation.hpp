@@ -95,15 +95,6 @@ inline Program program_of(const std::vector<Array>& inputs, const std::vector<Ar
 
 inline Extent extent_named(const std::string& name, std::int64_t usual) { return Extent(parameter(name, usual)); }
 
-/// From 0 it never ends.
-inline Array collatz_steps(const Array& x) {
-  const auto step = [](const std::vector<Array>& at, const Array&) {
-    return std::vector{where((at[0] & 1) == 0, at[0] >> 1, 3 * at[0] + 1), at[1] + 1};
-  };
-  return while_loop(
-      {x, zeros(x.shape(), DType::int32)}, [](const auto& at, const Array&) { return at[0] != 1; }, step)[1];
-}
-
 inline Program nbody_program() {
   const Array bodies = input("bodies", DType::float32, {"N", 7});
   return program_of({bodies}, {library::nbody(bodies, extent_named("steps", 1), 0.01, parameter("softening", 0.01))});
