@@ -52,7 +52,7 @@ bool is_small_table_of_maths(const ir::Graph& graph, const Stage& stage) {
 // These give the reason why the host does the work, or none.
 std::string keeps_stage(const ir::Graph& graph, const Stage& stage) {
   if (compiler::long_axes(graph, stage.shape) == 0) return "it has only a few elements";
-  return is_small_table_of_maths(graph, stage) ? "it is a small table of a maths function that has no hardware" : "";
+  return is_small_table_of_maths(graph, stage) ? "it is a small table of a maths function" : "";
 }
 
 std::string keeps_chain(const ir::Graph& graph, const Chain& chain) {

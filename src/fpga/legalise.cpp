@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ir/maths.hpp"
 #include "ir/rewrite.hpp"
 
 namespace weft::fpga {
@@ -26,6 +27,7 @@ class Legaliser {
 
   std::optional<Expr> operator()(Expr old, std::span<const Expr> operands) {
     const ir::Node& node = graph_[old];
+    if (node.op == Op::exp && node.type == DType::float64) return ir::expand_float64_exp(graph_, operands[0]);
     if (!ir::is_arithmetic(node.op) || !has_hardware(node)) return std::nullopt;
     const Expr a = operands.front();
     const Expr b = operands.back();

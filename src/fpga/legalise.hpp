@@ -11,9 +11,9 @@ namespace weft::fpga {
 /// False for the functions of a maths library, and for the remainder of floats.
 bool has_hardware(const ir::Node& node);
 
-/// The values with no `abs`, `rsqrt`, `rem`, `floor_div`, `mod`, `copysign`, minimum or maximum, no signed division, no
-/// `neg` of a float, and no cast to bool or from bool to a float. Their bits are the same, except that `rsqrt` is now
-/// 1 / sqrt. What has no hardware stays.
+/// The values with no `abs`, `rsqrt`, `exp`, `rem`, `floor_div`, `mod`, `copysign`, minimum or maximum, no signed
+/// division, no `neg` of a float, and no cast to bool or from bool to a float. Their bits are the same, except that
+/// `rsqrt` is now 1 / sqrt, and float64 `exp` a polynomial. Whatever else has no hardware stays.
 std::vector<ir::Expr> legalise(ir::Graph& graph, std::span<const ir::Expr> values);
 
 /// The values with every load made safe to interpret anywhere: what is out of range is 0.

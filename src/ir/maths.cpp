@@ -1,4 +1,4 @@
-// The polynomials are fits at Chebyshev points of the reduced ranges, rounded to float32.
+// The float32 polynomials are fits at Chebyshev points of the reduced ranges. That for float64 is Taylor's.
 #include "ir/maths.hpp"
 
 #include <array>
@@ -10,38 +10,91 @@
 namespace weft::ir {
 namespace {
 
-using Limits = std::numeric_limits<float>;
+template <class Real>
+struct Format;
 
-constexpr int fraction_bits = Limits::digits - 1;
-constexpr int exponent_bias = Limits::max_exponent - 1;
+template <>
+struct Format<float> {
+  using Integer = std::int32_t;
+  // ln 2 in two parts. The first is short, so that its product with an exponent is exact.
+  static constexpr float ln2_high = 0x1.62ep-1F;  // NOLINT(modernize-use-std-numbers)
+  static constexpr auto ln2_low = static_cast<float>(std::numbers::ln2 - ln2_high);
+  // From these on, `exp` is 0 or infinite.
+  static constexpr float exp_least = -104;
+  static constexpr float exp_most = 89;
+  static constexpr std::array exp_series{1.3926204e-03F, 8.363195e-03F, 4.1666556e-02F, 1.6666576e-01F, 0.5F};
+};
 
-// ln 2 in two parts. The first is short, so that its product with an exponent is exact.
-constexpr float ln2_high = 0x1.62ep-1F;  // NOLINT(modernize-use-std-numbers)
-constexpr auto ln2_low = static_cast<float>(std::numbers::ln2 - ln2_high);
+template <>
+struct Format<double> {
+  using Integer = std::int64_t;
+  static constexpr double ln2_high = 0x1.62e42feep-1;  // NOLINT(modernize-use-std-numbers)
+  static constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+  static constexpr double exp_least = -746;
+  static constexpr double exp_most = 710;
+  static constexpr std::array exp_series{1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800,
+                                         1.0 / 362880,     1.0 / 40320,     1.0 / 5040,     1.0 / 720,
+                                         1.0 / 120,        1.0 / 24,        1.0 / 6,        1.0 / 2};
+};
 
 // pi / 2 in three parts.
 constexpr std::array quarter_turn{0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
-constexpr float rounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
 
-class Expander {
+// What is alike in both widths.
+template <class Real>
+class Expander : protected Format<Real> {
  public:
   explicit Expander(Graph& graph) : graph_(graph) {}
 
   // x = n ln 2 + r, and exp(x) = 2^n (1 + r + r^2 P(r)).
   Expr exp(Expr x) {
-    constexpr std::array p{1.3926204e-03F, 8.363195e-03F, 4.1666556e-02F, 1.6666576e-01F, 0.5F};
-    x = graph_.select(less(x, real(-104)), real(-104), x);
-    x = graph_.select(less(real(89), x), real(89), x);
-    const Expr rounded = fma(x, real(std::numbers::log2e_v<float>), real(rounder));
+    x = graph_.select(less(x, real(Own::exp_least)), real(Own::exp_least), x);
+    x = graph_.select(less(real(Own::exp_most), x), real(Own::exp_most), x);
+    const Expr rounded = fma(x, real(std::numbers::log2e_v<Real>), real(rounder));
     const Expr n = graph_.sub(rounded, real(rounder));
-    const Expr r = fma(n, real(-ln2_low), fma(n, real(-ln2_high), x));
-    const Expr near_one = graph_.add(fma(graph_.mul(r, r), polynomial(p, r), r), real(1));
+    const Expr r = fma(n, real(-Own::ln2_low), fma(n, real(-Own::ln2_high), x));
+    const Expr near_one = graph_.add(fma(graph_.mul(r, r), polynomial(Own::exp_series, r), r), real(1));
 
     // In two halves, since 2^n itself may not be a normal number.
     const Expr exponent = graph_.sub(bits_of(rounded), bits_of(real(rounder)));
     const Expr half = graph_.apply(Op::shr, {exponent, integer(1)});
     return graph_.mul(graph_.mul(near_one, power_of_two(half)), power_of_two(graph_.sub(exponent, half)));
   }
+
+ protected:
+  using Own = Format<Real>;
+  using Integer = typename Own::Integer;
+  using Limits = std::numeric_limits<Real>;
+
+  static constexpr int fraction_bits = Limits::digits - 1;
+  static constexpr int exponent_bias = Limits::max_exponent - 1;
+  static constexpr Real rounder =
+      Real{1.5} / Limits::epsilon();  // Adding it leaves the nearest integer in the low bits.
+
+  Expr real(Real value) { return graph_.constant(dtype_of<Real>(), to_bits(value)); }
+  Expr integer(Integer value) { return graph_.constant(dtype_of<Integer>(), to_bits(value)); }
+  Expr less(Expr a, Expr b) { return graph_.apply(Op::lt, {a, b}); }
+  Expr fma(Expr a, Expr b, Expr c) { return graph_.apply(Op::fma, {a, b, c}); }
+  Expr bits_of(Expr value) { return graph_.make(Op::bitcast, dtype_of<Integer>(), 0, {value}); }
+  Expr from_bits(Expr bits) { return graph_.make(Op::bitcast, dtype_of<Real>(), 0, {bits}); }
+
+  Expr power_of_two(Expr exponent) {
+    return from_bits(graph_.apply(Op::shl, {graph_.add(exponent, integer(exponent_bias)), integer(fraction_bits)}));
+  }
+
+  // The highest power's coefficient comes first.
+  Expr polynomial(std::span<const Real> coefficients, Expr x) {
+    Expr value = real(coefficients.front());
+    for (const Real coefficient : coefficients.subspan(1)) value = fma(value, x, real(coefficient));
+    return value;
+  }
+
+  Graph& graph_;
+};
+
+class Float32Expander : public Expander<float> {
+ public:
+  using Expander::Expander;
 
   // x = 2^n (1 + f), with 1 + f between 1/sqrt(2) and sqrt(2), and log(1 + f) = f + f^2 P(f).
   Expr log(Expr x) {
@@ -131,25 +184,6 @@ class Expander {
   }
 
   Expr both(Expr a, Expr b) { return graph_.apply(Op::bit_and, {a, b}); }
-  Expr real(float value) { return graph_.constant(DType::float32, to_bits(value)); }
-  Expr integer(int value) { return graph_.constant(DType::int32, to_bits(value)); }
-  Expr less(Expr a, Expr b) { return graph_.apply(Op::lt, {a, b}); }
-  Expr fma(Expr a, Expr b, Expr c) { return graph_.apply(Op::fma, {a, b, c}); }
-  Expr bits_of(Expr value) { return graph_.make(Op::bitcast, DType::int32, 0, {value}); }
-  Expr from_bits(Expr bits) { return graph_.make(Op::bitcast, DType::float32, 0, {bits}); }
-
-  Expr power_of_two(Expr exponent) {
-    return from_bits(graph_.apply(Op::shl, {graph_.add(exponent, integer(exponent_bias)), integer(fraction_bits)}));
-  }
-
-  // The highest power's coefficient comes first.
-  Expr polynomial(std::span<const float> coefficients, Expr x) {
-    Expr value = real(coefficients.front());
-    for (const float coefficient : coefficients.subspan(1)) value = fma(value, x, real(coefficient));
-    return value;
-  }
-
-  Graph& graph_;
 };
 
 }  // namespace
@@ -157,12 +191,14 @@ class Expander {
 std::optional<Expr> expand(Graph& graph, Op op, Expr x) {
   if (graph[x].type != DType::float32) return std::nullopt;
   switch (op) {
-    case Op::exp: return Expander(graph).exp(x);
-    case Op::log: return Expander(graph).log(x);
+    case Op::exp: return Float32Expander(graph).exp(x);
+    case Op::log: return Float32Expander(graph).log(x);
     case Op::sin:
-    case Op::cos: return Expander(graph).sine(x, op == Op::cos);
+    case Op::cos: return Float32Expander(graph).sine(x, op == Op::cos);
     default: return std::nullopt;
   }
 }
+
+Expr expand_float64_exp(Graph& graph, Expr x) { return Expander<double>(graph).exp(x); }
 
 }  // namespace weft::ir

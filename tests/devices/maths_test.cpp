@@ -56,7 +56,8 @@ struct Function {
 
 template <class T>
 bool has_fpga_hardware(const std::string& name) {
-  return name.ends_with("sqrt") || (sizeof(T) == 4 && std::set<std::string>{"exp", "log", "sin", "cos"}.contains(name));
+  return name.ends_with("sqrt") || name == "exp" ||
+         (sizeof(T) == 4 && std::set<std::string>{"log", "sin", "cos"}.contains(name));
 }
 
 template <class T>

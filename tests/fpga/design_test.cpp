@@ -83,7 +83,7 @@ TEST(Design, ListsWhatStaysOnTheHost) {
 TEST(Design, RefusesByNameWhatHasNoHardware) {
   const Array x = input("x", float32, {"n"});
   EXPECT_REFUSED(description_of(x, tanh(x)), "an FPGA core has no hardware for 'tanh' of float32");
-  EXPECT_REFUSED(description_of(x, exp(cast(x, float64))), "no hardware for 'exp' of float64");
+  EXPECT_REFUSED(description_of(x, log(cast(x, float64))), "no hardware for 'log' of float64");
   EXPECT_REFUSED(description_of(x, fmod(x, 3)), "no hardware for 'rem' of float32");
   EXPECT_REFUSED(description_of(x, fft(x)), "an FPGA core has no Fourier transform");
   EXPECT_REFUSED(design_of(program_of({x}, {library::denoise(x, {.wavelet = "db10"})}), 64),

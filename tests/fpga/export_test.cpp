@@ -71,7 +71,7 @@ TEST(Export, IsCleanToTheLinter) {
        {nbody_program(), match_program(), program_of({image}, {library::blur(image, 1.0, 2)}),
         program_of({atoms}, {library::charge_map(atoms, array({0.0, 0.0, 0.0}), grid, 0.5)}),
         program_of({}, {library::price({.asian = true}, extent_named("steps", 8), extent_named("paths", 100), 0)}),
-        program_of({x}, {cast(floor(sqrt(x) / x), uint8) << cast(x, uint8), sin(cast(x, float32)),
+        program_of({x}, {cast(floor(sqrt(x) / x), uint8) << cast(x, uint8), sin(cast(x, float32)), exp(x),
                          (cast(x, uint32) >> 40) > cast(x, uint32)})}) {
     const Folder folder(program, "linted", {.synthesis = false});
     EXPECT_TRUE(folder.makes("lint")) << folder.log();

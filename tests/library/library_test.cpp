@@ -43,7 +43,6 @@ Numbers plain_blur(const Numbers& image, int height, int width, double sigma, in
 }
 
 TEST_P(Library, Blur) {
-  WEFT_SKIP_ON_FPGA("float64 exp, for weights of a run-time length");
   const Buffer image = noise({19, 45});
   for (const auto& [edge, radius] :
        {std::pair{Edge::clamp, 3}, {Edge::wrap, 25}, {Edge::mirror, 40}, {Edge::zero, 5}}) {
@@ -53,7 +52,6 @@ TEST_P(Library, Blur) {
 }
 
 TEST_P(Library, BlurRoundsAnIntegerImageOnce) {
-  WEFT_SKIP_ON_FPGA("float64 exp, for weights of a run-time length");
   const Array image = array(noise({20, 30, 3}, DType::uint8));
   const Numbers green = plain_blur(values<double>(cast(take(image, 1, 2), DType::float64)), 20, 30, 2, 8, Edge::clamp);
   const Array blurred = library::blur(image, 2, 8);
