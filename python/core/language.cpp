@@ -5,6 +5,8 @@
 #include <complex>
 
 #include "array/node.hpp"
+#include "array/parts.hpp"
+#include "array/shapes.hpp"
 #include "base/dtype.hpp"
 #include "base/edge.hpp"
 #include "base/errors.hpp"
@@ -130,11 +132,10 @@ const std::map<std::string, Binary> binaries{{"add", operator+ },
                                                                {"arctan2", atan2}};
 
 // Like a Python number, it takes the type of a float array that it meets.
-Array weak_parameter(const std::string& name, Scalar value) {
-  return lazy::make("parameter", {.kind = lazy::Elementwise{ir::Op::cast},
-                                  .type = value.dtype(),
-                                  .operands = {parameter(name, value)},
-                                  .weak = true});
+Array weaken(const Array& number) {
+  if (is_complex(number.dtype())) return lazy::pair(weaken(real(number)), weaken(imag(number)));
+  return lazy::make(
+      "number", {.kind = lazy::Elementwise{ir::Op::cast}, .type = number.dtype(), .operands = {number}, .weak = true});
 }
 
 Taps taps_of(Args a) { return {a[2].whole(), a[3].edge(), a[4].whole(), a[5].maybe(&Given::whole)}; }
@@ -143,13 +144,16 @@ const std::map<std::string, Array (*)(Args)> others{
     {"number", [](Args a) { return a[0].array(); }},
     {"data", [](Args a) { return array(borrow(a[0].object)); }},
     {"input", [](Args a) { return input(a[0].text(), a[1].type(), a[2].shape()); }},
-    {"parameter", [](Args a) { return weak_parameter(a[0].text(), scalar_of(a[1].object)); }},
+    {"parameter", [](Args a) { return weaken(parameter(a[0].text(), scalar_of(a[1].object))); }},
+    {"weaken", [](Args a) { return weaken(a[0]); }},
+    {"complex", [](Args a) { return complex(a[0], a[1]); }},
     {"coordinate", [](Args a) { return coordinate(a[0].shape(), a[1].whole(), a[2].type()); }},
     {"cast", [](Args a) { return cast(a[0], a[1].type()); }},
     {"where", [](Args a) { return where(a[0], a[1], a[2]); }},
     {"slice",
      [](Args a) {
-       return slice(a[0], a[1].whole(), a[2].maybe(&Given::extent), a[3].maybe(&Given::extent), a[4].whole());
+       const auto step = a[4].object.cast<std::int64_t>();
+       return slice(a[0], a[1].whole(), a[2].maybe(&Given::extent), a[3].maybe(&Given::extent), step);
      }},
     {"reshape", [](Args a) { return reshape(a[0], a[1].shape()); }},
     {"expand_dims", [](Args a) { return expand_dims(a[0], a[1].whole()); }},
@@ -212,6 +216,9 @@ py::list shape_of(const Array& array) {
   return shape;
 }
 
+// Whether it depends on what a fold carries, and so can be used only element by element.
+bool is_carried(const Array& array) { return std::ranges::any_of(lazy::node_of(array).scopes, &lazy::Scope::carried); }
+
 std::vector<std::pair<std::string, std::string>> names_of(const std::vector<catalog::Port>& ports) {
   std::vector<std::pair<std::string, std::string>> names;
   for (const catalog::Port& port : ports) names.emplace_back(port.name, port.alias);
@@ -219,16 +226,17 @@ std::vector<std::pair<std::string, std::string>> names_of(const std::vector<cata
 }
 
 // Its settings become parameters whose defaults are their values.
-Arrays build(const catalog::Entry& entry, Arrays inputs, const std::vector<std::string>& settings,
+Arrays build(const catalog::Entry& entry, const Arrays& given, const std::vector<std::string>& settings,
              const std::string& prefix) {
-  for (std::size_t k = 0; const catalog::Port& port : entry.inputs) {
-    Array& given = inputs.at(k++);
-    given = catalog::converted_for(port, catalog::reshaped_for(port, given, "the array"), "the array");
+  std::vector<catalog::Labelled> inputs;
+  for (const catalog::Port& port : entry.inputs) {
+    const Array reshaped = catalog::reshaped_for(port, given.at(inputs.size()), "the array");
+    inputs.emplace_back(catalog::converted_for(port, reshaped, "the array"));
   }
   std::vector<Argument> parameters;
-  Arrays results = entry.build(inputs, {{entry.parameters, settings}, parameters, false, prefix});
-  results.erase(results.begin() + std::ssize(entry.outputs), results.end());
-  return results;
+  const std::vector<catalog::Labelled> results =
+      entry.build(inputs, {{entry.parameters, settings}, parameters, false, prefix});
+  return {results.begin(), results.end()};
 }
 
 }  // namespace
@@ -237,8 +245,11 @@ void bind_language(py::module_& module) {
   py::class_<Array>(module, "Node")
       .def_property_readonly("dtype", [](const Array& array) { return name_of(array.dtype()); })
       .def_property_readonly("ndim", &Array::rank)
-      .def_property_readonly("shape", shape_of);
+      .def_property_readonly("shape", shape_of)
+      .def_property_readonly("is_weak", [](const Array& array) { return lazy::node_of(array).weak; })
+      .def_property_readonly("is_carried", is_carried);
   module.def("apply", apply);
+  module.def("surely_equal", [](const Array& a, const Array& b) { return lazy::surely_equal(Extent(a), Extent(b)); });
 
   py::class_<catalog::Entry>(module, "Entry")
       .def(py::init([](const std::string& name, const std::vector<std::string>& settings) {

@@ -1,6 +1,8 @@
 """How arguments and results pass, and when a function is traced again."""
 
 import array
+import copy
+import pickle
 import signal
 import subprocess
 import sys
@@ -166,3 +168,70 @@ except KeyboardInterrupt:
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100, check=False)
     assert (done.returncode, done.stdout) == (0, "[2.]\n"), done.stderr
+
+
+class Doubling(np.ndarray):
+    def __add__(self, other):
+        return np.asarray(self) + 2 * other
+
+
+class Labelled:
+    def __array__(self, dtype=None, copy=None):
+        return np.ones((2, 2))
+
+    def __array_ufunc__(self, *arguments, **keywords):
+        return NotImplemented
+
+
+@pytest.mark.parametrize(
+    "value, words",
+    [
+        (np.ones((2, 2)).view(np.matrix), "the operations of a numpy.matrix are not those of an array"),
+        (np.ma.masked_less(np.eye(2), 1), "a masked array would lose its mask"),
+        (np.ones((2, 2)).view(Doubling), "test_jit.Doubling"),
+        (Labelled(), "test_jit.Labelled"),
+    ],
+)
+def test_an_array_whose_operators_mean_something_else_is_refused(value, words):
+    function, x = weft.jit(lambda a, b: a * b), np.ones((2, 2))
+    function(x, x)
+    for call in lambda: function(x, value), lambda: weft.jit(lambda a: a * value + value * a)(x):
+        with pytest.raises(weft.InputError, match=words):
+            call()
+
+
+def test_a_subclass_that_only_stores_its_elements_otherwise_is_taken(tmp_path):
+    mapped = np.memmap(tmp_path / "x", "f4", "w+", shape=3)
+    assert weft.jit(lambda x: x + 1)(mapped).tolist() == [1, 1, 1]
+    np.testing.assert_allclose(weft.blur(np.ones((9, 9)).view(np.matrix)), 1)
+
+
+@weft.jit
+def decorated(x, k=2):
+    return x * k
+
+
+def plain(x):
+    return x * 2
+
+
+class Model:
+    @weft.jit(device="reference")
+    def doubled(self, x):
+        return x * 2
+
+
+def test_functions_and_graphs_can_be_pickled_and_copied(tmp_path):
+    x = np.ones(3)
+    decorated.save(tmp_path / "f.json", x, 5)
+    graph = weft.load(tmp_path / "f.json", {"0.k": 2})
+    (tmp_path / "f.json").unlink()
+    for function in decorated, weft.jit(plain), weft.jit(decorated), Model().doubled, graph:
+        for _ in "before", "after":
+            for twin in pickle.loads(pickle.dumps(function)), copy.copy(function), copy.deepcopy(function):
+                assert twin(x).tolist() == [2, 2, 2]
+            function(x)
+    assert pickle.loads(pickle.dumps(decorated)) is decorated
+    assert copy.deepcopy(weft.jit(lambda x: copy.deepcopy(x) + 1))(x).tolist() == [2, 2, 2]
+    with pytest.raises(weft.InputError, match="unknown device 'cuba'"):
+        pickle.loads(pickle.dumps(weft.jit(plain, device="cuba")))(x)

@@ -13,7 +13,7 @@ import ssl as _ssl  # noqa: F401
 
 import numpy as _numpy  # noqa: F401
 
-from . import _core
+from . import _core, _numbers  # noqa: F401
 from . import ms as ms
 from . import random as random
 from ._array import Array as Array
@@ -25,13 +25,16 @@ from ._creation import *
 from ._elementwise import *
 from ._files import read as read
 from ._files import write as write
+from ._indexing import *
 from ._jit import Jitted as Jitted
 from ._jit import ProgramWarning as ProgramWarning
 from ._jit import jit as jit
+from ._linear import *
 from ._loops import *
 from ._programs import *
 from ._reductions import *
 from ._stencils import *
+from ._ufuncs import *
 from ._views import *
 
 __version__: str = _core.version

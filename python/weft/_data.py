@@ -11,6 +11,15 @@ TYPES = frozenset(
     ["bool", "float32", "float64", "complex64", "complex128"]
     + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 )
+# A subclass of ndarray that has its own version of any of these may compute something else than its elements would.
+OPERATORS = [
+    "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor", "lshift", "rshift",
+]
+BEHAVIOUR = [
+    *(f"__{side}{name}__" for name in OPERATORS for side in ("", "r")),
+    *(f"__{name}__" for name in ["eq", "ne", "lt", "le", "gt", "ge", "neg", "abs", "invert"]),
+    *["__array_ufunc__", "__array_function__", "sum", "prod", "mean", "std", "var", "min", "max", "dot", "ravel"],
+]
 
 
 def type_name(dtype: Any) -> str:
@@ -42,3 +51,19 @@ def as_contiguous(value: Any) -> NDArray[Any]:
         value = np.from_dlpack(value)
     array = np.asarray(value)
     return np.require(array, np.dtype(type_name(array.dtype)), ["C", "A"])
+
+
+def _has_own_operations(kind: type) -> bool:
+    if issubclass(kind, np.ndarray):
+        return any(getattr(kind, name) is not getattr(np.ndarray, name) for name in BEHAVIOUR)
+    # Tables and quantities, which align by labels or carry units, take over NumPy's ufuncs. DLPack is for bare tensors.
+    return getattr(kind, "__array_ufunc__", None) is not None and not hasattr(kind, "__dlpack__")
+
+
+def as_plain_array(value: Any) -> NDArray[Any]:
+    """As `as_contiguous`, for an operand of NumPy's operations, which must mean for it what they do for an ndarray."""
+    kind = type(value)
+    if kind is not np.ndarray and not isinstance(value, np.ma.MaskedArray) and _has_own_operations(kind):
+        name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
+        raise InputError(f"the operations of a {name} are not those of an array; convert it with numpy.asarray")
+    return as_contiguous(value)

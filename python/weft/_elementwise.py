@@ -1,155 +1,144 @@
-"""Operations on each element. They broadcast and promote as NumPy 2 does."""
+"""The operations on each element that are not ufuncs."""
 
 import operator
-from collections.abc import Callable
+from typing import Any, overload
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from ._array import FUNCTIONS, Array, Operand, apply, as_array, cast, combine, like_numpy
+from ._array import FUNCTIONS, Array, Number, Operand, apply, as_array, cast, like_numpy, strong
+from ._broadcasting import broadcastable
+from ._core import InputError
+from ._guards import decide
+from ._indexing import nonzero
+from ._keywords import check_casting, check_layout, check_out
+from ._promotion import as_operand, common_type, convert, is_weak, type_of, weak_if_all_are
+from ._ufuncs import arctan2, greater_equal, less_equal, maximum, minimum, positive, rint
 
-__all__ = [
-    "abs", "absolute", "add", "angle", "arccos", "arcsin", "arctan", "arctan2", "astype", "bitwise_and",
-    "bitwise_or", "bitwise_xor", "cbrt", "ceil", "clip", "conj", "conjugate", "copysign", "cos", "cosh", "divide",
-    "equal", "erf", "exp", "exp2", "expm1", "floor", "floor_divide", "fmax", "fmin", "fmod", "greater",
-    "greater_equal", "hypot", "imag", "invert", "isfinite", "isinf", "isnan", "left_shift", "less", "less_equal",
-    "log", "log10", "log1p", "log2", "logical_and", "logical_not", "logical_or", "logical_xor", "maximum",
-    "minimum", "mod", "multiply", "negative", "not_equal", "power", "real", "reciprocal", "remainder",
-    "right_shift", "rint", "round", "rsqrt", "sign", "sin", "sinh", "sqrt", "square", "subtract", "tan", "tanh",
-    "true_divide", "trunc", "trunc_divide", "where",
-]
+__all__ = ["angle", "astype", "clip", "imag", "real", "round", "where"]
 
 
-def _unary(name: str, summary: str) -> Callable[[Operand], Array]:
-    def function(x: Operand) -> Array:
-        return combine(name, x)
-
-    function.__name__, function.__qualname__, function.__doc__ = name, name, summary
-    return function
-
-
-def _binary(name: str, summary: str) -> Callable[[Operand, Operand], Array]:
-    def function(a: Operand, b: Operand) -> Array:
-        return combine(name, a, b)
-
-    function.__name__, function.__qualname__, function.__doc__ = name, name, summary
-    return function
-
-
-negative = _unary("negative", "-x.")
-invert = _unary("invert", "~x.")
-logical_not = _unary("logical_not", "Whether each is zero.")
-abs = _unary("abs", "The magnitude.")
-sign = _unary("sign", "-1, 0 or 1.")
-square = _unary("square", "x * x.")
-isnan = _unary("isnan", "Whether each is NaN.")
-isinf = _unary("isinf", "Whether each is infinite.")
-isfinite = _unary("isfinite", "Whether each is neither infinite nor NaN.")
-floor = _unary("floor", "Rounds down.")
-ceil = _unary("ceil", "Rounds up.")
-trunc = _unary("trunc", "Rounds towards 0.")
-sqrt = _unary("sqrt", "The square root.")
-rsqrt = _unary("rsqrt", "1 / sqrt(x) within 4 ULP, and much faster.")
-cbrt = _unary("cbrt", "The cube root.")
-exp = _unary("exp", "e ** x.")
-exp2 = _unary("exp2", "2 ** x.")
-expm1 = _unary("expm1", "exp(x) - 1, accurate near 0.")
-log = _unary("log", "The natural logarithm.")
-log2 = _unary("log2", "The logarithm to base 2.")
-log10 = _unary("log10", "The logarithm to base 10.")
-log1p = _unary("log1p", "log(1 + x), accurate near 0.")
-sin = _unary("sin", "The sine of radians.")
-cos = _unary("cos", "The cosine of radians.")
-tan = _unary("tan", "The tangent of radians.")
-arcsin = _unary("arcsin", "The inverse of sin.")
-arccos = _unary("arccos", "The inverse of cos.")
-arctan = _unary("arctan", "The inverse of tan.")
-sinh = _unary("sinh", "The hyperbolic sine.")
-cosh = _unary("cosh", "The hyperbolic cosine.")
-tanh = _unary("tanh", "The hyperbolic tangent.")
-erf = _unary("erf", "The error function.")
-real = _unary("real", "The real part.")
-imag = _unary("imag", "The imaginary part.")
-conj = _unary("conj", "The complex conjugate.")
-angle = _unary("angle", "A complex number's angle, from -pi to pi.")
-
-add = _binary("add", "a + b.")
-subtract = _binary("subtract", "a - b.")
-multiply = _binary("multiply", "a * b.")
-divide = _binary("divide", "a / b.")
-floor_divide = _binary("floor_divide", "a // b. An integer over 0 gives 0.")
-remainder = _binary("remainder", "a % b, which has the sign of b.")
-fmod = _binary("fmod", "The remainder with the sign of a.")
-trunc_divide = _binary("trunc_divide", "The quotient, rounded towards 0.")
-bitwise_and = _binary("bitwise_and", "a & b.")
-bitwise_or = _binary("bitwise_or", "a | b.")
-bitwise_xor = _binary("bitwise_xor", "a ^ b.")
-left_shift = _binary("left_shift", "a << b.")
-right_shift = _binary("right_shift", "a >> b.")
-equal = _binary("equal", "a == b.")
-not_equal = _binary("not_equal", "a != b.")
-less = _binary("less", "a < b.")
-less_equal = _binary("less_equal", "a <= b.")
-greater = _binary("greater", "a > b.")
-greater_equal = _binary("greater_equal", "a >= b.")
-logical_and = _binary("logical_and", "Whether both are not zero.")
-logical_or = _binary("logical_or", "Whether either is not zero.")
-minimum = _binary("minimum", "The lesser, or NaN if either is.")
-maximum = _binary("maximum", "The greater, or NaN if either is.")
-fmin = _binary("fmin", "The lesser, passing over a NaN.")
-fmax = _binary("fmax", "The greater, passing over a NaN.")
-copysign = _binary("copysign", "The magnitude of a with the sign of b.")
-hypot = _binary("hypot", "sqrt(a * a + b * b), without overflow.")
-arctan2 = _binary("arctan2", "The angle of the point (x, y) = (b, a).")
-
-absolute, conjugate, mod, true_divide = abs, conj, remainder, divide
-
-
-def astype(x: Operand, dtype: DTypeLike) -> Array:
+def astype(
+    x: Operand,
+    dtype: DTypeLike,
+    order: str = "K",
+    casting: str = "unsafe",
+    subok: bool = True,
+    copy: bool = True,
+    *,
+    device: str | None = None,
+) -> Array:
     """Floats truncate and saturate to integers, with NaN as 0. Integers wrap."""
-    return cast(x, dtype)
+    array = as_array(x)
+    check_layout(order, device)
+    check_casting(array.dtype, dtype, casting)
+    return cast(array, dtype)
 
 
-def power(a: Operand, b: Operand) -> Array:
-    """a ** b. An integer to a negative integer power is an error. A float's third and fourth powers are products."""
-    if type(b) is int and b in (3, 4) and as_array(a).dtype.kind == "f":
-        return multiply(square(a), a) if b == 3 else square(square(a))
-    return combine("power", a, b)
+def _part(name: str, value: Operand) -> Array:
+    """That of a Python number is a Python number."""
+    return Number.of(apply(name, +value)) if isinstance(value, Number) else apply(name, as_array(value))
 
 
-def reciprocal(x: Operand) -> Array:
-    """1 / x, in the type of x."""
-    return trunc_divide(1, x) if as_array(x).dtype.kind in "iu" else divide(1, x)
+def real(val: Operand) -> Array:
+    """The real part."""
+    return _part("real", val)
 
 
-def logical_xor(a: Operand, b: Operand) -> Array:
-    """Whether exactly one is not zero."""
-    return logical_not(a) != logical_not(b)
+def imag(val: Operand) -> Array:
+    """The imaginary part."""
+    return _part("imag", val)
 
 
-def rint(x: Operand) -> Array:
-    """The nearest whole number, as a float. Ties go to the even one."""
-    return apply("round", multiply(x, 1.0))
+def angle(z: Operand, deg: bool = False) -> Array:
+    """A complex number's angle, from -pi to pi, or in degrees."""
+    array = as_array(z)
+    radians = arctan2(imag(array), real(array)) if array.dtype.kind == "c" else arctan2(0, array)
+    return radians * (180 / np.pi) if deg else radians
 
 
-def round(x: Operand, decimals: int = 0) -> Array:
+def round(a: Operand, decimals: int = 0, out: None = None) -> Array:
     """To that many decimals, with ties to even."""
-    array, decimals = as_array(x), operator.index(decimals)
-    if decimals == 0 or (decimals > 0 and array.dtype.kind in "iu"):
-        return apply("round", array)
-    scale = 10.0 ** max(decimals, -decimals)
+    check_out(out)
+    array, decimals = as_array(a), operator.index(decimals)
+    if array.dtype.kind == "c":
+        return apply("complex", round(real(array), decimals), round(imag(array), decimals))
+    if decimals >= 0 and array.dtype.kind in "iu":
+        return array
+    if decimals == 0:
+        return rint(array)
+    if array.dtype == bool:
+        raise InputError("round: booleans have no decimals")
+    scale = float(f"1e{abs(decimals)}")
     return cast(rint(array * scale) / scale if decimals > 0 else rint(array / scale) * scale, array.dtype)
 
 
-def where(condition: Operand, a: Operand, b: Operand) -> Array:
-    """a where the condition is not zero, and otherwise b. Both are always computed."""
-    return combine("where", not_equal(condition, False), a, b)
+@overload
+def where(condition: Operand) -> tuple[Array, ...]: ...
 
 
-def clip(x: Operand, min: Operand | None = None, max: Operand | None = None) -> Array:
-    """x, kept within the bounds that are given."""
-    raised = as_array(x) if min is None else maximum(x, min)
-    return raised if max is None else minimum(raised, max)
+@overload
+def where(condition: Operand, x: Operand, y: Operand) -> Array: ...
+
+
+def where(condition: Operand, x: Operand | None = None, y: Operand | None = None) -> Any:
+    """x where the condition is not zero, and otherwise y. Both are always computed. With neither, it is `nonzero`."""
+    if x is None and y is None:
+        return nonzero(condition)
+    if x is None or y is None:
+        raise InputError("where: give both x and y, or neither")
+    choices = [as_operand(x), as_operand(y)]
+    common = common_type(choices)
+    arrays = broadcastable([convert(condition, bool), *(convert(each, common) for each in choices)])
+    return weak_if_all_are(apply("where", *arrays), [condition, *choices])
+
+
+def _bounds_within(limits: "np.iinfo[Any]", low: Any, high: Any) -> list[Any]:
+    """A Python int that no element can pass is no bound, even if the type cannot hold it."""
+    are_ints = [each is not None and is_weak(each) and type_of(each).kind == "i" for each in (low, high)]
+    keeps_type = all(is_int or each is None for is_int, each in zip(are_ints, (low, high)))
+    sides = [(int(limits.min), less_equal, "maximum"), (int(limits.max), greater_equal, "minimum")]
+    bounds = []
+    for bound, is_int, (limit, is_beyond, nearer) in zip((low, high), are_ints, sides):
+        if is_int and isinstance(bound, Array) and keeps_type:
+            # One compile serves all values, since the limit clips nothing either.
+            bound = apply("weaken", apply(nearer, bound, min(limit, 2**63 - 1)))
+        elif is_int and decide(is_beyond(bound, limit)._node, "a bound of clip lies outside the type"):
+            bound = None
+        bounds.append(bound)
+    return bounds
+
+
+def clip(
+    a: Operand,
+    a_min: Operand | None = None,
+    a_max: Operand | None = None,
+    out: None = None,
+    *,
+    min: Operand | None = None,
+    max: Operand | None = None,
+    **keywords: Any,
+) -> Array:
+    """a, kept within the bounds that are given. The further keywords are those of a ufunc, such as `dtype`."""
+    check_out(out)
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise InputError("clip: a bound is given twice")
+    given = (min if a_min is None else a_min, max if a_max is None else a_max)
+    array = as_array(a)
+    low, high = (None if each is None else as_operand(each) for each in given)
+    if array.dtype.kind in "iu":
+        low, high = _bounds_within(np.iinfo(array.dtype), low, high)
+    if low is None or high is None:
+        if low is None and high is None:
+            return positive(array, **keywords)
+        return maximum(array, low, **keywords) if high is None else minimum(array, high, **keywords)
+    operands = [array, low, high]
+    if keywords.get("dtype") is None:
+        keywords["dtype"] = common_type(operands)
+    return weak_if_all_are(minimum(maximum(array, low, **keywords), high, **keywords), operands)
 
 
 like_numpy(globals(), __all__)
 FUNCTIONS.update(around=round, round_=round)
+# NumPy's own makes an array of its first operand, so a Python number there is not weak.
+FUNCTIONS["clip"] = lambda a, *bounds, **keywords: clip(strong(a), *bounds, **keywords)

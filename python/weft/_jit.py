@@ -3,14 +3,16 @@
 import functools
 import inspect
 import os
+import sys
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from . import _core
-from ._array import TRACE, Array, is_tracing
-from ._data import as_contiguous, is_array_like
-from ._trace import LONGEST_FIXED, trace
+from ._array import Array
+from ._data import as_plain_array, is_array_like
+from ._guards import TRACE, is_tracing
+from ._trace import LONGEST_FIXED, Trace, trace
 
 MAX_VARIANTS = 64
 
@@ -55,6 +57,15 @@ class Jitted:
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else functools.partial(self, instance)
 
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """It is pickled as a function is, without what it has compiled."""
+        # As a decorator it has taken the function's name, so only it can be found by that.
+        name: str = getattr(self, "__qualname__", "")
+        holder: Any = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            holder = getattr(holder, part, None)
+        return name if holder is self else (type(self), (self._function, self._device, self._server))
+
     def explain(self, *args: Any, emit: str = "plan", **keywords: Any) -> str:
         """What the compiler makes of it for such arguments: "plan", "dot", or on the cpu device "llvm" or "asm"."""
         return self._variant_for(args, keywords)[0][0].explain(emit)
@@ -65,36 +76,42 @@ class Jitted:
         Arrays become ports and numbers settings, with these values as defaults. Axes of equal lengths here must be
         equal in every run, and those of up to 16 keep their lengths.
         """
-        _core.write_text(os.fspath(path), self._variant_for(args, keywords)[0][0].graph())
+        traced = self._trace(*self._bind(args, keywords))
+        _core.write_text(os.fspath(path), traced.program(checks_guards=True).graph())
 
-    def _variant_for(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Variant, tuple[Any, ...]]:
+    def _bind(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[inspect.BoundArguments, tuple[Any, ...]]:
         bound = self._signature.bind(*args, **keywords)
         bound.apply_defaults()
-        values = tuple(_prepared(each) for each in (*bound.args, *bound.kwargs.values()))
+        return bound, tuple(_prepared(each) for each in (*bound.args, *bound.kwargs.values()))
+
+    def _variant_for(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Variant, tuple[Any, ...]]:
+        bound, values = self._bind(args, keywords)
         known = self._variants
         variant = next((each for each in known if each[0].suits(values)), None) or self._compile(bound, values)
         self._variants = [variant, *(each for each in known if each is not variant)][:MAX_VARIANTS]
         return variant, values
 
-    def _compile(self, bound: inspect.BoundArguments, values: tuple[Any, ...]) -> Variant:
+    def _trace(self, bound: inspect.BoundArguments, values: tuple[Any, ...]) -> Trace:
         count = len(bound.args)
         names: list[str] = []
         for name, value in bound.arguments.items():
             is_rest = self._signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
             names += [f"{name}{k}" for k in range(len(value))] if is_rest else [name]
-        traced = trace(
+        return trace(
             lambda *given: self._function(*given[:count], **dict(zip(names[count:], given[count:]))), names, values
         )
-        inputs = [each._node for each in traced.inputs]
-        outputs = [(name, each._node) for name, each in traced.outputs]
-        variant = _core.Variant(traced.slots, inputs, outputs, LONGEST_FIXED, self._device, self._server)
-        return variant, traced.assemble, len(outputs)
+
+    def _compile(self, bound: inspect.BoundArguments, values: tuple[Any, ...]) -> Variant:
+        traced = self._trace(bound, values)
+        program = traced.program()
+        variant = _core.Variant(traced.slots, traced.guard(), program, LONGEST_FIXED, self._device, self._server)
+        return variant, traced.assemble, len(traced.outputs)
 
 
 def _prepared(value: Any) -> Any:
     if isinstance(value, tuple) and any(is_array_like(each) and getattr(each, "ndim", 1) > 0 for each in value):
         raise TypeError("an array in a tuple would be compiled in; pass it as an argument of its own")
-    return as_contiguous(value.eval() if isinstance(value, Array) else value) if is_array_like(value) else value
+    return as_plain_array(value.eval() if isinstance(value, Array) else value) if is_array_like(value) else value
 
 
 def _finish(results: list[Any], assemble: Callable[[list[Any]], Any] | None, count: int) -> Any:

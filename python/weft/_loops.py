@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._array import Array, Length, Operand, apply, apply_many, as_array
+from ._broadcasting import broadcastable, stretch_to
 
 __all__ = ["concatenate_batches", "fold", "iterate", "require", "warn", "while_loop"]
 
@@ -19,6 +20,11 @@ def _like(initial: Any, arrays: list[Array]) -> Any:
     return tuple(arrays) if isinstance(initial, (tuple, list)) else arrays[0]
 
 
+def _next(stepped: Any, carried: list[Array]) -> list[Array]:
+    arrays = _flat(stepped)
+    return [*(stretch_to(each, old.shape) for each, old in zip(arrays, carried)), *arrays[len(carried) :]]
+
+
 def fold(step: Callable[..., Any], rows: Operand, initial: Any, *, with_position: bool = False) -> Any:
     """`carried = step(carried, row)` for each row in order, or `step(carried, row, position)`.
 
@@ -27,9 +33,9 @@ def fold(step: Callable[..., Any], rows: Operand, initial: Any, *, with_position
     """
 
     def describe(carried: list[Array], row: Array, position: Array) -> list[Array]:
-        return _flat(step(_like(initial, carried), row, *([position] if with_position else [])))
+        return _next(step(_like(initial, carried), row, *([position] if with_position else [])), carried)
 
-    return _like(initial, apply_many("fold", as_array(rows), _flat(initial), describe))
+    return _like(initial, apply_many("fold", as_array(rows), broadcastable(_flat(initial)), describe))
 
 
 def while_loop(
@@ -41,9 +47,9 @@ def while_loop(
         return as_array(condition(_like(initial, carried)))
 
     def describe(carried: list[Array], _: Array) -> list[Array]:
-        return _flat(step(_like(initial, carried)))
+        return _next(step(_like(initial, carried)), carried)
 
-    return _like(initial, apply_many("while_loop", _flat(initial), goes_on, describe, limit))
+    return _like(initial, apply_many("while_loop", broadcastable(_flat(initial)), goes_on, describe, limit))
 
 
 def iterate(
@@ -55,7 +61,7 @@ def iterate(
     """
 
     def describe(carried: list[Array]) -> list[Array]:
-        return _flat(step(_like(initial, carried)))
+        return _next(step(_like(initial, carried)), carried)
 
     def stops(before: list[Array], after: list[Array]) -> Array:
         assert until is not None

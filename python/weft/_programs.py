@@ -5,13 +5,17 @@ On NumPy arrays they run at once, on the `device` or the `server` given. Under `
 
 import functools
 import os
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._array import Array, Number, Operand, as_array, is_tracing
+from ._array import Array, Number, Operand, as_array
+from ._data import as_contiguous
+from ._guards import is_tracing
 from ._jit import Jitted
 from ._trace import unique_prefix
 from ._views import moveaxis
@@ -65,7 +69,7 @@ def _compiled(name: str, words: tuple[str, ...], device: str, server: str) -> Ji
 
 
 def _as_inputs(inputs: Sequence[Operand]) -> list[Any]:
-    return [each if isinstance(each, Array) or hasattr(each, "__dlpack__") else np.asanyarray(each) for each in inputs]
+    return [each if isinstance(each, Array) else as_contiguous(each) for each in inputs]
 
 
 def _run(name: str, inputs: Sequence[Operand], device: str, server: str, **settings: Any) -> Any:
@@ -139,7 +143,9 @@ def peaks(
 def fft(signal: Operand, *, axis: int = -1, inverse: bool = False, device: str = "", server: str = "") -> Any:
     """The discrete Fourier transform of any length, or its inverse, as in numpy.fft."""
     move: Any = moveaxis if is_tracing() else np.moveaxis
-    return move(_run("fft", [move(signal, axis, -1)], device, server, inverse=inverse), -1, axis)
+    (rows,) = _as_inputs([signal])
+    rows = rows if rows.dtype.kind in "fc" else rows.astype(np.float64)
+    return move(_run("fft", [move(rows, axis, -1)], device, server, inverse=inverse), -1, axis)
 
 
 def ifft(spectrum: Operand, *, axis: int = -1, device: str = "", server: str = "") -> Any:
@@ -194,6 +200,7 @@ class Graph:
     def __init__(self, path: str | os.PathLike[str], settings: Mapping[str, Any], device: str, server: str) -> None:
         words = _words(settings)
         entry = _core.Entry(os.path.abspath(path), words)
+        self._recipe = (Path(path).read_bytes(), dict(word.split("=", 1) for word in words), device, server)
         self._ports = entry.inputs
         self._function = Jitted(_as_function(entry, "graph", words), device, server)
         self.inputs = [alias or name for name, alias in entry.inputs]
@@ -206,6 +213,17 @@ class Graph:
         if named or len(inputs) != len(self._ports):
             raise TypeError(f"the graph takes these inputs, each once: {', '.join(self.inputs)}")
         return self._function(*_as_inputs(inputs))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled with the file's text, since the file may change, or be on another machine."""
+        return _graph_from_text, self._recipe
+
+
+def _graph_from_text(text: bytes, settings: Mapping[str, Any], device: str, server: str) -> Graph:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graph.json")
+        path.write_bytes(text)
+        return Graph(path, settings, device, server)
 
 
 def load(

@@ -1,118 +1,259 @@
-"""Operations over whole axes. Their bits do not depend on the number of threads."""
+"""Operations over whole axes. Their bits do not depend on the number of threads.
 
-import functools
-import operator
+Where a reduction has them, `initial` is one more element, and `where` is a mask of the elements that count.
+"""
 
+from collections.abc import Sequence
+
+import numpy as np
 from numpy.typing import DTypeLike
 
-from ._array import FUNCTIONS, Array, Axis, Length, Operand, apply, as_array, axis_in, cast, like_numpy
+from ._array import FUNCTIONS, Array, Axis, Operand, apply, axes_in, axis_in, cast, like_numpy, product_of, strong
 from ._core import InputError
-from ._elementwise import abs, maximum, sqrt, square
-from ._views import axes_in, expand_dims, ravel
+from ._keywords import check_out
+from ._promotion import convert
+from ._ufuncs import add, maximum, multiply, sqrt, square, subtract
+from ._views import broadcast_to, concatenate, expand_dims, merged, ravel
 
 __all__ = [
-    "all", "any", "argmax", "argmin", "argsort", "count_nonzero", "cummax", "cummin", "cumsum", "dot", "matmul",
-    "max", "mean", "median", "min", "outer", "prod", "sort", "std", "sum", "var",
+    "all", "any", "argmax", "argmin", "argsort", "count_nonzero", "cummax", "cummin", "cumsum", "max", "mean",
+    "median", "min", "prod", "sort", "std", "sum", "var",
 ]
+
+IDENTITIES = {"sum": 0, "prod": 1, "all": True, "any": False}
+
+
+def _reduced_axes(array: Array, axis: Axis) -> list[int]:
+    """NumPy lets the axis 0 or -1 of a single number stand for all its axes."""
+    is_lenient = array.ndim == 0 and not isinstance(axis, Sequence) and axis in (0, -1)
+    return [] if is_lenient else axes_in(array, axis)
 
 
 def _kept(result: Array, axes: list[int], keepdims: bool) -> Array:
-    for axis in sorted(axes) if keepdims else []:
-        result = expand_dims(result, axis)
-    return result
+    return expand_dims(result, axes) if keepdims else result
 
 
-def _reduce(name: str, x: Operand, axis: Axis, keepdims: bool, dtype: DTypeLike = None) -> Array:
-    array = as_array(x) if dtype is None else cast(x, dtype)
-    axes = axes_in(array, axis)
-    result = _kept(apply(name, array, axes), axes, keepdims) if axes else apply(name, expand_dims(array, 0), [0])
-    return result if dtype is None else cast(result, dtype)
+def _over(name: str, array: Array, axes: list[int]) -> Array:
+    """The language takes no axes to mean all of them."""
+    return apply(name, array, axes) if axes else apply(name, expand_dims(array, 0), [0])
 
 
-def _search(name: str, x: Operand, axis: int | None, keepdims: bool) -> Array:
-    array = as_array(x)
-    return _kept(apply(name, array, None if axis is None else axis_in(array, axis)), axes_in(array, axis), keepdims)
+def _mask_for(array: Array, where: Operand) -> Array:
+    mask = strong(where)
+    if mask.dtype != bool:
+        raise TypeError(f"`where` must be of booleans, not {mask.dtype}")
+    return broadcast_to(mask, array.shape)
 
 
-def _scan(name: str, x: Operand, axis: int | None) -> Array:
-    array = ravel(x) if axis is None else as_array(x)
-    return apply(name, array, axis_in(array, axis or 0))
+def _masked(array: Array, where: Operand, fill: Operand) -> Array:
+    return array if where is True else apply("where", _mask_for(array, where), array, convert(fill, array.dtype))
 
 
-def sum(x: Operand, axis: Axis = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Array:
+def _reduce(
+    name: str, a: Operand, axis: Axis, dtype: DTypeLike | None, keepdims: bool, initial: Operand | None, where: Operand
+) -> Array:
+    array = strong(a) if dtype is None else cast(a, dtype)
+    axes = _reduced_axes(array, axis)
+    result = _over(name, _masked(array, where, IDENTITIES[name]), axes)
+    result = result if dtype is None else cast(result, dtype)
+    if initial is not None:
+        result = (add if name == "sum" else multiply)(result, convert(initial, result.dtype))
+    return _kept(result, axes, keepdims)
+
+
+def _extreme(name: str, a: Operand, axis: Axis, keepdims: bool, initial: Operand | None, where: Operand) -> Array:
+    array = strong(a)
+    axes = _reduced_axes(array, axis)
+    if initial is None:
+        if where is not True:
+            raise InputError(f"{name}: `where` needs an `initial`")
+        return _kept(_over(name, array, axes), axes, keepdims)
+    rows = merged(_masked(array, where, initial), axes)
+    first = broadcast_to(convert(initial, array.dtype), [*rows.shape[:-1], 1])
+    return _kept(apply(name, concatenate([first, rows], -1), [-1]), axes, keepdims)
+
+
+def _search(name: str, a: Operand, axis: int | None, keepdims: bool) -> Array:
+    array = strong(a)
+    if isinstance(axis, Sequence):
+        raise TypeError(f"{name} takes one axis, or None")
+    axes = _reduced_axes(array, axis)
+    return _kept(apply(name, array, None if axis is None or not axes else axes[0]), axes, keepdims)
+
+
+def _scan(name: str, a: Operand, axis: int | None) -> Array:
+    array = strong(a)
+    array = ravel(array) if axis is None or (array.ndim == 0 and name != "sort") else array
+    return apply(name, array, axis_in(array, 0 if axis is None else axis))
+
+
+def sum(
+    a: Operand,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
     """Booleans and integers are added in 64 bits, and floats in blocks, which keeps long sums accurate."""
-    return _reduce("sum", x, axis, keepdims, dtype)
+    check_out(out)
+    return _reduce("sum", a, axis, dtype, keepdims, initial, where)
 
 
-def prod(x: Operand, axis: Axis = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Array:
+def prod(
+    a: Operand,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
     """The product."""
-    return _reduce("prod", x, axis, keepdims, dtype)
+    check_out(out)
+    return _reduce("prod", a, axis, dtype, keepdims, initial, where)
 
 
-def mean(x: Operand, axis: Axis = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Array:
-    """The arithmetic mean."""
-    return _reduce("mean", x, axis, keepdims, dtype)
+def min(
+    a: Operand,
+    axis: Axis = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """The least, or NaN if there is one. An empty axis is an error, unless there is an `initial`."""
+    check_out(out)
+    return _extreme("min", a, axis, keepdims, initial, where)
 
 
-def min(x: Operand, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    """The least, or NaN if there is one. An empty axis is an error."""
-    return _reduce("min", x, axis, keepdims)
+def max(
+    a: Operand,
+    axis: Axis = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """The greatest, or NaN if there is one. An empty axis is an error, unless there is an `initial`."""
+    check_out(out)
+    return _extreme("max", a, axis, keepdims, initial, where)
 
 
-def max(x: Operand, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    """The greatest, or NaN if there is one. An empty axis is an error."""
-    return _reduce("max", x, axis, keepdims)
-
-
-def all(x: Operand, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def all(a: Operand, axis: Axis = None, out: None = None, keepdims: bool = False, *, where: Operand = True) -> Array:
     """Whether none is zero."""
-    return _reduce("all", x, axis, keepdims)
+    check_out(out)
+    return _reduce("all", a, axis, bool, keepdims, None, where)
 
 
-def any(x: Operand, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def any(a: Operand, axis: Axis = None, out: None = None, keepdims: bool = False, *, where: Operand = True) -> Array:
     """Whether any is not zero."""
-    return _reduce("any", x, axis, keepdims)
+    check_out(out)
+    return _reduce("any", a, axis, bool, keepdims, None, where)
 
 
-def count_nonzero(x: Operand, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def count_nonzero(a: Operand, axis: Axis = None, *, keepdims: bool = False) -> Array:
     """How many are not zero."""
-    return sum(as_array(x) != 0, axis, keepdims=keepdims)
+    return sum(cast(a, bool), axis, keepdims=keepdims)
 
 
-def var(x: Operand, axis: Axis = None, *, ddof: Length = 0, keepdims: bool = False) -> Array:
-    """The sum of the squared distances from the mean, over their number less `ddof`."""
-    array = as_array(x)
-    count: Length = 1
-    for each in axes_in(array, axis):
-        count = count * array.shape[each]
-    distances = array - mean(array, axis, keepdims=True)
-    squares = square(abs(distances) if array.dtype.kind == "c" else distances)
-    return sum(squares, axis, keepdims=keepdims) / cast(maximum(count - ddof, 0), squares.dtype)
+def _count(array: Array, axes: list[int], keepdims: bool, where: Operand) -> Array:
+    if where is True:
+        return strong(product_of([array.shape[each] for each in axes]))
+    return sum(_mask_for(array, where), axes, keepdims=keepdims)
 
 
-def std(x: Operand, axis: Axis = None, *, ddof: Length = 0, keepdims: bool = False) -> Array:
+def _shared_among(total: Array, count: Array) -> Array:
+    """total / count, in the type of the total."""
+    return cast(total / cast(count, total.real.dtype if total.dtype.kind in "fc" else np.float64), total.dtype)
+
+
+def mean(
+    a: Operand,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+) -> Array:
+    """The arithmetic mean."""
+    array = strong(a)
+    axes = axes_in(array, axis) if where is True else _reduced_axes(array, axis)
+    wanted = np.float64 if dtype is None and array.dtype.kind in "biu" else dtype
+    return _shared_among(sum(array, axes, wanted, out, keepdims, where=where), _count(array, axes, keepdims, where))
+
+
+def var(
+    a: Operand,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    ddof: Operand = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    mean: Operand | None = None,
+    correction: Operand | None = None,
+) -> Array:
+    """The sum of the squared distances from the mean, over their number less `ddof`, or its synonym `correction`."""
+    if correction is not None and ddof != 0:
+        raise InputError("give `ddof` or `correction`, not both")
+    array = strong(a)
+    axes = axes_in(array, axis)
+    wanted = np.float64 if dtype is None and array.dtype.kind in "biu" else dtype
+    centre = FUNCTIONS["mean"](array, axes, wanted, keepdims=True, where=where) if mean is None else mean
+    distances = subtract(array, centre)
+    squares = square(distances.real) + square(distances.imag) if distances.dtype.kind == "c" else square(distances)
+    freedom = maximum(_count(array, axes, keepdims, where) - (ddof if correction is None else correction), 0)
+    return _shared_among(sum(squares, axes, wanted, out, keepdims, where=where), freedom)
+
+
+def std(
+    a: Operand,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    ddof: Operand = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    mean: Operand | None = None,
+    correction: Operand | None = None,
+) -> Array:
     """The square root of `var`."""
-    return sqrt(var(x, axis, ddof=ddof, keepdims=keepdims))
+    variance = var(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction)
+    return cast(sqrt(variance), variance.dtype)
 
 
-def argmin(x: Operand, axis: int | None = None, *, keepdims: bool = False) -> Array:
+def argmin(a: Operand, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Array:
     """The first place of the least, or of a NaN. With no axis, in the flattened array."""
-    return _search("argmin", x, axis, keepdims)
+    check_out(out)
+    return _search("argmin", a, axis, keepdims)
 
 
-def argmax(x: Operand, axis: int | None = None, *, keepdims: bool = False) -> Array:
+def argmax(a: Operand, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Array:
     """The first place of the greatest, or of a NaN. With no axis, in the flattened array."""
-    return _search("argmax", x, axis, keepdims)
+    check_out(out)
+    return _search("argmax", a, axis, keepdims)
 
 
-def median(x: Operand, axis: int | None = None, *, keepdims: bool = False) -> Array:
+def median(
+    a: Operand, axis: Axis = None, out: None = None, overwrite_input: bool = False, keepdims: bool = False
+) -> Array:
     """The middle value, or the mean of the middle two."""
-    return _search("median", x, axis, keepdims)
+    check_out(out)
+    array = strong(a)
+    axes = axes_in(array, axis)
+    result = apply("median", array, axes[0]) if len(axes) == 1 else apply("median", merged(array, axes), -1)
+    return _kept(result, axes, keepdims)
 
 
-def cumsum(x: Operand, axis: int | None = None) -> Array:
+def cumsum(a: Operand, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None) -> Array:
     """The sum of each element and all before it. With no axis, in the flattened array."""
-    return _scan("cumsum", x, axis)
+    check_out(out)
+    return _scan("cumsum", a, axis) if dtype is None else cast(_scan("cumsum", cast(a, dtype), axis), dtype)
 
 
 def cummin(x: Operand, axis: int | None = None) -> Array:
@@ -125,48 +266,25 @@ def cummax(x: Operand, axis: int | None = None) -> Array:
     return _scan("cummax", x, axis)
 
 
-def sort(x: Operand, axis: int | None = -1, kind: str | None = None) -> Array:
+def _sorted(name: str, a: Operand, axis: int | None, order: None) -> Array:
+    if order is not None:
+        raise InputError(f"{name}: `order` names fields, which a Weft array does not have")
+    return _scan(name, a, axis)
+
+
+def sort(
+    a: Operand, axis: int | None = -1, kind: str | None = None, order: None = None, *, stable: bool | None = None
+) -> Array:
     """Ascending and stable whatever the `kind`, with NaN last."""
-    return _scan("sort", x, axis)
+    return _sorted("sort", a, axis, order)
 
 
-def argsort(x: Operand, axis: int | None = -1, kind: str | None = None) -> Array:
+def argsort(
+    a: Operand, axis: int | None = -1, kind: str | None = None, order: None = None, *, stable: bool | None = None
+) -> Array:
     """The places that `sort` would take the elements from."""
-    return _scan("argsort", x, axis)
-
-
-def matmul(a: Operand, b: Operand) -> Array:
-    """a @ b, as a sum of products. It fuses with its operands, but for large matrices BLAS is faster."""
-    left, right = as_array(a), as_array(b)
-    if left.ndim == 0 or right.ndim == 0:
-        raise InputError("matmul: an operand has no axes")
-    inner = [left.shape[-1], right.shape[-2 if right.ndim > 1 else 0]]
-    left = apply("require", left, as_array(inner[0]) == inner[1], "matmul: the inner lengths are {} and {}", inner)
-    if right.ndim == 1:
-        products, axis = left * right, -1
-    else:
-        products, axis = left[..., None] * (right if left.ndim == 1 else right[..., None, :, :]), -2
-    return cast(sum(products, axis), products.dtype)
-
-
-def dot(a: Operand, b: Operand) -> Array:
-    """The product of numbers, vectors or matrices."""
-    left, right = as_array(a), as_array(b)
-    if left.ndim > 0 and right.ndim > 2:
-        raise InputError("dot: the second operand has more than two axes; use matmul")
-    return left * right if left.ndim == 0 or right.ndim == 0 else matmul(left, right)
-
-
-def outer(a: Operand, b: Operand) -> Array:
-    """The product of each element of a with each of b."""
-    return ravel(a)[:, None] * ravel(b)
-
-
-def transform(name: str, x: Operand, n: int | None = None, axis: int = -1) -> Array:
-    if n is not None:
-        raise InputError(f"{name}: `n` is not supported; slice the array, or concatenate zeros")
-    return apply(name, as_array(x), operator.index(axis))
+    return _sorted("argsort", a, axis, order)
 
 
 like_numpy(globals(), __all__)
-FUNCTIONS.update(amin=min, amax=max, fft=functools.partial(transform, "fft"), ifft=functools.partial(transform, "ifft"))
+FUNCTIONS.update(amin=min, amax=max)

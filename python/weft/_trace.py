@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._array import SHAPES, TRACE, Array, NeedsValue, Number, apply, as_array
+from ._array import Array, Number, apply, as_array, fits_int64
+from ._guards import TRACE, NeedsValue, Tracing
 
 # An axis up to this length is compiled in. A longer one may have any other such length in a later call.
 LONGEST_FIXED = 16
@@ -15,10 +16,10 @@ LONGEST_FIXED = 16
 
 def unique_prefix(name: str) -> str:
     """For the parameters of a standard program or a graph within the present trace."""
-    names = TRACE.get()
-    assert names is not None
-    names.append(name)
-    return f"{name}{names.count(name)}_"
+    tracing = TRACE.get()
+    assert tracing is not None
+    tracing.programs.append(name)
+    return f"{name}{tracing.programs.count(name)}_"
 
 
 @dataclass
@@ -28,6 +29,27 @@ class Trace:
     outputs: list[tuple[str, Array]]
     # Gives the function's result of its outputs. None where that is the only one.
     assemble: Callable[[list[Any]], Any] | None
+    guards: list[tuple[_core.Node, str]]
+    # Where a call has each open variable: k is its kth argument, and -1 - k the kth of its open lengths.
+    sources: dict[str, int]
+
+    def guard(self) -> _core.Guard | None:
+        """All the guards as one, which is tested before each call."""
+        if not self.guards:
+            return None
+        together = self.guards[0][0]
+        for condition, _ in self.guards[1:]:
+            together = _core.apply("logical_and", [together, condition])
+        arithmetic = _core.Arithmetic.of(together)
+        assert arithmetic is not None
+        return _core.Guard(arithmetic, [self.sources[name] for name in arithmetic.variables])
+
+    def program(self, checks_guards: bool = False) -> _core.Program:
+        """A program that is saved cannot be traced again, so it must check its guards itself."""
+        (name, first), *others = [(name, each._node) for name, each in self.outputs]
+        for condition, message in self.guards if checks_guards else []:
+            first = _core.apply("require", [first, condition, message, []])
+        return _core.Program([each._node for each in self.inputs], [(name, first), *others])
 
 
 def _outputs_of(result: Any) -> tuple[list[tuple[str, Any]], Callable[[list[Any]], Any] | None]:
@@ -40,53 +62,63 @@ def _outputs_of(result: Any) -> tuple[list[tuple[str, Any]], Callable[[list[Any]
     return [("result", result)], None
 
 
-def _trace_with(function: Callable[..., Any], names: Sequence[str], arguments: Sequence[Any], fixed: set[str]) -> Trace:
+def _open_values(names: Sequence[str], arguments: Sequence[Any]) -> dict[str, int | float]:
+    """The variables that a trace may leave open. Long axes of one length share a name, or they would not broadcast."""
+    lengths = [length for each in arguments if isinstance(each, np.ndarray) for length in each.shape]
+    long = dict.fromkeys(length for length in lengths if length > LONGEST_FIXED)
+    values: dict[str, int | float] = {f"#n{k}": length for k, length in enumerate(long, 1)}
+    for name, value in zip(names, arguments):
+        if type(value) is float or (type(value) is int and fits_int64(value)):
+            values[name] = value
+    return values
+
+
+def _trace_with(
+    function: Callable[..., Any], names: Sequence[str], arguments: Sequence[Any], values: dict[str, int | float]
+) -> Trace:
+    extents = {length: name for name, length in values.items() if name.startswith("#")}
+    sources = {name: -1 - k for k, name in enumerate(extents.values())} | {name: k for k, name in enumerate(names)}
     slots: list[tuple[str, str, Any]] = []
     inputs: list[Array] = []
     stand_ins: list[Any] = []
-    free: list[int] = []  # Long axes of one length share a name, or they would not broadcast.
     for name, value in zip(names, arguments):
         if isinstance(value, np.ndarray):
-            is_free = [length > LONGEST_FIXED and SHAPES not in fixed for length in value.shape]
-            free = list(dict.fromkeys(free + [length for length, own in zip(value.shape, is_free) if own]))
-            extents = [-1 - free.index(length) if own else length for length, own in zip(value.shape, is_free)]
-            slots.append(("array", name, (value.dtype.name, extents)))
-            inputs.append(
-                apply("input", name, value.dtype.name, [each if each >= 0 else f"n{-each}" for each in extents])
-            )
+            lengths = [sources[extents[length]] if length in extents else length for length in value.shape]
+            slots.append(("array", name, (value.dtype.name, lengths)))
+            shape = [extents[length].removeprefix("#") if length in extents else length for length in value.shape]
+            inputs.append(apply("input", name, value.dtype.name, shape))
             stand_ins.append(inputs[-1])
-        elif name not in fixed and (type(value) is float or (type(value) is int and -(2**63) <= value < 2**63)):
+        elif name in values:
             slots.append(("real" if type(value) is float else "whole", name, None))
-            stand_ins.append(Number(apply("parameter", name, value)._node, frozenset([name])))
+            stand_ins.append(Number(apply("parameter", name, value)._node))
         else:
             slots.append(("fixed", name, value))
             stand_ins.append(value)
-    token = TRACE.set([])
+    tracing = Tracing(values)
+    token = TRACE.set(tracing)
     try:
         outputs, assemble = _outputs_of(function(*stand_ins))
+        if not outputs or any(value is None for _, value in outputs):
+            raise TypeError("a function under weft.jit must return an array, or a tuple or a dict of them")
+        # An output may have an argument's name in Python, but ports may not.
+        ports = [(name + "_out" if name in names else name, as_array(value)) for name, value in outputs]
     finally:
         TRACE.reset(token)
-    if not outputs or any(value is None for _, value in outputs):
-        raise TypeError("a function under weft.jit must return an array, or a tuple or a dict of them")
-    # An output may have an argument's name in Python, but ports may not.
-    ports = [(name + "_out" if name in names else name, as_array(value)) for name, value in outputs]
-    return Trace(slots, inputs, ports, assemble)
+    return Trace(slots, inputs, ports, assemble, tracing.guards, sources)
 
 
 def trace(function: Callable[..., Any], names: Sequence[str], arguments: Sequence[Any]) -> Trace:
     """Leaves open all the numbers and lengths that it can."""
-    fixed: set[str] = set()
+    values = _open_values(names, arguments)
     while True:
         try:
-            return _trace_with(function, names, arguments, fixed)
+            return _trace_with(function, names, arguments, values)
         except NeedsValue as need:
-            if need.origins <= fixed:
-                raise TypeError(
-                    "Python needs a length that depends on the data, and is not known until the run"
-                ) from None
-            fixed |= need.origins
+            if need.variables.isdisjoint(values):
+                raise TypeError("a number from one trace of weft.jit is used in another") from None
+            values = {name: value for name, value in values.items() if name not in need.variables}
         except (TypeError, _core.InputError):
             # What fails on stand-ins may work on values, and otherwise fails in the user's own terms.
-            if fixed >= {SHAPES, *names}:
+            if not values:
                 raise
-            fixed |= {SHAPES, *names}
+            values = {}

@@ -5,204 +5,247 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ._array import FUNCTIONS, Array, Axis, Length, Operand, Shape, apply, as_array, axis_in, lengths_in, like_numpy
+from ._array import (
+    FUNCTIONS,
+    Array,
+    Axis,
+    Length,
+    Operand,
+    Shape,
+    apply,
+    as_array,
+    axes_in,
+    axis_in,
+    cast,
+    lengths_in,
+    like_numpy,
+    listed,
+    product_of,
+    strong,
+)
+from ._broadcasting import stretch_to
 from ._core import InputError
+from ._guards import decide
+from ._keywords import check_casting, check_out
+from ._promotion import as_operand, common_type, convert
 
 __all__ = [
-    "broadcast_to", "concatenate", "diff", "expand_dims", "flatnonzero", "flip", "moveaxis", "nonzero", "ravel",
-    "reshape", "roll", "scatter_add", "scatter_max", "scatter_min", "squeeze", "stack", "swapaxes", "take", "transpose",
+    "broadcast_to", "concatenate", "diff", "expand_dims", "flip", "moveaxis", "ravel", "reshape", "roll", "squeeze",
+    "stack", "swapaxes", "transpose",
 ]
 
 
-def axes_in(x: Array, axis: Axis) -> list[int]:
-    """None stands for all."""
-    if axis is None:
-        return list(range(x.ndim))
-    return [axis_in(x, each) for each in (axis if isinstance(axis, Sequence) else [axis])]
+def _is_column_major(array: Array, order: str | None) -> bool:
+    letter = (order or "C").upper()
+    if letter not in ("C", "F") and (letter not in ("A", "K") or array.ndim > 1):
+        raise InputError(f"`order` must be 'C' or 'F', not {order!r}: a Weft array has no layout in memory")
+    return letter == "F"
 
 
-def reshape(x: Operand, shape: Shape) -> Array:
-    """The same elements in row-major order. One length may be -1, for whatever is left."""
-    return apply("reshape", as_array(x), lengths_in(shape))
+def _is_left_over(length: Length) -> bool:
+    if isinstance(length, int):
+        return length < 0
+    return bool(decide(apply("less", length, 0)._node, "a length of reshape is -1"))
 
 
-def ravel(x: Operand) -> Array:
-    """The elements as a vector, in row-major order."""
-    return apply("ravel", as_array(x))
+def reshape(
+    a: Operand, shape: Shape | None = None, order: str = "C", *, newshape: Shape | None = None, copy: bool | None = None
+) -> Array:
+    """The same elements in row-major order, or column-major for "F". One length may be -1, for whatever is left."""
+    given = [each for each in (shape, newshape) if each is not None]
+    if len(given) != 1:
+        raise TypeError("reshape needs one shape")
+    array = as_array(a)
+    lengths = [-1 if _is_left_over(each) else each for each in lengths_in(given[0])]
+    if _is_column_major(array, order):
+        return transpose(apply("reshape", transpose(array), lengths[::-1]))
+    return apply("reshape", array, lengths)
 
 
-def expand_dims(x: Operand, axis: int) -> Array:
-    """Adds an axis of length 1."""
-    return apply("expand_dims", as_array(x), operator.index(axis))
+def ravel(a: Operand, order: str = "C") -> Array:
+    """The elements as a vector, in row-major order, or column-major for "F"."""
+    array = as_array(a)
+    return apply("ravel", transpose(array) if _is_column_major(array, order) else array)
 
 
-def squeeze(x: Operand, axis: Axis = None) -> Array:
-    """Removes those axes of length 1, or all of them."""
-    array = as_array(x)
-    is_single = [isinstance(length, int) and length == 1 for length in array.shape]
-    axes = [each for each in axes_in(array, axis) if axis is not None or is_single[each]]
-    if not all(is_single[each] for each in axes):
-        raise InputError("squeeze: an axis is longer than 1")
-    return reshape(array, [length for k, length in enumerate(array.shape) if k not in axes])
+def expand_dims(a: Operand, axis: int | Sequence[int]) -> Array:
+    """Adds axes of length 1, at those places in the result."""
+    array = as_array(a)
+    for each in sorted(axes_in(array, listed(axis), len(listed(axis)))):
+        array = apply("expand_dims", array, each)
+    return array
 
 
-def broadcast_to(x: Operand, shape: Shape) -> Array:
-    """Repeats x along new axes, and along those of length 1."""
-    return apply("broadcast_to", as_array(x), lengths_in(shape))
+def squeeze(a: Operand, axis: Axis = None) -> Array:
+    """Removes those axes of length 1, or all of them. One whose length depends on the data must be named."""
+    array = as_array(a)
+    if array.ndim == 0 and not isinstance(axis, Sequence) and axis in (0, -1):
+        return array
+    for each in sorted(axes_in(array, axis), reverse=True):
+        length = array.shape[each]
+        is_single = apply("equal", length, 1)
+        if axis is not None:
+            message = "squeeze: an axis has the length {}, not 1"
+            if isinstance(length, int) and length != 1:
+                raise InputError(message.format(length))
+            array = apply("take", apply("require", array, is_single, message, [length]), 0, each, "zero")
+        elif (answer := decide(is_single._node, "an axis of squeeze has the length 1")) is None:
+            message = "squeeze: a length that depends on the data is 1, which would change the number of axes; name it"
+            array = apply("require", array, ~is_single, message, [])
+        elif answer:
+            array = apply("take", array, 0, each, None)
+    return array
 
 
-def transpose(x: Operand, axes: Sequence[int] | None = None) -> Array:
-    """Axis k of the result is axis `axes[k]` of x. By default they are reversed."""
-    array = as_array(x)
-    return apply("transpose", array, [] if axes is None else axes_in(array, axes))
+def broadcast_to(array: Operand, shape: Shape, subok: bool = False) -> Array:
+    """Repeats the array along new axes, and along those of length 1."""
+    lengths = lengths_in(shape)
+    return apply("broadcast_to", stretch_to(as_array(array), lengths), lengths)
 
 
-def swapaxes(x: Operand, axis1: int, axis2: int) -> Array:
+def transpose(a: Operand, axes: Sequence[int] | None = None) -> Array:
+    """Axis k of the result is axis `axes[k]` of a. By default they are reversed."""
+    array = as_array(a)
+    order = axes_in(array, axes)
+    if len(order) != array.ndim:
+        raise InputError(f"transpose: {order} is not an order of {array.ndim} axes")
+    return apply("transpose", array, order[::-1] if axes is None else order)
+
+
+def swapaxes(a: Operand, axis1: int, axis2: int) -> Array:
     """Exchanges two axes."""
-    array = as_array(x)
-    a, b = axis_in(array, axis1), axis_in(array, axis2)
-    return transpose(array, [{a: b, b: a}.get(k, k) for k in range(array.ndim)])
+    array = as_array(a)
+    first, second = axis_in(array, axis1), axis_in(array, axis2)
+    return transpose(array, [{first: second, second: first}.get(k, k) for k in range(array.ndim)])
 
 
-def moveaxis(x: Operand, source: int, destination: int) -> Array:
-    """Moves one axis, and leaves the others in their order."""
-    array = as_array(x)
-    order = list(range(array.ndim))
-    order.insert(axis_in(array, destination), order.pop(axis_in(array, source)))
+def moveaxis(a: Operand, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
+    """Moves axes, and leaves the others in their order."""
+    array = as_array(a)
+    sources, destinations = axes_in(array, listed(source)), axes_in(array, listed(destination))
+    if len(sources) != len(destinations):
+        raise InputError(f"moveaxis: there are {len(sources)} sources, but {len(destinations)} destinations")
+    order = [k for k in range(array.ndim) if k not in sources]
+    for place, moved in sorted(zip(destinations, sources)):
+        order.insert(place, moved)
     return transpose(array, order)
 
 
-def flip(x: Operand, axis: Axis = None) -> Array:
+def flip(m: Operand, axis: Axis = None) -> Array:
     """Reverses those axes, or all."""
-    array = as_array(x)
+    array = as_array(m)
     for each in axes_in(array, axis):
         array = apply("slice", array, each, None, None, -1)
     return array
 
 
-def roll(x: Operand, shift: Length, axis: int | None = None) -> Array:
-    """Moves the elements forward, round the end. With no axis, those of the flattened array."""
-    array = as_array(x)
+def roll(a: Operand, shift: Length | Sequence[Length], axis: Axis = None) -> Array:
+    """Moves the elements forward, round the end, along each axis by its shift. With no axis, in the flattened array."""
+    array = as_array(a)
     if axis is None:
-        return reshape(roll(ravel(array), shift, 0), array.shape)
-    return apply("shift", array, shift, axis_in(array, axis), "wrap")
-
-
-def diff(x: Operand, n: int = 1, axis: int = -1) -> Array:
-    """Each element less the one before it, n times over."""
-    array = as_array(x)
-    along = axis_in(array, axis)
-    for _ in range(n):
-        later, earlier = apply("slice", array, along, 1, None, 1), apply("slice", array, along, None, -1, 1)
-        array = later != earlier if array.dtype == bool else later - earlier
+        return apply("reshape", roll(ravel(array), shift, 0), array.shape)
+    shifts, axes = listed(shift), [axis_in(array, each) for each in listed(axis)]
+    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+        raise InputError(f"roll: there are {len(shifts)} shifts for {len(axes)} axes")
+    for offset, along in zip(shifts * len(axes) if len(shifts) == 1 else shifts, axes * len(shifts)):
+        array = apply("shift", array, _within_reach(offset, array.shape[along]), along, "wrap")
     return array
 
 
-def stack(arrays: Sequence[Operand], axis: int = 0) -> Array:
-    """Joins arrays along a new axis."""
-    return apply("stack", [as_array(each) for each in arrays], operator.index(axis))
+def _within_reach(offset: Any, length: Length) -> Length:
+    """The same shift round an axis, but near enough for the language's arithmetic on positions."""
+    if isinstance(offset, Array):
+        return apply("remainder", cast(offset, np.int64), length)
+    whole = int(offset)
+    return whole if abs(whole) < 2**60 else whole % (operator.index(length) or 1)
 
 
-def concatenate(arrays: Sequence[Operand], axis: int = 0) -> Array:
-    """Joins arrays along an axis that they have."""
-    return apply("concatenate", [as_array(each) for each in arrays], operator.index(axis))
+def diff(
+    a: Operand, n: int = 1, axis: int = -1, prepend: Operand | None = None, append: Operand | None = None
+) -> Array:
+    """Each element less the one before it, n times over, once any further values are joined to the ends."""
+    array, order = as_array(a), operator.index(n)
+    if order < 0:
+        raise InputError(f"diff: the order {order} is negative")
+    if order == 0:
+        return array
+    along = axis_in(array, axis)
+    if prepend is not None or append is not None:
+        slab = [1 if k == along else length for k, length in enumerate(array.shape)]
+        parts = [strong(each) for each in (prepend, array, append) if each is not None]
+        array = concatenate([broadcast_to(each, slab) if each.ndim == 0 else each for each in parts], along)
+    for _ in range(order):
+        later, earlier = apply("slice", array, along, 1, None, 1), apply("slice", array, along, None, -1, 1)
+        array = apply("not_equal" if array.dtype == bool else "subtract", later, earlier)
+    return array
 
 
-def take(x: Operand, indices: Operand, axis: int | None = None, *, edge: str | None = None) -> Array:
-    """The elements at those places. One out of range is an error, unless there is an edge rule, as for `shift`."""
-    array = ravel(x) if axis is None else as_array(x)
-    return apply("take", array, as_array(indices), axis_in(array, axis or 0), edge)
+def _in_one_type(name: str, parts: Sequence[Any], dtype: DTypeLike | None, casting: str) -> list[Array]:
+    if not parts:
+        raise InputError(f"{name}: there are no arrays to join")
+    wanted = common_type(parts) if dtype is None else dtype
+    for each in parts if dtype is not None or casting != "same_kind" else []:
+        check_casting(as_array(each).dtype, wanted, casting)
+    return [convert(each, wanted) for each in parts]
 
 
-def flatnonzero(x: Operand) -> Array:
-    """The places in the flattened array that are not zero."""
-    return apply("flatnonzero", as_array(x))
+def stack(
+    arrays: Sequence[Operand],
+    axis: int = 0,
+    out: None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> Array:
+    """Joins arrays of one shape along a new axis."""
+    check_out(out)
+    first, *others = _in_one_type("stack", [strong(each) for each in arrays], dtype, casting)
+    shape = first.shape
+    return apply("stack", [first, *(_of_shape(each, shape) for each in others)], operator.index(axis))
 
 
-def nonzero(x: Operand) -> tuple[Array, ...]:
-    """For each axis, the places of the elements that are not zero."""
-    array = as_array(x)
-    flat = flatnonzero(array)
-    places = []
-    for length in reversed(array.shape[1:]):
-        places.append(flat % length)
-        flat = flat // length
-    return (flat, *reversed(places))
+def _of_shape(part: Array, shape: Sequence[Length]) -> Array:
+    """The language's `stack` broadcasts. It checks all other lengths, so those of 1 are left to be checked here."""
+    message = "stack: the arrays must have one shape, but "
+    if part.ndim != len(shape):
+        raise InputError(f"{message}have {len(shape)} and {part.ndim} axes")
+    for lengths in zip(shape, part.shape):
+        if sum(isinstance(each, int) and each == 1 for each in lengths) == 1:
+            part = apply("require", part, apply("equal", *lengths), message + "have the lengths {} and {}", lengths)
+            part = apply("reshape", part, shape)
+    return part
 
 
-def scatter_add(base: Operand, indices: Operand, values: Operand) -> Array:
-    """The vector `base` with each value added at the index beside it, as by `numpy.add.at`."""
-    return apply("scatter_add", as_array(base), as_array(indices), as_array(values))
+def concatenate(
+    arrays: Sequence[Operand],
+    axis: int | None = 0,
+    out: None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> Array:
+    """Joins arrays along an axis that they have. With the axis None they are first flattened."""
+    check_out(out)
+    parts = _in_one_type("concatenate", [as_operand(each) for each in arrays], dtype, casting)
+    if axis is None:
+        return apply("concatenate", [ravel(each) for each in parts], 0)
+    return apply("concatenate", parts, operator.index(axis))
 
 
-def scatter_min(base: Operand, indices: Operand, values: Operand) -> Array:
-    """As `scatter_add`, but keeping the least."""
-    return apply("scatter_min", as_array(base), as_array(indices), as_array(values))
+def merged(array: Array, axes: Sequence[int]) -> Array:
+    """With those axes made into one, which is the last."""
+    others = [k for k in range(array.ndim) if k not in axes]
+    shape = array.shape
+    lengths = [*(shape[k] for k in others), product_of([shape[k] for k in axes])]
+    return apply("reshape", transpose(array, [*others, *sorted(axes)]), lengths)
 
 
-def scatter_max(base: Operand, indices: Operand, values: Operand) -> Array:
-    """As `scatter_add`, but keeping the greatest."""
-    return apply("scatter_max", as_array(base), as_array(indices), as_array(values))
-
-
-def _check_mask(mask: Array, lengths: Sequence[Length]) -> list[Array]:
-    places = list(nonzero(mask))
-    for own, wanted in zip(mask.shape, lengths):
-        message = "a boolean index has the length {}, but its axis has {}"
-        places[0] = apply("require", places[0], as_array(own) == wanted, message, [own, wanted])
-    return places
-
-
-def _spelled_out(x: Array, key: Any) -> tuple[list[Any], bool]:
-    """An entry for each axis and each new one, and whether the index arrays stand together."""
-    given = [
-        each if each is None or each is Ellipsis or isinstance(each, slice) else _as_index(each)
-        for each in (key if isinstance(key, tuple) else (key,))
-    ]
-    used = sum(
-        (each.ndim if each.dtype == bool else 1) if isinstance(each, Array) else isinstance(each, slice)
-        for each in given
-    )
-    if used > x.ndim or sum(each is Ellipsis for each in given) > 1:
-        raise IndexError(f"too many indices for an array of {x.ndim} axes")
-    places = [k for k, each in enumerate(given) if isinstance(each, Array)]
-    entries: list[Any] = []
-    for each in given if any(each is Ellipsis for each in given) else [*given, Ellipsis]:
-        if each is Ellipsis:
-            entries += [slice(None)] * (x.ndim - used)
-        elif isinstance(each, Array) and each.dtype == bool:
-            entries += _check_mask(each, x.shape[sum(entry is not None for entry in entries) :])
-        else:
-            entries.append(each)
-    return entries, not places or places[-1] - places[0] < len(places)
-
-
-def _as_index(value: Any) -> Array:
-    index = as_array(np.zeros(0, np.int64) if isinstance(value, list) and not value else value)
-    if index.dtype.kind not in "iub" or (index.dtype == bool and index.ndim == 0):
-        raise IndexError("an index must be an integer, a slice, None, ..., or an array of integers or booleans")
-    return index
-
-
-def _index(x: Array, key: Any) -> Array:
-    entries, stand_together = _spelled_out(x, key)
-    for axis, each in enumerate(entries):
-        if each is None:
-            x = expand_dims(x, axis)
-        elif isinstance(each, slice) and not (each.start is None and each.stop is None and each.step is None):
-            x = apply("slice", x, axis, each.start, each.stop, 1 if each.step is None else operator.index(each.step))
-    picked = [axis for axis, each in enumerate(entries) if isinstance(each, Array)]
-    if len(picked) <= 1 or all(entries[axis].ndim == 0 for axis in picked):
-        for axis in reversed(picked):
-            x = take(x, entries[axis], axis)
-        return x
-    others = [axis for axis in range(x.ndim) if axis not in picked]
-    x = apply("gather", transpose(x, picked + others), [entries[axis] for axis in picked])
-    new, before = x.ndim - len(others), picked[0] if stand_together else 0
-    return transpose(x, [*range(new, new + before), *range(new), *range(new + before, x.ndim)])
-
-
-FUNCTIONS["__getitem__"] = _index
-FUNCTIONS.update(shape=lambda x: x.shape, ndim=lambda x: x.ndim, size=lambda x: x.size, copy=as_array)
 like_numpy(globals(), __all__)
+FUNCTIONS.update(
+    shape=lambda a: a.shape,
+    ndim=lambda a: a.ndim,
+    size=lambda a, axis=None: product_of([a.shape[k] for k in axes_in(a, axis)]),
+    copy=lambda a, order="K", subok=False: a,
+)
