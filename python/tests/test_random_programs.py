@@ -144,8 +144,9 @@ def check_call(case, function, arguments):
         expected = error
     try:
         results = function(*arguments.values())
-    except (ArithmeticError, IndexError, TypeError, ValueError) as error:
-        if expected is not None:
+    except NUMPY_ERRORS as error:
+        # An AttributeError is no way to refuse, unless NumPy itself has raised it for a constant.
+        if expected is not None and (not isinstance(error, AttributeError) or str(error) == str(expected)):
             return "both fail"
         for name, (words, applies) in STATED_REFUSALS.items():
             if re.search(words, str(error)) and any(applies(s.expression, values[s.name]) for s in case.statements):

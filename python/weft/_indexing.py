@@ -36,7 +36,7 @@ def take(
     array = as_array(a)
     array = ravel(array) if axis is None or array.ndim == 0 else array
     places = as_array(np.zeros(0, np.int64) if isinstance(indices, (list, tuple)) and not indices else indices)
-    places = cast(places, np.int64) if places.dtype == bool else places
+    places = cast(places, np.int64) if places.dtype == bool or mode != "raise" else places
     return apply("take", array, places, axis_in(array, 0 if axis is None else axis), edge or MODES[mode])
 
 
