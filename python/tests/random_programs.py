@@ -343,9 +343,11 @@ def random_case(seed):
         unused = unused - (set(statement.operands) - measured) | {statement.name}
         case.statements.append(statement)
     # A value that may be rounded otherwise is returned, so that the test can follow Weft's from there on.
+    # The type of a dot depends on the size of a Python int, so it may be a float in the second call alone.
+    floats = {name for name, value in values.items() if np.asarray(value).dtype.kind in "fc"}
     case.results = [
         each.name
         for each in case.statements
-        if each.name in unused or (each.rounding != "exact" and np.asarray(values[each.name]).dtype.kind in "fc")
+        if each.name in unused or "dot" in each.expression or (each.rounding != "exact" and each.name in floats)
     ]
     return case

@@ -99,6 +99,11 @@ def test_the_types_of_booleans_and_short_integers(function, given, wanted):
     assert result.dtype == wanted and abs(result[0]) >= 1
 
 
+def test_a_power_of_a_half_is_a_square_root_only_for_arrays():
+    for function in (lambda x, k: x**k), (lambda x, k: x**0.5), (lambda x, k: x[0] ** k), (lambda x, k: x[0] ** 0.5):
+        agree(function, np.array([-np.inf, 4]), 0.5)
+
+
 def test_clip_takes_bounds_outside_the_type():
     x = np.array([0, 100, 255], "u1")
     opened = weft.jit(lambda x, low, high: np.clip(x, low, high))

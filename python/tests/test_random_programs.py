@@ -10,6 +10,7 @@ import re
 import warnings
 
 import numpy as np
+import pytest
 from random_programs import HAS_NUMPY_2, NUMPY_ERRORS, as_source, is_usable, random_case
 
 import weft
@@ -24,6 +25,8 @@ STATED_REFUSALS = {
     "a squeeze that depends on the data": (r"squeeze: a length that depends on the data is 1", lambda *_: True),
     "an int that no type holds": (r"is too large for an array", lambda *_: True),
     "an int that NumPy's where wraps": (r"integer -?\d+ is out of range", lambda text, _: "np.where(" in text),
+    "a power of a length that depends on the data": (r"has left the range", lambda text, _: ".size **" in text),
+    "a traced index into a constant": (r"no values while", lambda text, _: re.match(r"np\.take\(v|v\d\[", text)),
     "an index that NumPy wraps": (rf"index {2**63 - 1} is out of range", lambda *_: True),
     "a bad index or exponent for no elements": (
         r"index -?\d+ is out of range|take: axis \d has no elements|negative power",
@@ -65,6 +68,9 @@ def check_liberties(statement, values, result, flags):
         raise Liberty("a cast that saturates")
     if kind in "iu" and "reciprocal" in text and not operands[0].all():
         raise Liberty("an integer over zero")
+    for each in (values[name] for name in statement.operands if "**" in text):
+        if isinstance(each, np.ndarray) and each.ndim == 0 and (each.dtype == bool or each in (0, -np.inf)):
+            raise Liberty("an array with no axes, whose powers are a scalar's")
     if "copysign" in text and any(each.dtype.kind == "f" and np.isnan(each).any() for each in operands):
         raise Liberty("the sign of NaN")
     if "dot" in text and (len(operands) < 2 or any(each.size == 1 for each in operands)):
@@ -89,7 +95,8 @@ def tolerance_of(statement, values, want):
         "exact": 0,
         "sign of zero": 0,
         "last bits": 8 * (own + np.finfo(want.dtype).tiny),
-        "sum": 8 * (own + bound * count),
+        # NumPy's cumsum rounds after each element, so its own error grows with their number.
+        "sum": 8 * (own + bound * count) + own * count * ("cumsum" in statement.expression),
         "sum of products": 8 * (own + bound * bound * count),
         "product": own * (8 + count),
     }[statement.rounding]
@@ -182,5 +189,6 @@ def test_random_functions_mean_what_they_mean_in_numpy():
     devices = (DEVICE or ("cpu" if seed % 40 == 0 else "reference") for seed in seeds)
     failures = [text for seed, device in zip(seeds, devices) if (text := check_case(seed, device, outcomes))]
     print(f"The calls of {PROGRAMS} functions under NumPy {np.__version__}:", dict(outcomes.most_common()))
-    assert not failures, f"{len(failures)} differ:\n" + "\n".join(failures[:5])
+    if failures:
+        pytest.fail(f"{len(failures)} differ:\n" + "\n".join(failures[:20]), pytrace=False)
     assert PROGRAMS < 100 or outcomes["same results"] > PROGRAMS, "too few calls are compared"

@@ -210,7 +210,10 @@ def power(x1: Operand, x2: Operand, /, **keywords: Any) -> Array:
 
 
 def _power_operator(base: Operand, exponent: Operand) -> Array:
-    """`**` takes the exponent 2 for `square`, which gives booleans another type than `power` does."""
+    """On arrays `**` takes the exponent 2 for `square`, which changes the type of booleans. On scalars it is C's."""
+    operands = [as_operand(base), as_operand(exponent)]
+    if common_type(operands).kind == "f" and all(getattr(each, "ndim", 0) == 0 for each in operands):
+        return _power(*operands)
     if isinstance(base, Array) and base.dtype == bool and base.ndim > 0 and is_weak(exponent):
         number = as_operand(exponent)
         if type_of(number).kind == "i" and decide(equal(number, 2)._node, "an exponent of booleans is 2"):
