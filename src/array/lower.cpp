@@ -8,6 +8,7 @@
 
 #include "array/node.hpp"
 #include "array/parts.hpp"
+#include "array/value_numbers.hpp"
 #include "base/errors.hpp"
 #include "ir/compact.hpp"
 #include "ir/maths.hpp"
@@ -51,7 +52,6 @@ class Lowering final : private ElementContext {
       if (!node_of(array).scopes.empty()) refuse("output '{}' is an array from inside a step", name);
       claim(name);
       roots.push_back(stored_form(array));
-      ++uses_[&node_of(roots.back())];
     }
     order_ = post_order(roots, [&](const Node& node) {
       return !std::holds_alternative<DeferredCheck>(node.kind) && !lowered_.contains(&node);
@@ -59,8 +59,8 @@ class Lowering final : private ElementContext {
     for (const Node* node : order_) {
       // Before its extents are found to be unknown too.
       if (const auto* port = std::get_if<Port>(&node->kind)) lower(*port);
-      for (const Array& operand : node->operands) ++uses_[&node_of(operand)];
     }
+    values_.emplace(order_, roots);
     lower_all_within({});
     for (const auto& [name, array] : outputs)
       program_.outputs.push_back({name, own_array(node_of(roots[program_.outputs.size()])), is_complex(array.dtype())});
@@ -257,22 +257,17 @@ class Lowering final : private ElementContext {
     return std::vector{std::get<std::vector<ArrayId>>(lowered_.at(&operand(0)))[projection.which]};
   }
 
-  // A product is fused into a sum only when nothing else uses it, so that a named value is the same everywhere.
-  // A difference of two products stays as it is, so that equal ones give 0.
+  // A product is fused into a sum only when nothing else uses its value, however often it was written. So equal
+  // expressions have equal values. A difference is never fused: `a * b - c` must be 0 where c is that product, rounded.
   std::optional<Expr> contract(Op op) {
-    if ((op != Op::add && op != Op::sub) || !is_float(node_->type)) return std::nullopt;
-    const auto is_product = [&](std::size_t k) {
-      const auto* elementwise = std::get_if<Elementwise>(&operand(k).kind);
-      return elementwise != nullptr && elementwise->op == Op::mul;
-    };
-    if (op == Op::sub && is_product(0) && is_product(1)) return std::nullopt;
-    for (const std::size_t k : {1, 0}) {
-      if (!is_product(k) || uses_.at(&operand(k)) != 1) continue;
-      std::vector<Expr> parts{broadcast(node_of(operand(k).operands[0]), index_),
-                              broadcast(node_of(operand(k).operands[1]), index_), read_broadcast(1 - k, index_)};
-      Expr& subtracted = parts[k == 1 ? 0 : 2];
-      if (op == Op::sub) subtracted = graph().apply(Op::neg, {subtracted});
-      return graph().apply(Op::fma, std::move(parts));
+    if (op != Op::add || !is_float(node_->type)) return std::nullopt;
+    const std::size_t later = values_->of(operand(1)) > values_->of(operand(0)) ? 1 : 0;
+    for (const std::size_t k : {later, 1 - later}) {
+      const Node& product = operand(k);
+      const auto* elementwise = std::get_if<Elementwise>(&product.kind);
+      if (elementwise == nullptr || elementwise->op != Op::mul || values_->uses_of(product) != 1) continue;
+      return graph().apply(Op::fma, {broadcast(node_of(product.operands[0]), index_),
+                                     broadcast(node_of(product.operands[1]), index_), read_broadcast(1 - k, index_)});
     }
     return std::nullopt;
   }
@@ -368,7 +363,7 @@ class Lowering final : private ElementContext {
   std::set<std::string> names_;
   std::map<std::string, Expr> sizes_;
   std::map<std::int64_t, Expr> lengths_;
-  std::unordered_map<const Node*, int> uses_;
+  std::optional<ValueNumbers> values_;
   std::unordered_map<const Node*, Lowered> lowered_;
   std::unordered_map<const Node*, Expr> extents_;
   std::unordered_map<const Binder*, Expr> counters_;

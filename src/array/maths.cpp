@@ -16,8 +16,11 @@ using ir::Op;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+// Two short integers each fit in float32, though they would meet in int32.
 Array on_floats(Op op, const std::vector<Array>& operands) {
-  return lazy::elementwise(ir::info(op).name, op, lazy::float_type_for(lazy::common_type(operands)), operands);
+  const bool are_short = std::ranges::all_of(operands, [](const Array& x) { return size_of(x.dtype()) <= 2; });
+  const DType type = are_short ? DType::float32 : lazy::float_type_for(lazy::common_type(operands));
+  return lazy::elementwise(ir::info(op).name, op, type, operands);
 }
 
 Array rounded(Op op, const Array& x) { return lazy::is_inexact(x.dtype()) ? on_floats(op, {x}) : x; }
@@ -69,7 +72,7 @@ constexpr double one_sided = 20;
 }  // namespace
 
 Array abs(const Array& x) { return x.dtype() == DType::boolean ? x : lazy::elementwise("abs", Op::abs, {x}); }
-Array square(const Array& x) { return x * x; }
+Array square(const Array& x) { return x.dtype() == DType::boolean ? cast(x, DType::int8) : x * x; }
 
 Array sign(const Array& x) {
   if (x.dtype() == DType::boolean) refuse("sign is not defined on bool");

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "array/checks.hpp"
 #include "array/node.hpp"
 #include "array/parts.hpp"
 #include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
+#include "weft/elementwise.hpp"
 
 namespace weft {
 namespace {
@@ -91,7 +93,13 @@ Array shift(const Array& x, const Extent& offset, int axis, Edge edge) {
   };
   std::vector<Extent> sizes;
   if (!known) sizes.push_back(maximum(minimum(offset, max_reach), -max_reach));
-  return lazy::make_by_parts("shift", {lazy::Formula{element}, x.dtype(), x.shape(), {x}, std::move(sizes)});
+  // Under the other rules, all offsets beyond the limit read the same.
+  std::vector<Array> checks;
+  if (!known && (edge == Edge::wrap || edge == Edge::mirror))
+    checks.push_back(
+        lazy::assertion(Array(sizes[0]) == Array(offset), "shift: the offset {} is more than 2^60", {offset}));
+  return lazy::make_by_parts("shift",
+                             {lazy::Formula{element}, x.dtype(), x.shape(), {x}, std::move(sizes), std::move(checks)});
 }
 
 Array correlate(const Array& x, const Array& weights, const Taps& taps) {

@@ -1,4 +1,4 @@
-// Slices, reshapes, transposes and joins.
+// Slices, reshapes and transposes.
 #include "weft/views.hpp"
 
 #include <fmt/format.h>
@@ -8,7 +8,6 @@
 
 #include "array/node.hpp"
 #include "array/parts.hpp"
-#include "array/promote.hpp"
 #include "array/shapes.hpp"
 #include "base/errors.hpp"
 #include "ir/reduction.hpp"
@@ -45,13 +44,6 @@ Shape infer_extent(const Array& x, Shape shape, lazy::ShapeRules& rules) {
   rules.expect_not_negative(shape);
   rules.unify(x.size(), lazy::product_of(shape), mismatch);
   return shape;
-}
-
-std::vector<Array> converted(std::string_view operation, std::vector<Array> parts) {
-  if (parts.empty()) refuse("{}: there are no arrays to join", operation);
-  const DType type = lazy::common_type(parts);
-  for (Array& part : parts) part = lazy::convert(part, type);
-  return parts;
 }
 
 }  // namespace
@@ -170,63 +162,6 @@ Array transpose(const Array& x, std::vector<int> order) {
     return at.read(0, std::move(position));
   };
   return lazy::make_by_parts("transpose", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}});
-}
-
-Array stack(const std::vector<Array>& parts, int axis) {
-  std::vector<Array> operands = converted("stack", parts);
-  lazy::ShapeRules rules("stack");
-  Shape shape = rules.broadcast(operands);
-  const auto along =
-      static_cast<std::ptrdiff_t>(lazy::normalise_axis("stack", axis, static_cast<int>(shape.size()) + 1));
-  shape.insert(shape.begin() + along, parts.size());
-  const auto element = [along, count = std::ssize(parts)](ElementContext& at) {
-    ir::Graph& graph = at.graph();
-    std::vector<Expr> position = at.index();
-    position.erase(position.begin() + along);
-    Expr value = at.read_broadcast(0, position);
-    for (std::int64_t k = 1; k < count; ++k) {
-      value = graph.select(graph.apply(ir::Op::eq, {at.index()[along], graph.integer(k)}),
-                           at.read_broadcast(k, position), value);
-    }
-    return value;
-  };
-  const DType type = operands[0].dtype();
-  return lazy::make_by_parts("stack",
-                             {lazy::Formula{element}, type, std::move(shape), std::move(operands), {}, rules.checks()});
-}
-
-Array concatenate(const std::vector<Array>& parts, int axis) {
-  std::vector<Array> operands = converted("concatenate", parts);
-  const std::size_t along = lazy::normalise_axis("concatenate", axis, parts[0].rank());
-  lazy::ShapeRules rules("concatenate");
-  Shape shape = parts[0].shape();
-  shape[along] = 0;
-  std::vector<Extent> starts;
-  for (const Array& part : parts) {
-    const std::string mismatch =
-        fmt::format("shapes {} and {} differ off axis {}", describe(parts[0].shape()), describe(part.shape()), along);
-    if (part.shape().size() != shape.size()) refuse("concatenate: {}", mismatch);
-    starts.push_back(shape[along]);
-    for (std::size_t k = 0; k < shape.size(); ++k) {
-      shape[k] = k == along ? shape[k] + part.shape()[k] : rules.unify(shape[k], part.shape()[k], mismatch);
-    }
-  }
-  const auto element = [along, count = parts.size()](ElementContext& at) {
-    ir::Graph& graph = at.graph();
-    ir::EdgeRules edges;
-    edges.at(along) = Edge::zero;
-    std::vector<Expr> position = at.index();
-    Expr value = at.read_at(0, position, edges);
-    for (std::size_t k = 1; k < count; ++k) {
-      position[along] = graph.sub(at.index()[along], at.size(k));
-      value =
-          graph.select(graph.apply(ir::Op::le, {at.size(k), at.index()[along]}), at.read_at(k, position, edges), value);
-    }
-    return value;
-  };
-  const DType type = operands[0].dtype();
-  return lazy::make_by_parts("concatenate", {lazy::Formula{element}, type, std::move(shape), std::move(operands),
-                                             std::move(starts), rules.checks()});
 }
 
 }  // namespace weft

@@ -113,14 +113,36 @@ TEST_P(Elementwise, IntegerPowers) {
   EXPECT_REFUSED(eval(pow(2, array({3, -4})), device()), "negative power -4");
 }
 
-TEST_P(Elementwise, OnlyAProductWithOneUseIsContracted) {
+TEST_P(Elementwise, OnlyAProductWithOneUseIsContractedAndOnlyInASum) {
   const float a = 1 + 0x1p-12F;
   const Array x = array({a});
-  const Array rounded = array({a * a});
-  EXPECT_THAT(values<float>(x * x - rounded), ElementsAre(0x1p-24F));
-  EXPECT_THAT(values<float>(x * x - x * x), ElementsAre(0));
+  EXPECT_THAT(values<float>(x * x + array({-(a * a)})), ElementsAre(0x1p-24F));
+  EXPECT_THAT(values<float>(stack({x * x - array({a * a}), array({a * a}) - x * x * 1})), ElementsAre(0, 0));
   const Array named = x * x;
-  EXPECT_THAT(values<float>(named - max(named)), ElementsAre(0));
+  EXPECT_THAT(values<float>(named + -max(named)), ElementsAre(0));
+}
+
+TEST_P(Elementwise, EqualExpressionsHaveEqualValues) {
+  const Array x = array({3.0, 3.0, 3.0});
+  const Array y = array({0.7, 1.3, 1.9});
+  const auto smooth = [&] { return correlate(x, slice(y, 0, 0, 2), {.edge = Edge::clamp}); };
+  const std::vector<Array> zeros{
+      sqrt(x * 0.1 - min(x * 0.1)),
+      x * 0.1 - expand_dims(max(x) * 0.1, 0),
+      x * 0.1 + -min(0.1 * x),
+      flip(x, 0) * 0.1 + -min(flip(x, 0) * 0.1),
+      smooth() * 0.1 + -min(smooth() * 0.1),
+      (x * 0.1 + y * y) - (y * y + x * 0.1),
+  };
+  EXPECT_THAT(values<double>(stack(zeros)), ::testing::Each(0));
+}
+
+TEST(Types, OfBooleansAndShortIntegersAreNumPys) {
+  const auto of = [](DType type) { return input("x", type, {4}); };
+  EXPECT_EQ(square(of(DType::boolean)).dtype(), DType::int8);
+  EXPECT_EQ(conj(of(DType::boolean)).dtype(), DType::int8);
+  EXPECT_EQ(fft(of(DType::uint8)).dtype(), DType::complex128);
+  EXPECT_EQ(hypot(of(DType::int16), of(DType::uint16)).dtype(), DType::float32);
 }
 
 }  // namespace

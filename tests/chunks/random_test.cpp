@@ -58,8 +58,9 @@ std::variant<Results, std::string> outcome(const std::function<Results()>& run) 
   }
 }
 
-void compare(unsigned seed, const Device& device) {
-  RandomProgram generated(seed);
+// Counts the runs that end well.
+void compare(unsigned seed, const Device& device, int& compared) {
+  RandomProgram generated(seed, Terms::real);
   const Program& program = generated.program();
   const Executable whole = compile(program, device);
   const auto policy = [seed](const Demand& demand) {
@@ -82,12 +83,16 @@ void compare(unsigned seed, const Device& device) {
     ASSERT_EQ(wanted.index(), 0);
     for (const auto& [name, buffer] : std::get<Results>(wanted).outputs)
       ASSERT_TRUE(same_bits(std::get<Results>(got)[name], buffer)) << name << "\n" << whole.explain();
+    ++compared;
   }
 }
 
 TEST_P(RandomProgramsInChunks, GiveTheSameBits) {
   const int count = std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120")) / (GetParam().name == "cuda" ? 12 : 1);
-  for (int k = 0; k < count && !HasFatalFailure(); ++k) compare(GetParam().name.size() * 100'000 + k, device());
+  int compared = 0;
+  for (int k = 0; k < count && !HasFatalFailure(); ++k)
+    compare(GetParam().name.size() * 100'000 + k, device(), compared);
+  EXPECT_GT(compared, 5 * count) << "too many runs ended in an error";
 }
 
 }  // namespace

@@ -123,5 +123,19 @@ TEST_F(Planning, ALoopReleasesItsOwnArraysEachTimeAndOthersAfterIt) {
   EXPECT_THAT(again[1].last_uses, ::testing::Contains(looped.kernels[0].results[0]));
 }
 
+TEST(Planner, KeepsTheStagesOfAHugeStackSmall) {
+  const Array x = input("x", DType::float32, {"n"});
+  std::vector<Array> parts;
+  for (int k = 0; k < 2000; ++k) parts.push_back(x * k);
+  const std::vector<std::pair<std::string, Array>> outputs{{"y", stack(parts)}};
+  const Plan plan = make_plan(lazy::lower({&x, 1}, outputs), {});
+  std::int64_t stages = 0;
+  for (const Kernel& kernel : plan.kernels) {
+    for (const Stage& stage : kernel.stages) EXPECT_LE(code_size(plan.program.graph, stage.values), max_stage_size);
+    stages += std::ssize(kernel.stages);
+  }
+  EXPECT_LT(stages, 100);
+}
+
 }  // namespace
 }  // namespace weft::compiler

@@ -9,9 +9,6 @@
 namespace weft::testing {
 namespace {
 
-// Small whole numbers, whose sums are exact in any order.
-Array summable(const Array& x) { return is_float(x.dtype()) ? cast(cast(x, DType::int8), x.dtype()) : x; }
-
 // The order of a reduction decides which zero it gives.
 Array without_negative_zero(const Array& x) { return is_float(x.dtype()) ? x + 0 : x; }
 
@@ -30,29 +27,40 @@ std::variant<Results, std::string> outcome(const Executable& executable, const s
 
 }  // namespace
 
-void compare_with_reference(unsigned seed, const Device& device, const Sizes& sizes, int& compared) {
-  RandomProgram random(seed);
-  const Executable reference = compile(random.program(), Device("reference"));
-  const Executable fused = compile(Program::load(random.program().save()), device);
+void compare_runs(RandomProgram& random, const Executable& reference, const Executable& fused, const Sizes& sizes,
+                  int& compared) {
   for (const auto& [n, m] : sizes) {
     const std::vector<Argument> arguments = random.arguments(n, m, n * m < 100 ? 0.2 : 0.002);
     const auto wanted = outcome(reference, arguments);
     const auto got = outcome(fused, arguments);
-    ASSERT_EQ(got.index(), wanted.index()) << "seed " << seed;
+    ASSERT_EQ(got.index(), wanted.index()) << "seed " << random.seed();
     if (const auto* message = std::get_if<std::string>(&wanted)) {
-      ASSERT_EQ(std::get<std::string>(got), *message) << "seed " << seed;
+      ASSERT_EQ(std::get<std::string>(got), *message) << "seed " << random.seed();
       continue;
     }
     for (const auto& [name, buffer] : std::get<Results>(wanted).outputs) {
       ASSERT_TRUE(same_bits(std::get<Results>(got)[name], buffer))
-          << "seed " << seed << ", n = " << n << ", m = " << m << ", output " << name << "\n"
+          << "seed " << random.seed() << ", n = " << n << ", m = " << m << ", output " << name << "\n"
           << fused.explain();
     }
     ++compared;
   }
 }
 
-RandomProgram::RandomProgram(unsigned seed) : random_(seed), program_(generate()) {}
+void compare_with_reference(unsigned seed, const Device& device, const Sizes& sizes, int& compared) {
+  RandomProgram random(seed);
+  compare_runs(random, compile(random.program(), Device("reference")),
+               compile(Program::load(random.program().save()), device), sizes, compared);
+}
+
+RandomProgram::RandomProgram(unsigned seed, Terms terms)
+    : seed_(seed), random_(seed), terms_(terms), program_(generate()) {}
+
+// Real terms are finite, and float64 with all its digits in use, so that neither NaN nor a wider total hides the order.
+Array RandomProgram::summable(const Array& x) const {
+  if (terms_ == Terms::real) return cast(where(isfinite(x), x, 1), DType::float64) / 7;
+  return is_float(x.dtype()) ? cast(cast(x, DType::int8), x.dtype()) : x;
+}
 
 std::vector<Argument> RandomProgram::arguments(std::int64_t n, std::int64_t m, double special_rate) {
   std::vector<Argument> arguments;
@@ -104,7 +112,10 @@ Program RandomProgram::generate() {
       continue;  // The types do not allow it, as in a shift of floats.
     }
   }
-  return {inputs_, {{"last", pool_.back()}, {"other", recent()}}};
+  std::vector<std::pair<std::string, Array>> outputs{{"last", pool_.back()}, {"other", recent()}};
+  if (const Array x = pool_.back(); terms_ == Terms::real && x.rank() > 0)
+    outputs.emplace_back("total", sum(summable(x), below(3) == 0 ? Axes() : Axes(below(x.rank()))));
+  return {inputs_, outputs};
 }
 
 Array RandomProgram::step(const Array& x) {
@@ -128,7 +139,7 @@ Array RandomProgram::collective(const Array& x, int axis) {
     case 4: return sort(x, axis);
     case 5: return argsort(x, axis);
     case 6: return compact(x, cast(iota(x.extent(0)) % 3 * sum(x > 0), DType::boolean));
-    case 7: return scatter_add(zeros({100}, sum(x).dtype()), cast(x, DType::int8) % 100, summable(x));
+    case 7: return scatter_add(zeros({100}, sum(summable(x)).dtype()), cast(x, DType::int8) % 100, summable(x));
     case 8: return exp(cast(x, DType::float32)) + log(abs(random_normal(x.shape(), below(9))));
     case 9: return sin(cast(x, DType::float32)) * cos(cast(x, DType::float32) * 1e4);
     case 10: {
@@ -161,9 +172,8 @@ Array RandomProgram::unary(const Array& x) {
 Array RandomProgram::binary(const Array& a, const Array& b) {
   using Function = Array (*)(const Array&, const Array&);
   const std::array<Function, 22> functions{operator+, operator+, operator-, operator*, operator/, operator%,
-                                           floor_divide, fmod,
-                                           trunc_divide, operator&, operator|, operator^, operator<<, operator>>,
-                                           minimum, maximum, fmin,
+                                           floor_divide, fmod, trunc_divide, operator&, operator|, operator^,
+                                           weft::operator<<, operator>>, minimum, maximum, fmin,
                                            fmax, operator==, operator!=, operator<, operator>= };
   const int kind = below(8);
   if (kind > 1) return functions.at(below(functions.size()))(a, b);

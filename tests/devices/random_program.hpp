@@ -7,11 +7,18 @@
 
 namespace weft::testing {
 
+/// What float sums add up.
+enum class Terms : std::uint8_t {
+  exact,  // Small whole numbers, whose sum is the same in any order, and so on any device.
+  real,   // Any values. The bits then show the order, which must be the same in all runs on one device.
+};
+
 /// Its inputs have shapes made of the extents "n" and "m" and of short constants.
 class RandomProgram {
  public:
-  explicit RandomProgram(unsigned seed);
+  explicit RandomProgram(unsigned seed, Terms terms = Terms::exact);
 
+  unsigned seed() const { return seed_; }
   const Program& program() const { return program_; }
   std::vector<Argument> arguments(std::int64_t n, std::int64_t m, double special_rate);
 
@@ -21,6 +28,7 @@ class RandomProgram {
   DType any_type();
   Edge any_edge() { return static_cast<Edge>(below(4)); }
   Array recent();
+  Array summable(const Array& x) const;
   Array partner_for(const Array& x);
 
   Program generate();
@@ -34,7 +42,9 @@ class RandomProgram {
   Array folded(const Array& x);
   Array looped(const Array& x);
 
+  unsigned seed_;
   std::mt19937 random_;
+  Terms terms_;
   std::vector<Array> inputs_;
   std::vector<std::vector<int>> input_axes_;  // Each is a constant extent, or -1 for n, or -2 for m.
   std::vector<Array> pool_;
@@ -43,8 +53,12 @@ class RandomProgram {
 
 using Sizes = std::vector<std::pair<int, int>>;
 
-/// Asserts that the seed's program gives the reference's bits, or its error, for each n and m. Counts the runs that end
-/// well.
+/// Asserts that two compiles of the program give the same bits, or the same error, for each n and m. Counts the runs
+/// that end well.
+void compare_runs(RandomProgram& random, const Executable& reference, const Executable& fused, const Sizes& sizes,
+                  int& compared);
+
+/// The same for the seed's program, on the reference and on the device.
 void compare_with_reference(unsigned seed, const Device& device, const Sizes& sizes, int& compared);
 
 }  // namespace weft::testing

@@ -1,6 +1,7 @@
 // Fused, vectorised code against the unoptimised interpreter.
 #include <cstdlib>
 
+#include "base/cores.hpp"
 #include "base/environment.hpp"
 #include "devices/random_program.hpp"
 #include "support/devices.hpp"
@@ -23,6 +24,21 @@ TEST_P(RandomPrograms, AgreeWithTheReference) {
     compare_with_reference((128U << place) * 100'000 + k, device(), sizes, compared);
   }
   EXPECT_GT(compared, 7 * count) << "too many runs ended in an error";
+}
+
+WEFT_DEVICE_SUITE(RandomProgramsOnThreads, cpu_devices);
+
+TEST_P(RandomProgramsOnThreads, SumInOneOrder) {
+  if (allowed_cores().size() < 2) GTEST_SKIP() << "it needs two cores";
+  const int count = std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120")) / 6;
+  const Device alone = open(1);
+  int compared = 0;
+  for (int k = 0; k < count && !HasFatalFailure(); ++k) {
+    RandomProgram random(GetParam().vector_bits * 1000 + k, Terms::real);
+    compare_runs(random, compile(random.program(), alone), compile(random.program(), device()),
+                 {{700, 1500}, {3, 300'000}}, compared);
+  }
+  EXPECT_GT(compared, count) << "too many runs ended in an error";
 }
 
 }  // namespace

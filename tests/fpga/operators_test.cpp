@@ -128,7 +128,8 @@ TYPED_TEST_SUITE(FloatModules, Reals);
 
 TYPED_TEST(FloatModules, RoundArithmeticAsTheHostDoes) {
   const auto& [a, b, c] = this->inputs;
-  this->expect_agreement({a + b, a - b, b * a, a * b + c, a / b, sqrt(a)},
+  // A product that is also used alone is not fused, so the lone one has other operands.
+  this->expect_agreement({a + b, a - b, -a * b, a * b + c, a / b, sqrt(a)},
                          {"add", "multiply", "fma", "divide", "sqrt"});
 }
 
