@@ -1,17 +1,18 @@
 weft_layer(lift
-  SOURCES arithmetic.cpp built_ins.cpp cache.cpp context.cpp expressions.cpp facts.cpp formulas.cpp loops.cpp memory.cpp
-          polynomial.cpp source.cpp statements.cpp translate.cpp
+  SOURCES arithmetic.cpp built_ins.cpp context.cpp expressions.cpp facts.cpp formulas.cpp loops.cpp memory.cpp
+          nesting.cpp polynomial.cpp positions.cpp source.cpp statements.cpp translate.cpp
+  ALONE cache.cpp
   USES runtime)
 
 # What one version of the lifter has cached, another must not use.
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS *.cpp *.hpp ../ir/*.cpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
-set(fingerprint "")
-foreach(input IN LISTS inputs)
-  file(SHA1 ${input} own)
-  string(SHA1 fingerprint ${fingerprint}${own})
-endforeach()
-set_source_files_properties(cache.cpp PROPERTIES COMPILE_DEFINITIONS LIFTER_FINGERPRINT="${fingerprint}")
+add_custom_command(OUTPUT fingerprint.inc
+  COMMAND ${CMAKE_COMMAND} "-DINPUTS=${inputs}" -DOUTPUT=fingerprint.inc -P ${PROJECT_SOURCE_DIR}/cmake/Fingerprint.cmake
+  DEPENDS ${inputs}
+  VERBATIM)
+add_custom_target(weft_lift_fingerprint DEPENDS fingerprint.inc)
+add_dependencies(weft_lift weft_lift_fingerprint)
+target_include_directories(weft_lift PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # libclang is in a module of its own, which is loaded when a body is first parsed.
 find_path(CLANG_INCLUDE clang-c/Index.h HINTS /usr/lib/llvm-19/include REQUIRED)

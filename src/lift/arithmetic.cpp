@@ -3,51 +3,49 @@
 #include <algorithm>
 #include <bit>
 
+#include "lift/positions.hpp"
+
 namespace weft::lift {
 namespace {
 
 using ir::Expr;
 using ir::Op;
 
-constexpr std::int64_t max_signed_factor = 1 << 16;
-constexpr std::int64_t max_unsigned_factor = 64;
-
 bool is_not_negative(Context& context, Expr wide) {
   return context.state.facts.is_not_negative(context.graph, {context.graph, wide});
 }
 
-// Whether it is made of ids, sizes and counters, and is no larger than a position could be.
-bool is_position(const Context& context, Expr wide) {
+bool is_position(const Context& context, Expr wide, const PositionLimits& limits) {
+  return is_position(context, Polynomial(context.graph, wide), limits);
+}
+
+const PositionLimits& limits_for(DType type) { return type == DType::int32 ? like_an_index : like_an_offset; }
+
+// Whether a comparison, a minimum or a division of the widened operands gives what C's would.
+bool orders_alike(Context& context, Op op, DType type, Expr a, Expr b) {
   const ir::Graph& graph = context.graph;
-  const auto is_plain = [&](Expr factor) {
-    const ir::Node& node = graph[factor];
-    if (node.op == Op::minimum || node.op == Op::maximum || node.op == Op::div || node.op == Op::rem)
-      return node.depth < 32 &&
-             std::ranges::all_of(node.operands, [&](Expr operand) { return is_position(context, operand); });
-    return node.op == Op::index || node.op == Op::variable || node.op == Op::counter;
+  const bool divides = op == Op::div || op == Op::rem;
+  // Dividing by a size finds a row, or wraps a position. Dividing by anything else may be part of a hash.
+  const bool is_by_size = graph.is_size(b) && graph[b].op != Op::constant;
+  const auto is_unwrapped = [&](Expr operand) {
+    return graph[operand].op == Op::constant || graph[operand].op == Op::cast ||
+           is_position(context, operand, divides && !is_by_size ? like_an_id : limits_for(type));
   };
-  return std::ranges::all_of(Polynomial(graph, wide).terms(), [&](const auto& term) {
-    return std::abs(term.second) <= (term.first.empty() ? max_signed_factor : max_unsigned_factor) &&
-           term.first.size() <= context.space.size() && std::ranges::all_of(term.first, is_plain);
-  });
+  if (is_unwrapped(a) && is_unwrapped(b)) return true;
+  // A loop over a work-item's own block compares two offsets that lie close together.
+  return ir::is_comparison(op) && is_position(context, Polynomial(graph, a) - Polynomial(graph, b), limits_for(type));
 }
 
 // The operands have been widened.
 bool stays_wide(Context& context, Op op, DType type, Expr a, Expr b) {
-  ir::Graph& graph = context.graph;
   const bool is_ring = op == Op::add || op == Op::sub || op == Op::mul;
   const bool is_order =
       op == Op::div || op == Op::rem || op == Op::minimum || op == Op::maximum || ir::is_comparison(op);
   if (type == DType::uint64) return is_ring || (is_order && is_not_negative(context, a) && is_not_negative(context, b));
-  if (!is_ring) return is_order;
-  if (type == DType::uint32) {
-    const Expr result = graph.apply(op, {a, b});
-    return is_position(context, result) && (op != Op::sub || is_not_negative(context, result));
-  }
-  const auto is_modest = [&](Expr operand) {
-    return std::abs(graph.as_integer(operand).value_or(0)) <= max_signed_factor;
-  };
-  return op != Op::mul || (is_modest(a) && is_modest(b));
+  if (!is_ring) return is_order && orders_alike(context, op, type, a, b);
+  const Expr result = context.graph.apply(op, {a, b});
+  if (type != DType::uint32) return can_stay_wide(context.graph, result);
+  return is_position(context, result, like_an_offset) && (op != Op::sub || is_not_negative(context, result));
 }
 
 }  // namespace
@@ -70,8 +68,10 @@ Expr convert(Context& context, Expr part, DType from, DType to) {
   if (from == to) return part;
   if (to == DType::boolean) return truth_of(graph, part);
   const bool is_wide = graph[part].type == DType::int64 && graph[part].op != Op::constant;
-  if (is_wide && (to == DType::int64 || to == DType::uint64)) return part;
-  if (is_wide && (to == DType::int32 || to == DType::uint32) && is_position(context, part) &&
+  if (is_wide && size_of(to) == 8 && is_integer(to) &&
+      (size_of(from) == 8 || is_position(context, part, limits_for(from))))
+    return part;
+  if (is_wide && (to == DType::int32 || to == DType::uint32) && is_position(context, part, like_an_offset) &&
       (to == DType::int32 || is_not_negative(context, part)))
     return part;
   return graph.cast(graph.cast(part, from), to);

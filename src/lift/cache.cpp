@@ -6,11 +6,18 @@
 #include "runtime/kernel_cache.hpp"
 
 namespace weft::lift {
+namespace {
+
+constexpr std::string_view lifter_fingerprint =
+#include "fingerprint.inc"
+    ;
+
+}  // namespace
 
 Lifted lift(const Kernel& kernel) {
   const runtime::KernelCache cache({});
   const std::string key =
-      "lifted_" + fingerprint(fmt::format("{} {} {}\n{}", LIFTER_FINGERPRINT, kernel.work_items.value_or(-1),
+      "lifted_" + fingerprint(fmt::format("{} {} {}\n{}", lifter_fingerprint, kernel.work_items.value_or(-1),
                                           kernel.group_size.value_or(0), source_of(kernel)));
   if (const std::optional<std::string> entry = cache.find(key))
     return {std::make_shared<ir::Program>(ir::deserialise(std::string_view(*entry).substr(1))), entry->front() - '0'};

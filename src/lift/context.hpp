@@ -2,8 +2,8 @@
 //
 // A branch runs both ways and joins the two states with selects. A jump sets its state aside until its target.
 //
-// A part of type int, uint or ulong may be "wide": held as an int64. Ids and sizes are, and stay so through arithmetic
-// that C does not define as wrapping. That makes long streams work, and lets the compiler see windows.
+// A part of type int, uint or ulong may be "wide": held as an int64. Ids and sizes are, and so are the positions made
+// from them (see positions.hpp). That makes long streams work, and lets the compiler see windows.
 #pragma once
 
 #include <functional>

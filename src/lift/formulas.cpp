@@ -11,8 +11,8 @@ namespace weft::lift {
 namespace {
 
 using ir::Op;
-using Terms = std::span<const Term>;
-using Formulas = std::map<std::string_view, Term (*)(Terms)>;
+using Operands = std::span<const Term>;
+using Formulas = std::map<std::string_view, Term (*)(Operands)>;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double pi = std::numbers::pi;
@@ -53,90 +53,92 @@ Term ldexp(const Term& x, const Term& exponent) {
 
 const Formulas& on_floats() {
   static const Formulas formulas{
-      {"fabs", [](Terms a) { return abs(a[0]); }},
-      {"fmod", [](Terms a) { return apply(Op::rem, {a[0], a[1]}); }},
-      {"mad", [](Terms a) { return apply(Op::fma, {a[0], a[1], a[2]}); }},
-      {"divide", [](Terms a) { return a[0] / a[1]; }},
-      {"recip", [](Terms a) { return 1 / a[0]; }},
+      {"fabs", [](Operands a) { return abs(a[0]); }},
+      {"fmod", [](Operands a) { return apply(Op::rem, {a[0], a[1]}); }},
+      {"mad", [](Operands a) { return apply(Op::fma, {a[0], a[1], a[2]}); }},
+      {"divide", [](Operands a) { return a[0] / a[1]; }},
+      {"recip", [](Operands a) { return 1 / a[0]; }},
       {"round",
-       [](Terms a) {
+       [](Operands a) {
          return copysign(of(Op::trunc, abs(a[0])) + (abs(a[0] - of(Op::trunc, a[0])) >= 0.5).as(a[0].type()), a[0]);
        }},
-      {"fdim", [](Terms a) { return where(a[0] <= a[1], 0, a[0] - a[1]); }},
+      {"fdim", [](Operands a) { return where(a[0] <= a[1], 0, a[0] - a[1]); }},
       {"maxmag",
-       [](Terms a) {
+       [](Operands a) {
          return where(abs(a[0]) > abs(a[1]), a[0], where(abs(a[1]) > abs(a[0]), a[1], apply(Op::fmax, {a[0], a[1]})));
        }},
       {"minmag",
-       [](Terms a) {
+       [](Operands a) {
          return where(abs(a[0]) < abs(a[1]), a[0], where(abs(a[1]) < abs(a[0]), a[1], apply(Op::fmin, {a[0], a[1]})));
        }},
-      {"exp10", [](Terms a) { return apply(Op::pow, {10, a[0]}); }},
+      {"exp10", [](Operands a) { return apply(Op::pow, {10, a[0]}); }},
       {"powr",
-       [](Terms a) { return where(a[0] < 0, std::numeric_limits<double>::quiet_NaN(), apply(Op::pow, {a[0], a[1]})); }},
-      {"pown", [](Terms a) { return apply(Op::pow, {a[0].as(DType::float64), a[1].as(DType::float64)}); }},
-      {"ldexp", [](Terms a) { return ldexp(a[0], a[1]); }},
+       [](Operands a) {
+         return where(a[0] < 0, std::numeric_limits<double>::quiet_NaN(), apply(Op::pow, {a[0], a[1]}));
+       }},
+      {"pown", [](Operands a) { return apply(Op::pow, {a[0].as(DType::float64), a[1].as(DType::float64)}); }},
+      {"ldexp", [](Operands a) { return ldexp(a[0], a[1]); }},
       {"sinh",
-       [](Terms a) {
+       [](Operands a) {
          const Term t = of(Op::expm1, abs(a[0]));
          return copysign(where(abs(a[0]) > 20, half_exp(abs(a[0])), (t + t / (t + 1)) * 0.5), a[0]);
        }},
       {"cosh",
-       [](Terms a) {
+       [](Operands a) {
          const Term t = of(Op::exp, abs(a[0]));
          return where(abs(a[0]) > 20, half_exp(abs(a[0])), (t + 1 / t) * 0.5);
        }},
       {"asinh",
-       [](Terms a) {
+       [](Operands a) {
          const Term x = abs(a[0]);
          return copysign(where(x > large, of(Op::log, x) + std::numbers::ln2,
                                of(Op::log1p, x + x * x / (1 + of(Op::sqrt, x * x + 1)))),
                          a[0]);
        }},
       {"acosh",
-       [](Terms a) {
+       [](Operands a) {
          const Term t = a[0] - 1;
          return where(t > large, of(Op::log, a[0]) + std::numbers::ln2,
                       of(Op::log1p, t + of(Op::sqrt, t) * of(Op::sqrt, t + 2)));
        }},
-      {"atanh", [](Terms a) { return copysign(of(Op::log1p, 2 * abs(a[0]) / (1 - abs(a[0]))) * 0.5, a[0]); }},
-      {"sinpi", [](Terms a) { return sinpi(a[0]); }},
-      {"cospi", [](Terms a) { return cospi(a[0]); }},
-      {"tanpi", [](Terms a) { return sinpi(a[0]) / cospi(a[0]); }},
-      {"asinpi", [](Terms a) { return of(Op::asin, a[0]) / pi; }},
-      {"acospi", [](Terms a) { return of(Op::acos, a[0]) / pi; }},
-      {"atanpi", [](Terms a) { return of(Op::atan, a[0]) / pi; }},
-      {"atan2pi", [](Terms a) { return apply(Op::atan2, {a[0], a[1]}) / pi; }},
-      {"degrees", [](Terms a) { return a[0] * (180 / pi); }},
-      {"radians", [](Terms a) { return a[0] * (pi / 180); }},
-      {"mix", [](Terms a) { return a[0] + (a[1] - a[0]) * a[2]; }},
-      {"step", [](Terms a) { return ~(a[1] < a[0]); }},
+      {"atanh", [](Operands a) { return copysign(of(Op::log1p, 2 * abs(a[0]) / (1 - abs(a[0]))) * 0.5, a[0]); }},
+      {"sinpi", [](Operands a) { return sinpi(a[0]); }},
+      {"cospi", [](Operands a) { return cospi(a[0]); }},
+      {"tanpi", [](Operands a) { return sinpi(a[0]) / cospi(a[0]); }},
+      {"asinpi", [](Operands a) { return of(Op::asin, a[0]) / pi; }},
+      {"acospi", [](Operands a) { return of(Op::acos, a[0]) / pi; }},
+      {"atanpi", [](Operands a) { return of(Op::atan, a[0]) / pi; }},
+      {"atan2pi", [](Operands a) { return apply(Op::atan2, {a[0], a[1]}) / pi; }},
+      {"degrees", [](Operands a) { return a[0] * (180 / pi); }},
+      {"radians", [](Operands a) { return a[0] * (pi / 180); }},
+      {"mix", [](Operands a) { return a[0] + (a[1] - a[0]) * a[2]; }},
+      {"step", [](Operands a) { return ~(a[1] < a[0]); }},
       {"smoothstep",
-       [](Terms a) {
+       [](Operands a) {
          const Term t = apply(Op::fmin, {apply(Op::fmax, {(a[2] - a[0]) / (a[1] - a[0]), 0}), 1});
          return t * t * (3 - 2 * t);
        }},
-      {"sign", [](Terms a) { return where(a[0] == 0, a[0], where(a[0] == a[0], copysign(1, a[0]), 0)); }}};
+      {"sign", [](Operands a) { return where(a[0] == 0, a[0], where(a[0] == a[0], copysign(1, a[0]), 0)); }}};
   return formulas;
 }
 
 const Formulas& relations() {
   static const Formulas formulas{
-      {"isequal", [](Terms a) { return a[0] == a[1]; }},
-      {"isnotequal", [](Terms a) { return a[0] != a[1]; }},
-      {"isgreater", [](Terms a) { return a[0] > a[1]; }},
-      {"isgreaterequal", [](Terms a) { return a[0] >= a[1]; }},
-      {"isless", [](Terms a) { return a[0] < a[1]; }},
-      {"islessequal", [](Terms a) { return a[0] <= a[1]; }},
-      {"islessgreater", [](Terms a) { return (a[0] < a[1]) | (a[0] > a[1]); }},
-      {"isfinite", [](Terms a) { return abs(a[0]) < infinity; }},
-      {"isinf", [](Terms a) { return abs(a[0]) == infinity; }},
-      {"isnan", [](Terms a) { return a[0] != a[0]; }},
+      {"isequal", [](Operands a) { return a[0] == a[1]; }},
+      {"isnotequal", [](Operands a) { return a[0] != a[1]; }},
+      {"isgreater", [](Operands a) { return a[0] > a[1]; }},
+      {"isgreaterequal", [](Operands a) { return a[0] >= a[1]; }},
+      {"isless", [](Operands a) { return a[0] < a[1]; }},
+      {"islessequal", [](Operands a) { return a[0] <= a[1]; }},
+      {"islessgreater", [](Operands a) { return (a[0] < a[1]) | (a[0] > a[1]); }},
+      {"isfinite", [](Operands a) { return abs(a[0]) < infinity; }},
+      {"isinf", [](Operands a) { return abs(a[0]) == infinity; }},
+      {"isnan", [](Operands a) { return a[0] != a[0]; }},
       {"isnormal",
-       [](Terms a) { return (abs(a[0]) < infinity) & (abs(a[0]) >= (a[0].bits() == 32 ? 0x1p-126 : 0x1p-1022)); }},
-      {"isordered", [](Terms a) { return (a[0] == a[0]) & (a[1] == a[1]); }},
-      {"isunordered", [](Terms a) { return (a[0] != a[0]) | (a[1] != a[1]); }},
-      {"signbit", [](Terms a) { return is_negative(a[0]); }}};
+       [](Operands a) { return (abs(a[0]) < infinity) & (abs(a[0]) >= (a[0].bits() == 32 ? 0x1p-126 : 0x1p-1022)); }},
+      {"isordered", [](Operands a) { return (a[0] == a[0]) & (a[1] == a[1]); }},
+      {"isunordered", [](Operands a) { return (a[0] != a[0]) | (a[1] != a[1]); }},
+      {"signbit", [](Operands a) { return is_negative(a[0]); }}};
   return formulas;
 }
 
@@ -162,37 +164,37 @@ Term mul_hi(const Term& a, const Term& b) {
 }
 
 const Formulas& on_integers() {
-  static const Formulas formulas{{"abs", [](Terms a) { return abs(a[0]); }},
-                                 {"abs_diff", [](Terms a) { return where(a[0] < a[1], a[1] - a[0], a[0] - a[1]); }},
+  static const Formulas formulas{{"abs", [](Operands a) { return abs(a[0]); }},
+                                 {"abs_diff", [](Operands a) { return where(a[0] < a[1], a[1] - a[0], a[0] - a[1]); }},
                                  {"add_sat",
-                                  [](Terms a) {
+                                  [](Operands a) {
                                     const Term sum = a[0] + a[1];
                                     return where((a[1] < 0) == (sum < a[0]), sum,
                                                  where(a[1] < 0, sum.lowest(), sum.highest()));
                                   }},
                                  {"sub_sat",
-                                  [](Terms a) {
+                                  [](Operands a) {
                                     const Term difference = a[0] - a[1];
                                     return where((a[1] < 0) == (difference > a[0]), difference,
                                                  where(a[1] < 0, difference.highest(), difference.lowest()));
                                   }},
-                                 {"hadd", [](Terms a) { return (a[0] & a[1]) + ((a[0] ^ a[1]) >> 1); }},
-                                 {"rhadd", [](Terms a) { return (a[0] | a[1]) - ((a[0] ^ a[1]) >> 1); }},
-                                 {"popcount", [](Terms a) { return popcount(a[0]); }},
+                                 {"hadd", [](Operands a) { return (a[0] & a[1]) + ((a[0] ^ a[1]) >> 1); }},
+                                 {"rhadd", [](Operands a) { return (a[0] | a[1]) - ((a[0] ^ a[1]) >> 1); }},
+                                 {"popcount", [](Operands a) { return popcount(a[0]); }},
                                  {"clz",
-                                  [](Terms a) {
+                                  [](Operands a) {
                                     Term v = as_unsigned(a[0]);
                                     for (int shift = 1; shift < v.bits(); shift *= 2) v = v | v >> shift;
                                     return popcount(~v);
                                   }},
                                  {"rotate",
-                                  [](Terms a) {
+                                  [](Operands a) {
                                     const Term count = as_unsigned(a[1]) & (a[0].bits() - 1);
                                     return as_unsigned(a[0]) << count | as_unsigned(a[0]) >> (a[0].bits() - count);
                                   }},
-                                 {"mul_hi", [](Terms a) { return mul_hi(a[0], a[1]); }},
-                                 {"mad_hi", [](Terms a) { return mul_hi(a[0], a[1]) + a[2]; }},
-                                 {"upsample", [](Terms a) {
+                                 {"mul_hi", [](Operands a) { return mul_hi(a[0], a[1]); }},
+                                 {"mad_hi", [](Operands a) { return mul_hi(a[0], a[1]) + a[2]; }},
+                                 {"upsample", [](Operands a) {
                                     const DType wide = integer_type(a[0].bits() / 4, false);
                                     return a[0].as(wide) << a[0].bits() | a[1].as(wide);
                                   }}};
@@ -217,7 +219,7 @@ Term rounded_to_float(const Term& x, DType to, std::string_view mode) {
 
 }  // namespace
 
-std::optional<Term> lane_formula(std::string_view name, Terms a) {
+std::optional<Term> lane_formula(std::string_view name, Operands a) {
   if (name == "bitselect") {
     const Term mask = as_unsigned(a[2]);
     return ((as_unsigned(a[0]) & ~mask) | (as_unsigned(a[1]) & mask)).with_bits(a[0].type());

@@ -5,6 +5,7 @@
 
 #include "ir/edges.hpp"
 #include "ir/reduction.hpp"
+#include "lift/positions.hpp"
 
 namespace weft::lift {
 namespace {
@@ -185,8 +186,8 @@ Reference dereference(const Context& context, const Value& pointer, const std::o
 Value advanced(Context& context, Value pointer, const Value& count, std::int64_t size) {
   ir::Graph& graph = context.graph;
   if (size == 0 || count.type.size() != 1) throw Unsure{"arithmetic on this pointer"};
-  pointer.parts[1] =
-      graph.add(pointer.parts[1], graph.mul(graph.cast(count.parts[0], DType::int64), graph.integer(size)));
+  pointer.parts[1] = with_quotients_joined(
+      graph, graph.add(pointer.parts[1], graph.mul(graph.cast(count.parts[0], DType::int64), graph.integer(size))));
   return pointer;
 }
 

@@ -23,13 +23,6 @@ constexpr auto base_types = std::to_array<std::pair<std::string_view, DType>>({{
                                                                                {"float", DType::float32},
                                                                                {"double", DType::float64}});
 
-// The length of the string or the character at the front. One that is left open ends with its line.
-std::size_t quote_length(std::string_view text) {
-  std::size_t end = 1;
-  while (end < text.size() && text[end] != text[0] && text[end] != '\n') end += text[end] == '\\' ? 2 : 1;
-  return std::min(end + (end < text.size() && text[end] == text[0] ? 1 : 0), text.size());
-}
-
 // Lines end in \n alone, and those that are continued are joined, with empty ones after them to keep the count.
 std::string join_lines(std::string_view text) {
   std::string joined;
@@ -75,14 +68,6 @@ std::string blank_comments(std::string_view text, std::string_view part) {
   return kept;
 }
 
-// The word after the #, if the line is a directive.
-std::optional<std::string_view> directive_of(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
-  if (!line.starts_with('#')) return std::nullopt;
-  line.remove_prefix(std::min(line.find_first_not_of(blanks, 1), line.size()));
-  return line.substr(0, line.find_first_of(" \t\v\f(!\"<"));
-}
-
 // What a compiler is given is exactly what was looked at here.
 std::string vetted(std::string_view text, std::string_view part) {
   constexpr auto allowed = std::to_array<std::string_view>(
@@ -123,6 +108,19 @@ int bracket_balance(std::string_view line) {
 }
 
 }  // namespace
+
+std::size_t quote_length(std::string_view text) {
+  std::size_t end = 1;
+  while (end < text.size() && text[end] != text[0] && text[end] != '\n') end += text[end] == '\\' ? 2 : 1;
+  return std::min(end + (end < text.size() && text[end] == text[0] ? 1 : 0), text.size());
+}
+
+std::optional<std::string_view> directive_of(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
+  if (!line.starts_with('#')) return std::nullopt;
+  line.remove_prefix(std::min(line.find_first_not_of(blanks, 1), line.size()));
+  return line.substr(0, line.find_first_of(" \t\v\f(!\"<"));
+}
 
 std::string type_name(DType type, int width) {
   const auto* base = std::ranges::find(base_types, type, &std::pair<std::string_view, DType>::second);

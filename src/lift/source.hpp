@@ -17,4 +17,9 @@ std::string source_of(const Kernel& kernel);
 /// that, and cannot tell what a swizzle or a `for` that comes from a macro says.
 std::string quoting(const std::string& source);
 
+/// The length of the string or the character at the front. One that is left open ends with its line.
+std::size_t quote_length(std::string_view text);
+/// The word after the #, if the line is a directive.
+std::optional<std::string_view> directive_of(std::string_view line);
+
 }  // namespace weft::lift

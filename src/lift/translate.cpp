@@ -7,6 +7,7 @@
 #include "ir/traverse.hpp"
 #include "ir/validate.hpp"
 #include "lift/memory.hpp"
+#include "lift/nesting.hpp"
 #include "lift/source.hpp"
 #include "runtime/loader.hpp"
 
@@ -196,7 +197,9 @@ class Builder {
 };
 
 std::optional<Unit> parse_expanded(const std::string& source) {
+  check_nesting(source);
   const std::optional<std::string> expanded = parser().last_string(quoting(source));
+  if (expanded) check_nesting(*expanded);
   try {
     return expanded ? std::optional(parser().parse(*expanded)) : std::nullopt;
   } catch (const InputError&) {

@@ -39,7 +39,7 @@ std::optional<DType> number_from(CXType type) {
   }
 }
 
-std::optional<Type> type_from(CXType type, int& budget, int depth);
+std::optional<Type> type_within(CXType type, int& budget, int depth);
 
 std::optional<Type> record_from(CXType type, int& budget, int depth) {
   const CXCursor declaration = clang_getTypeDeclaration(type);
@@ -48,14 +48,14 @@ std::optional<Type> record_from(CXType type, int& budget, int depth) {
   for (const CXCursor field : children_of(declaration)) {
     if (clang_Cursor_isAnonymousRecordDecl(field) != 0 || clang_Cursor_isBitField(field) != 0) return std::nullopt;
     if (field.kind != CXCursor_FieldDecl) continue;
-    const std::optional<Type> member = type_from(clang_getCursorType(field), budget, depth + 1);
+    const std::optional<Type> member = type_within(clang_getCursorType(field), budget, depth + 1);
     if (!member) return std::nullopt;
     record.members.push_back(*member);
   }
   return record;
 }
 
-std::optional<Type> type_from(CXType type, int& budget, int depth) {
+std::optional<Type> type_within(CXType type, int& budget, int depth) {
   type = clang_getCanonicalType(type);
   if (depth > max_type_depth || --budget < 0 || type.kind == CXType_Invalid ||
       clang_getAddressSpace(type) == local_address_space)
@@ -66,9 +66,9 @@ std::optional<Type> type_from(CXType type, int& budget, int depth) {
   if (type.kind == CXType_Record) {
     whole = record_from(type, budget, depth);
   } else if (type.kind == CXType_Pointer) {
-    if (const auto target = type_from(clang_getPointeeType(type), budget, depth + 1))
+    if (const auto target = type_within(clang_getPointeeType(type), budget, depth + 1))
       whole = {Type::Kind::pointer, {}, 1, {*target}};
-  } else if (const auto element = type_from(clang_getElementType(type), budget, depth + 1)) {
+  } else if (const auto element = type_within(clang_getElementType(type), budget, depth + 1)) {
     const std::int64_t length = std::min<std::int64_t>(clang_getNumElements(type), max_parts + 1);
     if (type.kind == CXType_ExtVector) whole = number_type(element->base, length);
     if (type.kind == CXType_ConstantArray) whole = {Type::Kind::array, {}, length, {*element}};
@@ -115,7 +115,7 @@ std::string describe(CXSourceLocation location, bool with_column) {
 
 std::optional<Type> type_from(CXType type) {
   int budget = 1024;
-  return type_from(type, budget, 0);
+  return type_within(type, budget, 0);
 }
 
 std::optional<ir::Bits> constant_of(CXCursor expression, DType type) {
