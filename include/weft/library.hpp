@@ -4,14 +4,16 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "weft/array.hpp"
 #include "weft/edge.hpp"
 
 namespace weft::library {
 
-/// A Gaussian blur over the first two axes. An integer image comes back in its type, rounded once.
-Array blur(const Array& image, const Array& sigma, std::int64_t radius, Edge edge = Edge::clamp);
+/// A Gaussian blur along each of the axes. An integer image comes back in its type, rounded once.
+Array blur(const Array& image, const Array& sigma, std::int64_t radius, Edge edge = Edge::clamp,
+           const std::vector<int>& axes = {0, 1});
 
 /// The sum of q / r over atoms [N, 4] (x, y, z, q) at each point `origin + spacing * (i, j, k)` of a grid.
 /// A point exactly on an atom leaves that atom out.
@@ -27,7 +29,8 @@ struct DenoiseOptions {
   bool soft = false;
 };
 
-/// Cuts the small details of a vector's undecimated, periodic wavelet transform.
+/// Cuts the small details of a vector's undecimated, periodic wavelet transform. A signal whose noise has been removed
+/// already comes back as it is, with a warning: one whose noise level is 0, or a third of whose points are.
 Array denoise(const Array& signal, const DenoiseOptions& options = {});
 
 /// The local maxima of the denoised signal, less its baseline, that are over `snr` times the noise. The baseline and

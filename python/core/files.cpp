@@ -31,13 +31,15 @@ void write_text(const std::string& path, const std::string& text) {
   file.commit();
 }
 
-void read_spectra(const std::string& path, const py::function& visit) {
-  const py::gil_scoped_release released;
-  formats::read_mzml(path, [&](const formats::Spectrum& spectrum) {
-    const py::gil_scoped_acquire acquired;
-    visit(spectrum.index, spectrum.id, spectrum.centroid, to_numpy(spectrum.mz.clone()),
-          to_numpy(spectrum.intensity.clone()));
-  });
+py::object next_spectrum(formats::SpectrumReader& reader) {
+  std::optional<formats::Spectrum> spectrum;
+  {
+    const py::gil_scoped_release released;
+    spectrum = reader.next();
+  }
+  if (!spectrum) return py::none();
+  return py::make_tuple(to_numpy(spectrum->mz), to_numpy(spectrum->intensity), spectrum->centroid, spectrum->id,
+                        spectrum->index, spectrum->axis == formats::SpectrumAxis::mass);
 }
 
 // `finish` may throw, and the file is then left as it was.
@@ -48,8 +50,7 @@ void rewrite_spectra(const std::string& source, const std::string& path, const p
     const py::gil_scoped_release released;
     formats::rewrite_mzml(source, file, "weft.ms", [&](const formats::Spectrum& spectrum) -> std::optional<Buffer> {
       const py::gil_scoped_acquire acquired;
-      const py::object given =
-          intensities_of(spectrum.index, spectrum.intensity.size(), name_of(spectrum.intensity.dtype()));
+      const py::object given = intensities_of(spectrum.index, to_numpy(spectrum.mz), to_numpy(spectrum.intensity));
       return given.is_none() ? std::nullopt : std::optional(borrow(given).clone());
     });
   }
@@ -63,7 +64,7 @@ void bind_files(py::module_& module) {
   module.def("read_array", read_array);
   module.def("write_array", write_array);
   module.def("write_text", write_text);
-  module.def("read_spectra", read_spectra);
+  py::class_<formats::SpectrumReader>(module, "SpectrumReader").def(py::init<std::string>()).def("next", next_spectrum);
   module.def("rewrite_spectra", rewrite_spectra);
 }
 

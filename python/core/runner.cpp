@@ -5,6 +5,7 @@
 
 #include "api/handles.hpp"
 #include "base/errors.hpp"
+#include "base/fork.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "chunks/director.hpp"
@@ -57,16 +58,27 @@ void interruptibly(std::function<void(const std::stop_token&)> action, const std
   done.get();
 }
 
-Runner::Runner(Program program, const Target& target) : program_(std::move(program)) {
+Runner::Runner(Program program, Target target)
+    : program_(std::move(program)), target_(std::move(target)), has_loops_(has_loops(Handles::of(program_))) {
   const py::gil_scoped_release released;
-  if (!target.server.empty()) {
-    remote_ = Server(target.server).compile(program_, target.devices);
-    return;
+  prepare();
+}
+
+// After a fork, the parent's state is neither used nor destroyed: another of its threads may have held a lock there.
+Runner::~Runner() {
+  if (prepared_->forks != fork_count()) std::ignore = prepared_.release();
+}
+
+void Runner::prepare() {
+  auto fresh = std::make_unique<Prepared>();
+  fresh->forks = fork_count();
+  if (target_.server.empty()) {
+    for (const std::string& name : split_at_commas(target_.devices)) fresh->devices.emplace_back(name);
+    if (fresh->devices.size() == 1) fresh->whole = compile(program_, fresh->devices[0]);
+  } else {
+    fresh->remote = Server(target_.server).compile(program_, target_.devices);
   }
-  for (const std::string& name : split_at_commas(target.devices)) devices_.emplace_back(name);
-  if (devices_.size() > 1) return;
-  whole_ = compile(program_, devices_[0]);
-  has_loops_ = has_loops(Handles::of(program_));
+  std::ignore = std::exchange(prepared_, std::move(fresh)).release();
 }
 
 double Runner::cost_of(const std::vector<Argument>& arguments) {
@@ -78,24 +90,27 @@ double Runner::cost_of(const std::vector<Argument>& arguments) {
     }
     for (const std::int64_t extent : std::get<Buffer>(argument.value).extents()) sizes = mix_hash(sizes, extent);
   }
-  if (sizes != last_sizes_) last_cost_ = chunks::estimate(Handles::of(*whole_).script(), arguments).cost;
+  if (sizes != last_sizes_) last_cost_ = chunks::estimate(Handles::of(*prepared_->whole).script(), arguments).cost;
   last_sizes_ = sizes;
   return last_cost_;
 }
 
 Results Runner::run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop) {
-  if (remote_) return remote_->run(arguments);
-  if (whole_ && cost < chunks::long_cost) return Handles::of(*whole_).run(arguments, stop);
-  std::call_once(has_job_, [&] { job_.emplace(program_, JobOptions{devices_}); });
+  Prepared& own = *prepared_;
+  if (own.remote) return own.remote->run(arguments);
+  if (own.whole && cost < chunks::long_cost) return Handles::of(*own.whole).run(arguments, stop);
+  std::call_once(own.has_job, [&] { own.job.emplace(program_, JobOptions{own.devices}); });
   chunks::Ledger ledger;
-  return chunks::run(Handles::of(*job_), arguments, {}, stop, ledger);
+  return chunks::run(Handles::of(*own.job), arguments, {}, stop, ledger);
 }
 
 Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views) {
-  const double cost = whole_ ? cost_of(arguments) : 0;
-  if (whole_ && !has_loops_ && cost < short_cost) {
+  if (prepared_->forks != fork_count()) prepare();
+  const std::optional<Executable>& whole = prepared_->whole;
+  const double cost = whole ? cost_of(arguments) : 0;
+  if (whole && !has_loops_ && cost < short_cost) {
     const py::gil_scoped_release released;
-    return whole_->run(arguments);
+    return whole->run(arguments);
   }
   const auto results = std::make_shared<Results>();
   interruptibly([self = shared_from_this(), arguments, cost,
@@ -105,8 +120,8 @@ Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views) 
 }
 
 std::string Runner::explain(const std::string& form) const {
-  if (!whole_) refuse("only a function for one local device can be explained");
-  return whole_->explain(form);
+  if (!prepared_->whole) refuse("only a function for one local device can be explained");
+  return prepared_->whole->explain(form);
 }
 
 }  // namespace weft::python

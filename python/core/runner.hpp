@@ -19,7 +19,8 @@ struct Target {
 /// Its functions are called with the GIL.
 class Runner : public std::enable_shared_from_this<Runner> {
  public:
-  Runner(Program program, const Target& target);
+  Runner(Program program, Target target);
+  ~Runner();
 
   /// The views are those behind the arguments. They are kept for ever if the run must be left behind.
   Results run(std::vector<Argument>& arguments, std::vector<View>& views);
@@ -27,20 +28,27 @@ class Runner : public std::enable_shared_from_this<Runner> {
   const Program& program() const { return program_; }
 
  private:
+  void prepare();
   double cost_of(const std::vector<Argument>& arguments);
   Results run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop);
 
+  // What belongs to one process: threads, locks and connections.
+  struct Prepared {
+    int forks = 0;
+    std::vector<Device> devices;
+    std::optional<Executable> whole;
+    std::optional<RemoteExecutable> remote;
+    std::once_flag has_job;
+    std::optional<Job> job;
+  };
+
   Program program_;
-  std::vector<Device> devices_;
-  std::optional<Executable> whole_;
-  std::optional<RemoteExecutable> remote_;
-  bool has_loops_ = false;  // Whose time cannot be foreseen.
+  Target target_;
+  bool has_loops_;  // Whose time cannot be foreseen.
+  std::unique_ptr<Prepared> prepared_;
 
   std::size_t last_sizes_ = 0;
   double last_cost_ = 0;
-
-  std::once_flag has_job_;
-  std::optional<Job> job_;
 };
 
 /// Gives up the GIL while a thread of its own does the action. On Ctrl-C it requests a stop and throws. An action that

@@ -1,12 +1,9 @@
 // One trace of a function, compiled, with the test of whether a call's arguments suit it.
 #include <pybind11/stl.h>
 
-#include <unordered_map>
-
-#include "array/node.hpp"
 #include "base/dtype.hpp"
 #include "base/errors.hpp"
-#include "ir/scalar.hpp"
+#include "guard.hpp"
 #include "runner.hpp"
 
 namespace weft::python {
@@ -33,97 +30,6 @@ bool is_same(py::handle a, py::handle b) {
   const auto [these, those] = std::pair(a.cast<py::tuple>(), b.cast<py::tuple>());
   return these.size() == those.size() && std::equal(these.begin(), these.end(), those.begin(), is_same);
 }
-
-// An int that fits in an int64, or a float.
-ir::Bits bits_of(py::handle number) {
-  return PyFloat_Check(number.ptr()) ? ir::to_bits(number.cast<double>()) : ir::to_bits(number.cast<std::int64_t>());
-}
-
-// Arithmetic on parameters and named extents alone, which can be worked out before a run and with no compile.
-class Arithmetic {
- public:
-  // It is empty if the number depends on anything else, such as an array's values or a loop's counter.
-  static std::optional<Arithmetic> of(const Array& number) {
-    Arithmetic arithmetic;
-    std::unordered_map<const lazy::Node*, std::size_t> places;
-    std::vector<const lazy::Node*> pending{&lazy::node_of(number)};
-    while (!pending.empty()) {
-      const lazy::Node& node = *pending.back();
-      const bool is_complex = std::holds_alternative<lazy::Pair>(node.kind);
-      if (!node.shape.empty() || (!node.operands.empty() && !is_complex && !is_elementwise(node))) return std::nullopt;
-      const auto is_new = [&](const Array& operand) { return !places.contains(&lazy::node_of(operand)); };
-      if (const auto next = std::ranges::find_if(node.operands, is_new); next != node.operands.end()) {
-        pending.push_back(&lazy::node_of(*next));
-        continue;
-      }
-      places.emplace(&node, arithmetic.steps_.size());
-      if (!arithmetic.add_step(node, places)) return std::nullopt;
-      pending.pop_back();
-    }
-    return arithmetic;
-  }
-
-  // The parameters' names, and the extents' after a "#". One may be there twice.
-  const std::vector<std::string>& variables() const { return variables_; }
-
-  // Whether the number is not zero, where `value_of(k)` gives the bits of the kth variable.
-  bool holds(const auto& value_of) const {
-    std::vector<ir::Bits> values;
-    values.reserve(steps_.size());
-    for (const Step& step : steps_) {
-      const auto [a, b, c] = step.operands;
-      values.push_back(step.op == ir::Op::constant ? step.payload
-                       : step.op == ir::Op::variable
-                           ? value_of(step.payload)
-                           : ir::evaluate(step.op, step.from, step.to, {values[a], values[b], values[c]}));
-    }
-    return values.back() != 0;
-  }
-
- private:
-  struct Step {
-    ir::Op op = ir::Op::constant;
-    ir::Bits payload = 0;  // A constant's value, or a variable's place in `variables_`.
-    DType from = DType::int64;
-    DType to = DType::int64;
-    std::array<std::size_t, 3> operands{};  // Earlier steps.
-  };
-
-  static bool is_elementwise(const lazy::Node& node) { return std::holds_alternative<lazy::Elementwise>(node.kind); }
-
-  bool add_step(const lazy::Node& node, const std::unordered_map<const lazy::Node*, std::size_t>& places) {
-    Step& step = steps_.emplace_back();
-    const auto name_variable = [&](std::string name) {
-      step = {ir::Op::variable, variables_.size()};
-      variables_.push_back(std::move(name));
-    };
-    if (const auto* literal = std::get_if<lazy::Literal>(&node.kind)) {
-      step.payload = literal->value;
-    } else if (const auto* known = std::get_if<lazy::KnownSize>(&node.kind)) {
-      step.payload = ir::to_bits(known->value);
-    } else if (const auto* named = std::get_if<lazy::NamedSize>(&node.kind)) {
-      name_variable("#" + named->name);
-    } else if (const auto* parameter = std::get_if<lazy::Parameter>(&node.kind)) {
-      name_variable(parameter->name);
-    } else if (const auto* elementwise = std::get_if<lazy::Elementwise>(&node.kind)) {
-      step = {.op = elementwise->op, .from = node.operands.back().dtype(), .to = node.type};
-      for (std::size_t k = 0; k < node.operands.size(); ++k)
-        step.operands.at(k) = places.at(&lazy::node_of(node.operands[k]));
-    } else {
-      return std::holds_alternative<lazy::Pair>(node.kind);  // No step reads a complex number whole.
-    }
-    return true;
-  }
-
-  std::vector<Step> steps_;
-  std::vector<std::string> variables_;
-};
-
-// What the trace took for granted about the numbers and lengths that it left open.
-struct Guard {
-  Arithmetic condition;
-  std::vector<std::int64_t> sources;  // Each variable is the kth argument, or for -1 - k the kth free length.
-};
 
 class Variant {
  public:
@@ -242,13 +148,6 @@ py::object evaluate(const Array& array, const std::string& device) {
 }  // namespace
 
 void bind_variants(py::module_& module) {
-  py::class_<Arithmetic>(module, "Arithmetic")
-      .def_static("of", Arithmetic::of)
-      .def_property_readonly("variables", &Arithmetic::variables)
-      .def("holds", [](const Arithmetic& arithmetic, const py::list& values) {
-        return arithmetic.holds([&](std::size_t k) { return bits_of(values[k]); });
-      });
-  py::class_<Guard>(module, "Guard").def(py::init<Arithmetic, std::vector<std::int64_t>>());
   py::class_<Program>(module, "Program")
       .def(py::init<const std::vector<Array>&, const std::vector<std::pair<std::string, Array>>&>())
       .def("graph", &Program::save_graph);

@@ -84,11 +84,15 @@ def blur(
     radius: int | None = None,
     edge: str = "clamp",
     *,
+    axes: Sequence[int] | None = None,
     device: str = "",
     server: str = "",
 ) -> Any:
-    """A Gaussian blur of [H, W] or [H, W, C], reaching 4 sigma by default. Integers come back in their type."""
-    return _run("blur", [image], device, server, sigma=sigma, radius=radius, edge=edge)
+    """A Gaussian blur of [H, W] or [H, W, C], reaching 4 sigma by default. Integers come back in their type.
+
+    `axes` are those to blur along, and must be given where a third axis is longer than 4.
+    """
+    return _run("blur", [image], device, server, sigma=sigma, radius=radius, edge=edge, axes=axes)
 
 
 def charge_map(

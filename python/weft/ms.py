@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import queue
-import threading
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from numpy.typing import NDArray
 from . import _core, _programs
 from ._array import Array
 from ._core import InputError
-from ._jit import jit
+from ._jit import ProgramWarning, jit
 from ._stencils import sliding_max, sliding_min
 
 __all__ = ["Peaks", "Spectrum", "read", "write"]
@@ -44,7 +43,8 @@ def _above_baseline(intensity: Array, radius: int) -> Array:
 class Spectrum:
     """One scan. Each step gives a new one, so steps can be chained. Widths are counted in points, not in m/z.
 
-    A centroid spectrum is a peak list already, so smoothing, denoising and baseline removal leave it as it is.
+    A centroid spectrum is a peak list already, so smoothing, denoising and baseline removal leave it as it is. Every
+    step leaves one that is not a single mass axis in order, with a warning, and it has no peaks.
     """
 
     mz: NDArray[Any]
@@ -55,15 +55,24 @@ class Spectrum:
     """Its place in its file, from 0."""
     source: str = ""
     """That file."""
+    is_mass_scan: bool = True
+    """False where the file shows it to be something else, such as a UV spectrum or a frame of mobility scans."""
 
     @property
     def total_ion_current(self) -> float:
         """The sum of the intensities."""
         return float(np.sum(self.intensity, dtype=np.float64))
 
+    def _can_be_processed(self) -> bool:
+        steps = np.diff(np.asarray(self.mz, np.float64))
+        if self.is_centroid or (self.is_mass_scan and (np.all(steps >= 0) or np.all(steps <= 0))):
+            return True
+        warnings.warn("a spectrum that is not one mass axis in order is left as it is", ProgramWarning, stacklevel=2)
+        return False
+
     @property
     def _is_profile(self) -> bool:
-        return not self.is_centroid and len(self.intensity) > 0
+        return not self.is_centroid and len(self.intensity) > 0 and self._can_be_processed()
 
     @property
     def _signal(self) -> NDArray[Any]:
@@ -90,7 +99,7 @@ class Spectrum:
     def normalise(self, total: float = 1) -> Spectrum:
         """Scales it to that total ion current. A spectrum with none is left as it is."""
         current = self.total_ion_current
-        return self._with(self._signal * (total / current)) if current != 0 else self
+        return self._with(self._signal * (total / current)) if current != 0 and self._can_be_processed() else self
 
     normalize = normalise
 
@@ -100,6 +109,8 @@ class Spectrum:
         It denoises and removes the baseline for itself, and needs the noise to measure it: give it a spectrum that has
         not been smoothed or denoised. A centroid spectrum gives its own points, with an snr of NaN.
         """
+        if not self._can_be_processed():
+            return Peaks(np.empty(0), np.empty(0), np.empty(0))
         mz = np.asarray(self.mz, np.float64)
         if len(mz) != len(self.intensity):
             raise InputError(f"the spectrum has {len(self.intensity)} intensities, but {len(mz)} values of m/z")
@@ -109,45 +120,18 @@ class Spectrum:
         return Peaks(mz[places.astype(np.int64)], heights, ratios)
 
 
-class _Abandoned(Exception):
-    pass
-
-
 def read(path: str | os.PathLike[str]) -> Iterator[Spectrum]:
-    """The spectra of an .mzML or .mzML.gz file, in order. Only a few are in memory at a time."""
+    """The spectra of an .mzML or .mzML.gz file, in order. Each is read when it is asked for."""
     source = os.path.abspath(path)
-    handover: queue.Queue[Spectrum | Exception | None] = queue.Queue(4)
-    is_abandoned = threading.Event()
-
-    def visit(index: int, name: str, is_centroid: bool, mz: NDArray[Any], intensity: NDArray[Any]) -> None:
-        if is_abandoned.is_set():
-            raise _Abandoned
-        handover.put(Spectrum(mz, intensity, is_centroid, name, index, source))
-
-    def parse() -> None:
-        try:
-            _core.read_spectra(source, visit)
-            handover.put(None)
-        except Exception as error:  # noqa: BLE001 (the reader raises it)
-            handover.put(error)
-
-    parser = threading.Thread(target=parse, daemon=True)
-    parser.start()
-    try:
-        while (item := handover.get()) is not None:
-            if isinstance(item, Exception):
-                raise item
-            yield item
-    finally:
-        is_abandoned.set()
-        while not handover.empty():
-            handover.get()
+    reader = _core.SpectrumReader(source)
+    for mz, intensity, is_centroid, name, index, is_mass_scan in iter(reader.next, None):
+        yield Spectrum(mz, intensity, is_centroid, name, index, source, is_mass_scan)
 
 
 def write(path: str | os.PathLike[str], spectra: Iterable[Spectrum]) -> None:
     """Writes the file that the spectra were read from, with their intensities, whole or not at all.
 
-    They must be of one file and in its order. Its metadata and m/z values are kept, as is any spectrum left out.
+    They must be of one file, in its order, and have its m/z values. Its metadata is kept, as is any spectrum left out.
     """
     remaining = iter(spectra)
     pending = next(remaining, None)
@@ -155,15 +139,17 @@ def write(path: str | os.PathLike[str], spectra: Iterable[Spectrum]) -> None:
         raise InputError("write needs spectra that were read from a file, whose metadata it copies")
     source = pending.source
 
-    def intensities_of(index: int, points: int, dtype: str) -> NDArray[Any] | None:
+    def intensities_of(index: int, mz: NDArray[Any], old: NDArray[Any]) -> NDArray[Any] | None:
         nonlocal pending
         if pending is None or pending.index != index or pending.source != source:
             return None
-        intensity = np.ascontiguousarray(pending.intensity, dtype)
-        if intensity.shape != (points,):
-            raise InputError(f"spectrum {index} has {points} points in its file, but is given {intensity.size}")
+        intensity = np.ascontiguousarray(pending.intensity, old.dtype)
+        if intensity.shape != old.shape:
+            raise InputError(f"spectrum {index} has {old.size} points in its file, but is given {intensity.size}")
+        if not np.array_equal(pending.mz, mz, equal_nan=True):
+            raise InputError(f"spectrum {index} has other m/z values than its file, and write changes only intensities")
         pending = next(remaining, None)
-        return intensity
+        return None if np.array_equal(intensity, old) else intensity
 
     def finish() -> None:
         if pending is not None:

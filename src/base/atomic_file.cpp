@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <random>
 
-#include <sys/statvfs.h>
+#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/temporary_file.hpp"
 #include "base/text.hpp"
@@ -31,6 +32,11 @@ fs::path follow_links(fs::path path) {
   }
   return path;
 }
+
+fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
+// EINVAL comes from a file system that has no such operation.
+bool sync_to_disk(int descriptor) { return fsync(descriptor) == 0 || errno == EINVAL; }
 
 fs::path unused_name_beside(const fs::path& path) {
   std::random_device random;
@@ -59,10 +65,9 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::open_temporary() {
-  const fs::path folder = destination_.has_parent_path() ? destination_.parent_path() : ".";
   // A nameless file is later linked in through /proc.
   if (access("/proc/self/fd", X_OK) == 0) {
-    descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, default_mode);
+    descriptor_ = open(folder_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, default_mode);
     if (descriptor_ >= 0) return;
   }
   const fs::path name = unused_name_beside(destination_);
@@ -129,7 +134,21 @@ fs::path AtomicFile::leave_open(std::uint64_t bytes) {
   return fs::absolute(temporary_);
 }
 
+void AtomicFile::sync() {
+  flush();
+  if (!direct_ && !sync_to_disk(descriptor_)) fail_to_write();
+}
+
 void AtomicFile::commit() {
+  sync();
+  commit_without_sync();
+  if (direct_) return;
+  // The new name is part of the folder. One that may be written but not read cannot be opened for this.
+  const Descriptor folder(open(folder_of(destination_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder && !sync_to_disk(folder.get())) fail_to_write();
+}
+
+void AtomicFile::commit_without_sync() {
   flush();
   if (direct_) return;
   give_name();
@@ -140,5 +159,16 @@ void AtomicFile::commit() {
 }
 
 void AtomicFile::fail_to_write() const { fail("cannot write {}: {}", given_.string(), describe_errno(errno)); }
+
+void commit_all(std::deque<AtomicFile>& files) {
+  for (AtomicFile& file : files) file.sync();
+  for (AtomicFile& file : files) file.commit();
+}
+
+fs::path destination_of(const fs::path& path) {
+  std::error_code unreachable;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(follow_links(path), unreachable), unreachable);
+  return unreachable ? path : resolved;
+}
 
 }  // namespace weft

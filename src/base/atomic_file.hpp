@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -33,9 +34,14 @@ class AtomicFile {
   std::filesystem::path leave_open(std::uint64_t bytes);
   /// Throws RunError if the disk has less room than that.
   void expect_room(double bytes) const;
-  /// Hands all bytes to the system. Flush every file of a set before committing the first.
+  /// Hands all bytes to the system.
   void flush();
+  /// Waits until all bytes are on the disk.
+  void sync();
+  /// Replaces the destination. After a power cut it holds either the old bytes or the new.
   void commit();
+  /// Replaces it without waiting for the disk, for a file that can be made again and whose readers notice damage.
+  void commit_without_sync();
 
   /// The destination as it was given, for messages.
   const std::filesystem::path& path() const { return given_; }
@@ -57,5 +63,11 @@ class AtomicFile {
   std::string pending_;
   std::uint64_t size_ = 0;
 };
+
+/// Replaces no destination until every file is on the disk.
+void commit_all(std::deque<AtomicFile>& files);
+
+/// The file that writing to the path would make or replace, as an absolute path with no links in it.
+std::filesystem::path destination_of(const std::filesystem::path& path);
 
 }  // namespace weft

@@ -1,6 +1,9 @@
 #include "base/library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
+
+#include <filesystem>
 
 #include "base/environment.hpp"
 #include "base/errors.hpp"
@@ -16,6 +19,12 @@ Library::Library(std::string what, const char* variable, std::span<const std::st
     if (first_cause.empty()) first_cause = dlerror();
   }
   fail("{} is missing ({}); install it, or name its file in {}", what_, first_cause, variable);
+}
+
+void Library::preload_neighbour(const std::string& name) const {
+  link_map* loaded = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) return;
+  dlopen(std::filesystem::path(loaded->l_name).replace_filename(name).c_str(), RTLD_LAZY | RTLD_LOCAL);
 }
 
 void* Library::find(const char* name) const {

@@ -19,6 +19,9 @@ class Library {
     function = reinterpret_cast<Function*>(find(name));
   }
 
+  /// Also opens that file, if it lies beside this library. A library that asks for it by its bare name then finds it.
+  void preload_neighbour(const std::string& name) const;
+
  private:
   void* find(const char* name) const;
 

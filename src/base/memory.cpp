@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <optional>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -34,6 +35,28 @@ std::optional<std::size_t> number_after(const std::string& path, std::string_vie
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
+// Where a version of control groups keeps its figures. Cached files can be dropped, so only other memory is in use.
+struct ControlGroups {
+  const char* mount;
+  const char* limit_file;
+  const char* used_key;  // In memory.stat.
+};
+constexpr ControlGroups cgroup_v1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "total_rss"};
+constexpr ControlGroups cgroup_v2{"/sys/fs/cgroup", "/memory.max", "anon"};
+
+// The limit of each group above this one applies too. In a container, the top one is the container's own.
+std::size_t free_in(const std::string& root, const ControlGroups& version, std::filesystem::path group) {
+  std::size_t free = std::numeric_limits<std::size_t>::max();
+  for (; !group.empty(); group = group == "/" ? "" : group.parent_path()) {
+    const std::string folder = root + version.mount + group.string();
+    const std::optional<std::size_t> limit = number_after(folder + version.limit_file, "");
+    if (!limit) continue;
+    const std::size_t used = number_after(folder + "/memory.stat", version.used_key).value_or(0);
+    free = std::min(free, *limit - std::min(*limit, used));
+  }
+  return free;
+}
+
 }  // namespace
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
@@ -51,18 +74,15 @@ void prefer_huge_pages(void* block, std::size_t bytes) {
     madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
-std::size_t spare_memory() {
-  std::size_t free = number_after("/proc/meminfo", "MemAvailable:").value_or(std::size_t{1} << 40) << 10;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::")) continue;
-    // Each group above this one has its say. Their cached files can be dropped, so only other memory is in use.
-    for (std::filesystem::path group = line.substr(3); !group.empty();
-         group = group == "/" ? "" : group.parent_path()) {
-      const std::string folder = "/sys/fs/cgroup" + group.string();
-      if (const std::optional<std::size_t> limit = number_after(folder + "/memory.max", ""))
-        free = std::min(free, *limit - std::min(*limit, number_after(folder + "/memory.stat", "anon").value_or(0)));
-    }
+std::size_t spare_memory(const std::string& root) {
+  std::size_t free = number_after(root + "/proc/meminfo", "MemAvailable:").value_or(std::size_t{1} << 40) << 10;
+  std::ifstream lines(root + "/proc/self/cgroup");
+  // Each is ID:CONTROLLERS:GROUP. Version 2 names no controller.
+  for (std::string id, controllers, group;
+       std::getline(lines, id, ':') && std::getline(lines, controllers, ':') && std::getline(lines, group);) {
+    if (controllers.empty()) free = std::min(free, free_in(root, cgroup_v2, group));
+    if (std::ranges::count(split_at_commas(controllers), "memory") > 0)
+      free = std::min(free, free_in(root, cgroup_v1, group));
   }
   return free / 8 * 7;
 }

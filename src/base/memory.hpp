@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "weft/dtype.hpp"
 
@@ -17,8 +18,9 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes);
 /// Asks for huge pages under a large block that is not yet written, which makes its first use much quicker.
 void prefer_huge_pages(void* block, std::size_t bytes);
 
-/// Most of the memory that the machine, and the process's control group, have free.
-std::size_t spare_memory();
+/// Most of the memory that the machine, and the process's control groups of either version, have free. `root` is the
+/// folder that holds `proc` and `sys`.
+std::size_t spare_memory(const std::string& root = "");
 
 /// The product of the extents. Throws InputError for a negative extent, or where the array's bytes would not fit
 /// in 63 bits.

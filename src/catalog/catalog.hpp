@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/labels.hpp"
 #include "catalog/ports.hpp"
 #include "catalog/settings.hpp"
 #include "weft/arguments.hpp"
@@ -32,25 +33,25 @@ struct Context {
   }
 };
 
-/// How a program's result relates to its input, which decides what becomes of spectra and tables.
-enum class Role : std::uint8_t {
-  other,
-  copy,     // The same elements.
-  filter,   // Takes a signal, and gives a number for each of its points.
-  picker,   // Takes a signal, and gives [M, 3] peaks. Its note is the signal in which they were found.
-  sampler,  // Gives a volume. Its note is float64 [4]: the grid's origin and spacing.
-  packer,   // Gives arrays that mean something only together.
-};
-
 struct Entry {
   std::string name;
   std::string summary;
-  Role role;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Parameter> parameters;
-  /// An array for each output port, and then the note if the role has one.
-  std::function<std::vector<Array>(std::span<const Array> inputs, const Context&)> build;
+  /// An array for each output port.
+  std::function<std::vector<Labelled>(std::span<const Labelled> inputs, const Context&)> build;
+  bool outputs_go_together = false;  // Whether they mean something only in one archive.
+};
+
+/// An output's Labels in a finished program. The arrays among them are further outputs, after those of the ports.
+struct OutputLabels {
+  std::set<std::size_t> sources;
+  bool is_copy = false;
+  std::optional<std::size_t> peaks_of{};  // These two are the numbers of such outputs.
+  std::optional<std::size_t> grid{};
+  std::string quantity{};
+  bool has_lost_grid = false;
 };
 
 /// A program made for the inputs' types and the settings that change its structure.
@@ -58,6 +59,7 @@ struct Entry {
 struct Instance {
   Program program;
   std::vector<Argument> parameters;
+  std::vector<OutputLabels> labels;  // For each output port.
 };
 
 Instance instantiate(const Entry& entry, std::span<const Given> inputs, const Settings& settings);

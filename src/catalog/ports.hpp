@@ -30,6 +30,14 @@ struct Axis {
   bool is_fixed_if_short = false;
 };
 
+/// What a program makes of an input, which decides what becomes of a table or a file of spectra that is given to it.
+enum class Use : std::uint8_t {
+  array,
+  pointwise,  // Its numbers become an output's one for one, so it is a signal if that output is used as one.
+  copied,     // The same, and a file of spectra is copied spectrum by spectrum.
+  signal,     // A table of two columns is an axis and the signal, and a file of spectra is a signal for each.
+};
+
 struct Port {
   std::string name;
   std::string help;
@@ -39,6 +47,7 @@ struct Port {
   bool is_strict = false;                   // Whether other types are converted to that one.
   int width = 0;        // Of a kernel's point, which takes any array with that last axis, or a flat one.
   std::string alias{};  // A shorter name.
+  Use use = Use::array;
 };
 
 /// The shape that the program's input gets. Throws InputError where the port does not take the one given.

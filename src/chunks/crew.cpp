@@ -7,6 +7,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
+#include "base/shared_file.hpp"
 #include "base/temporary_file.hpp"
 #include "base/text.hpp"
 
@@ -41,7 +42,8 @@ void write_outputs(std::span<const Task::Write> writes, Results& results) {
   for (const auto& [port, bytes, place] : writes) {
     const Buffer elements = std::exchange(output_named(results, port), {});
     const Descriptor file(open(place.file.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file || !write_at(file.get(), place.offset, std::span(elements.data() + bytes.begin, bytes.length())) ||
+    const auto write = place.has_locks ? write_locked : write_at;
+    if (!file || !write(file.get(), place.offset, std::span(elements.data() + bytes.begin, bytes.length())) ||
         close(dup(file.get())) != 0)
       fail("cannot write {}: {}", place.file, describe_errno(errno));
   }

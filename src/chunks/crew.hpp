@@ -14,8 +14,9 @@ namespace weft::chunks {
 struct Place {
   std::string file;
   std::int64_t offset = 0;
+  bool has_locks = false;  // Without them, only one host may write to it.
 
-  static auto fields(auto& self) { return std::tie(self.file, self.offset); }
+  static auto fields(auto& self) { return std::tie(self.file, self.offset, self.has_locks); }
 };
 
 struct Task {

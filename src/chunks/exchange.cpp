@@ -15,7 +15,6 @@ namespace {
 
 using ir::ArrayId;
 
-constexpr int no_axis = Split::no_axis;
 // Ranges that pass through files do best at about the size of a cache, if their halo is a small part of them.
 constexpr double suggested_bytes = 8 << 20;
 constexpr std::int64_t halos_in_a_range = 16;
@@ -57,7 +56,7 @@ Exchange::Exchange(Setting& setting, std::size_t kernel)
 Extents Exchange::extents_of(ArrayId array, int axis, Range part) const {
   const ir::Point& all = setting_.frame[array].extents;
   Extents extents(all.begin(), all.begin() + std::ssize(program_[array].shape));
-  if (axis != no_axis) extents[axis] = part.length();
+  if (axis != Split::no_axis) extents[axis] = part.length();
   return extents;
 }
 
@@ -65,7 +64,7 @@ Extents Exchange::extents_of(ArrayId array, int axis, Range part) const {
 bool Exchange::is_in_place(ArrayId array, int axis, Range part) const {
   if (setting_.unread.contains(array) || setting_.passed_on.contains(array) || setting_.placed.contains(array))
     return false;
-  if (axis == no_axis) return true;
+  if (axis == Split::no_axis) return true;
   const Rows rows(program_[array].type, extents_of(array), axis);
   return part == Range{0, rows.extent} || (rows.outer == 1 && part.begin >= 0 && part.end <= rows.extent);
 }
@@ -78,7 +77,7 @@ bool Exchange::is_result_in_place(ArrayId result, const Cut& cut) const {
 
 Buffer Exchange::view_of(ArrayId array, int axis, Range part) const {
   const DType type = program_[array].type;
-  const std::int64_t offset = axis != no_axis ? Rows(type, extents_of(array), axis).offset(0, part.begin) : 0;
+  const std::int64_t offset = axis != Split::no_axis ? Rows(type, extents_of(array), axis).offset(0, part.begin) : 0;
   return Buffer::view(type, extents_of(array, axis, part), static_cast<void*>(setting_.frame[array].data + offset));
 }
 
@@ -88,7 +87,7 @@ std::vector<ArrayId> Exchange::needed_whole() const {
   const Cut middle = cutter_({cutter_.items() / 2, cutter_.items() / 2 + 1});
   for (std::size_t k = 0; const Operand& operand : phase_.operands) {
     const std::int64_t length = middle.parts[k++].held.length();
-    if (operand.axis == no_axis || length > setting_.frame[operand.array].extents.at(operand.axis) / 2)
+    if (operand.axis == Split::no_axis || length > setting_.frame[operand.array].extents.at(operand.axis) / 2)
       arrays.push_back(operand.array);
   }
   return arrays;
@@ -145,7 +144,7 @@ Work::Terms Exchange::prepare(Range range, const Store& store, std::size_t launc
               std::ranges::any_of(phase_.operands, is_unread),
               split.join == Join::by_appending || std::ranges::any_of(kernel_.results, is_passed_on)};
   if (split.join == Join::by_reduction) {
-    const Buffer total = view_of(kernel_.results[0], no_axis, {});
+    const Buffer total = view_of(kernel_.results[0], Split::no_axis, {});
     const ir::Bits identity = ir::identity_of(std::get<ir::Reduce>(kernel_.collective).kind, total.dtype());
     for (std::int64_t k = 0; k < total.size(); ++k) ir::write_element(total.dtype(), total.mutable_data(), k, identity);
   }
@@ -184,13 +183,13 @@ Work::Terms Exchange::prepare(Range range, const Store& store, std::size_t launc
 }
 
 bool Exchange::is_common(const Operand& operand) const {
-  return setting_.team.is_remote(number_) && !alone_ && operand.axis == no_axis;
+  return setting_.team.is_remote(number_) && !alone_ && operand.axis == Split::no_axis;
 }
 
 void Exchange::open_round() {
   std::vector<Argument> common;
   for (const Operand& operand : phase_.operands) {
-    if (is_common(operand)) common.emplace_back(operand.port, view_of(operand.array, no_axis, {}));
+    if (is_common(operand)) common.emplace_back(operand.port, view_of(operand.array, Split::no_axis, {}));
   }
   round_ = setting_.team.open_round(number_, std::move(common));
 }
@@ -350,7 +349,7 @@ void Exchange::deliver(std::size_t slot) {
   for (std::size_t k = 0; const ArrayId result : kernel_.results) {
     const Buffer& piece = own.results.outputs[k++].second;
     if (phase_.split.join == Join::by_appending) {
-      const Buffer all = view_of(result, no_axis, {});
+      const Buffer all = view_of(result, Split::no_axis, {});
       const std::size_t bytes = std::min(piece.byte_size(), all.byte_size() - appended_);
       std::copy_n(piece.data(), bytes, all.mutable_data() + appended_);
       appended_ += bytes;

@@ -24,12 +24,10 @@ using ir::Expr;
 using ir::Op;
 using ir::Variable;
 
-constexpr int no_axis = Split::no_axis;
-
 // Loads share an operand if they move together, so that its part has no wide gap.
 struct Group {
   ArrayId array;
-  int axis = no_axis;
+  int axis = Split::no_axis;
   bool wraps = false;
   std::optional<std::int64_t> scale{};
   std::map<Expr, std::int64_t> offset{};  // Its terms that are not constant.
@@ -80,7 +78,7 @@ class PhaseBuilder {
 
   ir::Shape in_range(const ir::Shape& old, int axis) {
     ir::Shape shape = sizes(old);
-    if (axis != no_axis)
+    if (axis != Split::no_axis)
       shape[axis] = graph_.add(phase_.length, graph_.sub(shape[axis], sizes(split_.space)[split_.axis]));
     return shape;
   }
@@ -88,7 +86,7 @@ class PhaseBuilder {
   void enter(const ir::Shape& shape, int axis) {
     axis_ = axis;
     space_ = in_range(shape, axis);
-    if (axis == no_axis) return;
+    if (axis == Split::no_axis) return;
     unwrapped_ = graph_.add(phase_.origin, graph_.index(axis));
     in_whole_ = split_.is_periodic ? graph_.apply(Op::mod, {unwrapped_, sizes(shape)[axis]}) : unwrapped_;
   }
@@ -104,7 +102,7 @@ class PhaseBuilder {
 
   void add_stage(std::size_t number) {
     const Stage& stage = kernel_.stages[number];
-    enter(stage.shape, split_.join != Join::none ? split_.stage_axes[number] : no_axis);
+    enter(stage.shape, split_.join != Join::none ? split_.stage_axes[number] : Split::no_axis);
     std::vector<Expr> values = copy(stage.values);
     if (split_.join == Join::by_reduction && number > 0 && number + 1 == kernel_.stages.size()) {
       const DType type = graph_[values[0]].type;
@@ -131,8 +129,8 @@ class PhaseBuilder {
         continue;
       }
       const std::size_t operand =
-          operand_for({*source, axis_}, axis_ != no_axis ? std::optional(space_[axis_]) : std::nullopt);
-      if (axis_ != no_axis) phase_.operands[operand].reads.push_back({unwrapped_, std::nullopt, space_});
+          operand_for({*source, axis_}, axis_ != Split::no_axis ? std::optional(space_[axis_]) : std::nullopt);
+      if (axis_ != Split::no_axis) phase_.operands[operand].reads.push_back({unwrapped_, std::nullopt, space_});
       *source = ports_[operand];
     }
     if (split_.join == Join::by_appending) return add_compact(std::get<ir::Compact>(operation));
@@ -167,12 +165,12 @@ class PhaseBuilder {
   Expr load(const ir::Node& old, std::vector<Expr> position) {
     ir::EdgeRules edges = old.edges();
     if (made_.contains(old.array())) {
-      if (const int axis = axes_.at(old.array()); axis != no_axis)
+      if (const int axis = axes_.at(old.array()); axis != Split::no_axis)
         position[axis] = with_index(position[axis], graph_.index(axis_));
       return to_.load(made_.at(old.array()), position, edges);
     }
     Group group{old.array(), axis_to_split(old, position)};
-    if (group.axis == no_axis) return to_.load(ports_[operand_for(group)], position, edges);
+    if (group.axis == Split::no_axis) return to_.load(ports_[operand_for(group)], position, edges);
 
     Expr& along = position[group.axis];
     std::optional<Edge>& edge = edges.at(group.axis);
@@ -199,13 +197,13 @@ class PhaseBuilder {
   }
 
   int axis_to_split(const ir::Node& old, std::span<const Expr> position) const {
-    for (int axis = 0; axis < std::ssize(position) && axis_ != no_axis; ++axis) {
+    for (int axis = 0; axis < std::ssize(position) && axis_ != Split::no_axis; ++axis) {
       if ((graph_[position[axis]].axes & ir::axis_bit(axis_)) != 0 &&
           !compiler::is_short(from_.graph, from_[old.array()].shape[axis]) &&
           ir::find_all(graph_, position.subspan(axis, 1), Op::load).empty())
         return axis;
     }
-    return no_axis;
+    return Split::no_axis;
   }
 
   // Along the first axis. A flat position that has been taken apart stays one, since devices put it together again.
@@ -228,7 +226,7 @@ class PhaseBuilder {
     Operand& operand = phase_.operands.emplace_back(
         Operand{group.array, fmt::format("operand {}", entry->second), group.axis, group.wraps});
     ir::Shape shape = sizes(from_[group.array].shape);
-    if (group.axis != no_axis) {
+    if (group.axis != Split::no_axis) {
       operand.origin = parameter("origin of " + operand.port);
       shape[group.axis] = length ? *length : to_.declare({Variable::Kind::extent, "length of " + operand.port});
     }
@@ -251,7 +249,7 @@ class PhaseBuilder {
 
   // What is being copied: its shape and its work axis, and the index along that in the whole array.
   ir::Shape space_;
-  int axis_ = no_axis;
+  int axis_ = Split::no_axis;
   Expr unwrapped_{};
   Expr in_whole_{};
 };

@@ -10,7 +10,9 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "client/connection.hpp"
+#include "driver/distinct_files.hpp"
 #include "driver/interruption.hpp"
+#include "driver/port_files.hpp"
 #include "driver/progress.hpp"
 #include "formats/input_file.hpp"
 #include "formats/pipe.hpp"
@@ -22,16 +24,9 @@ namespace {
 namespace fs = std::filesystem;
 using client::Connection;
 using client::Json;
+using driver::split_word;
 
 std::string path_of(const std::string& job) { return "/api/jobs/" + client::url_encoded(job); }
-
-// The ports are not known here, so a word is PORT=FILE unless it is a file's name as it stands.
-std::pair<std::string, std::string> split_word(const std::string& word) {
-  const std::size_t equals = word.find('=');
-  std::error_code unknown;
-  if (equals == std::string::npos || word.find('/') < equals || fs::exists(word, unknown)) return {"", word};
-  return {word.substr(0, equals), word.substr(equals + 1)};
-}
 
 std::string name_for(const std::string& file) {
   return file == "-" ? "stream.bin" : fs::path(file).filename().string();
@@ -120,16 +115,16 @@ void download(Connection& server, const Json& job, std::deque<AtomicFile>& files
       if (stop.stop_requested()) throw Cancelled();
       files[k].write(part);
     });
-  for (AtomicFile& file : files) file.flush();
-  for (AtomicFile& file : files) file.commit();
+  commit_all(files);
 }
 
 }  // namespace
 
 void run_on_server(const std::string& url, const driver::Request& request, int priority) {
+  const std::vector<fs::path> outputs = driver::files_in(request.outputs);
+  driver::expect_distinct_files(request, driver::files_in(request.inputs), outputs);
   Connection server(url, "");
-  std::deque<AtomicFile> files;
-  for (const std::string& word : request.outputs) files.emplace_back(split_word(word).second);
+  std::deque<AtomicFile> files(outputs.begin(), outputs.end());
   if (!request.report.empty()) files.emplace_back(request.report);
   const std::string id = submit(server, request, priority);
   const std::stop_source stop;
@@ -184,13 +179,15 @@ void fetch_job(const std::string& url, const std::string& id, const std::vector<
     if (files[k] != "-" && fs::path(files[k]).extension() != given.extension())
       refuse("the output is in the format of {}, so {} must have that extension", given.string(), files[k]);
   }
-  std::deque<AtomicFile> targets(files.begin(), files.end());
+  std::vector<fs::path> paths(files.begin(), files.end());
   for (const std::string given : files.empty() ? job.at("outputs") : Json::array()) {
     const fs::path name = fs::path(given).filename();
     if (name.empty() || name.string().starts_with('.') || fs::exists(fs::symlink_status(name)))
       refuse("the output '{}' would be hidden or replace a file; name its place with -o", given);
-    targets.emplace_back("." / name);
+    paths.push_back("." / name);
   }
+  driver::expect_distinct_files({}, {}, paths);
+  std::deque<AtomicFile> targets(paths.begin(), paths.end());
   download(server, job, targets);
 }
 

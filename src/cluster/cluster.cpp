@@ -6,7 +6,9 @@
 #include "base/timed.hpp"
 #include "cluster/application.hpp"
 #include "cluster/ranks.hpp"
+#include "driver/distinct_files.hpp"
 #include "driver/interruption.hpp"
+#include "driver/port_files.hpp"
 #include "driver/run.hpp"
 #include "formats/input_file.hpp"
 
@@ -76,6 +78,7 @@ void lead_any(Network& network, driver::Request request, const Options& options)
   if (!request.device.empty() || !options.schedule.empty())
     refuse("--device and --schedule do not apply to an application; {} gives both", request.program);
   ConfigurationFile file(request.program);
+  driver::expect_distinct_files(request, driver::files_in(request.inputs), driver::files_in(request.outputs));
   if (const std::size_t groups = file.current().groups.size(); std::cmp_not_equal(groups, network.size()))
     refuse("{0} has {1} group{2}, so it needs {1} rank{2}, not {3}; use 'mpirun -n {1}'", request.program, groups,
            groups == 1 ? "" : "s", network.size());

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "runtime/loader.hpp"
@@ -9,22 +12,42 @@
 namespace weft::cluster {
 namespace {
 
+// What Open MPI, PMIx, the Hydra of MPICH and Intel MPI (in its two modes), and Cray's PALS set for each process.
+constexpr std::array launcher_marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID"};
+// Those that tell the size of the launch. Slurm's comes last, since another launcher may run within one of its steps.
+constexpr std::array launcher_sizes{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
+                                    "SLURM_STEP_NUM_TASKS"};
+
 bool has_launcher() {
-  if (environment("OMPI_COMM_WORLD_SIZE") || environment("PMIX_RANK") || environment("PMI_RANK")) return true;
-  if (environment("SLURM_STEP_NUM_TASKS").value_or("1") != "1")
-    refuse("srun has started these tasks without MPI, so each would do all the work; use 'srun --mpi=pmix'");
-  return false;
+  return std::ranges::any_of(launcher_marks, [](const char* name) { return environment(name).has_value(); });
+}
+
+// Under a launcher that it does not know, MPI makes each process rank 0 of 1.
+void expect_whole_launch(int ranks) {
+  for (const char* name : launcher_sizes) {
+    const std::optional<std::string> launched = environment(name);
+    if (!launched) continue;
+    if (std::strtol(launched->c_str(), nullptr, 10) <= ranks) return;
+    if (std::string_view(name).starts_with("SLURM"))
+      refuse("srun has started these tasks without MPI, so each would do all the work; use 'srun --mpi=pmix'");
+    refuse(
+        "the launcher has started {} processes ({}), but MPI has joined only {}, so each would do all the work; use "
+        "the mpirun of the Open MPI that Weft was built with",
+        *launched, name, ranks);
+  }
 }
 
 }  // namespace
 
-// Global, since Open MPI's own modules look for its symbols.
 Network::Network() {
-  if (!has_launcher()) return;
-  void* const module = dlopen((runtime::module_folder() / "mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* const entry = module != nullptr ? dlsym(module, "weft_open_transport") : nullptr;
-  if (entry == nullptr) fail("a cluster needs Open MPI, and a Weft that was built with it: {}", dlerror());
-  reinterpret_cast<decltype(&weft_open_transport)>(entry)(std::bind_front(&Network::deliver, this), transport_);
+  if (has_launcher()) {
+    // Global, since Open MPI's own modules look for its symbols.
+    void* const module = dlopen((runtime::module_folder() / "mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
+    void* const entry = module != nullptr ? dlsym(module, "weft_open_transport") : nullptr;
+    if (entry == nullptr) fail("a cluster needs Open MPI, and a Weft that was built with it: {}", dlerror());
+    reinterpret_cast<decltype(&weft_open_transport)>(entry)(std::bind_front(&Network::deliver, this), transport_);
+  }
+  expect_whole_launch(size());
 }
 
 Network::~Network() {

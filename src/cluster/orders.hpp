@@ -52,11 +52,13 @@ struct Share {
   static auto fields(auto& self) { return std::tie(self.round, self.still_open); }
 };
 
-/// The reply is what `mark_of` gives there.
+/// Asks whether a rank can read an input, or write to an output, for itself. The reply is a bool.
 struct Probe {
   std::string file;
+  /// An input's `file_identity` on rank 0. An output has none: its name is new and random, so no copy can have it.
+  std::optional<std::string> identity;
 
-  static auto fields(auto& self) { return std::tie(self.file); }
+  static auto fields(auto& self) { return std::tie(self.file, self.identity); }
 };
 
 /// The configuration has been edited.

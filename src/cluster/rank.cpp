@@ -1,14 +1,22 @@
 #include "cluster/rank.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <bit>
 
+#include "base/shared_file.hpp"
 #include "cluster/processes.hpp"
 #include "driver/devices.hpp"
 
 namespace weft::cluster {
+namespace {
+
+bool can_use(const Probe& probe) {
+  if (!probe.identity) return can_lock_ranges(probe.file);
+  return !probe.identity->empty() && file_identity(probe.file) == *probe.identity;
+}
+
+}  // namespace
 
 Rank::Rank(Network& network, Start start)
     : network_(network), start_(std::move(start)), policy_(driver::policy_named(start_.is_static ? "static" : "")) {
@@ -62,7 +70,7 @@ void Rank::obey() {
 
 Packet Rank::reply_to(Order& order) {
   if (const auto* load = std::get_if<Load>(&order)) return pack_outcome([&] { return controller_->load(*load); });
-  if (const auto* probe = std::get_if<Probe>(&order)) return pack_outcome([&] { return mark_of(probe->file); });
+  if (const auto* probe = std::get_if<Probe>(&order)) return pack_outcome([&] { return can_use(*probe); });
   if (const auto* edit = std::get_if<Arrange>(&order))
     return pack_outcome([&] { return arrange(edit->text), std::monostate(); });
   auto& run = std::get<Run>(order);
@@ -84,12 +92,6 @@ std::vector<std::future<void>> pass_down(Network& network, const Packet& packet)
        step *= 2)
     sent.push_back(network.send(network.rank() + step, common, packet));
   return sent;
-}
-
-std::string mark_of(const std::string& file) {
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0) return "";
-  return fmt::format("{} {}", status.st_ino, status.st_size);
 }
 
 }  // namespace weft::cluster

@@ -38,7 +38,4 @@ class Rank {
 /// Sends a packet on down a binomial tree from rank 0.
 std::vector<std::future<void>> pass_down(Network& network, const Packet& packet);
 
-/// What tells a file from any other of its name. Empty if it is not there.
-std::string mark_of(const std::string& file);
-
 }  // namespace weft::cluster

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/shared_file.hpp"
 #include "driver/devices.hpp"
 #include "ir/serialise.hpp"
 
@@ -52,10 +53,12 @@ class Ranks::OpenRound final : public Round {
     }
     const auto rank = static_cast<int>(worker);
     std::vector<chunks::Task::Write> writes;
-    if (!std::ranges::all_of(task.reads, [&](const auto& read) { return ranks_.reaches(rank, read.file); }))
-      chunks::read_inputs(task);
-    if (!std::ranges::all_of(task.writes, [&](const auto& write) { return ranks_.reaches(rank, write.place.file); }))
-      writes.swap(task.writes);
+    const auto can_read = [&](const chunks::Task::Read& read) { return ranks_.can_use(rank, read.file, Use::read); };
+    const auto can_write = [&](const chunks::Task::Write& write) {
+      return write.place.has_locks && ranks_.can_use(rank, write.place.file, Use::write);
+    };
+    if (!std::ranges::all_of(task.reads, can_read)) chunks::read_inputs(task);
+    if (!std::ranges::all_of(task.writes, can_write)) writes.swap(task.writes);
     auto done = ranks_.ask<chunks::Done>(rank, Run{program_, number_, std::move(task)});
     chunks::write_outputs(writes, done.results);
     chunks::move_into(outputs, done.results);
@@ -113,12 +116,13 @@ std::unique_ptr<chunks::Crew::Round> Ranks::open(std::size_t program, std::vecto
   return std::make_unique<OpenRound>(*this, program, std::move(common));
 }
 
-bool Ranks::reaches(int rank, const std::string& file) {
+bool Ranks::can_use(int rank, const std::string& file, Use use) {
   if (!setup_.shares_files) return false;
-  if (const std::lock_guard lock(mutex_); reached_.contains({rank, file})) return reached_.at({rank, file});
-  const auto mark = ask<std::string>(rank, Probe{file});
+  if (const std::lock_guard lock(mutex_); usable_.contains({rank, file})) return usable_.at({rank, file});
+  const bool answer =
+      ask<bool>(rank, Probe{file, use == Use::read ? std::optional(file_identity(file)) : std::nullopt});
   const std::lock_guard lock(mutex_);
-  return reached_[{rank, file}] = !mark.empty() && mark == mark_of(file);
+  return usable_[{rank, file}] = answer;
 }
 
 }  // namespace weft::cluster

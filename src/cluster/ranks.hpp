@@ -27,13 +27,14 @@ class Ranks final : public chunks::Crew {
 
  private:
   class OpenRound;
+  enum class Use : std::uint8_t { read, write };
 
   template <class Reply>
   Reply ask(int rank, const Order& order);
   template <class Reply>
   std::vector<Reply> ask_all(const Order& order, const std::function<Reply()>& own);
   void take_shares();
-  bool reaches(int rank, const std::string& file);
+  bool can_use(int rank, const std::string& file, Use use);
 
   Network& network_;
   Rank& own_;
@@ -44,7 +45,7 @@ class Ranks final : public chunks::Crew {
   mutable std::mutex mutex_;
   std::set<std::size_t> idle_;  // The ranks that have no worker.
   std::set<std::int64_t> open_;
-  std::map<std::pair<int, std::string>, bool> reached_;
+  std::map<std::pair<int, std::string>, bool> usable_;
 };
 
 }  // namespace weft::cluster

@@ -8,8 +8,6 @@
 namespace weft::cluster {
 namespace {
 
-using Kind = modules::Trade::Kind;
-
 struct Parcel {
   std::string array;
   Ranges ranges;
@@ -66,18 +64,18 @@ Rows Trader::carry_out(const modules::Trade& trade, const Ranges& computed) {
     refuse("there is no group {}; they count from 0 to {}", trade.group, network_.size() - 1);
   const Ranges whole{{0, as_rows(arrays_.at(trade.array)).extents()[0]}};
   switch (trade.kind) {
-    case Kind::all_to_all:
+    case modules::Trade::Kind::all_to_all:
       send(others(), collectives, trade.array, computed);
       for (const int group : others()) receive(group, collectives, trade.array);
       return {};
-    case Kind::broadcast:
+    case modules::Trade::Kind::broadcast:
       if (trade.group == network_.rank()) {
         send(others(), collectives, trade.array, whole);
       } else if (receive(trade.group, collectives, trade.array) != whole) {
         refuse("'{}' has another length in group {} than in group {}", trade.array, network_.rank(), trade.group);
       }
       return {};
-    case Kind::send:
+    case modules::Trade::Kind::send:
       send({trade.group}, parcels, trade.array, {{trade.rows.ofst, trade.rows.ofst + trade.rows.size}});
       return {};
     default: {

@@ -21,7 +21,7 @@ std::int64_t likely_count(const ir::Graph& graph, const ir::Node& loop) {
   return ir::is_guarded(graph, loop) ? std::min(count, assumed_count) : count;
 }
 
-std::optional<std::int64_t> unroll_count(const ir::Graph& graph, const ir::Node& loop, std::int64_t body_size) {
+std::optional<std::int64_t> count_if_small(const ir::Graph& graph, const ir::Node& loop, std::int64_t body_size) {
   const std::optional<std::int64_t> count = graph.as_integer(count_of(graph, loop));
   if (!count || *count > max_unroll_count || ir::is_branch(graph, loop)) return std::nullopt;
   const std::int64_t copies = std::max<std::int64_t>(*count, 0);
@@ -34,7 +34,7 @@ std::int64_t size_of_block(const ir::Graph& graph, const ir::Schedule& order, co
     const ir::Node& node = graph[expr];
     if (node.op == Op::loop) {
       const std::int64_t body = size_of_block(graph, order, order.body(node));
-      size += body * unroll_count(graph, node, body).value_or(1);
+      size += body * count_if_small(graph, node, body).value_or(1);
     } else if (ir::info(node.op).cost > 0 && !is_addressing(graph, node)) {
       ++size;
     }
@@ -84,7 +84,7 @@ bool is_addressing(const ir::Graph& graph, const ir::Node& node) {
 }
 
 std::optional<std::int64_t> unroll_count(const ir::Graph& graph, const ir::Schedule& order, const ir::Node& loop) {
-  return unroll_count(graph, loop, size_of_block(graph, order, order.body(loop)));
+  return count_if_small(graph, loop, size_of_block(graph, order, order.body(loop)));
 }
 
 std::int64_t code_size(const ir::Graph& graph, std::span<const Expr> roots) {

@@ -5,6 +5,7 @@
 
 #include "api/handles.hpp"
 #include "base/memory.hpp"
+#include "base/shared_file.hpp"
 #include "base/text.hpp"
 #include "chunks/estimate.hpp"
 #include "chunks/team.hpp"
@@ -21,6 +22,12 @@ void keep_or_recall(catalog::Instance& instance, const chunks::Checkpoint& check
   if (!kept) checkpoint.keep("program", kept.emplace(pack(instance.program.save(), instance.parameters)));
   Unpacker unpacker(*kept);
   instance.program = Program::load(unpacker.next<std::string>());
+  // An earlier one may also have computed fewer labels.
+  const std::size_t outputs = instance.program.outputs().size();
+  for (catalog::OutputLabels& labels : instance.labels) {
+    if (labels.peaks_of >= outputs) labels = {};
+    if (labels.grid >= outputs) labels = {.has_lost_grid = true};
+  }
   instance.parameters = unpacker.next<std::vector<Argument>>();
 }
 
@@ -40,7 +47,7 @@ class ArrayRun {
     if (has_plot()) std::ranges::for_each(inputs_, &Input::read_whole);
     Compiled compiled = invocation_.describe(types_of(inputs_));
     if (const chunks::Checkpoint* checkpoint = invocation_.checkpoint()) keep_or_recall(compiled.instance, *checkpoint);
-    for (const PortFile& output : outputs_) check_output(entry_, compiled.instance.program, output);
+    for (const PortFile& output : outputs_) check_output(compiled.instance, output);
     const bool streams = compile(compiled) || asks_to_stream;
     if (!streams) std::ranges::for_each(inputs_, &Input::read_whole);
 
@@ -49,8 +56,9 @@ class ArrayRun {
     std::ranges::for_each(results.warnings, print_warning);
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       const auto writer = writers_.find(k);
-      writer != writers_.end() ? writer->second.finish()
-                               : write_output(files_[k], outputs_[k], {entry_, inputs_, results});
+      writer != writers_.end()
+          ? writer->second.finish()
+          : write_output(files_[k], outputs_[k], {entry_, compiled.instance.labels, inputs_, results});
     }
   }
 
@@ -59,6 +67,10 @@ class ArrayRun {
   bool is_watched() const { return request_.on_progress || ProgressBar::is_seen(); }
   bool has_pipe() const {
     return std::ranges::any_of(inputs_, [](const Input& input) { return input.pipe != nullptr; });
+  }
+
+  bool has_axis() const {
+    return std::ranges::any_of(inputs_, [](const Input& input) { return input.axis.has_value(); });
   }
 
   std::vector<Buffer> buffers() const {
@@ -95,7 +107,7 @@ class ArrayRun {
 
   // A port goes straight to its files if they all take it as it is.
   bool can_stream(std::size_t port) const {
-    if (std::ranges::any_of(inputs_, [](const Input& input) { return input.axis.has_value(); })) return false;
+    if (has_axis()) return false;
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       const bool takes_it = outputs_[k].port.value_or(port) == port || formats::is_plot(outputs_[k].path);
       if (takes_it && !(outputs_[k].port && formats::RowWriter::can_write(files_[k]))) return false;
@@ -127,7 +139,7 @@ class ArrayRun {
         continue;
       places.outputs[entry_.outputs[*port].name] = [this, k](DType type, const Extents& extents) {
         const auto [file, start] = writers_.at(k).leave_open(type, extents);
-        return chunks::Place{file.string(), static_cast<std::int64_t>(start)};
+        return chunks::Place{file.string(), static_cast<std::int64_t>(start), can_lock_ranges(file)};
       };
     }
     return places;
@@ -146,9 +158,11 @@ class ArrayRun {
       if (input.source_of_parts) ports.sources.emplace(name, *input.source_of_parts);
       if (!input.source_of_parts && !input.pipe) arguments.emplace_back(name, input.elements);
     }
-    // Only a plot shows the signal in which peaks were found.
-    if (entry_.role == catalog::Role::picker && !has_plot())
-      ports.sinks[compiled.instance.program.outputs().back().name] = [](const Buffer&) {};
+    // Only a plot or an axis needs the signal in which peaks were found.
+    for (const catalog::OutputLabels& labels : compiled.instance.labels) {
+      if (labels.peaks_of && !has_plot() && !has_axis())
+        ports.sinks[compiled.instance.program.outputs().at(*labels.peaks_of).name] = [](const Buffer&) {};
+    }
     return invocation_.measure([&](bool is_last) {
       for (std::size_t port = 0; port < entry_.outputs.size(); ++port) {
         if (can_stream(port)) ports.sinks[entry_.outputs[port].name] = is_last ? sink_for(port) : [](const Buffer&) {};

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "chunks/director.hpp"
 #include "driver/port_files.hpp"
+#include "driver/signals.hpp"
 #include "formats/formats.hpp"
 #include "formats/in_parts.hpp"
 
@@ -17,16 +18,7 @@ namespace weft::driver {
 namespace {
 
 namespace fs = std::filesystem;
-using catalog::Role;
-
-Buffer column_of(const Buffer& table, std::size_t which) {
-  Buffer column(DType::float64, {table.extents()[0]});
-  for (std::size_t at = which; double& value : column.mutable_values<double>()) {
-    value = table.values<double>()[at];
-    at += table.extents()[1];
-  }
-  return column;
-}
+using catalog::Use;
 
 class Reader {
  public:
@@ -34,11 +26,13 @@ class Reader {
       : entry_(entry),
         lets_pipes_flow_(lets_pipes_flow),
         is_repeated_(request.repeat > 0),
+        memory_{request.memory},
         layouts_(match_options(entry, request.layouts, "--layout")),
         columns_(match_options(entry, request.columns, "--columns")) {}
 
   Input read(std::size_t port, const fs::path& path) {
-    formats::ReadOptions options;
+    const bool is_signal = entry_.inputs[port].use == Use::signal;
+    formats::ReadOptions options{.needs_floats = is_signal, .memory = memory_};
     if (layouts_.contains(port)) options.layout = formats::parse_layout(layouts_.at(port));
     if (columns_.contains(port)) options.columns = split_at_commas(columns_.at(port));
     if (formats::is_archive(path) && !options.layout && options.columns.empty())
@@ -55,24 +49,31 @@ class Reader {
         input.place = {fs::absolute(path).string(), static_cast<std::int64_t>(open->start)};
       return input;
     }
+    if (is_signal && formats::holds_spectra(path) && !options.layout && options.columns.empty())
+      return only_spectrum_of(path);
     formats::Contents contents = formats::read_array(path, options);
     std::ranges::for_each(contents.warnings, print_warning);
+    memory_.held += contents.array.byte_size();
     Input input{contents.array, path.string(), contents.annotations.columns};
-    if (!formats::is_table(path) || (entry_.role != Role::filter && entry_.role != Role::picker)) return input;
+    if (!formats::is_table(path) || !is_signal) return input;
 
     const std::int64_t width = contents.array.rank() == 2 ? contents.array.extents()[1] : 1;
     if (width > 2 && !entry_.inputs[port].shapes.empty()) {
       refuse("{} has {} columns, but a signal is one, or two with its axis first; choose them with --columns",
              input.source, width);
     }
-    if (width == 2) {
-      input.axis = column_of(contents.array, 0);
-      input.elements = column_of(contents.array, 1);
-    }
+    if (width == 2 && entry_.inputs[port].width != 2) split_off_axis(input, !options.columns.empty());
     return input;
   }
 
  private:
+  static Input only_spectrum_of(const fs::path& path) {
+    const formats::Spectrum spectrum = formats::read_single_spectrum(path);
+    if (spectrum.axis != formats::SpectrumAxis::mass)
+      refuse("{}: its spectrum is not one mass axis in order, so it is no signal", path.string());
+    return signal_from(spectrum, path);
+  }
+
   Input from_pipe(const fs::path& path, const formats::Layout& layout) const {
     constexpr std::int64_t unknown_length = std::int64_t{1} << 40;
     Input input{.elements = chunks::placeholder(layout.type, layout.extents.value_or(Extents{unknown_length})),
@@ -87,8 +88,11 @@ class Reader {
   // The array of the port's name. An archive's only array will do too, unless the archive stands for several ports.
   Input member_for(const catalog::Port& port, const fs::path& path) {
     const bool is_shared = archives_.contains(path);
-    if (!is_shared) archives_.emplace(path, formats::read_archive(path));
-    const formats::NamedArrays& arrays = archives_.at(path);
+    formats::NamedArrays& arrays = archives_[path];
+    if (!is_shared) {
+      arrays = formats::read_archive(path, memory_);
+      for (const auto& [name, array] : arrays) memory_.held += array.byte_size();
+    }
     std::vector<std::string> names;
     for (const auto& [name, array] : arrays) {
       if (name == port.name || name == port.alias || (arrays.size() == 1 && !is_shared))
@@ -102,6 +106,7 @@ class Reader {
   const catalog::Entry& entry_;
   bool lets_pipes_flow_;
   bool is_repeated_;
+  formats::MemoryLimit memory_;
   std::map<std::size_t, std::string> layouts_;
   std::map<std::size_t, std::string> columns_;
   std::map<fs::path, formats::NamedArrays> archives_;
@@ -125,7 +130,8 @@ std::vector<catalog::Given> types_of(std::span<const Input> inputs) {
 }
 
 std::optional<fs::path> file_of_spectra(const catalog::Entry& entry, const Request& request) {
-  if (entry.role != Role::copy && entry.role != Role::filter && entry.role != Role::picker) return std::nullopt;
+  if (entry.inputs.size() != 1 || entry.outputs.size() != 1) return std::nullopt;
+  if (entry.inputs[0].use != Use::signal && entry.inputs[0].use != Use::copied) return std::nullopt;
   fs::path path = match_inputs(entry, request.inputs)[0];
   if (!formats::holds_spectra(path)) return std::nullopt;
   if (!request.layouts.empty() || !request.columns.empty())

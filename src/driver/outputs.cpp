@@ -11,7 +11,6 @@
 namespace weft::driver {
 namespace {
 
-using catalog::Role;
 using Column = std::vector<double>;
 
 // Every `stride`th number from `first` on, a complex one counting as two.
@@ -56,44 +55,99 @@ Column places_of(const Input& signal, const Buffer& peaks) {
   return signal.axis ? at_peaks(numbers_of(*signal.axis), peaks) : numbers_of(peaks, 0, 3);
 }
 
-formats::Plot plot_of(const Outcome& outcome) {
-  const Input& signal = outcome.inputs[0];
-  const Buffer& result = outcome.results.outputs.back().second;
+// One output that lies along a signal: a value for each of its points, or its peaks.
+struct SignalResult {
+  const std::string& program;
+  const std::string& port;
+  const Input& signal;
+  const Buffer& result;
+  const Buffer* searched;  // For peaks, the signal in which they were found. It is empty where nothing needs it.
+  bool is_copy;
+};
+
+SignalResult along(const Input& signal, const Outcome& outcome, std::size_t port) {
+  const catalog::OutputLabels& labels = outcome.labels[port];
+  const auto& arrays = outcome.results.outputs;
+  return {outcome.entry.name,
+          outcome.entry.outputs[port].name,
+          signal,
+          arrays[port].second,
+          labels.peaks_of ? &arrays[*labels.peaks_of].second : nullptr,
+          labels.is_copy};
+}
+
+// The input whose axis the output has. Peaks that have lost theirs would show indices as m/z, so they are refused.
+const Input* signal_under(const Outcome& outcome, std::size_t port, const std::filesystem::path& path) {
+  const catalog::OutputLabels& labels = outcome.labels[port];
+  const Buffer& points = outcome.results.outputs[labels.peaks_of.value_or(port)].second;
+  const bool shows_axis = formats::is_table(path) || formats::is_plot(path);
+  const Input* found = nullptr;
+  for (const std::size_t source : labels.sources) {
+    const Input& input = outcome.inputs[source];
+    if (!input.axis && outcome.entry.inputs[source].use != catalog::Use::signal) continue;
+    const bool is_along = points.rank() == 1 && points.size() == input.elements.size();
+    if (!is_along && labels.peaks_of && input.axis && shows_axis) {
+      refuse(
+          "cannot write {}: the peaks were found in {} points, but the axis of {} has {}; write .npy for their indices",
+          path.string(), points.size(), input.source, input.elements.size());
+    }
+    if (!is_along) continue;
+    if (found != nullptr && found->axis && input.axis && numbers_of(*found->axis) != numbers_of(*input.axis)) {
+      refuse(
+          "cannot write {}: it is computed from {} and {}, whose axes differ; choose the signals alone with --columns",
+          path.string(), found->source, input.source);
+    }
+    if (found == nullptr || (input.axis && !found->axis)) found = &input;
+  }
+  return found;
+}
+
+formats::Plot plot_of(const SignalResult& output) {
+  const Input& signal = output.signal;
+  const Buffer& line = output.searched != nullptr ? *output.searched : output.result;
   formats::Plot plot{
-      .title = fmt::format("{} of {}", outcome.entry.name, std::filesystem::path(signal.source).filename().string())};
-  if (is_complex(result.dtype())) {
-    const std::vector<Column> parts = columns_of(result);
+      .title = fmt::format("{} of {}", output.program, std::filesystem::path(signal.source).filename().string())};
+  if (is_complex(line.dtype())) {
+    const std::vector<Column> parts = columns_of(line);
     Column magnitudes = parts[0];
     std::ranges::transform(parts[0], parts[1], magnitudes.begin(), [](double x, double y) { return std::hypot(x, y); });
     plot.x_label = "index";
     plot.y_label = "magnitude";
-    plot.lines = {{outcome.entry.outputs[0].name, Buffer::copy_of(magnitudes)}};
+    plot.lines = {{output.port, Buffer::copy_of(magnitudes)}};
     return plot;
   }
   plot.x = signal.axis;
   plot.x_label = !signal.axis ? "index" : signal.columns.empty() ? "" : signal.columns.front();
   plot.y_label = signal.columns.empty() ? "" : signal.columns.back();
-  plot.lines = {{"after", result}};
-  if (outcome.entry.role != Role::copy) plot.lines.insert(plot.lines.begin(), {"before", signal.elements});
-  if (outcome.entry.role != Role::picker) return plot;
-  const Buffer& peaks = outcome.results.outputs[0].second;
-  const Column places = places_of(signal, peaks);
-  for (const double height : at_peaks(numbers_of(result), peaks))
+  plot.lines = {{"after", line}};
+  if (!output.is_copy && signal.elements.size() > 0) plot.lines.insert(plot.lines.begin(), {"before", signal.elements});
+  if (output.searched == nullptr) return plot;
+  const Column places = places_of(signal, output.result);
+  for (const double height : at_peaks(numbers_of(line), output.result))
     plot.marks.push_back({places[plot.marks.size()], height});
   plot.marks_name = fmt::format("{} peaks", plot.marks.size());
   return plot;
 }
 
+Buffer rows_of(const SignalResult& output) {
+  const Buffer& result = output.result;
+  const Column number(result.extents()[0], static_cast<double>(output.signal.spectrum.value_or(0)));
+  if (output.searched != nullptr)
+    return table_of({number, places_of(output.signal, result), numbers_of(result, 1, 3), numbers_of(result, 2, 3)});
+  std::vector<Column> columns{number, axis_of(output.signal)};
+  std::ranges::move(columns_of(result), std::back_inserter(columns));
+  return table_of(columns);
+}
+
 // A table's first column stays beside the result. A spectrum's does so only in a table.
-void write_signal(AtomicFile& file, const Outcome& outcome) {
-  const Input& signal = outcome.inputs[0];
-  const Buffer& result = outcome.results.outputs[0].second;
-  if (formats::is_plot(file.path())) return formats::write_plot(file, plot_of(outcome));
+void write_signal(AtomicFile& file, const SignalResult& output) {
+  const Input& signal = output.signal;
+  const Buffer& result = output.result;
+  if (formats::is_plot(file.path())) return formats::write_plot(file, plot_of(output));
   const bool as_table = formats::is_table(file.path());
-  if (outcome.entry.role == Role::picker) {
+  if (output.searched != nullptr) {
     if (!as_table) return formats::write_array(file, result);
-    return formats::write_array(file, spectrum_rows(outcome),
-                                {.columns = spectrum_columns(outcome.entry, result.dtype())});
+    return formats::write_array(file, rows_of(output), {.columns = spectrum_columns(true, result.dtype())});
   }
   const bool has_parts = is_complex(result.dtype());
   if (!signal.axis || (!as_table && (signal.spectrum || has_parts)))
@@ -105,51 +159,53 @@ void write_signal(AtomicFile& file, const Outcome& outcome) {
   formats::write_array(file, table_of(columns), {.columns = names});
 }
 
+formats::Annotations annotations_for(const Outcome& outcome, std::size_t port, const std::filesystem::path& path) {
+  const catalog::OutputLabels& labels = outcome.labels[port];
+  formats::Annotations annotations{.quantity = labels.quantity};
+  if (labels.is_copy) annotations.columns = outcome.inputs[*labels.sources.begin()].columns;
+  if (!formats::stores_grid(path) || !(labels.grid || labels.has_lost_grid)) return annotations;
+  const auto grid =
+      labels.grid ? outcome.results.outputs[*labels.grid].second.values<double>() : std::span<const double>();
+  if (grid.empty() || std::isnan(grid[3])) {
+    refuse(
+        "cannot write {}: the map's place in space is lost, as a node has changed its shape or joined two grids; write "
+        ".npy",
+        path.string());
+  }
+  annotations.grid = {{grid[0], grid[1], grid[2]}, grid[3]};
+  return annotations;
+}
+
 }  // namespace
 
-void check_output(const catalog::Entry& entry, const Program& program, const PortFile& output) {
+void check_output(const catalog::Instance& instance, const PortFile& output) {
   if (!output.port || output.path == "-") return;
-  const Program::Port port = program.outputs()[*output.port];
-  const bool is_signal = entry.role == Role::filter || entry.role == Role::picker;
-  if (!is_signal || !formats::is_plot(output.path)) formats::check_writable(output.path, port.type, port.rank);
+  const Program::Port port = instance.program.outputs()[*output.port];
+  formats::check_writable(output.path, formats::is_plot(output.path) ? part_of(port.type) : port.type, port.rank);
 }
 
 void write_output(AtomicFile& file, const PortFile& output, const Outcome& outcome) {
   const auto& arrays = outcome.results.outputs;
   if (!output.port)
     return formats::write_archive(file, {arrays.begin(), arrays.begin() + std::ssize(outcome.entry.outputs)});
-  const auto& [name, array] = arrays[*output.port];
+  const std::size_t port = *output.port;
+  const auto& [name, array] = arrays[port];
   if (output.path == "-") return formats::write_raw(file, array);
   if (formats::is_archive(output.path)) return formats::write_archive(file, {{name, array}});
-
-  const Role role = outcome.entry.role;
-  const bool is_signal =
-      role == Role::picker ||
-      (role == Role::filter && array.rank() == 1 && array.size() == outcome.inputs[0].elements.size()) ||
-      (role == Role::copy && outcome.inputs[0].axis);
-  if (is_signal) return write_signal(file, outcome);
-  formats::Annotations annotations;
-  if (role == Role::copy) annotations.columns = outcome.inputs[0].columns;
-  if (role == Role::sampler) {
-    const std::span<const double> grid = arrays.back().second.values<double>();
-    annotations.grid = {{grid[0], grid[1], grid[2]}, grid[3]};
-  }
-  formats::write_array(file, array, annotations);
+  if (const Input* signal = signal_under(outcome, port, output.path))
+    return write_signal(file, along(*signal, outcome, port));
+  if (outcome.labels[port].peaks_of) return write_signal(file, along({.source = name}, outcome, port));
+  formats::write_array(file, array, annotations_for(outcome, port, output.path));
 }
 
-Buffer spectrum_rows(const Outcome& outcome) {
-  const Input& signal = outcome.inputs[0];
-  const Buffer& result = outcome.results.outputs[0].second;
-  const Column number(result.extents()[0], static_cast<double>(signal.spectrum.value_or(0)));
-  if (outcome.entry.role == Role::picker)
-    return table_of({number, places_of(signal, result), numbers_of(result, 1, 3), numbers_of(result, 2, 3)});
-  std::vector<Column> columns{number, axis_of(signal)};
-  std::ranges::move(columns_of(result), std::back_inserter(columns));
-  return table_of(columns);
+Buffer spectrum_rows(const Outcome& outcome, const std::filesystem::path& path) {
+  const Input* const signal = signal_under(outcome, 0, path);
+  if (signal == nullptr) refuse("cannot write {}: the result does not lie along the spectra", path.string());
+  return rows_of(along(*signal, outcome, 0));
 }
 
-std::vector<std::string> spectrum_columns(const catalog::Entry& entry, DType result) {
-  if (entry.role == Role::picker) return {"spectrum", "mz", "intensity", "snr"};
+std::vector<std::string> spectrum_columns(bool are_peaks, DType result) {
+  if (are_peaks) return {"spectrum", "mz", "intensity", "snr"};
   if (is_complex(result)) return {"spectrum", "mz", "real", "imaginary"};
   return {"spectrum", "mz", "intensity"};
 }

@@ -80,7 +80,7 @@ std::vector<PortFile> match_outputs(const catalog::Entry& entry, std::span<const
   if (words.empty()) refuse("{} needs a file for its output '{}'; give it with -o", entry.name, entry.outputs[0].name);
   std::vector<PortFile> files = match(entry, entry.outputs, words, "output");
   const bool is_first_alone = files.size() == 1 && files[0].port && files[0].path == words[0];
-  if (entry.role == catalog::Role::packer && is_first_alone)
+  if (entry.outputs_go_together && is_first_alone)
     refuse("{} gives several arrays, which {} cannot hold; write an .npz file", entry.name, words[0]);
   return files;
 }
@@ -100,6 +100,19 @@ std::map<std::size_t, std::string> match_options(const catalog::Entry& entry, st
     }
   }
   return values;
+}
+
+std::pair<std::string, std::string> split_word(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  std::error_code unknown;
+  if (equals == std::string::npos || word.find('/') < equals || fs::exists(word, unknown)) return {"", word};
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+std::vector<fs::path> files_in(std::span<const std::string> words) {
+  std::vector<fs::path> files;
+  for (const std::string& word : words) files.emplace_back(split_word(word).second);
+  return files;
 }
 
 }  // namespace weft::driver

@@ -27,4 +27,10 @@ std::vector<PortFile> match_outputs(const catalog::Entry& entry, std::span<const
 std::map<std::size_t, std::string> match_options(const catalog::Entry& entry, std::span<const std::string> words,
                                                  std::string_view option);
 
+/// The port, if any, and the file, where the program's ports are not known: a word is PORT=FILE unless it is a file's
+/// name as it stands.
+std::pair<std::string, std::string> split_word(const std::string& word);
+/// The file of each such word.
+std::vector<std::filesystem::path> files_in(std::span<const std::string> words);
+
 }  // namespace weft::driver

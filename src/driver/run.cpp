@@ -10,6 +10,7 @@
 #include "compile/explain.hpp"
 #include "compile/planner.hpp"
 #include "driver/arrays.hpp"
+#include "driver/distinct_files.hpp"
 #include "driver/spectra.hpp"
 #include "fpga/describe.hpp"
 #include "fpga/settings.hpp"
@@ -58,21 +59,18 @@ std::vector<SourceFile> export_for_fpga(const Request& request, const std::strin
                      options);
 }
 
-void commit_all(std::deque<AtomicFile>& files) {
-  for (AtomicFile& file : files) file.flush();
-  for (AtomicFile& file : files) file.commit();
-}
-
 }  // namespace
 
 void run(const Request& request, std::optional<Site> site) {
   Invocation invocation(request, std::move(site));
   const auto spectra = file_of_spectra(invocation.entry(), request);
   const std::vector<PortFile> outputs = match_outputs(invocation.entry(), request.outputs);
+  std::vector<std::filesystem::path> paths;
+  for (const PortFile& output : outputs) paths.push_back(output.path);
+  expect_distinct_files(request, match_inputs(invocation.entry(), request.inputs), paths);
 
   // Opened first, so that a folder that cannot be written is found before the work.
-  std::deque<AtomicFile> files;
-  for (const PortFile& output : outputs) files.emplace_back(output.path);
+  std::deque<AtomicFile> files(paths.begin(), paths.end());
   AtomicFile* const report = request.report.empty() ? nullptr : &files.emplace_back(request.report);
   AtomicFile* const trace = request.trace.empty() ? nullptr : &files.emplace_back(request.trace);
 

@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "driver/outputs.hpp"
+#include "driver/signals.hpp"
 #include "formats/formats.hpp"
 #include "formats/mzml.hpp"
 #include "ir/scalar.hpp"
@@ -14,17 +15,8 @@ namespace weft::driver {
 namespace {
 
 namespace fs = std::filesystem;
-using catalog::Role;
 using formats::Spectrum;
-
-Input input_from(const Spectrum& spectrum, const fs::path& path) {
-  const bool has_axis = spectrum.mz.size() == spectrum.intensity.size();
-  return {spectrum.intensity,
-          path.string(),
-          {"m/z", "intensity"},
-          has_axis ? std::optional(spectrum.mz) : std::nullopt,
-          spectrum.index};
-}
+using formats::SpectrumAxis;
 
 Buffer converted(const Buffer& elements, DType type) {
   if (elements.dtype() == type) return elements;
@@ -43,7 +35,8 @@ Buffer converted(const Buffer& elements, DType type) {
 // Compiles once for each precision, and counts warnings instead of repeating them. Threads may share it.
 class SpectrumProcessor {
  public:
-  SpectrumProcessor(Invocation& invocation, fs::path input) : invocation_(invocation), input_(std::move(input)) {}
+  SpectrumProcessor(Invocation& invocation, fs::path input, catalog::OutputLabels labels)
+      : invocation_(invocation), input_(std::move(input)), labels_(std::move(labels)) {}
 
   const Compiled& compiled_for(DType type) {
     const std::lock_guard lock(mutex_);
@@ -52,29 +45,39 @@ class SpectrumProcessor {
     return compiled_.at(type);
   }
 
-  /// A centroid spectrum is its own result, or has no peaks.
+  /// Any but a mass profile is its own result, or has no peaks.
   Results process(const Spectrum& spectrum) {
-    const bool is_passed = spectrum.centroid && invocation_.entry().role != Role::copy;
+    const bool is_passed = !spectrum.is_mass_profile() && !labels_.is_copy;
     const Results results = is_passed || spectrum.intensity.size() == 0 ? passed_on(spectrum) : recall_or_run(spectrum);
     const std::lock_guard lock(mutex_);
     ++spectra_;
-    centroids_ += is_passed ? 1 : 0;
-    for (const std::string& warning : results.warnings) ++warnings_[warning];
+    if (is_passed)
+      ++warnings_[fmt::format(" {} and were {}", nature_of(spectrum),
+                              labels_.peaks_of ? "skipped" : "passed on unchanged")];
+    for (const std::string& warning : results.warnings) ++warnings_[": " + warning];
     return results;
   }
 
+  /// For one that has no place under a heading of m/z.
+  void leave_out(const Spectrum& spectrum) {
+    const std::lock_guard lock(mutex_);
+    ++spectra_;
+    ++warnings_[fmt::format(" {} and were left out", nature_of(spectrum))];
+  }
+
   void print_warnings() const {
-    for (const auto& [message, count] : warnings_)
-      print_warning(fmt::format("{} of {} spectra: {}", count, spectra_, message));
-    if (centroids_ == 0) return;
-    print_warning(fmt::format("{} of {} spectra are centroid and were {}", centroids_, spectra_,
-                              invocation_.entry().role == Role::picker ? "skipped" : "passed on unchanged"));
+    for (const auto& [rest, count] : warnings_) print_warning(fmt::format("{} of {} spectra{}", count, spectra_, rest));
   }
 
  private:
+  static std::string_view nature_of(const Spectrum& spectrum) {
+    if (spectrum.axis == SpectrumAxis::other) return "are not mass spectra";
+    return spectrum.centroid ? "are centroid" : "hold several scans, or m/z values out of order,";
+  }
+
   Results passed_on(const Spectrum& spectrum) const {
     const std::string& port = invocation_.entry().outputs[0].name;
-    if (invocation_.entry().role != Role::picker) return {{{port, spectrum.intensity}}};
+    if (!labels_.peaks_of) return {{{port, spectrum.intensity}}};
     return {{{port, Buffer(DType::float64, {0, 3})}, {"", spectrum.intensity}}};
   }
 
@@ -92,7 +95,7 @@ class SpectrumProcessor {
     try {
       Results results = invocation_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
       const Extents& extents = results.outputs[0].second.extents();
-      if (invocation_.entry().role != Role::picker && extents != spectrum.intensity.extents())
+      if (!labels_.peaks_of && extents != spectrum.intensity.extents())
         refuse("it has {} points, but the program gives the shape {}", spectrum.intensity.size(),
                format_extents(extents));
       return results;
@@ -103,11 +106,11 @@ class SpectrumProcessor {
 
   Invocation& invocation_;
   fs::path input_;
+  catalog::OutputLabels labels_;
   std::mutex mutex_;
   std::map<DType, Compiled> compiled_;
-  std::map<std::string, std::int64_t> warnings_;
+  std::map<std::string, std::int64_t> warnings_;  // By what follows "3 of 5 spectra".
   std::int64_t spectra_ = 0;
-  std::int64_t centroids_ = 0;
 };
 
 std::string command_words(const Request& request) {
@@ -120,9 +123,9 @@ Spectrum find_first_profile(const fs::path& input, std::int64_t& count) {
   std::optional<Spectrum> first;
   formats::read_mzml(input, [&](const Spectrum& spectrum) {
     ++count;
-    if (!first && !spectrum.centroid && spectrum.intensity.size() > 0) first = spectrum;
+    if (!first && spectrum.is_mass_profile() && spectrum.intensity.size() > 0) first = spectrum;
   });
-  if (!first) refuse("{} has no profile spectrum", input.string());
+  if (!first) refuse("{} has no profile spectrum of masses", input.string());
   return *first;
 }
 
@@ -138,12 +141,13 @@ Spectrum spectrum_to_plot(const fs::path& input) {
 }  // namespace
 
 void run_on_spectra(Invocation& invocation, const fs::path& input, const PortFile& output, AtomicFile& file) {
-  SpectrumProcessor processor(invocation, input);
   const catalog::Entry& entry = invocation.entry();
-  const DType result_type =
-      invocation.describe(std::array{catalog::Given{DType::float32, {1}}}).instance.program.outputs()[0].type;
+  const catalog::Instance instance = invocation.describe(std::array{catalog::Given{DType::float32, {1}}}).instance;
+  const DType result_type = instance.program.outputs()[0].type;
+  const bool gives_peaks = instance.labels[0].peaks_of.has_value();
+  SpectrumProcessor processor(invocation, input, instance.labels[0]);
   if (formats::holds_spectra(file.path())) {
-    if (entry.role == Role::picker || is_complex(result_type))
+    if (gives_peaks || is_complex(result_type))
       refuse("cannot write {}: {} does not give intensities; write a .csv file", file.path().string(), entry.name);
     const auto intensities_of = [&](const Spectrum& spectrum) {
       const Buffer result = converted(processor.process(spectrum).outputs[0].second, spectrum.intensity.dtype());
@@ -151,25 +155,27 @@ void run_on_spectra(Invocation& invocation, const fs::path& input, const PortFil
     };
     formats::rewrite_mzml(input, file, command_words(invocation.request()), intensities_of, invocation.threads());
   } else if (formats::is_table(file.path())) {
-    formats::TableWriter table(file, spectrum_columns(entry, result_type));
+    formats::TableWriter table(file, spectrum_columns(gives_peaks, result_type));
     const auto rows_of = [&](const Spectrum& spectrum) {
+      if (spectrum.axis == SpectrumAxis::other) return processor.leave_out(spectrum), Buffer();
       Results results = processor.process(spectrum);
       Buffer& result = results.outputs[0].second;
       if (is_complex(result_type)) result = converted(result, DType::complex128);
-      return spectrum_rows({entry, std::array{input_from(spectrum, input)}, results});
+      return spectrum_rows({entry, instance.labels, std::array{signal_from(spectrum, input)}, results}, file.path());
     };
     formats::map_spectra(input, invocation.threads(), rows_of, [&](const Buffer& rows) { table.append(rows); });
   } else {
     const Spectrum spectrum =
         formats::is_plot(file.path()) ? spectrum_to_plot(input) : formats::read_single_spectrum(input);
-    write_output(file, output, {entry, std::array{input_from(spectrum, input)}, processor.process(spectrum)});
+    write_output(file, output,
+                 {entry, instance.labels, std::array{signal_from(spectrum, input)}, processor.process(spectrum)});
   }
   processor.print_warnings();
 }
 
 Input first_profile(const fs::path& input) {
   std::int64_t count = 0;
-  return input_from(find_first_profile(input, count), input);
+  return signal_from(find_first_profile(input, count), input);
 }
 
 }  // namespace weft::driver

@@ -12,7 +12,8 @@ namespace {
 
 // The viewers match these lines literally, so the wording is that of APBS, whose maps they all read. It says
 // "double" for either precision.
-constexpr std::string_view header = R"(# Written by Weft
+constexpr std::string_view dx_header = R"(# Written by Weft
+# {contents}
 object 1 class gridpositions counts {counts}
 origin {origin}
 delta {spacing} 0 0
@@ -57,7 +58,11 @@ void write_dx(AtomicFile& file, const Buffer& array, const Annotations& annotati
                 format_extents(array.extents()));
   }
   const Grid grid = annotations.grid.value_or(Grid{});
-  file.write(fmt::format(header, fmt::arg("counts", fmt::to_string(fmt::join(array.extents(), " "))),
+  const std::string contents =
+      fmt::format("{}; {}", annotations.quantity.empty() ? "values in unknown units" : annotations.quantity,
+                  annotations.grid ? "lengths in angstroms" : "positions are indices");
+  file.write(fmt::format(dx_header, fmt::arg("contents", contents),
+                         fmt::arg("counts", fmt::to_string(fmt::join(array.extents(), " "))),
                          fmt::arg("origin", fmt::to_string(fmt::join(grid.origin, " "))),
                          fmt::arg("spacing", grid.spacing), fmt::arg("items", array.size())));
   if (array.dtype() == DType::float32) {

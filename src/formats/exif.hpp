@@ -8,10 +8,10 @@
 
 namespace weft::formats {
 
-/// The orientation, 1 to 8, in the content of a JPEG's APP1 segment. Nothing where it states no valid one.
+/// The orientation, 1 to 8, in a JPEG's APP1 segment or a PNG's eXIf chunk. Nothing where it states no valid one.
 std::optional<int> exif_orientation(std::string_view segment);
 
-/// The uint8 image, [H, W] or [H, W, C], as a viewer shows it.
+/// The image, [H, W] or [H, W, C], as a viewer shows it.
 Buffer upright(const Buffer& image, int orientation);
 
 }  // namespace weft::formats

@@ -10,6 +10,7 @@
 #include "formats/mzml.hpp"
 #include "formats/npy.hpp"
 #include "formats/npz.hpp"
+#include "formats/picture.hpp"
 #include "formats/plot.hpp"
 #include "formats/png.hpp"
 #include "formats/pqr.hpp"
@@ -21,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class Kind : std::uint8_t { array, archive, plot, raw, spectra, table };
+enum class Kind : std::uint8_t { array, archive, map, plot, raw, spectra, table };
 
 struct Format {
   std::string_view extension;
@@ -46,17 +47,17 @@ constexpr std::string_view no_new_mzml = "mzML is written only as a copy of an m
 constexpr std::string_view no_workbooks = "a workbook is not a text table (save the sheet as CSV)";
 
 constexpr std::array formats{
-    Format{".npy", Kind::array, plainly<read_npy>, write_npy},
-    Format{".npz", Kind::archive, plainly<read_npz>, write_npz},
+    Format{".npy", Kind::array, read_npy, write_npy},
+    Format{".npz", Kind::archive, read_npz, write_npz},
     Format{".csv", Kind::table, read_table, write_table, check_table},
     Format{".tsv", Kind::table, read_table, write_table, check_table},
     Format{".txt", Kind::table, read_table, write_table, check_table},
-    Format{".png", Kind::array, plainly<read_png>, write_png, check_png},
-    Format{".jpg", Kind::array, plainly<read_jpeg>, write_jpeg, check_jpeg},
-    Format{".jpeg", Kind::array, plainly<read_jpeg>, write_jpeg, check_jpeg},
+    Format{".png", Kind::array, read_picture, write_png, check_png},
+    Format{".jpg", Kind::array, read_picture, write_jpeg, check_jpeg},
+    Format{".jpeg", Kind::array, read_picture, write_jpeg, check_jpeg},
     Format{".bin", Kind::raw, read_raw, write_packed},
     Format{".pqr", Kind::array, plainly<read_pqr>, nullptr, nullptr, "PQR files are read but not written"},
-    Format{".dx", Kind::array, nullptr, write_dx, check_dx, "OpenDX maps are written but not read"},
+    Format{".dx", Kind::map, nullptr, write_dx, check_dx, "OpenDX maps are written but not read"},
     Format{".svg", Kind::plot, nullptr, write_svg, check_svg, "SVG plots are written but not read"},
     Format{".mzML", Kind::spectra, plainly<read_intensities>, nullptr, nullptr, no_new_mzml},
     Format{".mzML.gz", Kind::spectra, plainly<read_intensities>, nullptr, nullptr, no_new_mzml},
@@ -104,6 +105,7 @@ bool holds_spectra(const fs::path& path) { return has_kind(path, Kind::spectra);
 bool is_table(const fs::path& path) { return has_kind(path, Kind::table); }
 bool is_archive(const fs::path& path) { return has_kind(path, Kind::archive); }
 bool is_raw(const fs::path& path) { return has_kind(path, Kind::raw); }
+bool stores_grid(const fs::path& path) { return has_kind(path, Kind::map); }
 bool is_plot(const fs::path& path) { return has_kind(path, Kind::plot); }
 
 Contents read_array(const fs::path& path, const ReadOptions& options) {

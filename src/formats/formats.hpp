@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/atomic_file.hpp"
+#include "formats/memory_limit.hpp"
 #include "weft/buffer.hpp"
 
 namespace weft::formats {
@@ -24,6 +25,7 @@ struct Grid {
 /// What a format may store beside the elements.
 struct Annotations {
   std::optional<Grid> grid;
+  std::string quantity;              // What the values on a grid are, with their units.
   std::vector<std::string> columns;  // A name for each of a table's columns, or none at all.
 };
 
@@ -36,10 +38,12 @@ struct Layout {
 /// Reads "float32:480,640" or "float32".
 Layout parse_layout(std::string_view text);
 
-/// An option that the file's format has no use for is refused.
+/// A layout or columns that the file's format has no use for are refused.
 struct ReadOptions {
   std::optional<Layout> layout;      // Needed where `is_raw`.
   std::vector<std::string> columns;  // Of a table: by name, or by number from 1. None means all.
+  bool needs_floats = false;         // Whether a table must be float64, whatever it holds.
+  MemoryLimit memory{};
 };
 
 struct Contents {
@@ -56,11 +60,13 @@ bool is_table(const std::filesystem::path& path);
 bool is_archive(const std::filesystem::path& path);
 /// .bin, or "-" for a standard stream.
 bool is_raw(const std::filesystem::path& path);
+/// .dx.
+bool stores_grid(const std::filesystem::path& path);
 /// .svg.
 bool is_plot(const std::filesystem::path& path);
 
-/// A table is float64 [rows, columns], or [rows] with one column. "-" is standard input, as packed elements. An
-/// archive must hold exactly one array.
+/// A table is [rows, columns], or [rows] with one column. "-" is standard input, as packed elements. An archive must
+/// hold exactly one array.
 Contents read_array(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Refuses a path whose format cannot be written, or cannot hold an array of this type and rank.
@@ -75,7 +81,7 @@ void write_raw(AtomicFile& file, const Buffer& array);
 using NamedArrays = std::vector<std::pair<std::string, Buffer>>;
 
 /// The arrays of an npz file, in its order.
-NamedArrays read_archive(const std::filesystem::path& path);
+NamedArrays read_archive(const std::filesystem::path& path, MemoryLimit memory = {});
 /// The same arrays always give the same bytes.
 void write_archive(AtomicFile& file, const NamedArrays& arrays);
 

@@ -11,7 +11,7 @@
 namespace weft::formats {
 namespace {
 
-constexpr unsigned block_size = 1U << 16;
+constexpr unsigned gzip_block_size = 1U << 16;
 constexpr int window_with_gzip_framing = MAX_WBITS + 16;
 constexpr int default_memory_level = 8;
 
@@ -21,7 +21,7 @@ GzipReader::GzipReader(const std::filesystem::path& path) : path_(path), file_(n
   expect_regular_file(path);
   file_.reset(gzopen(path.c_str(), "rbe"));
   if (!file_) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
-  gzbuffer(file_.get(), block_size);
+  gzbuffer(file_.get(), gzip_block_size);
 }
 
 std::size_t GzipReader::read(std::span<char> bytes) {
@@ -36,7 +36,7 @@ std::size_t GzipReader::read(std::span<char> bytes) {
   }
 }
 
-GzipWriter::GzipWriter(AtomicFile& file) : file_(file), stream_(std::make_unique<z_stream>()), block_(block_size) {
+GzipWriter::GzipWriter(AtomicFile& file) : file_(file), stream_(std::make_unique<z_stream>()), block_(gzip_block_size) {
   const int status = deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, window_with_gzip_framing,
                                   default_memory_level, Z_DEFAULT_STRATEGY);
   if (status != Z_OK) fail("cannot write {}: {}", file.path().string(), zError(status));
@@ -53,9 +53,9 @@ void GzipWriter::compress(std::string_view bytes, int flush) {
   stream_->avail_in = static_cast<uInt>(bytes.size());
   do {
     stream_->next_out = block_.data();
-    stream_->avail_out = block_size;
+    stream_->avail_out = gzip_block_size;
     if (deflate(stream_.get(), flush) == Z_STREAM_ERROR) bug("a gzip stream was written after its end");
-    file_.write(std::as_bytes(std::span(block_).first(block_size - stream_->avail_out)));
+    file_.write(std::as_bytes(std::span(block_).first(gzip_block_size - stream_->avail_out)));
   } while (stream_->avail_out == 0);
 }
 

@@ -22,7 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view signature = "\xff\xd8";
 constexpr int quality = 95;
 constexpr int exif_marker = JPEG_APP0 + 1;
 
@@ -47,6 +46,8 @@ class Libjpeg {
   const State& state() const { return state_; }
   /// Whether bytes that belong to no segment were skipped.
   bool skipped_bytes() const { return skipped_bytes_; }
+  /// Whether the file has ended with no end marker. libjpeg then makes one up, and complains if that cuts a scan short.
+  bool lacks_end() const { return lacks_end_; }
 
   /// Runs `steps(&state)`, which must hold no object with a destructor.
   template <class Steps>
@@ -75,8 +76,8 @@ class Libjpeg {
   static void on_message(j_common_ptr state, int level) {
     const int code = state->err->msg_code;
     if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL) return;
-    if (code != JWRN_EXTRANEOUS_DATA) std::longjmp(owner(state).exit_, 1);
-    owner(state).skipped_bytes_ = true;
+    if (code != JWRN_EXTRANEOUS_DATA && code != JWRN_JPEG_EOF) std::longjmp(owner(state).exit_, 1);
+    (code == JWRN_JPEG_EOF ? owner(state).lacks_end_ : owner(state).skipped_bytes_) = true;
   }
 
   [[noreturn]] void throw_error() {
@@ -86,7 +87,7 @@ class Libjpeg {
     if (std::is_same_v<State, jpeg_compress_struct> || errors_.msg_code == JERR_OUT_OF_MEMORY) {
       fail("{}: {}", path_.string(), message.data());
     }
-    if (errors_.msg_code == JWRN_JPEG_EOF) refuse_file(path_, "the file is cut short");
+    if (lacks_end_) refuse_file(path_, "the file is cut short");
     refuse_file(path_, "the JPEG data are damaged or of an unsupported kind ({})", message.data());
   }
 
@@ -96,6 +97,7 @@ class Libjpeg {
   std::jmp_buf exit_{};
   std::exception_ptr held_;
   bool skipped_bytes_ = false;
+  bool lacks_end_ = false;
 };
 
 using Decoder = Libjpeg<jpeg_decompress_struct>;
@@ -133,7 +135,17 @@ int orientation_of(const jpeg_decompress_struct& header) {
   return 1;
 }
 
-Buffer read_pixels(Decoder& decoder) {
+// Whether the scans so far have given every channel, and in a progressive file every bit of every coefficient.
+// Arithmetic coding reads zeros past the end of its data, so there a cut would not show.
+bool has_all_scans(const jpeg_decompress_struct& state) {
+  for (int k = 0; k < state.num_components; ++k) {
+    if (state.comp_info[k].quant_table == nullptr) return false;
+    if (state.progressive_mode != FALSE && std::ranges::count(state.coef_bits[k], 0) < DCTSIZE2) return false;
+  }
+  return state.arith_code == FALSE;
+}
+
+Buffer read_pixels(Decoder& decoder, const fs::path& path) {
   Extents extents{decoder.state().image_height, decoder.state().image_width};
   if (decoder.state().num_components > 1) extents.push_back(decoder.state().num_components);
   Buffer image(DType::uint8, extents);
@@ -145,8 +157,10 @@ Buffer read_pixels(Decoder& decoder) {
       JSAMPROW row = pixels + state->output_scanline * row_bytes;
       jpeg_read_scanlines(state, &row, 1);
     }
-    jpeg_finish_decompress(state);
   });
+  const bool is_whole = has_all_scans(decoder.state());
+  decoder.call(jpeg_finish_decompress);
+  if (decoder.lacks_end() && !is_whole) refuse_file(path, "the file is cut short");
   return image;
 }
 
@@ -192,13 +206,12 @@ class Destination : public jpeg_destination_mgr {
 
 }  // namespace
 
-Contents read_jpeg(const fs::path& path) {
+Contents read_jpeg(const fs::path& path, MemoryLimit memory) {
   InputFile file(path);
   if (file.remaining() > max_jpeg_file_bytes) {
     refuse_file(path, "the file is over the limit for JPEG of {}", format_bytes(max_jpeg_file_bytes));
   }
   const std::string bytes = file.read_text(file.remaining());
-  if (!bytes.starts_with(signature)) refuse_file(path, "not a JPEG file: it lacks the JPEG signature");
 
   jpeg_progress_mgr progress{.progress_monitor = limit_scans};
   Decoder decoder(path);
@@ -210,8 +223,10 @@ Contents read_jpeg(const fs::path& path) {
     jpeg_read_header(state, TRUE);
   });
   check_header(path, decoder.state(), bytes.size());
-  const int orientation = orientation_of(decoder.state());
-  const Buffer image = read_pixels(decoder);
+  const jpeg_decompress_struct& header = decoder.state();
+  memory.expect_room(path, std::uint64_t{header.image_width} * header.image_height * header.num_components);
+  const int orientation = orientation_of(header);
+  const Buffer image = read_pixels(decoder, path);
 
   Contents contents{upright(channels_of(image) == 4 ? cmyk_to_rgb(image) : image, orientation)};
   if (decoder.skipped_bytes()) {

@@ -5,8 +5,10 @@
 
 namespace weft::formats {
 
+constexpr std::string_view jpeg_signature = "\xff\xd8";
+
 /// Gives uint8 [H, W] for grey and [H, W, 3] otherwise, turned as its Exif orientation says. CMYK becomes RGB.
-Contents read_jpeg(const std::filesystem::path& path);
+Contents read_jpeg(const std::filesystem::path& path, MemoryLimit memory);
 
 /// Refuses a type and rank that no JPEG has.
 void check_jpeg(const std::filesystem::path& path, DType type, int rank);

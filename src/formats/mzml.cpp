@@ -5,12 +5,26 @@
 
 namespace weft::formats {
 
-void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit) {
-  MzmlParser parser(input);
-  while (const std::optional<Record> record = parser.next_record()) {
-    if (record->is_spectrum()) visit(parser.decode(*record));
+SpectrumReader::SpectrumReader(const std::filesystem::path& input) : parser_(std::make_unique<MzmlParser>(input)) {}
+
+SpectrumReader::~SpectrumReader() = default;
+
+std::optional<Spectrum> SpectrumReader::next() {
+  std::unique_ptr<MzmlParser> parser = std::move(parser_);
+  if (!parser) return std::nullopt;
+  while (const std::optional<Record> record = parser->next_record()) {
+    if (!record->is_spectrum()) continue;
+    Spectrum spectrum = parser->decode(*record);
+    parser_ = std::move(parser);
+    return spectrum;
   }
-  parser.finish();
+  parser->finish();
+  return std::nullopt;
+}
+
+void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit) {
+  SpectrumReader reader(input);
+  while (const std::optional<Spectrum> spectrum = reader.next()) visit(*spectrum);
 }
 
 void map_spectra(const std::filesystem::path& input, int threads, const std::function<Buffer(const Spectrum&)>& work,

@@ -16,7 +16,7 @@ namespace {
 
 using Bytes = std::vector<unsigned char>;
 
-constexpr std::string_view blanks = " \t\r\n";
+constexpr std::string_view white_space = " \t\r\n";
 
 static_assert(max_xml_held_bytes < (1U << 31) && max_spectrum_points * 16 < (1U << 31), "OpenSSL counts in an int");
 
@@ -36,7 +36,7 @@ std::optional<Bytes> decode_base64(std::string_view text) {
   if (auto bytes = decode_unbroken_base64(text)) return bytes;
   // Few writers break the text into lines, so only they pay for a copy.
   std::string unbroken(text);
-  std::erase_if(unbroken, [](char letter) { return blanks.find(letter) != std::string_view::npos; });
+  std::erase_if(unbroken, [](char letter) { return white_space.find(letter) != std::string_view::npos; });
   return decode_unbroken_base64(unbroken);
 }
 

@@ -23,4 +23,9 @@ Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t 
 
 std::string encode_array(const Buffer& values, bool zlib);
 
+/// An element of a decoded array.
+inline double value_at(const Buffer& values, std::size_t index) {
+  return values.dtype() == DType::float32 ? values.values<float>()[index] : values.values<double>()[index];
+}
+
 }  // namespace weft::formats

@@ -39,6 +39,24 @@ std::optional<std::string> unsupported_compression(const XmlTag& term) {
   return excerpt(term.attribute("name"));
 }
 
+// The most text that an element of a record could need for its values: 8 bytes each, in base64, with line breaks.
+std::uint64_t text_bytes_of(const XmlTag& record, const XmlTag& element) {
+  constexpr std::uint64_t bytes_per_value = 14;
+  if (element.name != "binaryDataArray") return 0;
+  std::string_view stated = element.attribute("arrayLength");
+  if (stated.empty()) stated = record.attribute("defaultArrayLength");
+  std::uint64_t length = 0;
+  std::from_chars(stated.data(), stated.data() + stated.size(), length);
+  return bytes_per_value * (length <= max_spectrum_points ? length : 0);
+}
+
+// Whether each of the values stands in that relation to the next.
+template <class Relation>
+bool holds_throughout(const Buffer& values, Relation relation) {
+  const auto holds = [&](auto all) { return std::ranges::adjacent_find(all, std::not_fn(relation)) == all.end(); };
+  return values.dtype() == DType::float32 ? holds(values.values<float>()) : holds(values.values<double>());
+}
+
 }  // namespace
 
 bool is_param(const XmlElement& element) { return element.tag.name == "cvParam" || element.tag.name == "userParam"; }
@@ -100,7 +118,7 @@ std::optional<Record> MzmlParser::next_record() {
   while (depth_ > 0) {
     std::optional<XmlElement> element = xml_.enter();
     if (element && (element->tag.name == "spectrum" || element->tag.name == "chromatogram")) {
-      xml_.read_content(*element);
+      xml_.read_content(*element, [&](const XmlTag& inner) { return text_bytes_of(element->tag, inner); });
       Record record{.element = std::move(*element), .source = xml_.take(), .index = spectra_};
       spectra_ += record.is_spectrum() ? 1 : 0;
       return record;
@@ -118,7 +136,7 @@ Stretch MzmlParser::finish() {
 
 Spectrum MzmlParser::decode(const Record& record) const {
   const XmlElement& spectrum = record.element;
-  const auto marks_centroid = [&](const XmlElement* holder) { return has_term(*holder, terms::centroid_spectrum); };
+  const auto marks_centroid = [&](const XmlElement* holder) { return find_term(*holder, terms::centroid_spectrum); };
   Spectrum decoded;
   decoded.index = record.index;
   decoded.id = spectrum.tag.attribute("id");
@@ -129,7 +147,21 @@ Spectrum MzmlParser::decode(const Record& record) const {
     refuse_line(xml_.path(), spectrum.line, "spectrum '{}' has {} m/z values but {} intensities", excerpt(decoded.id),
                 decoded.mz.size(), decoded.intensity.size());
   }
+  if (decoded.intensity.size() > 0) decoded.axis = axis_of(spectrum, decoded.mz);
   return decoded;
+}
+
+SpectrumAxis MzmlParser::axis_of(const XmlElement& spectrum, const Buffer& mz) const {
+  const auto is_marked = [&](std::string_view kind) { return find_term(spectrum, kind) != nullptr; };
+  if (mz.size() == 0 || std::ranges::any_of(terms::light_spectra, is_marked)) return SpectrumAxis::other;
+  const auto varies = [&](std::string_view kind) {
+    const Buffer values = decode_values(spectrum, kind);
+    return values.size() > 0 && !holds_throughout(values, std::equal_to());
+  };
+  const bool is_in_order = holds_throughout(mz, std::less_equal()) || holds_throughout(mz, std::greater_equal());
+  const XmlElement* const arrays = spectrum.child("binaryDataArrayList");
+  const bool is_frame = arrays->children.size() > 2 && std::ranges::any_of(terms::frame_arrays, varies);
+  return is_in_order && !is_frame ? SpectrumAxis::mass : SpectrumAxis::several_scans;
 }
 
 Params MzmlParser::params_of(const XmlElement& holder) const {
@@ -160,7 +192,7 @@ const XmlElement* MzmlParser::find_array(const XmlElement& spectrum, std::string
     }
     if (child.tag.name != "binaryDataArrayList") continue;
     for (const XmlElement& array : child.children) {
-      if (!has_term(array, kind)) continue;
+      if (find_term(array, kind) == nullptr) continue;
       if (found != nullptr) refuse_line(xml_.path(), array.line, "the spectrum has a second array of kind {}", kind);
       found = &array;
     }
@@ -198,9 +230,11 @@ ArrayEncoding MzmlParser::encoding_of(const XmlElement& array) const {
   return encoding;
 }
 
-bool MzmlParser::has_term(const XmlElement& holder, std::string_view accession) const {
-  return std::ranges::any_of(params_of(holder),
-                             [&](const XmlElement* param) { return param->tag.attribute("accession") == accession; });
+const XmlElement* MzmlParser::find_term(const XmlElement& holder, std::string_view accession) const {
+  for (const XmlElement* param : params_of(holder)) {
+    if (param->tag.attribute("accession") == accession) return param;
+  }
+  return nullptr;
 }
 
 std::int64_t MzmlParser::length_of(const XmlElement& spectrum, const XmlElement& array) const {
@@ -222,9 +256,12 @@ Buffer MzmlParser::decode_values(const XmlElement& spectrum, std::string_view ki
   if (array == nullptr) return {};
   const ArrayEncoding encoding = encoding_of(*array);
   const XmlElement* binary = array->child("binary");
-  const std::string_view name = kind == terms::mz_array ? "m/z" : "intensity";
-  const std::string subject = fmt::format("{}, line {}: the {} array of spectrum '{}'", xml_.path().string(),
-                                          array->line, name, excerpt(spectrum.tag.attribute("id")));
+  const std::string_view name = kind == terms::mz_array          ? "m/z"
+                                : kind == terms::intensity_array ? "intensity"
+                                : kind == terms::time_array      ? "time"
+                                                                 : kind;
+  const std::string subject = fmt::format("{}, line {}: the {} array of {} '{}'", xml_.path().string(), array->line,
+                                          name, spectrum.tag.name, excerpt(spectrum.tag.attribute("id")));
   return decode_array(binary == nullptr ? std::string_view() : binary->text, encoding, length_of(spectrum, *array),
                       subject);
 }

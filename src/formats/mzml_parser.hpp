@@ -58,13 +58,16 @@ class MzmlParser {
   /// The spectrum's binaryDataArray with that term, or null.
   const XmlElement* find_array(const XmlElement& spectrum, std::string_view kind) const;
   ArrayEncoding encoding_of(const XmlElement& array) const;
+  /// The values of a spectrum's or a chromatogram's array with that term. Empty where it has none.
+  Buffer decode_values(const XmlElement& spectrum, std::string_view kind) const;
+  /// The parameter with that term, or null.
+  const XmlElement* find_term(const XmlElement& holder, std::string_view accession) const;
 
  private:
   void enter_mzml();
   void read_header();
-  bool has_term(const XmlElement& holder, std::string_view accession) const;
+  SpectrumAxis axis_of(const XmlElement& spectrum, const Buffer& mz) const;
   std::int64_t length_of(const XmlElement& spectrum, const XmlElement& array) const;
-  Buffer decode_values(const XmlElement& spectrum, std::string_view kind) const;
 
   XmlReader xml_;
   bool indexed_ = false;

@@ -1,7 +1,6 @@
 // What changes when an mzML file gets new intensities. Each change is an Edit of the input's bytes, so whatever Weft
 // does not understand is kept as it was.
 #include <algorithm>
-#include <cmath>
 #include <initializer_list>
 #include <map>
 #include <utility>
@@ -9,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "formats/mzml.hpp"
+#include "formats/mzml_chromatograms.hpp"
 #include "formats/mzml_output.hpp"
 #include "formats/mzml_pipeline.hpp"
 #include "formats/mzml_terms.hpp"
@@ -172,30 +172,20 @@ void mark_as_float64(const MzmlParser& parser, const XmlElement& array, bool zli
   spell_out_params(array, params, edits);
 }
 
-double value_at(const Buffer& values, std::size_t index) {
-  return values.dtype() == DType::float32 ? values.values<float>()[index] : values.values<double>()[index];
-}
-
-// The terms that summarise a spectrum's intensities. NaN is left out.
-template <class T>
-Revisions summarise(const Buffer& mz, std::span<const T> intensity) {
-  double total = 0;
-  std::optional<std::size_t> peak;
-  for (std::size_t k = 0; k < intensity.size(); ++k) {
-    if (std::isnan(intensity[k])) continue;
-    total += intensity[k];
-    if (!peak || intensity[k] > intensity[*peak]) peak = k;
-  }
+// The terms in which a spectrum states its summary.
+Revisions terms_for(const ScanSummary& summary, const Buffer& mz) {
   const auto with_value = [](double value) { return XmlAttributes{{"value", fmt::format("{}", value)}}; };
-  Revisions revisions{{terms::total_ion_current, with_value(total)},
-                      {terms::base_peak_intensity, with_value(peak ? intensity[*peak] : 0)}};
-  if (peak && mz.size() > 0) revisions.emplace(terms::base_peak_mz, with_value(value_at(mz, *peak)));
+  Revisions revisions{{terms::total_ion_current, with_value(summary.total)},
+                      {terms::base_peak_intensity, with_value(summary.highest)}};
+  if (summary.base_peak && mz.size() > 0)
+    revisions.emplace(terms::base_peak_mz, with_value(value_at(mz, *summary.base_peak)));
   return revisions;
 }
 
-Edits replace_intensities(const MzmlParser& parser, const XmlElement& spectrum, const Buffer& mz,
-                          const Buffer& intensity, const std::string& processing_id) {
-  const XmlElement& array = *parser.find_array(spectrum, terms::intensity_array);
+// Of a spectrum or a chromatogram.
+Edits replace_intensities(const MzmlParser& parser, const XmlElement& record, const Buffer& intensity,
+                          const std::string& processing_id) {
+  const XmlElement& array = *parser.find_array(record, terms::intensity_array);
   const XmlElement& binary = *array.child("binary");
   const ArrayEncoding encoding = parser.encoding_of(array);
   const bool zlib = encoding.zlib || encoding.numpress;
@@ -208,25 +198,32 @@ Edits replace_intensities(const MzmlParser& parser, const XmlElement& spectrum, 
   edits.push_back({array.start_tag, array_tag.open()});
   edits.push_back({binary.whole(), binary.tag.around(text)});
   if (encoding.numpress || !is_float(encoding.type)) mark_as_float64(parser, array, zlib, edits);
-
-  const Revisions summary = intensity.dtype() == DType::float32 ? summarise(mz, intensity.values<float>())
-                                                                : summarise(mz, intensity.values<double>());
-  for (const XmlElement* holder : term_holders(spectrum)) revise_terms(parser, *holder, summary, edits);
   return edits;
 }
 
-Edits rewrite_spectrum(const MzmlParser& parser, const Record& record, const SpectrumRewriter& rewrite,
-                       const std::string& processing_id) {
+struct Rewritten {
+  Edits edits;
+  std::optional<ScanSummary> summary;  // Of a mass spectrum.
+};
+
+Rewritten rewrite_spectrum(const MzmlParser& parser, const Record& record, const SpectrumRewriter& rewrite,
+                           const std::string& processing_id) {
   const Spectrum spectrum = parser.decode(record);
-  const std::optional<Buffer> intensity = rewrite(spectrum);
-  if (!intensity) return {};
-  if (intensity->dtype() != spectrum.intensity.dtype() || intensity->size() != spectrum.intensity.size()) {
+  const std::optional<Buffer> given = rewrite(spectrum);
+  const Buffer& intensity = given ? *given : spectrum.intensity;
+  if (intensity.dtype() != spectrum.intensity.dtype() || intensity.size() != spectrum.intensity.size()) {
     bug("the intensities of spectrum '{}' are {} {}, but were rewritten as {} {}", spectrum.id,
-        name_of(spectrum.intensity.dtype()), format_extents(spectrum.intensity.extents()), name_of(intensity->dtype()),
-        format_extents(intensity->extents()));
+        name_of(spectrum.intensity.dtype()), format_extents(spectrum.intensity.extents()), name_of(intensity.dtype()),
+        format_extents(intensity.extents()));
   }
-  if (intensity->size() == 0) return {};
-  return replace_intensities(parser, record.element, spectrum.mz, *intensity, processing_id);
+  ScanSummary summary = summarise(parser, record.element, intensity);
+  summary.is_changed = given && intensity.size() > 0;
+  Rewritten rewritten{.summary = spectrum.axis != SpectrumAxis::other ? std::optional(summary) : std::nullopt};
+  if (!summary.is_changed) return rewritten;
+  rewritten.edits = replace_intensities(parser, record.element, intensity, processing_id);
+  for (const XmlElement* holder : term_holders(record.element))
+    revise_terms(parser, *holder, terms_for(summary, spectrum.mz), rewritten.edits);
+  return rewritten;
 }
 
 }  // namespace
@@ -235,11 +232,21 @@ void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const 
                   const SpectrumRewriter& rewrite, int threads) {
   MzmlParser parser(input);
   const Provenance provenance(parser.header());
+  const std::string& id = provenance.processing_id();
   MzmlOutput copy(parser, output, provenance.edits(processing));
+  std::vector<ScanSummary> scans;
+  // The sequels run in the file's order, in which the chromatograms come after all spectra.
   process_records(parser, threads, [&](const Record& record) -> Sequel {
-    Edits edits =
-        record.is_spectrum() ? rewrite_spectrum(parser, record, rewrite, provenance.processing_id()) : Edits();
-    return [&copy, &record, edits = std::move(edits)]() mutable { copy.write_record(record, std::move(edits)); };
+    if (!record.is_spectrum()) {
+      return [&] {
+        const std::optional<Buffer> revised = revised_chromatogram(parser, record.element, scans);
+        copy.write_record(record, revised ? replace_intensities(parser, record.element, *revised, id) : Edits());
+      };
+    }
+    return [&, rewritten = rewrite_spectrum(parser, record, rewrite, id)]() mutable {
+      if (rewritten.summary) scans.push_back(*rewritten.summary);
+      copy.write_record(record, std::move(rewritten.edits));
+    };
   });
   copy.finish(parser.finish());
 }

@@ -121,14 +121,15 @@ void check_npy_size(const ByteSource& file, const NpyHeader& header) {
   }
 }
 
-Buffer read_npy(const std::filesystem::path& path) {
+Contents read_npy(const std::filesystem::path& path, const ReadOptions& options) {
   InputFile file(path);
-  return read_npy_from(file);
+  return {read_npy_from(file, options.memory)};
 }
 
-Buffer read_npy_from(ByteSource& file) {
+Buffer read_npy_from(ByteSource& file, MemoryLimit memory) {
   const NpyHeader header = read_npy_header(file);
   check_npy_size(file, header);
+  memory.expect_room(file.path(), file.remaining() / header.item_size() * size_of(header.type));
   Buffer array(header.type, header.extents);
   read_elements(file, header, array);
   if (header.type == DType::boolean) normalise_booleans({array.mutable_data(), array.byte_size()});

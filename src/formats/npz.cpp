@@ -79,9 +79,9 @@ class ArchiveReader {
 
   const std::vector<Entry>& entries() const { return entries_; }
 
-  Buffer read(const Entry& entry) const {
+  Buffer read(const Entry& entry, MemoryLimit memory) const {
     Member member(path_, zip_.get(), entry);
-    Buffer array = read_npy_from(member);
+    Buffer array = read_npy_from(member, memory);
     member.expect_end();
     return array;
   }
@@ -195,21 +195,22 @@ class ArchiveWriter {
 
 }  // namespace
 
-NamedArrays read_archive(const fs::path& path) {
+NamedArrays read_archive(const fs::path& path, MemoryLimit memory) {
   const ArchiveReader archive(path);
   NamedArrays arrays;
-  for (const Entry& entry : archive.entries()) arrays.emplace_back(entry.name, archive.read(entry));
+  for (const Entry& entry : archive.entries())
+    memory.held += arrays.emplace_back(entry.name, archive.read(entry, memory)).second.byte_size();
   return arrays;
 }
 
-Buffer read_npz(const fs::path& path) {
+Contents read_npz(const fs::path& path, const ReadOptions& options) {
   const ArchiveReader archive(path);
   const std::vector<Entry>& entries = archive.entries();
   if (entries.size() > 1) {
     refuse_file(path, "the archive holds {} arrays ('{}', '{}'{}) where one is wanted; save that one as .npy",
                 entries.size(), excerpt(entries[0].name), excerpt(entries[1].name), entries.size() > 2 ? ", ..." : "");
   }
-  return archive.read(entries.front());
+  return {archive.read(entries.front(), options.memory)};
 }
 
 void write_archive(AtomicFile& file, const NamedArrays& arrays) {

@@ -6,7 +6,7 @@
 namespace weft::formats {
 
 /// Refuses an archive with more arrays or none.
-Buffer read_npz(const std::filesystem::path& path);
+Contents read_npz(const std::filesystem::path& path, const ReadOptions& options);
 
 /// Names the array "arr_0", as `numpy.savez` does.
 void write_npz(AtomicFile& file, const Buffer& array, const Annotations& annotations);

@@ -10,13 +10,13 @@
 namespace weft::formats {
 namespace {
 
-using Bytes = std::span<const unsigned char>;
+using PackedBytes = std::span<const unsigned char>;
 
 constexpr std::size_t scale_size = 8;
 
 // An integer is a half byte that counts the leading half bytes left out (0 to 8 of zeros, or 8 more than the number
 // of ones), then the others. A last half byte of 0 is padding.
-std::optional<std::size_t> count_integers(Bytes bytes) {
+std::optional<std::size_t> count_integers(PackedBytes bytes) {
   const std::size_t halves = 2 * bytes.size();
   std::size_t count = 0;
   std::size_t at = 0;
@@ -29,14 +29,14 @@ std::optional<std::size_t> count_integers(Bytes bytes) {
 }
 
 // The values are divided by a big-endian double.
-bool has_scale(Bytes bytes) {
+bool has_scale(PackedBytes bytes) {
   if (bytes.size() < scale_size) return false;
   std::uint64_t bits = 0;
   for (const unsigned char byte : bytes.first(scale_size)) bits = (bits << 8U) | byte;
   return bytes.size() == scale_size || std::bit_cast<double>(bits) > 0;
 }
 
-std::optional<std::size_t> count_values(Bytes bytes, Numpress code) {
+std::optional<std::size_t> count_values(PackedBytes bytes, Numpress code) {
   if (code == Numpress::positive_integer) return count_integers(bytes);
   if (!has_scale(bytes)) return std::nullopt;
   bytes = bytes.subspan(scale_size);
@@ -49,7 +49,7 @@ std::optional<std::size_t> count_values(Bytes bytes, Numpress code) {
 
 }  // namespace
 
-std::optional<Buffer> decode_numpress(Bytes bytes, Numpress code, std::size_t length) {
+std::optional<Buffer> decode_numpress(PackedBytes bytes, Numpress code, std::size_t length) {
   namespace library = ms::numpress::MSNumpress;
   if (count_values(bytes, code) != length) return std::nullopt;
   Buffer values(DType::float64, {static_cast<std::int64_t>(length)});

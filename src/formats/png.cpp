@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "formats/exif.hpp"
 #include "formats/image.hpp"
 #include "formats/input_file.hpp"
 #include "formats/limits.hpp"
@@ -15,7 +16,6 @@
 namespace weft::formats {
 namespace {
 
-constexpr std::string_view signature = "\x89PNG\r\n\x1a\n";
 constexpr std::array colour_types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                   PNG_COLOR_TYPE_RGB_ALPHA};  // For 1 to 4 channels.
 constexpr int compression_level = 3;                          // The last of zlib's fast levels.
@@ -135,10 +135,10 @@ void check_size(const std::filesystem::path& path, const Raster& raster) {
 Raster read_header(Libpng& library) {
   Raster raster;
   library.call([&](png_structp png, png_infop info) {
-    png_set_sig_bytes(png, static_cast<int>(signature.size()));
     // Chunks that do not decide the samples are skipped unread, at any size. In the others libpng's "benign"
     // faults, a wrong zlib checksum among them, are errors.
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, reinterpret_cast<png_const_bytep>("eXIf"), 1);
     png_set_chunk_malloc_max(png, 0);
     png_set_benign_errors(png, 0);
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
@@ -148,7 +148,7 @@ Raster read_header(Libpng& library) {
   return raster;
 }
 
-Buffer read_pixels(Libpng& library, const std::filesystem::path& path) {
+Buffer read_pixels(Libpng& library, const std::filesystem::path& path, MemoryLimit memory) {
   Raster raster;
   int passes = 0;
   library.call([&](png_structp png, png_infop info) {
@@ -159,6 +159,7 @@ Buffer read_pixels(Libpng& library, const std::filesystem::path& path) {
     raster = raster_of(png, info);
   });
   check_size(path, raster);
+  memory.expect_room(path, raster.bytes());
 
   Extents extents{raster.height, raster.width};
   if (raster.channels > 1) extents.push_back(raster.channels);
@@ -175,11 +176,20 @@ Buffer read_pixels(Libpng& library, const std::filesystem::path& path) {
   return image;
 }
 
+// The eXIf chunk may come before the pixels or after them.
+int orientation_of(Libpng& library) {
+  std::string_view exif;
+  library.call([&](png_structp png, png_infop info) {
+    png_unknown_chunkp kept = nullptr;
+    if (png_get_unknown_chunks(png, info, &kept) > 0) exif = {reinterpret_cast<const char*>(kept->data), kept->size};
+  });
+  return exif_orientation(exif).value_or(1);
+}
+
 }  // namespace
 
-Buffer read_png(const std::filesystem::path& path) {
+Buffer read_png(const std::filesystem::path& path, MemoryLimit memory) {
   InputFile file(path);
-  if (!file.read_signature(signature)) refuse_file(path, "not a PNG file: it lacks the PNG signature");
   Libpng library(file);
   const Raster stored = read_header(library);
   check_size(path, stored);
@@ -187,7 +197,8 @@ Buffer read_png(const std::filesystem::path& path) {
     refuse_file(path, "the file is cut short: {} bytes cannot hold {} x {} pixels", file.remaining(), stored.width,
                 stored.height);
   }
-  return read_pixels(library, path);
+  const Buffer image = read_pixels(library, path, memory);
+  return upright(image, orientation_of(library));
 }
 
 void check_png(const std::filesystem::path& path, DType type, int rank) {

@@ -24,9 +24,10 @@ namespace {
 
 using Fields = std::vector<std::string_view>;
 
-constexpr std::string_view blanks = " \t";
+constexpr std::string_view field_gaps = " \t";
 constexpr std::array<std::string_view, 5> quantities{"x", "y", "z", "charge", "radius"};
-constexpr std::size_t max_labels = 8;  // With an alternate location and an insertion code. More are two lines joined.
+constexpr std::size_t max_label_fields =
+    8;  // With an alternate location and an insertion code. More are two lines joined.
 
 // The PDB's fixed columns, from 0: where the decimal points stand, and where each coordinate ends.
 constexpr std::array<std::size_t, 3> coordinate_points{34, 42, 50};
@@ -75,12 +76,12 @@ bool x_may_be_a_label(std::string_view last_label, std::span<const std::string_v
 
 // Splits at blanks, and before a minus sign that touches the previous number.
 void append_fields(std::string_view text, Fields& fields) {
-  for (std::size_t begin = text.find_first_not_of(blanks); begin < text.size();) {
-    const std::size_t word_end = std::min(text.find_first_of(blanks, begin), text.size());
+  for (std::size_t begin = text.find_first_not_of(field_gaps); begin < text.size();) {
+    const std::size_t word_end = std::min(text.find_first_of(field_gaps, begin), text.size());
     std::size_t end = begin + 1;
     while (end < word_end && !(text[end] == '-' && is_digit(text[end - 1]) && end + 1 < word_end)) ++end;
     fields.push_back(text.substr(begin, end - begin));
-    begin = text.find_first_not_of(blanks, end);
+    begin = text.find_first_not_of(field_gaps, end);
   }
 }
 
@@ -112,7 +113,7 @@ std::optional<float> parse_number(std::string_view field) {
 
 // Finds an atom whose record name is damaged, which would otherwise be skipped as some other record.
 bool resembles_an_atom(std::string_view line) {
-  const std::string_view first_word = line.substr(0, line.find_first_of(blanks));
+  const std::string_view first_word = line.substr(0, line.find_first_of(field_gaps));
   if (first_word.find("ATOM") != std::string_view::npos || first_word.find("HETATM") != std::string_view::npos)
     return true;
   const Fields fields = split_fields(line);
@@ -128,11 +129,11 @@ class PqrParser {
   void parse_line(std::string_view line) {
     ++line_number_;
     if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
-    line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
+    line.remove_prefix(std::min(line.find_first_not_of(field_gaps), line.size()));
     const std::string record = lower_case(line.substr(0, 6));
     if (record.starts_with("atom") || record == "hetatm") {
       parse_atom(line);
-    } else if (record.substr(0, record.find_first_of(blanks)) == "model") {
+    } else if (record.substr(0, record.find_first_of(field_gaps)) == "model") {
       if (++models_ > 1) refuse_line(path_, line_number_, "a second MODEL starts here; keep one model in the file");
     } else if (!may_hold_numbers(record) && resembles_an_atom(line)) {
       refuse_line(path_, line_number_, "this looks like an atom but does not start with ATOM or HETATM: {}",
@@ -165,7 +166,8 @@ class PqrParser {
       if (!value) refuse_atom(line, fmt::format("'{}' is not a number for {}", excerpt(numbers[k]), quantities[k]));
       atom[k] = *value;
     }
-    if (labels.size() > max_labels || !ends_with_residue_number(labels) || x_may_be_a_label(labels.back(), numbers)) {
+    if (labels.size() > max_label_fields || !ends_with_residue_number(labels) ||
+        x_may_be_a_label(labels.back(), numbers)) {
       refuse_atom(line, "a field is missing or extra");
     }
     if (atom.back() < 0) refuse_atom(line, "the radius is negative");

@@ -12,7 +12,8 @@
 
 namespace weft::formats {
 
-/// Gives float64 [rows, columns], or [rows] with one column. A missing value is NaN, with a warning.
+/// Gives float64 [rows, columns], or [rows] with one column. A missing value is NaN, with a warning. Whole numbers that
+/// float64 would round are given as int64 or uint64, or refused if the table has other numbers too.
 Contents read_table(const std::filesystem::path& path, const ReadOptions& options);
 
 /// Refuses more than two axes.

@@ -88,6 +88,14 @@ std::optional<double> parse_cell(std::string_view cell, char mark) {
   return value && negative ? -*value : value;
 }
 
+std::optional<std::string> whole_digits(std::string_view cell, char mark) {
+  const bool negative = take_sign(cell);
+  std::string digits(take_digits(cell));
+  take_thousands(cell, mark, digits);
+  if (digits.empty() || !cell.empty()) return std::nullopt;
+  return (negative ? "-" : "") + digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+}
+
 bool is_missing(std::string_view cell) {
   return cell.empty() || std::ranges::count(missing_words, lower_case(cell)) > 0;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace weft::formats {
@@ -10,6 +11,9 @@ namespace weft::formats {
 /// The value of a cell whose decimal mark is `mark`, a point or a comma. The other mark, a space or an apostrophe
 /// may part thousands. Gives nothing for any other text, and for a number beyond the range of a double.
 std::optional<double> parse_cell(std::string_view cell, char mark);
+
+/// The sign and digits of a cell that is written as a whole number: "-1234" for "−1,234", but nothing for "1.0".
+std::optional<std::string> whole_digits(std::string_view cell, char mark);
 
 /// Whether the cell is empty, or has a word for a missing value such as NA.
 bool is_missing(std::string_view cell);

@@ -12,7 +12,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view delimiters = " \t,;|";
 constexpr std::array paddings{" "sv, "\t"sv, "\u00a0"sv, "\u200b"sv, byte_order_mark};

@@ -8,6 +8,9 @@
 
 namespace weft::formats {
 
+/// What a search of a text gives where it finds nothing.
+constexpr std::size_t none = std::string_view::npos;
+
 /// As a delimiter, any run of spaces and tabs.
 constexpr char any_blanks = ' ';
 

@@ -16,9 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::array summary_words{"total"sv, "totals"sv, "sum"sv, "mean"sv, "average"sv};
-constexpr std::size_t max_footer_rows = 128;
 
 // A header cell without its doubled quotes, its line breaks, or the apostrophe that keeps it from being a formula.
 std::string name_in(std::string_view cell) {
@@ -52,9 +50,12 @@ class Outliner {
 
   Outline finish() && {
     find_names();
-    find_used_columns();
     for (std::size_t k = 0; k < start_; ++k) outline_.data.next();
+    find_used_columns(1);  // For now, since what is a footer depends on them.
     count_rows();
+    find_used_columns(static_cast<std::size_t>(outline_.rows));
+    // The array is allocated before the rows are read, so rows that cannot fill it are refused here.
+    if (outline_.rows * outline_.least_cells > outline_.data.rest().size() + 1) refuse_narrow_row();
     find_label_columns();
     return std::move(outline_);
   }
@@ -169,6 +170,33 @@ class Outliner {
     return cells;
   }
 
+  static bool starts_with_quote(const Row& row) { return trimmed(row.text).starts_with('"'); }
+
+  // Whether the first cells of the first rows are in quotes and the numbers are not, as R writes the names of rows.
+  bool has_quoted_row_names() const {
+    const Row& row = sample_[start_];
+    const Profile& profile = profiles_[start_];
+    const auto is_bare_number = [&](std::string_view cell) {
+      return kind_of(cell) == CellKind::number && *(cell.data() - 1) != '"';
+    };
+    return starts_with_quote(row) && std::any_of(profile.cells.begin() + 1, profile.cells.end(), is_bare_number);
+  }
+
+  // R's write.table gives the column of row names no cell in the header. Without quotes, they are words, or count from
+  // 1. A count could also be a column under a title, or numbers that commas have cut, so only other delimiters show it.
+  bool try_names_after_row_names(const Row& row, const Profile& header) {
+    if (header.cells.size() + 1 != width() || header.texts != header.cells.size() || sample_[start_].after_gap)
+      return false;
+    const bool are_counted = outline_.delimiter != any_blanks && outline_.delimiter != ',' && data().size() > 1 &&
+                             data()[0].first == "1" && data()[1].first == "2";
+    const bool are_words = header.cells.size() > 1 && profiles_[start_].starts_with_text;
+    has_row_names_ = (starts_with_quote(row) && has_quoted_row_names()) || are_counted || are_words;
+    if (!has_row_names_) return false;
+    outline_.names.emplace_back();
+    for (const std::string_view cell : header.cells) outline_.names.push_back(name_in(cell));
+    return true;
+  }
+
   void find_names() {
     std::size_t below = start_;
     while (below > 1 && is_under_header(profiles_[below - 1])) --below;
@@ -178,6 +206,7 @@ class Outliner {
       const bool named =
           try_names(header.cells) || (outline_.delimiter == any_blanks && try_names(split_at_wide_gaps(row.text)));
       if (named) return check_header(below - 1);
+      if (try_names_after_row_names(row, header)) return;
       if (!sample_[below].after_gap) check_title(row, header);
     }
     // numpy.savetxt writes its header as a comment.
@@ -216,12 +245,14 @@ class Outliner {
     }
   }
 
-  void find_used_columns() {
-    outline_.used.resize(width());
+  // Of the rows after the first `known`, those that start with a word may be a footer, and do not count.
+  void find_used_columns(std::size_t known) {
+    outline_.used.assign(width(), false);
     for (std::size_t column = 0; column < outline_.names.size(); ++column) {
       outline_.used[column] = !outline_.names[column].empty();
     }
-    for (const Profile& row : data()) {
+    for (std::size_t k = 0; const Profile& row : data()) {
+      if (k++ >= known && row.starts_with_text) continue;
       for (std::size_t column = 0; column < std::min(width(), row.cells.size()); ++column) {
         if (!row.cells[column].empty()) outline_.used[column] = true;
       }
@@ -242,6 +273,9 @@ class Outliner {
         outline_.labels[column] = !other[column] && outline_.rows > 1;
       }
     }
+    // R's write.csv gives the names of rows an empty cell in the header.
+    const bool is_nameless = !outline_.names.empty() && outline_.names[0].empty();
+    if (has_row_names_ || (is_nameless && has_quoted_row_names())) outline_.labels[0] = true;
   }
 
   // A last row that could be data with a bad cell is no footer.
@@ -257,29 +291,35 @@ class Outliner {
            profile.numbers < profiles_[start_].numbers;
   }
 
+  // Takes the footer off the end of the rows, a stretch at a time, and gives its first row.
+  std::optional<Row> remove_footer() {
+    std::optional<Row> first;
+    std::vector<Row> last;
+    for (; outline_.rows > 1; --outline_.rows, last.pop_back()) {
+      if (last.empty()) {
+        Rows stretch = outline_.stretches[(outline_.rows - 1) / rows_in_a_stretch];
+        last.resize((outline_.rows - 1) % rows_in_a_stretch + 1);
+        for (Row& row : last) row = stretch.next().value();
+      }
+      if (!is_footer(last.back())) break;
+      first = last.back();
+    }
+    return first;
+  }
+
   void count_rows() {
-    std::vector<Row> last(max_footer_rows);  // A ring.
-    std::size_t count = 0;
-    std::size_t short_rows = 0;
     std::optional<Row> after_gap;
     Rows rows = outline_.data;
     outline_.stretches = {rows};
     while (const std::optional<Row> row = rows.next()) {
-      if (row->after_gap && (count > 0 || start_ > 0) && !after_gap) after_gap = row;
-      // The array is allocated before the rows are read, so rows that cannot fill it are refused here.
-      if (row->text.size() + 1 < outline_.least_cells && ++short_rows > max_footer_rows) refuse_narrow_row();
-      last[count++ % max_footer_rows] = *row;
-      if (count % rows_in_a_stretch == 0) outline_.stretches.push_back(rows);
+      if (row->after_gap && (outline_.rows > 0 || start_ > 0) && !after_gap) after_gap = row;
+      if (++outline_.rows % rows_in_a_stretch == 0) outline_.stretches.push_back(rows);
     }
-    std::size_t end = count;
-    while (end > 1 && count - end < max_footer_rows && is_footer(last[(end - 1) % max_footer_rows])) --end;
-    const Row& footer = last[end % max_footer_rows];
-    if (end < count)
-      warn(footer, fmt::format("the rows from here on were skipped as a footer: {}", excerpt(footer.text)));
-    if (outline_.least_cells == 1 && after_gap && (end == count || after_gap->line < footer.line)) {
+    const std::optional<Row> footer = remove_footer();
+    if (footer) warn(*footer, fmt::format("the rows from here on were skipped as a footer: {}", excerpt(footer->text)));
+    if (outline_.least_cells == 1 && after_gap && (!footer || after_gap->line < footer->line)) {
       warn(*after_gap, "empty rows, first above this one, were skipped; write NaN there if they are missing values");
     }
-    outline_.rows = static_cast<std::int64_t>(end);
   }
 
   void refuse_narrow_row() const {
@@ -296,6 +336,7 @@ class Outliner {
   std::vector<Row> sample_;        // The first rows.
   std::vector<Profile> profiles_;  // Of the sample.
   std::size_t start_ = 0;          // The first row of data in the sample.
+  bool has_row_names_ = false;
 };
 
 }  // namespace

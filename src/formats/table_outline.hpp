@@ -19,7 +19,7 @@ struct Outline {
   std::int64_t rows = 0;           // Of data; a footer may follow them.
   std::vector<std::string> names;  // One for each column, or none.
   std::vector<bool> used;          // False for a nameless column that the first rows leave empty.
-  std::vector<bool> labels;        // True for a column in which the first rows have words and no numbers.
+  std::vector<bool> labels;        // True for the rows' names, and where the first rows have words and no numbers.
   std::size_t least_cells = 0;     // That a row needs, to reach the last column that is used.
   std::vector<Rows> stretches;     // Each stands before a stretch of the data.
   std::vector<std::string> warnings;

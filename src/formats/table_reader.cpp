@@ -20,7 +20,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t none = std::string_view::npos;
+constexpr double first_inexact_whole = 0x1p53;
+
+// Whether the whole number is how a program may print the float: in full, or its first digits and then zeros.
+bool spells_a_float(std::string_view digits, double value) {
+  const std::size_t significant = digits.find_last_not_of('0') + 1 - (value < 0 ? 1 : 0);
+  std::string printed = fmt::format("{:.{}e}", value, significant - 1);
+  std::erase(printed, '.');
+  return digits.starts_with(printed.substr(0, printed.find('e')));
+}
 
 std::string describe_column(const Outline& outline, std::size_t column) {
   const bool named = !outline.names.empty() && !outline.names[column].empty();
@@ -78,6 +86,7 @@ class TableReader {
   TableReader(const fs::path& path, Outline outline, const ReadOptions& options)
       : path_(path),
         outline_(std::move(outline)),
+        options_(options),
         chosen_(choose_columns(path, outline_, options)),
         wanted_(outline_.least_cells) {
     for (const std::size_t column : chosen_) wanted_[column] = Use::read;
@@ -90,8 +99,10 @@ class TableReader {
     settle_decimal_mark();
     Extents extents{outline_.rows};
     if (chosen_.size() > 1) extents.push_back(std::ssize(chosen_));
+    options_.memory.expect_room(path_, outline_.rows * chosen_.size() * sizeof(double));
     Contents contents{Buffer(DType::float64, extents)};
     read_rows(contents.array.mutable_values<double>());
+    if (has_rounded_) contents.array = unrounded(contents.array);
     if (missing_ > 0) {
       warn(first_missing_, missing_ == 1
                                ? "a missing value was read as NaN"
@@ -137,6 +148,42 @@ class TableReader {
     };
     tbb::parallel_for(std::size_t{0}, places.size(), [&](std::size_t stretch) { go_on(stretch, false); });
     for (std::size_t stretch = 0; stretch < places.size(); ++stretch) go_on(stretch, true);
+  }
+
+  // The table as whole numbers of that type, if it has no others.
+  template <class Whole>
+  std::optional<Buffer> read_wholes(const Extents& extents) {
+    const Buffer array(dtype_of<Whole>(), extents);
+    Whole* next = array.mutable_values<Whole>().data();
+    bool are_whole = true;
+    for_each_row([&](const Row& row) {
+      split_cells(row.text, outline_.delimiter, cells_);
+      for (const std::size_t column : chosen_) {
+        const std::string digits = whole_digits(cells_[column], mark_).value_or("");
+        are_whole =
+            are_whole && std::from_chars(digits.data(), std::to_address(digits.end()), *next++).ec == std::errc();
+      }
+      return are_whole;
+    });
+    return are_whole ? std::optional(array) : std::nullopt;
+  }
+
+  Buffer unrounded(const Buffer& floats) {
+    if (!options_.needs_floats) {
+      if (const auto wholes = read_wholes<std::int64_t>(floats.extents())) return *wholes;
+      if (const auto wholes = read_wholes<std::uint64_t>(floats.extents())) return *wholes;
+    }
+    if (!first_lossy_) return floats;
+    refuse("{}: '{}' has more digits than float64 holds; {}, or write it with a decimal mark to have it rounded",
+           describe(*first_lossy_), excerpt(first_lossy_->cell),
+           options_.needs_floats ? "subtract an offset" : "choose only columns of whole numbers of up to 64 bits");
+  }
+
+  void note_rounding(const Place& place, double value) {
+    const std::optional<std::string> digits = whole_digits(place.cell, mark_);
+    if (!digits || *digits == fmt::format("{:.0f}", value)) return;
+    has_rounded_ = true;
+    if (!first_lossy_ && !spells_a_float(*digits, value)) first_lossy_ = place;
   }
 
   // Stops where `visit` gives false.
@@ -226,8 +273,9 @@ class TableReader {
       }
       const bool quoted = accept('"');
       const auto [stop, error] = fast_float::from_chars_advanced(at, end, values[column], options);
-      at = stop;
       if (error != std::errc() || !std::isfinite(values[column])) return false;
+      if (std::abs(values[column]) >= first_inexact_whole && std::all_of(at + 1, stop, is_digit)) return false;
+      at = stop;
       if (quoted && !accept('"')) return false;
     }
     while (accept(' ') || accept(delimiter)) continue;
@@ -250,6 +298,7 @@ class TableReader {
         warn(place, fmt::format("'{}' was read as {}, with a thousands separator", excerpt(place.cell), *value));
         warned_of_thousands_ = true;
       }
+      if (std::abs(*value) >= first_inexact_whole) note_rounding(place, *value);
       return *value;
     }
     if (is_missing(place.cell)) {
@@ -266,6 +315,7 @@ class TableReader {
 
   const fs::path& path_;
   Outline outline_;
+  const ReadOptions& options_;
   std::vector<std::size_t> chosen_;
   std::vector<Use> wanted_;  // For each column of the file.
   Cells cells_;
@@ -274,6 +324,8 @@ class TableReader {
   bool warned_of_thousands_ = false;
   std::int64_t missing_ = 0;
   Place first_missing_;
+  bool has_rounded_ = false;          // A whole number.
+  std::optional<Place> first_lossy_;  // Of those that are no float's spelling.
 };
 
 }  // namespace

@@ -9,7 +9,6 @@
 namespace weft::formats {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::array candidates{'\t', ';', '|', ',', any_blanks};  // The earlier wins a tie.
 constexpr std::size_t sample_rows = 2000;
 constexpr std::size_t sample_bytes = std::size_t{1} << 20;

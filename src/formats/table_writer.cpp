@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::size_t max_number_width = 32;
 
 // A spreadsheet runs a cell that starts with = + - or @, even in quotes, unless an apostrophe comes first. One that

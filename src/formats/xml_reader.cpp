@@ -2,11 +2,13 @@
 
 #include <expat.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
 #include "formats/input_file.hpp"
 #include "formats/limits.hpp"
+#include "formats/text_file.hpp"
 
 namespace weft::formats {
 namespace {
@@ -45,10 +47,12 @@ std::optional<XmlElement> XmlReader::enter() {
   return start_element(std::move(event));
 }
 
-void XmlReader::read_content(XmlElement& element) {
+void XmlReader::read_content(XmlElement& element, const std::function<std::uint64_t(const XmlTag&)>& text_bytes) {
   Event event = next_event();
   for (; event.opens; event = next_event()) {
-    read_content(element.children.emplace_back(start_element(std::exchange(event, {}))));
+    XmlElement& child = element.children.emplace_back(start_element(std::exchange(event, {})));
+    if (text_bytes) allowed_text_ += text_bytes(child.tag);
+    read_content(child, text_bytes);
   }
   element.text = std::move(event.text);
   element.end_tag = event.bytes;
@@ -56,15 +60,15 @@ void XmlReader::read_content(XmlElement& element) {
 
 void XmlReader::skip_rest() {
   while (!at_end_) {
+    if (!events_.empty()) taken_ = events_.back().bytes.end;
     events_.clear();
-    taken_ = window_begin_ + window_.size();
-    text_.clear();
     parse_block();
   }
 }
 
 Stretch XmlReader::take() {
   held_elements_ = 0;
+  allowed_text_ = 0;
   const std::uint64_t begin = std::exchange(taken_, position_);
   return {.begin = begin, .bytes = window_.substr(begin - window_begin_, position_ - begin)};
 }
@@ -118,14 +122,22 @@ XmlElement XmlReader::start_element(Event event) {
   return {.tag = std::move(event.tag), .line = event.line, .start_tag = event.bytes};
 }
 
+// Expat scans a token that has not ended from its start again with each block. Doubling keeps the sum linear.
+std::size_t XmlReader::next_block_size() const {
+  const std::uint64_t limit = std::min<std::uint64_t>(max_xml_markup_bytes + allowed_text_, max_xml_held_bytes);
+  if (window_.size() >= limit) {
+    refuse_line(path_, parser_line(), "one part of the file is over the limit of {}{}",
+                format_bytes(limit < max_xml_held_bytes ? max_xml_markup_bytes : limit),
+                limit < max_xml_held_bytes ? ", beside arrays of the lengths that it states" : "");
+  }
+  return std::max<std::uint64_t>(block_size, std::min(unparsed_, limit - window_.size()));
+}
+
 void XmlReader::parse_block() {
   window_.erase(0, taken_ - window_begin_);
   window_begin_ = taken_;
   const std::size_t held = window_.size();
-  if (held + block_size > max_xml_held_bytes) {
-    refuse_line(path_, parser_line(), "one part of the file is over the limit of {}", format_bytes(max_xml_held_bytes));
-  }
-  window_.resize(held + block_size);
+  window_.resize(held + next_block_size());
   const std::size_t count = file_.read(std::span(window_).subspan(held));
   window_.resize(held + count);
   at_end_ = count == 0;
@@ -134,9 +146,20 @@ void XmlReader::parse_block() {
   const XML_Status status = XML_Parse(parser_.get(), &window_[held], static_cast<int>(count), at_end_ ? 1 : 0);
   if (held_error_) std::rethrow_exception(held_error_);
   if (status != XML_STATUS_OK) refuse_syntax();
+  const XML_Index parsed = XML_GetCurrentByteIndex(parser_.get());  // -1 if Expat has put the block aside.
+  unparsed_ = parsed < 0 ? unparsed_ + count : window_begin_ + window_.size() - parsed;
 }
 
 void XmlReader::refuse_syntax() const {
+  if (const std::uint64_t at = XML_GetCurrentByteIndex(parser_.get()) - window_begin_; at < window_.size()) {
+    std::string_view rest = std::string_view(window_).substr(at);
+    if (XML_GetErrorCode(parser_.get()) == XML_ERROR_INVALID_TOKEN && take_code_point(rest) == replacement_character) {
+      refuse_line(path_, parser_line(),
+                  "the byte 0x{:02X} is not UTF-8; save the file as UTF-8, or state encoding=\"ISO-8859-1\" in its "
+                  "first line",
+                  static_cast<unsigned char>(window_[at]));
+    }
+  }
   switch (const XML_Error error = XML_GetErrorCode(parser_.get())) {
     case XML_ERROR_NO_MEMORY: fail("{}: out of memory while parsing XML", path_.string());
     case XML_ERROR_NO_ELEMENTS:

@@ -6,6 +6,7 @@
 #include <deque>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,8 +34,9 @@ class XmlReader {
   /// Steps into the next child of the current element and gives it with no content. Where there is none, it steps
   /// out of the current element and gives nothing.
   std::optional<XmlElement> enter();
-  /// Reads the content of the element just entered, and steps out of it.
-  void read_content(XmlElement& element);
+  /// Reads the content of the element just entered, and steps out of it. `text_bytes` tells of each element within it,
+  /// by its start tag, how much text it may have beyond the limit on markup.
+  void read_content(XmlElement& element, const std::function<std::uint64_t(const XmlTag&)>& text_bytes = {});
   /// Checks that the rest of the file is well formed, and drops it.
   void skip_rest();
 
@@ -61,6 +63,7 @@ class XmlReader {
   Event next_event();
   XmlElement start_element(Event event);
   void parse_block();
+  std::size_t next_block_size() const;
   [[noreturn]] void refuse_syntax() const;
   std::uint64_t parser_line() const;
 
@@ -78,7 +81,9 @@ class XmlReader {
   std::uint64_t window_begin_ = 0;
   std::uint64_t taken_ = 0;
   std::uint64_t position_ = 0;     // Where the last tag that was stepped over ends.
-  std::size_t held_elements_ = 0;  // Since the last `take`.
+  std::size_t held_elements_ = 0;  // These two are since the last `take`.
+  std::uint64_t allowed_text_ = 0;
+  std::uint64_t unparsed_ = 0;  // The bytes of a token that has not ended yet.
 };
 
 }  // namespace weft::formats

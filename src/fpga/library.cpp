@@ -12,7 +12,7 @@ struct Module {
   std::string_view text;
 };
 
-constexpr auto modules = std::to_array<Module>({
+constexpr auto library_modules = std::to_array<Module>({
 #include "verilog.inc"
 });
 
@@ -25,7 +25,7 @@ std::vector<SourceFile> library_for(std::span<const SourceFile> users) {
   while (!unread.empty()) {
     const std::string_view text = unread.back();
     unread.pop_back();
-    for (const Module& module : modules) {
+    for (const Module& module : library_modules) {
       const std::string name(module.name);
       if (text.find("  " + name + " #(") == std::string_view::npos ||
           std::ranges::count(files, name + ".v", &SourceFile::name) > 0)

@@ -30,6 +30,7 @@ Nvrtc::Nvrtc() : library_("NVRTC, the CUDA toolkit's run-time compiler,", "WEFT_
   library_.bind(create_, "nvrtcCreateProgram");
   library_.bind(destroy_, "nvrtcDestroyProgram");
   library_.bind(compile_, "nvrtcCompileProgram");
+  library_.preload_neighbour("libnvrtc-builtins.so." + version());
 }
 
 void Nvrtc::check(int status) const {

@@ -11,7 +11,7 @@ namespace {
 
 using ir::Reduction;
 
-constexpr std::int64_t max_blocks = 1024;
+constexpr std::int64_t max_reduce_blocks = 1024;
 constexpr std::int64_t max_column_team = 8;
 
 // `$range` sets `begin` and `end` from `output` and `block`. `$element` sets `x` and `at`, its position, from `k`.
@@ -127,7 +127,7 @@ void write(const ir::Reduce& reduce, Script& script) {
                         script.program[reduce.source].shape.end());
   const Size by_column = compiler::long_axes(script.program.graph, after) != 0 ? 1 : 0;
   const Size team = team_for(script, length, choose(by_column, max_column_team, script.schedule.threads));
-  const Size blocks = script.hold(most(least(length / most(32 * team, 1024), max_blocks), 1));
+  const Size blocks = script.hold(most(least(length / most(32 * team, 1024), max_reduce_blocks), 1));
 
   const ir::ArrayId partials = script.scratch(accumulator.type, outputs * blocks);
   const ir::ArrayId places = script.scratch(DType::int64, has_places ? outputs * blocks : 0);

@@ -6,7 +6,7 @@ namespace weft::gpu {
 namespace {
 
 constexpr std::int64_t min_block_length = 32;
-constexpr std::int64_t max_blocks = 1 << 16;
+constexpr std::int64_t max_scan_blocks = 1 << 16;
 
 // The source as [outer, length, inner], with the middle axis cut into segments.
 struct Lines {
@@ -65,8 +65,8 @@ constexpr std::string_view totals_form = R"(
 void sweep(Script& script, ir::ArrayId source, const Lines& lines, const Accumulator& accumulator,
            const std::string& element, const std::string& each, const Arguments::Named<Size>& more) {
   const Size segments = script.hold(ceil_divide(lines.length, lines.segment));
-  const Size block_length =
-      script.hold(most(ceil_divide(lines.segment, max_blocks), script.schedule.is_serial() ? 4096 : min_block_length));
+  const Size block_length = script.hold(
+      most(ceil_divide(lines.segment, max_scan_blocks), script.schedule.is_serial() ? 4096 : min_block_length));
   const Size blocks = script.hold(ceil_divide(lines.segment, block_length));
   const Size count = lines.outer * segments * lines.inner;
   const ir::ArrayId totals = script.scratch(accumulator.type, count * blocks * (blocks > 1));

@@ -10,7 +10,7 @@ namespace weft::gpu {
 namespace {
 
 constexpr std::int64_t max_sorted_length = 4096;
-constexpr std::int64_t max_blocks = 256;
+constexpr std::int64_t max_select_blocks = 256;
 constexpr std::int64_t bins = 257;  // The last counts NaN.
 
 // A search is one of a row's two ranks. Its state is the bytes found so far, and its rank among the keys that have
@@ -88,7 +88,7 @@ void write(const ir::Select& select, Script& script) {
   });
 
   script.when(length > max_sorted_length, [&] {
-    const Size blocks = script.hold(least(length / max_sorted_length, max_blocks));
+    const Size blocks = script.hold(least(length / max_sorted_length, max_select_blocks));
     const ir::ArrayId counts = script.scratch(DType::uint32, 2 * rows * blocks * bins);
     const ir::ArrayId states = script.scratch(DType::uint64, 4 * rows);
     const auto top = static_cast<std::int64_t>(8 * size_of(script.type(select.source)) - 8);

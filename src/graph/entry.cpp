@@ -1,6 +1,7 @@
 #include "graph/entry.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -11,8 +12,9 @@ namespace weft::graph {
 namespace {
 
 using catalog::Entry;
+using catalog::Labelled;
 using catalog::Port;
-using catalog::Role;
+using catalog::Use;
 
 // Runs the action, and tells where any refusal came from.
 template <class Action>
@@ -60,8 +62,13 @@ class Composition {
   }
 
   Entry describe() const {
-    Entry entry{source_, fmt::format("a graph of {} node{}", members_.size(), members_.size() == 1 ? "" : "s"), role(),
+    Entry entry{source_, fmt::format("a graph of {} node{}", members_.size(), members_.size() == 1 ? "" : "s"),
                 ports_for(inputs_, &Entry::inputs), ports_for(outputs_, &Entry::outputs)};
+    const std::set<std::int64_t> feeders = nodes_that_feed_a_signal();
+    for (std::size_t k = 0; Port & port : entry.inputs) {
+      const bool feeds = feeders.contains(inputs_[k++].node);
+      if (port.use != Use::signal) port.use = port.use != Use::array && feeds ? Use::signal : Use::array;
+    }
     for (const Member& member : members_) {
       for (catalog::Parameter parameter : member.entry.parameters) {
         for (const std::string& setting : member.node.settings) {
@@ -75,30 +82,27 @@ class Composition {
     return entry;
   }
 
-  std::vector<Array> operator()(std::span<const Array> inputs, const catalog::Context& context) const {
-    std::map<End, Array> given;
-    std::map<End, Array> made;
-    std::optional<Array> note;
+  std::vector<Labelled> operator()(std::span<const Labelled> inputs, const catalog::Context& context) const {
+    std::map<End, Labelled> given;
+    std::map<End, Labelled> made;
     for (std::size_t k = 0; k < inputs.size(); ++k) given.emplace(inputs_[k], inputs[k]);
     for (const Member& member : members_) {
-      std::vector<Array> arrays;
+      std::vector<Labelled> arrays;
       for (const Port& port : member.entry.inputs) {
         const End end{member.node.id, port.name};
-        arrays.push_back(given.contains(end) ? given.at(end)
-                                             : along(arrows_.at(end), made.at(arrows_.at(end).from), port));
+        const Labelled& source = given.contains(end) ? given.at(end) : made.at(arrows_.at(end).from);
+        arrays.emplace_back(given.contains(end) ? Array(source) : along(arrows_.at(end), source, port), source.labels);
       }
       const catalog::Settings settings = context.settings.within(member.prefix());
-      const std::vector<Array> results = at(place_of(member.node), [&] {
+      const std::vector<Labelled> results = at(place_of(member.node), [&] {
         return member.entry.build(
             arrays, {settings, context.parameters, context.is_spectrum, context.prefix + member.prefix()});
       });
       for (std::size_t k = 0; k < member.entry.outputs.size(); ++k)
         made.emplace(End{member.node.id, member.entry.outputs[k].name}, results[k]);
-      if (member.node.id == outputs_[0].node && results.size() > member.entry.outputs.size()) note = results.back();
     }
-    std::vector<Array> outputs;
+    std::vector<Labelled> outputs;
     for (const End& end : outputs_) outputs.push_back(made.at(end));
-    if (note && (role() == Role::picker || role() == Role::sampler)) outputs.push_back(*note);
     return outputs;
   }
 
@@ -152,13 +156,17 @@ class Composition {
     return ports;
   }
 
-  // A graph with one result is treated as the standard programs at its ends would be.
-  Role role() const {
-    if (outputs_.size() != 1) return Role::other;
-    const Role last = member_of(outputs_[0]).entry.role;
-    if (last == Role::sampler) return last;
-    if (inputs_.size() != 1 || inputs_[0].point != "signal") return Role::other;
-    return last == Role::picker && outputs_[0].node == inputs_[0].node ? Role::picker : Role::filter;
+  // Those with an output that reaches a signal's port, directly or through nodes that work point by point.
+  std::set<std::int64_t> nodes_that_feed_a_signal() const {
+    std::set<std::int64_t> feeders;
+    for (const Member& member : std::views::reverse(members_)) {
+      for (const Port& port : member.entry.inputs) {
+        const auto arrow = arrows_.find({member.node.id, port.name});
+        const bool is_signal = port.use == Use::signal || (port.use != Use::array && feeders.contains(member.node.id));
+        if (is_signal && arrow != arrows_.end()) feeders.insert(arrow->second.from.node);
+      }
+    }
+    return feeders;
   }
 
   // The array as the port at the arrow's head takes it.
@@ -189,7 +197,7 @@ class Composition {
 Entry as_entry(const Graph& graph, std::span<const std::string> assignments) {
   const auto composition = std::make_shared<const Composition>(graph, assignments);
   Entry entry = composition->describe();
-  entry.build = [composition](std::span<const Array> inputs, const catalog::Context& context) {
+  entry.build = [composition](std::span<const Labelled> inputs, const catalog::Context& context) {
     return (*composition)(inputs, context);
   };
   return entry;

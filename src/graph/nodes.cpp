@@ -12,6 +12,8 @@
 namespace weft::graph {
 namespace {
 
+using catalog::Labelled;
+using catalog::Use;
 using lift::Point;
 using Role = Point::Role;
 
@@ -26,18 +28,30 @@ Shape with_width(Shape shape, const Point& point) {
   return shape;
 }
 
+std::vector<Labelled> with_labels(const std::vector<Array>& outputs, const catalog::Labels& labels) {
+  std::vector<Labelled> labelled;
+  for (const Array& output : outputs) labelled.emplace_back(output, labels);
+  return labelled;
+}
+
+// A port that is called `signal` is treated as that of `denoise` is.
+Use use_of(const std::string& port, bool is_pointwise) {
+  return port == "signal" ? Use::signal : is_pointwise ? Use::pointwise : Use::array;
+}
+
 class KernelNode {
  public:
   KernelNode(lift::Kernel kernel, lift::Lifted lifted, std::string label)
       : kernel_(std::move(kernel)), lifted_(std::move(lifted)), label_(std::move(label)) {}
 
-  std::vector<Array> operator()(std::span<const Array> inputs, const catalog::Context& context) const {
+  std::vector<Labelled> operator()(std::span<const Labelled> inputs, const catalog::Context& context) const {
+    const catalog::Labels labels = catalog::derived(inputs);
     std::vector<Array> arrays;
     std::optional<std::pair<std::string, Shape>> first;  // The stream that sets the index space.
     for (const Point& point : kernel_.points) {
       if (point.role == Role::output) continue;
       const bool is_set = point.role == Role::constant && context.settings.has(point.name);
-      const Array given = is_set ? constant_from(point, context.settings.numbers(point.name)) : inputs.front();
+      const Array given = is_set ? constant_from(point, context.settings.numbers(point.name)) : Array(inputs.front());
       inputs = inputs.subspan(is_set ? 0 : 1);
       const bool is_stream = point.role == Role::input && !kernel_.work_items;
       Array elements = in_elements(point, given, is_stream && lifted_.dimensions > 1);
@@ -52,7 +66,7 @@ class KernelNode {
         *output = reshape(*output, with_width(first->second, point));
       ++output;
     }
-    return outputs;
+    return with_labels(outputs, labels);
   }
 
  private:
@@ -118,17 +132,22 @@ catalog::Port saved_port(const ir::Program& program, const ir::Input& input, ir:
     const std::optional<std::int64_t> known = program.graph.as_integer(extent);
     axes.emplace_back(known ? "" : program.variables[program.graph[extent].payload].name.c_str()).required = known;
   }
-  return {input.name, std::string(name_of(port.type)), {axes}, port.type, true};
+  return {input.name, std::string(name_of(port.type)),     {axes}, port.type, true, 0,
+          "",         use_of(input.name, axes.size() == 1)};
 }
 
 }  // namespace
 
 catalog::Entry kernel_entry(const lift::Kernel& kernel, const lift::Lifted& lifted, const std::string& label,
                             const std::set<std::string>& set) {
-  catalog::Entry entry{.name = label, .role = catalog::Role::other, .build = KernelNode(kernel, lifted, label)};
+  catalog::Entry entry{.name = label, .build = KernelNode(kernel, lifted, label)};
+  const auto is_wide_stream = [](const Point& point) { return point.role != Role::constant && point.width > 1; };
+  const bool is_pointwise =
+      !kernel.work_items && lifted.dimensions == 1 && std::ranges::none_of(kernel.points, is_wide_stream);
   for (const Point& point : kernel.points) {
     const std::string type = lift::type_name(point.type, point.width);
-    const catalog::Port port{point.name, type, {}, point.type, true, point.width};
+    catalog::Port port{point.name, type, {}, point.type, true, point.width};
+    if (point.role == Role::input) port.use = use_of(point.name, is_pointwise);
     if (point.role == Role::constant)
       entry.parameters.push_back(
           {point.name, catalog::Numbers{.count = 0}, "", "the elements of a constant " + type + " buffer"});
@@ -143,7 +162,7 @@ catalog::Entry kernel_entry(const lift::Kernel& kernel, const lift::Lifted& lift
 
 catalog::Entry saved_entry(const std::string& saved, const std::string& label) {
   const auto program = std::make_shared<const ir::Program>(ir::deserialise(saved));
-  catalog::Entry entry{.name = label, .role = catalog::Role::other};
+  catalog::Entry entry{.name = label};
   for (const ir::Definition& definition : program->definitions) {
     if (const auto* input = std::get_if<ir::Input>(&definition.operation))
       entry.inputs.push_back(saved_port(*program, *input, definition.results[0]));
@@ -162,13 +181,13 @@ catalog::Entry saved_entry(const std::string& saved, const std::string& label) {
     entry.parameters.push_back(
         {variable.name, kind, "", "by default " + ir::format_scalar(variable.type, variable.default_value)});
   }
-  entry.build = [program, label, parameters = entry.parameters](std::span<const Array> inputs,
+  entry.build = [program, label, parameters = entry.parameters](std::span<const Labelled> inputs,
                                                                 const catalog::Context& context) {
     std::map<std::string, Array> values;
     for (const catalog::Parameter& parameter : parameters) {
       if (context.settings.has(parameter.name)) values.emplace(parameter.name, context.real(parameter.name));
     }
-    return lazy::call(program, {inputs.begin(), inputs.end()}, values, label);
+    return with_labels(lazy::call(program, {inputs.begin(), inputs.end()}, values, label), catalog::derived(inputs));
   };
   return entry;
 }

@@ -9,7 +9,7 @@ namespace {
 using enum Domain;
 
 // In the order of Op. The names are part of the serialised form.
-constexpr auto table = std::to_array<OpInfo>({
+constexpr auto op_table = std::to_array<OpInfo>({
     {"constant", 0, any, 0},
     {"variable", 0, any, 0},
     {"index", 0, any, 0},
@@ -72,16 +72,16 @@ constexpr auto table = std::to_array<OpInfo>({
     {"atan2", 2, floating, 60},
     {"hypot", 2, floating, 60},
 });
-static_assert(table.size() == static_cast<std::size_t>(Op::hypot) + 1);
+static_assert(op_table.size() == static_cast<std::size_t>(Op::hypot) + 1);
 
 }  // namespace
 
-const OpInfo& info(Op op) { return table.at(static_cast<std::size_t>(op)); }
+const OpInfo& info(Op op) { return op_table.at(static_cast<std::size_t>(op)); }
 
 std::optional<Op> parse_op(std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &OpInfo::name);
-  if (found == table.end()) return std::nullopt;
-  return static_cast<Op>(found - table.begin());
+  const auto* found = std::ranges::find(op_table, name, &OpInfo::name);
+  if (found == op_table.end()) return std::nullopt;
+  return static_cast<Op>(found - op_table.begin());
 }
 
 bool accepts(Domain domain, DType type) {

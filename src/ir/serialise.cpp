@@ -177,7 +177,7 @@ auto named(const Json& json, std::string_view what, Parse parse) {
   return *value;
 }
 
-std::uint32_t number(const Json& json) {
+std::uint32_t small_whole(const Json& json) {
   if (!json.is_number_unsigned() || json.get<std::uint64_t>() >> 31 != 0)
     refuse("{} is not a small whole number", json.dump());
   return json.get<std::uint32_t>();
@@ -187,7 +187,7 @@ const Json::array_t& list(const Json& json, const char* key) { return json.at(ke
 
 std::vector<ArrayId> arrays(const Json& json, const char* key) {
   std::vector<ArrayId> all;
-  for (const Json& each : list(json, key)) all.push_back(ArrayId{number(each)});
+  for (const Json& each : list(json, key)) all.push_back(ArrayId{small_whole(each)});
   return all;
 }
 
@@ -206,7 +206,7 @@ class Reader {
  public:
   Program read(const Json& json) {
     if (!json.is_object() || json.value("format", "") != format_name) refuse("it is not a saved Weft program");
-    if (const auto version = number(json.at("version")); version != format_version) {
+    if (const auto version = small_whole(json.at("version")); version != format_version) {
       refuse("it has format version {}, and this Weft reads version {}", version, format_version);
     }
     for (const Json& variable : list(json, "variables")) {
@@ -223,7 +223,7 @@ class Reader {
     }
     for (const Json& output : list(json, "outputs")) {
       program_.outputs.push_back(
-          {output.at("name"), ArrayId{number(output.at("array"))}, output.value("complex", false)});
+          {output.at("name"), ArrayId{small_whole(output.at("array"))}, output.value("complex", false)});
     }
     if (const auto fault = find_fault(program_)) refuse("{}", *fault);
     return std::move(program_);
@@ -231,7 +231,7 @@ class Reader {
 
  private:
   Expr expr(const Json& json) const {
-    const std::size_t which = number(json);
+    const std::size_t which = small_whole(json);
     if (which >= nodes_.size()) refuse("node {} is used before it is defined", which);
     return nodes_[which];
   }
@@ -247,7 +247,7 @@ class Reader {
     Node node{named(json.at("op"), "operation", parse_op), named(json.at("type"), "type", parse_real_type), 0,
               exprs(json, "of")};
     if (node.op == Op::constant) node.payload = from_hex(json.at("value"));
-    if (!is_arithmetic(node.op) && json.contains("which")) node.payload = number(json["which"]);
+    if (!is_arithmetic(node.op) && json.contains("which")) node.payload = small_whole(json["which"]);
     if (const auto fault = find_fault(graph, node)) refuse("node {}: {}", nodes_.size(), *fault);
     if (node.op == Op::counter) return graph.counter(node.operands[0]);
     if (node.op != Op::load) return graph.remake(node, node.operands);
@@ -256,7 +256,7 @@ class Reader {
       if (const Json& rule = json.at("edges").at(axis); !rule.is_null())
         rules.at(axis) = named(rule, "edge rule", parse_edge);
     }
-    return graph.load(ArrayId{number(json.at("array"))}, node.type, node.operands, rules);
+    return graph.load(ArrayId{small_whole(json.at("array"))}, node.type, node.operands, rules);
   }
 
   Operation read_operation(const Json& json, const std::vector<DType>& types, const Shape& shape) const {
@@ -264,8 +264,8 @@ class Reader {
     if (kind == "input") return Input{json.at("name"), json.value("complex", false)};
     if (kind == "constant" && types.size() == 1) return read_constant(list(json, "elements"), types[0], shape);
     if (kind == "map") return Map{exprs(json, "values")};
-    const auto array = [&](const char* key) { return ArrayId{number(json.at(key))}; };
-    const auto axis = [&](const char* key) { return static_cast<int>(number(json.at(key))); };
+    const auto array = [&](const char* key) { return ArrayId{small_whole(json.at(key))}; };
+    const auto axis = [&](const char* key) { return static_cast<int>(small_whole(json.at(key))); };
     const auto reduction = [&] { return named(json.at("reduction"), "reduction", parse_reduction); };
     if (kind == "reduce") return Reduce{reduction(), array("source"), axis("first_axis"), axis("end_axis")};
     if (kind == "select") return Select{array("source"), expr(json.at("rank"))};
@@ -282,13 +282,13 @@ class Reader {
                     arrays(json, "arrays"),
                     exprs(json, "range"),
                     exprs(json, "counts"),
-                    number(json.at("group_size"))};
+                    small_whole(json.at("group_size"))};
     }
     if (kind == "append") return Append{array("onto"), array("rows")};
     if (kind == "carry") return Carry{array("initial")};
     if (kind == "repeat") return Repeat{expr(json.at("count"))};
     if (kind == "again") return Again{arrays(json, "carried"), arrays(json, "next"), expr(json.at("stop"))};
-    if (kind == "let") return Let{VariableId{number(json.at("variable"))}, expr(json.at("value"))};
+    if (kind == "let") return Let{VariableId{small_whole(json.at("variable"))}, expr(json.at("value"))};
     for (const Severity severity : {Severity::warning, Severity::refusal, Severity::failure}) {
       if (kind == name_of(severity))
         return Check{severity, expr(json.at("condition")), json.at("message"), exprs(json, "details")};

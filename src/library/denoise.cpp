@@ -29,7 +29,10 @@ Array denoise(const Array& signal, const DenoiseOptions& options) {
   Array sigma = median(where(isinf(details[0]), std::nan(""), abs(details[0]))) / 0.6745;
   sigma =
       require(sigma, isfinite(sigma) || Array(signal.size()) == 0, "denoise: the signal holds NaN or infinite values");
-  sigma = warn(sigma, sigma != 0, "the noise level is 0, as in a zero-suppressed spectrum, so nothing was removed");
+  const Array is_clean = sigma == 0 || 3 * sum(signal == 0) >= signal.size();
+  sigma =
+      warn(sigma, !is_clean,
+           "the noise level is 0, or a third of the signal is, as in a zero-suppressed spectrum; nothing was removed");
   const Array cut = cast(options.threshold, real) * sigma;
 
   for (int level = options.levels - 1; level >= 0; --level) {
@@ -37,7 +40,7 @@ Array denoise(const Array& signal, const DenoiseOptions& options) {
     const Array kept = options.soft ? copysign(maximum(abs(d) - cut, 0), d) : where(abs(d) > cut, d, 0);
     a = (convolve(a, h, taps(level)) + convolve(kept, g, taps(level))) * 0.5;
   }
-  return where(sigma == 0, cast(signal, real), a);
+  return where(is_clean, cast(signal, real), a);
 }
 
 }  // namespace weft::library

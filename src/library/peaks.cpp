@@ -11,7 +11,7 @@ Array peaks(const Array& signal, const Array& denoised, const Extent& radius, co
   const Array limit = cast(snr, d.dtype()) * noise;
   const Array is_top =
       shift(c, 1, 0, Edge::clamp) < c && c >= shift(c, -1, 0, Edge::clamp) && iota(c.size()) + 1 < c.size();
-  const Array found = nonzero(is_top && c > limit && limit > 0);
+  const Array found = nonzero(is_top && c > limit);
   return stack({cast(found, DType::float64), c[found], c[found] / noise[found]}, 1);
 }
 

@@ -56,7 +56,7 @@ void KernelCache::store(const std::string& key, std::string_view code) const {
     AtomicFile file(path_of(key));
     file.write(header_for(key, code));
     file.write(code);
-    file.commit();
+    file.commit_without_sync();
   } catch (const Error&) {
     return;  // The next run compiles again.
   }

@@ -3,8 +3,8 @@ find_package(Poco REQUIRED COMPONENTS Net NetSSL)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 weft_layer(server
-  SOURCES call.cpp channel.cpp database.cpp gate.cpp jobs.cpp log.cpp metrics.cpp pool.cpp ports.cpp queue.cpp serve.cpp
-          slurm.cpp store.cpp
+  SOURCES call.cpp channel.cpp database.cpp gate.cpp jobs.cpp log.cpp metrics.cpp peer_user.cpp pool.cpp ports.cpp
+          queue.cpp serve.cpp slurm.cpp store.cpp
           routes/files.cpp routes/jobs.cpp routes/programs.cpp routes/routes.cpp routes/runs.cpp
           work/describe.cpp work/explain.cpp work/preview.cpp work/stream.cpp work/work.cpp work/workshop.cpp
   USES client driver LINKS OpenSSL::Crypto Poco::NetSSL spdlog::spdlog SQLite::SQLite3)

@@ -8,6 +8,7 @@
 #include <iosfwd>
 
 #include "client/json.hpp"
+#include "server/peer_user.hpp"
 
 namespace Poco::Net {
 class HTTPServerRequest;
@@ -35,6 +36,8 @@ class Call {
   std::string cookie(const std::string& name) const;
   std::string own_address() const;
   std::string peer_address() const;
+  /// Where the client is on this machine.
+  std::optional<uid_t> peer_user() const { return peer_user_of(descriptor()); }
   bool is_secure() const;
   bool has_hung_up() const;
 

@@ -36,8 +36,7 @@ Database::Database(const std::filesystem::path& path) : name_(path.string()), ha
   const int status = sqlite3_open(path.c_str(), &handle);
   handle_.reset(handle);
   if (status != SQLITE_OK) fail_with_message();
-  run("PRAGMA journal_mode = WAL");
-  run("PRAGMA synchronous = FULL");
+  run("PRAGMA synchronous = EXTRA");
 }
 
 void Database::fail_with_message() const {

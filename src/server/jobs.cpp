@@ -100,7 +100,6 @@ Json lay_out_job(const Json& request, const ProgramText& program, Store& store, 
     AtomicFile graph(folder / "graph.json");
     graph.write(program.text);
     graph.commit();
-    sync(graph.path());
   }
   sync(folder);
   sync(folder.parent_path());

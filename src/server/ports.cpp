@@ -11,8 +11,8 @@
 namespace weft::server {
 namespace {
 
-constexpr std::chrono::milliseconds watch_interval{100};
-constexpr int backlog = 8;
+constexpr std::chrono::milliseconds accept_interval{100};
+constexpr int raw_port_backlog = 8;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ std::vector<int> RawRuns::open(Bundle order, const std::string& address, std::si
     Poco::Net::ServerSocket socket;
     socket.bind({address, 0}, false, false);
     socket.setLinger(true, 0);
-    socket.listen(backlog);
+    socket.listen(raw_port_backlog);
     numbers.push_back(socket.address().port());
     if (!listeners.emplace_back(fcntl(socket.impl()->sockfd(), F_DUPFD_CLOEXEC, 0)))
       reject(503, "the server cannot open a port: {}", describe_errno(errno));
@@ -48,8 +48,8 @@ std::vector<int> RawRuns::open(Bundle order, const std::string& address, std::si
 void RawRuns::see_through(Bundle order, std::vector<Descriptor> listeners) {
   std::vector<pollfd> watched;
   for (const Descriptor& listener : listeners) watched.push_back({listener.get(), POLLIN});
-  for (std::chrono::duration<double> waited{}; poll(watched.data(), watched.size(), watch_interval.count()) <= 0;
-       waited += watch_interval) {
+  for (std::chrono::duration<double> waited{}; poll(watched.data(), watched.size(), accept_interval.count()) <= 0;
+       waited += accept_interval) {
     if (stop_.stop_requested() || waited.count() >= settings_.idle_seconds) return;
   }
   try {

@@ -21,6 +21,8 @@ constexpr std::chrono::seconds patience{60};
 constexpr std::chrono::milliseconds look_interval{100};
 constexpr int looks_per_question = 50;  // Slurm's controller is asked seldom.
 constexpr std::size_t max_lines = 100;
+// By default an NFS client believes for up to 60 s that a file which it did not find is absent.
+constexpr std::chrono::seconds longest_cached_absence{75};
 
 std::string call_slurm(std::vector<std::string> command, const fs::path& folder) {
   return output_of({.command = std::move(command), .environment = {{"WEFT_TOKEN", std::nullopt}}, .folder = folder},
@@ -38,6 +40,30 @@ void submit(const Settings& settings, const Json& plan, const fs::path& folder, 
   command.insert(command.end(), settings.sbatch_options.begin(), settings.sbatch_options.end());
   command.insert(command.end(), {"--job-name=" + name, "--output=log", "job.sbatch"});
   call_slurm(command, folder);
+}
+
+// Whether Slurm still remembers the job, and its script did not get to the end, where it writes the status.
+bool was_cut_short(const std::string& name, const fs::path& folder) {
+  try {
+    const std::vector<std::string> states =
+        words_in(call_slurm({"squeue", "--noheader", "--states=all", "--format=%T", "--name=" + name}, folder));
+    return !states.empty() && std::ranges::count(states, "COMPLETED") == 0;
+  } catch (const RunError& error) {
+    log(error.what());
+    return false;
+  }
+}
+
+// The exit status of a job that has left the queue. Another host wrote it, so it may take a while to show.
+std::optional<int> await_status(const std::string& name, const fs::path& folder, const std::stop_token& stop) {
+  const auto deadline = std::chrono::steady_clock::now() + longest_cached_absence;
+  for (int look = 0; std::chrono::steady_clock::now() < deadline; ++look, std::this_thread::sleep_for(look_interval)) {
+    const fs::directory_iterator refreshed(folder);  // Opening a folder makes NFS check what it has cached of it.
+    if (int status = 0; std::ifstream(folder / "status") >> status) return status;
+    if (stop.stop_requested()) throw Cancelled();
+    if (look == 0 && was_cut_short(name, folder)) break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -77,8 +103,7 @@ void run_on_slurm(const Settings& settings, const Json& plan, const fs::path& fo
     if (std::exchange(is_submitted, true) || has_ended()) break;
     submit(settings, plan, folder, name);
   }
-  int status = -1;
-  std::ifstream(folder / "status") >> status;
+  const std::optional<int> status = await_status(name, folder, stop);
   if (status == 0) return;
   std::vector<std::string> lines = logged(folder, "weft: ");
   std::erase_if(lines, [](const std::string& line) { return line.starts_with("warning: "); });

@@ -41,6 +41,8 @@ Store::Store(const Settings& settings)
   const int version = database_.run("PRAGMA user_version").at(0).at("user_version");
   if (version > format_version)
     refuse("the state in {} has version {}, which needs a later Weft", settings.state.string(), version);
+  // A write-ahead log needs shared memory, which a network file system cannot give. This takes in any that is there.
+  database_.run("PRAGMA journal_mode = DELETE");
   if (version == 0) set_up();
   remove_strays();
 }

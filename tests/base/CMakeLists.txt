@@ -1,1 +1,1 @@
-weft_test(base SOURCES base_test.cpp LINKS weft_base_headers)
+weft_test(base SOURCES base_test.cpp DEVICES)

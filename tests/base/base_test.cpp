@@ -1,7 +1,11 @@
+#include <fcntl.h>
 #include <gtest/gtest.h>
 
 #include "base/atomic_file.hpp"
+#include "base/descriptor.hpp"
+#include "base/memory.hpp"
 #include "base/process.hpp"
+#include "base/shared_file.hpp"
 #include "base/text.hpp"
 #include "support/errors.hpp"
 #include "support/scratch.hpp"
@@ -75,6 +79,49 @@ TEST(Process, CountsTheTimeOfWhatItWaitsFor) {
   for (int attempt = 0; attempt < 3000 && process.ticks() < 10; ++attempt)
     process.ends_within(std::chrono::milliseconds(10));
   EXPECT_GE(process.ticks(), 10);
+}
+
+TEST(SpareMemory, HeedsControlGroupsOfEitherVersion) {
+  const Scratch root;
+  const auto put = [&](const std::string& name, std::string_view text) {
+    fs::create_directories((root / name).parent_path());
+    root.write(name, text);
+  };
+  put("proc/meminfo", "MemTotal: 100 kB\nMemAvailable: 80 kB\n");
+  put("proc/self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/slurm/job:1\n0::/user\n");
+  EXPECT_EQ(spare_memory(root.folder()), 70 << 10);
+  put("sys/fs/cgroup/user/memory.max", "17000\n");
+  put("sys/fs/cgroup/user/memory.stat", "anon 1000\nfile 9000\n");
+  EXPECT_EQ(spare_memory(root.folder()), 14000);
+  put("sys/fs/cgroup/memory/slurm/job:1/memory.limit_in_bytes", "9223372036854771712\n");
+  put("sys/fs/cgroup/memory/slurm/memory.limit_in_bytes", "10000\n");
+  put("sys/fs/cgroup/memory/slurm/memory.stat", "rss 5\ntotal_cache 7000\ntotal_rss 2000\n");
+  EXPECT_EQ(spare_memory(root.folder()), 7000);
+}
+
+TEST(SharedFile, AChangeThatKeepsInodeAndSizeGivesAnotherIdentity) {
+  const Scratch scratch;
+  const fs::path file = scratch.write("a", "old");
+  fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  const std::string before = file_identity(file);
+  EXPECT_EQ(file_identity(scratch.folder() / "." / "a"), before);
+  EXPECT_NE(file_identity(scratch.write("a", "new")), before);
+  EXPECT_EQ(file_identity(scratch / "absent"), "");
+}
+
+TEST(SharedFile, AWriteLocksThePagesThatItTouches) {
+  const Scratch scratch;
+  const fs::path file = scratch.write("a", "....");
+  const Descriptor writer(open(file.c_str(), O_WRONLY));
+  ASSERT_TRUE(write_locked(writer.get(), 2, std::as_bytes(std::span("x", 1))));
+  const auto is_locked = [&](off_t byte) {
+    struct flock range{.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    return fcntl(Descriptor(open(file.c_str(), O_WRONLY)).get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+  };
+  EXPECT_TRUE(is_locked(0) && is_locked(4095));
+  EXPECT_FALSE(is_locked(1 << 20));
+  EXPECT_TRUE(can_lock_ranges(file));
+  EXPECT_EQ(scratch.read("a"), "..x.");
 }
 
 }  // namespace

@@ -8,7 +8,9 @@ using ::testing::HasSubstr;
 
 TEST_F(Dx, WritesTheGridAndThreeValuesALine) {
   const Buffer field = array_of<float>({0.1F, -2, 16777216, 1e-30F}, {1, 2, 2});
-  EXPECT_EQ(written("a.dx", field, {.grid = Grid{{-1.5, 2, 0.1}, 0.25}}), R"(# Written by Weft
+  EXPECT_EQ(written("a.dx", field, {.grid = Grid{{-1.5, 2, 0.1}, 0.25}, .quantity = "height in m"}),
+            R"(# Written by Weft
+# height in m; lengths in angstroms
 object 1 class gridpositions counts 1 2 2
 origin -1.5 2 0.1
 delta 0.25 0 0

@@ -89,7 +89,7 @@ TEST_F(Jpeg, NeverInventsPixels) {
     EXPECT_REFUSED(read("a.jpg", whole.substr(0, size)), "a.jpg: the file is cut short");
   }
   EXPECT_REFUSED(read("a.jpg", whole.substr(0, whole.size() - 6) + "\xff\xd9"), "the JPEG data are damaged");
-  EXPECT_REFUSED(read("a.jpg", "\x89PNG"), "not a JPEG file");
+  EXPECT_REFUSED(read("a.jpg", "\x89PNG"), "not a PNG or JPEG file");
   const auto sized = [&](std::string_view size) { return replaced(whole, "\x08\0\x10\0\x18"s, size); };
   EXPECT_REFUSED(read("a.jpg", sized("\x08\x40\x01\x40\x01")), "cannot hold 16385 x 16385 pixels");
   EXPECT_REFUSED(read("a.jpg", sized("\x08\xf0\x01\xf0\x01")), "over the limit for JPEG");
@@ -99,6 +99,15 @@ TEST_F(Jpeg, RefusesWhatItCannotHold) {
   EXPECT_REFUSED(check_writable("a.jpg", DType::uint16, 2), "not uint16; write .png instead");
   EXPECT_REFUSED(written("a.jpg", Buffer(DType::uint8, {2, 2, 4})), "a JPEG has 1 or 3 channels");
   EXPECT_THAT(read("a.jpg", written("b.jpg", array_of<float>({1, 2, 3, 4}, {2, 2}))).extents(), ElementsAre(2, 2, 3));
+}
+
+TEST_F(Jpeg, NeedsNoEndMarkerButAllOfItsScans) {
+  const std::string whole = blocks();
+  EXPECT_THAT(block_values(read("a.jpg", whole.substr(0, whole.size() - 2))), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_REFUSED(read("a.jpg", whole.substr(0, whole.size() - 5)), "cut short");
+  const std::string scans = progressive_cmyk_pixel({255, 0, 255, 255});
+  EXPECT_THAT(read("a.jpg", scans.substr(0, scans.size() - 2)).to_vector<std::uint8_t>(), ElementsAre(255, 0, 255));
+  EXPECT_REFUSED(read("a.jpg", scans.substr(0, scans.rfind("\xff\xda"))), "cut short");
 }
 
 }  // namespace

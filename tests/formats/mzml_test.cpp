@@ -36,6 +36,13 @@ enum Accession {
   float32 = 1000521,
   float64 = 1000523,
   zlib = 1000574,
+  start_time = 1000016,
+  total_ion_chromatogram = 1000235,
+  times = 1000595,
+  wavelengths = 1000617,
+  base_peak_chromatogram = 1000628,
+  light = 1000804,
+  mobilities = 1003006,
   numpress = 1002312,
   numpress_integers = 1002313,
   numpress_logs = 1002314,
@@ -355,6 +362,60 @@ TEST_F(Mzml, PassesOnTheRewritersFaults) {
   EXPECT_ERROR(RunError, rewritten(document(), [](const Spectrum&) -> Buffer { throw RunError("device"); }), "device");
   EXPECT_ERROR(InternalError, rewritten(document(), [](const Spectrum& each) { return each.mz; }),
                "are float32 [3], but were rewritten as float64 [3]");
+}
+
+TEST_F(Mzml, TellsWhatIsNotOneMassAxisInOrder) {
+  const auto doubles = [](int kind, const std::vector<double>& values) {
+    return array(term(kind) + term(float64), bytes_of(values));
+  };
+  const auto axis_of = [&](const std::string& arrays, const std::string& params = "") {
+    return spectra(document(spectrum(arrays + intensity_array(), params)))[0].axis;
+  };
+  EXPECT_EQ(axis_of(mz_array()), SpectrumAxis::mass);
+  EXPECT_EQ(axis_of(doubles(mz, {3, 2, 2})), SpectrumAxis::mass);
+  EXPECT_EQ(axis_of(mz_array() + doubles(mobilities, {1, 1, 1})), SpectrumAxis::mass);
+  EXPECT_EQ(axis_of(mz_array() + doubles(mobilities, {1, 2, 1})), SpectrumAxis::several_scans);
+  EXPECT_EQ(axis_of(doubles(mz, {1, 3, 2})), SpectrumAxis::several_scans);
+  EXPECT_EQ(axis_of(doubles(wavelengths, {1, 2, 3})), SpectrumAxis::other);
+  EXPECT_EQ(axis_of(mz_array(), term(light)), SpectrumAxis::other);
+}
+
+TEST_F(Mzml, ChromatogramsFollowTheNewIntensities) {
+  const auto at = [](std::string_view seconds) {
+    return spectrum(mz_array() + intensity_array(),
+                    "<scanList><scan>" + term(start_time, seconds) + "</scan></scanList>");
+  };
+  const auto chromatogram = [](int kind, const std::vector<float>& values) {
+    const std::string minutes = replaced(term(times), "/>", " unitAccession='UO:0000031'/>");
+    return fmt::format(
+        "<chromatogram defaultArrayLength='3'>{}<binaryDataArrayList>{}{}</binaryDataArrayList>"
+        "</chromatogram>",
+        term(kind), array(minutes + term(float32), bytes_of<float>({0.1F, 0.2F, 0.3F})),
+        array(term(intensity) + term(float32), bytes_of(values)));
+  };
+  const auto with_chromatograms = [&](const std::string& scans) {
+    const std::string both =
+        chromatogram(total_ion_chromatogram, {8, 9, 10}) + chromatogram(base_peak_chromatogram, {5, 6, 7});
+    return replaced(document(scans), "<chromatogramList>", "<chromatogramList>" + both);
+  };
+  const auto holds = [](const std::vector<float>& values) { return HasSubstr(base64(bytes_of(values))); };
+  EXPECT_THAT(rewritten(with_chromatograms(at("6") + at("7") + at("18") + at("18"))),
+              AllOf(holds({16, 9, 32}), holds({10, 6, 10})));
+  const auto second_only = [](const Spectrum& each) { return each.index == 1 ? doubled(each) : std::nullopt; };
+  EXPECT_THAT(rewritten(with_chromatograms(spectrum() + spectrum() + spectrum()), second_only), holds({8, 16, 10}));
+}
+
+TEST_F(Mzml, BoundsAllButTheArraysOfTheStatedLengths) {
+  const std::string filler(33 << 20, ' ');
+  for (const char* place : {"<softwareList", "<spectrum id", "</binary>", " defaultArrayLength", "</indexedmzML>"})
+    EXPECT_REFUSED(spectra(replaced(indexed(document()), place, filler + place)), "is over the limit of 32") << place;
+  const std::vector<double> points(5 << 20, 1);
+  const std::string large = array(term(intensity) + term(float64), bytes_of(points));
+  EXPECT_EQ(spectra(document(spectrum(large, "", points.size())))[0].intensity.size(), points.size());
+}
+
+TEST_F(Mzml, NamesAByteThatIsNotUtf8) {
+  EXPECT_REFUSED(spectra(replaced(document(), "id=\"r\"", "id=\"5\xb5M\"")), "line 4: the byte 0xB5 is not UTF-8");
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ TEST_F(Png, RefusesCutAndDamagedFiles) {
   std::string wrong_checksum = deflated(picture.rows);
   wrong_checksum.back() ^= 1;
   EXPECT_REFUSED(read("a.png", picture.file_with(wrong_checksum)), "damaged");
-  EXPECT_REFUSED(read("a.png", "\xff\xd8\xff\xe0 JFIF"), "not a PNG file");
+  EXPECT_REFUSED(read("a.png", "<html>"), "not a PNG or JPEG file");
 }
 
 TEST_F(Png, ImagesComeBack) {
@@ -151,6 +151,27 @@ TEST_F(Png, RefusesOtherArraysWithTheMend) {
   EXPECT_REFUSED(written("a.png", Buffer(DType::float32, {4, 4, 3})), "not the shape [4, 4, 3]; take a slice");
   EXPECT_REFUSED(written("a.png", Buffer(DType::uint8, {4, 4, 5})), "1 to 4 channels");
   EXPECT_REFUSED(written("a.png", Buffer(DType::uint8, {0, 4})), "the empty shape [0, 4]");
+}
+
+TEST_F(Png, FollowsAnExifOrientationBeforeOrAfterThePixels) {
+  const std::string turn = chunk("eXIf", "MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0\x08\0\0"s);
+  const Picture row{.width = 2, .depth = 16, .rows = "\0\1\2\3\4"s};
+  for (const std::string& next : {chunk("IDAT", deflated(row.rows)), chunk("IEND", "")}) {
+    const Buffer image = read("a.png", replaced(row.file(), next, turn + next));
+    EXPECT_THAT(image.extents(), ElementsAre(2, 1));
+    EXPECT_THAT(image.to_vector<std::uint16_t>(), ElementsAre(0x304, 0x102));
+  }
+}
+
+TEST_F(Png, IsKnownByItsContent) {
+  EXPECT_THAT(read("a.jpg", Picture{.rows = "\0\7"s}.file()).to_vector<std::uint8_t>(), ElementsAre(7));
+  EXPECT_THAT(read("a.png", written("b.jpg", array_of<std::uint8_t>({9, 9}, {1, 2}))).extents(), ElementsAre(1, 2));
+  EXPECT_REFUSED(read("a.png", "RIFF....WEBPVP8 "), "a.png: it is a WebP picture, whatever its name");
+}
+
+TEST_F(Png, IsHeldAgainstTheMemoryLimitBeforeItIsDecoded) {
+  const auto damaged = scratch.write("a.png", Picture{.width = 64, .height = 64}.file_with("not deflate"));
+  EXPECT_ERROR(RunError, read_array(damaged, {.memory = {.limit = 5 << 10, .held = 2 << 10}}), "the inputs take 6");
 }
 
 }  // namespace

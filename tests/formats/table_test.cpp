@@ -202,5 +202,35 @@ TEST_F(Table, KeepsTheOrderOfManyRowsAndTellsTheFirstFault) {
   EXPECT_REFUSED(values(text + "1x\n" + text + "2y\n" + text), "line 12291, column 1: '1x' is not a number");
 }
 
+TEST_F(Table, AFooterMayHaveAnyLengthAndAddsNoColumn) {
+  std::string text = "time,level,\n1,0.5,\n2,0.25,\n\nGain set, from 4, to 8\n";
+  for (int line = 0; line < 9000; ++line) text += "Filter  none\n";
+  expect_warning(text, {1, 0.5, 2, 0.25}, "line 5: the rows from here on were skipped as a footer");
+}
+
+TEST_F(Table, LeavesOutTheRowNamesOfR) {
+  for (const char* text : {
+           "\"mass\" \"height\"\n\"1\" 400.5 17\n\"2\" 401.5 19\n",
+           "\"\",\"mass\",\"height\"\n\"1\",400.5,17\n\"2\",401.5,19\n",
+           "\"mass\",\"height\"\n\"7\",400.5,17\n\"3\",401.5,19\n",
+           "mass\theight\n1\t400.5\t17\n2\t401.5\t19\n",
+           "mass height\nfirst 400.5 17\nsecond 401.5 19\n",
+       }) {
+    expect_warning(text, {400.5, 17, 401.5, 19}, "left out as text: column 1");
+    EXPECT_THAT(values(text, {"height"}), ElementsAre(17, 19)) << text;
+  }
+}
+
+TEST_F(Table, NeverRoundsAWholeNumber) {
+  EXPECT_THAT(table("id;n\n9007199254740993;-1\n\"1 000\";2\n").array.to_vector<std::int64_t>(),
+              ElementsAre(9007199254740993, -1, 1000, 2));
+  EXPECT_THAT(table("18446744073709551615\n").array.to_vector<std::uint64_t>(), ElementsAre(~0ULL));
+  EXPECT_REFUSED(table("t,v\n1,0.5\n9007199254740993,0.5\n"),
+                 "line 3, column 1 ('t'): '9007199254740993' has more digits than float64 holds");
+  EXPECT_THAT(values("t,v\n9007199254740993,0.5\n", {"v"}), ElementsAre(0.5));
+  EXPECT_THAT(values("602214076000000000000000,9007199254740993.0,9007199254740994\n"),
+              ElementsAre(6.02214076e23, 0x1p53, 0x1p53 + 2));
+}
+
 }  // namespace
 }  // namespace weft::formats

@@ -94,12 +94,12 @@ TEST(Wavelets, AreOrthonormalWithVanishingMoments) {
 TEST_P(Library, DenoiseAtOneHaarLevel) {
   // The details are (x[i] - x[i + 1]) / sqrt(2), and half of what is cut from one goes back to each of its two
   // elements.
-  const Numbers x{0, 1, 0, 1, 0, 50, 0, 1};
+  const Numbers x{1, 2, 1, 2, 1, 51, 1, 2};
   EXPECT_THAT(values<double>(library::denoise(array(x), {.wavelet = "haar", .levels = 1})),
-              Pointwise(DoubleNear(1e-12), Numbers{0.5, 0.5, 0.5, 0.5, 0.25, 50, 0.25, 0.5}));
+              Pointwise(DoubleNear(1e-12), Numbers{1.5, 1.5, 1.5, 1.5, 1.25, 51, 1.25, 1.5}));
   const double shrunk = 3.6 / 0.6745 / 2;
   EXPECT_NEAR(values<double>(library::denoise(array(x), {.wavelet = "haar", .levels = 1, .soft = true}))[5],
-              50 - shrunk, 1e-12);
+              51 - shrunk, 1e-12);
 }
 
 TEST_P(Library, DenoiseReconstructsWhatItDoesNotCut) {

@@ -3,6 +3,7 @@
 
 #include "base/environment.hpp"
 #include "server/fixture.hpp"
+#include "support/devices.hpp"
 
 namespace weft::testing {
 namespace {
@@ -199,6 +200,19 @@ TEST_F(Jobs, OneGoesThroughSlurmThoughTheServerIsKilled) {
   EXPECT_EQ(job(id)["report"]["workers"].size(), 2);
   Json bad = request_for("blur", {1});
   EXPECT_THAT(end_of(server->api->ask("POST", "/api/jobs", bad)["id"]).value("error", ""), HasSubstr("x.bin"));
+}
+
+// The stand-ins run the job at once and never list it, and its status shows only later, as it may over NFS.
+TEST_F(Jobs, OneOnASharedFolderWaitsForItsStatus) {
+  scratch.write(
+      "sbatch",
+      "#!/bin/sh\n(sed 's/^srun --mpi=pmix//; s/&& mv/\\&\\& sleep 7 \\&\\& mv/' job.sbatch | sh) >log 2>&1 &\n");
+  scratch.write("squeue", "#!/bin/sh\n");
+  ASSERT_EQ(shell("chmod +x sbatch squeue"), 0);
+  const Variables path("PATH", scratch.folder().string() + ":" + environment("PATH").value_or(""));
+  start({"--slurm"});
+  EXPECT_EQ(result_of(submit(doubling, {3})), bytes_of({6}));
+  EXPECT_FALSE(std::filesystem::exists(scratch / "state/weft.db-wal"));
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // Runs that are not queued: on raw ports, streamed over HTTP, and called from C++.
+#include <sys/fsuid.h>
+
 #include <list>
 
 #include "base/spool.hpp"
@@ -103,6 +105,18 @@ TEST_F(Runs, APortTakesOneConnectionFromTheRunsOwnAddressAndExpires) {
   const std::vector<int> unused = server->open_run(doubling);
   EXPECT_TRUE(comes_to_rest());
   EXPECT_TRUE(Socket(unused[0]).is_broken);
+}
+
+TEST_F(Runs, APortGivesNothingToAnotherUserOfTheMachine) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can make a socket as another user";
+  const std::vector<int> ports = start().open_run(doubling);
+  setfsuid(65534);
+  Socket stranger(ports[1]);
+  setfsuid(0);
+  Socket(ports[0]).send(bytes_of({1}));
+  EXPECT_EQ(stranger.receive(), "");
+  EXPECT_TRUE(stranger.is_broken);
+  EXPECT_EQ(Socket(ports[1]).receive(), bytes_of({2}));
 }
 
 TEST_F(Runs, OneThatFailsIsResetAndNeverLooksShort) {

@@ -7,7 +7,7 @@ constexpr double max_grid_extent = 1 << 30;
 constexpr double grid_margin = 5;           // In angstroms.
 constexpr double kt_per_e_factor = 560.46;  // One e/Å in kT/e, at 298.15 K.
 
-std::vector<Array> build(Inputs inputs, const Context& context) {
+Outputs build_charge_map(Inputs inputs, const Context& context) {
   const Settings& settings = context.settings;
   const Array& atoms = inputs[0];
   const Array spacing = context.real("spacing");
@@ -33,7 +33,9 @@ std::vector<Array> build(Inputs inputs, const Context& context) {
   const Array potential = library::charge_map(atoms, origin, shape, spacing);
   const Array scale = context.parameter(
       "scale", (settings.word("units") == "kT/e" ? kt_per_e_factor : 1) / settings.number("dielectric"));
-  return {potential * cast(scale, potential.dtype()), concatenate({origin, expand_dims(spacing, 0)})};
+  const Grid grid{concatenate({origin, expand_dims(spacing, 0)}), shape,
+                  "electrostatic potential in " + settings.word("units")};
+  return {{potential * cast(scale, potential.dtype()), {.grid = grid}}};
 }
 
 }  // namespace
@@ -41,7 +43,6 @@ std::vector<Array> build(Inputs inputs, const Context& context) {
 Entry charge_map_entry() {
   return {"charge-map",
           "Coulomb potential of a molecule on a grid",
-          Role::sampler,
           {{"atoms", "[N, 4]: x, y, z and charge", {{"N", 4}}}},
           {{"potential", "[nx, ny, nz]"}},
           {{"spacing", positive, "0.5", "the distance between grid points, in angstroms"},
@@ -50,7 +51,7 @@ Entry charge_map_entry() {
             "the points on each axis; by default enough to pass the box by 5 angstroms"},
            {"dielectric", positive, "1", "the relative permittivity"},
            {"units", Choice{{"e/A", "kT/e"}}, "e/A", "kT/e is at 298.15 K"}},
-          build};
+          build_charge_map};
 }
 
 }  // namespace weft::catalog

@@ -23,7 +23,7 @@ std::vector<Port> stored_ports() {
           {"red", "uint8 [h, w]: chroma", blocks, DType::uint8, true}};
 }
 
-std::vector<Array> compress(Inputs inputs, const Context& context) {
+Outputs compress(Inputs inputs, const Context& context) {
   const library::Compressed parts = library::compress(inputs[0], Extent(context.whole("codes")), context.whole("seed"));
   return {cast(format_version, DType::uint8),
           parts.padding,
@@ -34,7 +34,7 @@ std::vector<Array> compress(Inputs inputs, const Context& context) {
           parts.red};
 }
 
-std::vector<Array> decompress(Inputs inputs, const Context& /*context*/) {
+Outputs decompress(Inputs inputs, const Context& /*context*/) {
   const Array padding =
       require(inputs[1], inputs[0] == format_version, "the image has format version {}, and this Weft reads version {}",
               {inputs[0], format_version});
@@ -46,21 +46,16 @@ std::vector<Array> decompress(Inputs inputs, const Context& /*context*/) {
 Entry compress_entry() {
   return {"compress",
           "A photograph in a tenth of its size, as an .npz file",
-          Role::packer,
           {{"image", "[H, W, 3]: red, green and blue, from 0 to 255", {{"H", "W", 3}}, DType::uint8, true}},
           stored_ports(),
           {{"codes", Numbers{.whole = true, .least = 1, .most = 256}, "256", "the patterns in the codebook"},
            {"seed", seeds, "0", "which blocks the codebook starts from"}},
-          compress};
+          compress,
+          true};
 }
 
 Entry decompress_entry() {
-  return {"decompress",
-          "The photograph from what compress wrote",
-          Role::other,
-          stored_ports(),
-          {{"image", "uint8 [H, W, 3]"}},
-          {},
+  return {"decompress", "The photograph from what compress wrote", stored_ports(), {{"image", "uint8 [H, W, 3]"}}, {},
           decompress};
 }
 

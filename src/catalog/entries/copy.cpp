@@ -5,11 +5,10 @@ namespace weft::catalog {
 Entry copy_entry() {
   return {"copy",
           "The same array, in another format",
-          Role::copy,
-          {{"input", "any array"}},
+          {{.name = "input", .help = "any array", .use = Use::copied}},
           {{"output", "the same"}},
           {},
-          [](Inputs inputs, const Context&) { return std::vector{inputs[0]}; }};
+          [](Inputs inputs, const Context&) { return Outputs{inputs[0]}; }};
 }
 
 }  // namespace weft::catalog

@@ -6,7 +6,10 @@ namespace weft::catalog {
 namespace {
 
 Port signal_port() {
-  return {"signal", "[n], a table of two columns, or each profile spectrum of an mzML file", {std::vector<Axis>{"n"}}};
+  return {.name = "signal",
+          .help = "[n], a table of two columns, or each profile spectrum of an mzML file",
+          .shapes = {std::vector<Axis>{"n"}},
+          .use = Use::signal};
 }
 
 std::vector<Parameter> wavelet_parameters_and(const std::vector<Parameter>& more) {
@@ -27,16 +30,17 @@ Array denoised(const Array& signal, const Context& context) {
                                    .soft = context.settings.word("mode") == "soft"});
 }
 
-std::vector<Array> denoise(Inputs inputs, const Context& context) {
+Outputs denoise(Inputs inputs, const Context& context) {
   const bool nonnegative =
       context.settings.has("nonnegative") ? context.settings.flag("nonnegative") : context.is_spectrum;
   const Array result = denoised(inputs[0], context);
-  return {nonnegative ? maximum(result, 0) : result};
+  return {{nonnegative ? maximum(result, 0) : result, filtered(inputs[0])}};
 }
 
-std::vector<Array> peaks(Inputs inputs, const Context& context) {
+Outputs peaks(Inputs inputs, const Context& context) {
   const Array smooth = denoised(inputs[0], context);
-  return {library::peaks(inputs[0], smooth, Extent(context.whole("radius")), context.real("snr")), smooth};
+  return {{library::peaks(inputs[0], smooth, Extent(context.whole("radius")), context.real("snr")),
+           {.sources = filtered(inputs[0]).sources, .peaks_of = smooth}}};
 }
 
 }  // namespace
@@ -44,7 +48,6 @@ std::vector<Array> peaks(Inputs inputs, const Context& context) {
 Entry denoise_entry() {
   return {"denoise",
           "Wavelet denoising of a spectrum or other signal",
-          Role::filter,
           {signal_port()},
           {{"denoised", "[n]"}},
           wavelet_parameters_and({{"nonnegative", Flag{}, "",
@@ -56,7 +59,6 @@ Entry peaks_entry() {
   return {
       "peaks",
       "The peaks of a spectrum that stand out of its noise",
-      Role::picker,
       {signal_port()},
       {{"peaks", "[M, 3]: index, intensity and snr; as a table: spectrum, mz, intensity and snr"}},
       wavelet_parameters_and({{"radius", Numbers{.whole = true, .least = 0, .most = 1 << 24}, "250",

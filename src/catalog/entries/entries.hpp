@@ -19,7 +19,8 @@ Entry nbody_entry();
 Entry peaks_entry();
 Entry price_entry();
 
-using Inputs = std::span<const Array>;
+using Inputs = std::span<const Labelled>;
+using Outputs = std::vector<Labelled>;
 
 constexpr Numbers positive{.least = 0, .excludes_least = true};
 constexpr Numbers seeds{.whole = true, .least = 0, .most = 0x1p53 - 1};

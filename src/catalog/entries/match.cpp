@@ -5,7 +5,6 @@ namespace weft::catalog {
 Entry match_entry() {
   return {"match",
           "Which events trigger which subscribers",
-          Role::other,
           {{"events", "int32 [E, A]: the attributes of each", {{"E", "A"}}, DType::int32, true},
            {"predicates",
             "int32 [P, 4]: subscriber, attribute, op (0 to 5: == != < <= > >=) and value",
@@ -14,7 +13,7 @@ Entry match_entry() {
             true}},
           {{"matches", "int64 [M, 2]: event and subscriber, ascending"}},
           {},
-          [](Inputs inputs, const Context&) { return std::vector{library::match(inputs[0], inputs[1])}; }};
+          [](Inputs inputs, const Context&) { return Outputs{library::match(inputs[0], inputs[1])}; }};
 }
 
 }  // namespace weft::catalog

@@ -3,7 +3,7 @@
 namespace weft::catalog {
 namespace {
 
-std::vector<Array> build(Inputs /*inputs*/, const Context& context) {
+Outputs build_price(Inputs /*inputs*/, const Context& context) {
   const library::Option option{context.settings.word("style") == "asian",
                                context.real("spot"),
                                context.real("strike"),
@@ -20,7 +20,6 @@ Entry price_entry() {
   return {
       "price",
       "Monte Carlo prices of a call and a put",
-      Role::other,
       {},
       {{"price", "[4]: the call, the put, and their standard errors"}},
       {{"style", Choice{{"european", "asian"}}, "european", "asian settles on the mean price at the ends of the steps"},
@@ -32,7 +31,7 @@ Entry price_entry() {
        {"steps", Numbers{.whole = true, .least = 1, .most = 1 << 20}, "64", "the steps in a path"},
        {"paths", Numbers{.whole = true, .least = 2, .most = 1e12}, "1048576", "the number of paths"},
        {"seed", seeds, "0", "which random numbers to use"}},
-      build};
+      build_price};
 }
 
 }  // namespace weft::catalog

@@ -8,7 +8,7 @@ weft_device(cpu
           codegen/nest.cpp codegen/speculation.cpp codegen/target.cpp
           fourier/plan.cpp fourier/steps.cpp fourier/transform.cpp
           run/compiled_kernel.cpp run/geometry.cpp run/launch.cpp run/pad.cpp run/reduce.cpp run/reducers.cpp run/region.cpp run/select.cpp
-          run/compact.cpp run/scan.cpp run/scatter.cpp run/sort.cpp run/tile_runner.cpp run/tiling.cpp
+          run/compact.cpp run/scan.cpp run/scatter.cpp run/sort.cpp run/tile_runner.cpp run/tiling.cpp run/workers.cpp
   LINKS LLVM TBB::tbb PkgConfig::SLEEF ${CMAKE_DL_LIBS})
 target_include_directories(weft_cpu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 # These are the hot loops that are not generated.

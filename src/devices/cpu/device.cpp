@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "base/fork.hpp"
 #include "cpu/codegen/jit.hpp"
 #include "cpu/run/launch.hpp"
 #include "runtime/kernel_cache.hpp"
@@ -64,6 +65,7 @@ class Code final : public runtime::HostCode {
 
   std::optional<std::string> listing(std::string_view form) const override {
     if (form != "llvm" && form != "asm") return std::nullopt;
+    const auto delay = delay_forks();
     std::string text;
     for (const Unit& unit : list_units()) {
       Translation translation(nest_of(unit), target_);
@@ -115,6 +117,7 @@ class Device final : public runtime::Device {
   compiler::Machine machine() const override { return {}; }
 
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
+    const auto delay = delay_forks();  // LLVM's locks.
     return std::make_unique<Code>(plan, target_, cache_, workers_);
   }
 
@@ -128,5 +131,6 @@ class Device final : public runtime::Device {
 }  // namespace weft::cpu
 
 void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<weft::runtime::Device>& device) {
+  const auto delay = weft::delay_forks();
   device = std::make_unique<weft::cpu::Device>(request.options);
 }

@@ -10,7 +10,7 @@ namespace weft::fpga {
 namespace {
 
 // A core that has not moved for so long never will.
-constexpr int patience = 100'000;
+constexpr int max_idle_cycles = 100'000;
 
 class Lite {
  public:
@@ -40,7 +40,7 @@ class Lite {
   void shake(const std::string& own, const std::string& other) {
     model_.pin(own) = 1;
     for (int waited = 0; model_.pin(other) == 0; model_.tick()) {
-      if (++waited > patience) bug("an FPGA core does not raise {}", other);
+      if (++waited > max_idle_cycles) bug("an FPGA core does not raise {}", other);
     }
     model_.tick();
     model_.pin(own) = 0;
@@ -80,7 +80,7 @@ class Streams {
   void run(bool must_move) {
     for (int idle = 0; !output_.is_done();) {
       idle = cycle() || !must_move ? 0 : idle + 1;
-      if (idle > patience) bug("an FPGA core has stopped");
+      if (idle > max_idle_cycles) bug("an FPGA core has stopped");
     }
     output_.ready = 0;
     if (!std::ranges::all_of(inputs_, &Channel::is_done)) bug("an FPGA core has left some of its input");

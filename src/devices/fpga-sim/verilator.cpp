@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 using Command = std::vector<std::string>;
 
-constexpr std::chrono::hours patience(2);
+constexpr std::chrono::hours build_time_limit(2);
 
 // Registers start with random bits, as they may on a chip. Small functions keep the compiler's time linear.
 constexpr std::string_view verilator_flags =
@@ -71,7 +71,7 @@ std::string glue_for(const Module& module, std::size_t number) {
 
 std::string version_of(const std::string& tool, std::string_view mend) {
   try {
-    return output_of({{tool, "--version"}}, patience);
+    return output_of({{tool, "--version"}}, build_time_limit);
   } catch (const RunError& error) {
     fail("fpga-sim needs {}: {}", mend, error.what());
   }
@@ -107,7 +107,7 @@ class Verilator::Build {
  public:
   explicit Build(const Verilator& tools)
       : tools_(tools),
-        include_(fs::path(output_of({{"verilator", "--getenv", "VERILATOR_ROOT"}}, patience)) / "include") {}
+        include_(fs::path(output_of({{"verilator", "--getenv", "VERILATOR_ROOT"}}, build_time_limit)) / "include") {}
 
   std::string run(std::span<const Module> modules, std::span<const SourceFile> files) const {
     for (const SourceFile& file : files) folder_.write("rtl/" + file.name, file.text);
@@ -170,7 +170,7 @@ class Verilator::Build {
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
       for (std::size_t k = next++; k < commands.size(); k = next++)
-        output_of({.command = commands[k], .folder = folder_.path()}, patience);
+        output_of({.command = commands[k], .folder = folder_.path()}, build_time_limit);
     };
     std::vector<std::future<void>> workers(std::min<std::size_t>(tools_.threads_, commands.size()));
     for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);

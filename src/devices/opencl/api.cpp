@@ -1,10 +1,45 @@
 #include "opencl/api.hpp"
 
-#include <algorithm>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/environment.hpp"
 #include "base/errors.hpp"
+#include "base/fork.hpp"
+#include "base/temporary_folder.hpp"
 
 namespace weft::opencl {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Whether the folder can be written, or made. Permissions do not tell of a quota, so it is tried.
+bool is_writable(fs::path folder) {
+  std::error_code unknown;
+  while (!fs::exists(folder, unknown) && folder.has_relative_path()) folder = folder.parent_path();
+  std::string trial = folder / ".weft-XXXXXX";
+  return mkdtemp(trial.data()) != nullptr && rmdir(trial.c_str()) == 0;
+}
+
+// PoCL builds kernels in its cache, and reports no device if it cannot write there.
+void provide_cache_for_pocl() {
+  const std::string caches = environment("XDG_CACHE_HOME").value_or(environment("HOME").value_or("/tmp") + "/.cache");
+  if (environment("POCL_CACHE_DIR") || is_writable(fs::absolute(caches) / "pocl" / "kcache")) return;
+  static const TemporaryFolder folder;
+  setenv("POCL_CACHE_DIR", folder.path().c_str(), 1);
+}
+
+// A driver's threads are gone after a fork, so a call would wait for ever.
+void prepare_drivers() {
+  static const int at_first_use = (provide_cache_for_pocl(), fork_count());
+  if (fork_count() != at_first_use)
+    fail("OpenCL cannot be used in a process that was forked after its first use; start processes by \"spawn\"");
+}
+
+}  // namespace
 
 void check(cl_int status, std::string_view doing) {
   switch (status) {
@@ -25,6 +60,7 @@ std::string text_property(cl_device_id device, cl_device_info which) {
 }
 
 std::vector<cl_device_id> all_devices() {
+  prepare_drivers();
   cl_uint count = 0;
   if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
     fail("no OpenCL driver is installed; install your GPU's, or pocl-opencl-icd for the processor");

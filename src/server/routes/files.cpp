@@ -19,7 +19,7 @@ void download(const Visit& visit) {
   visit.call.reply_with_attachment(visit.services.store.path_of(file), file["name"]);
 }
 
-void remove(const Visit& visit) {
+void remove_file(const Visit& visit) {
   visit.services.store.remove_file(visit.parts[0]);
   visit.call.reply(204);
 }
@@ -30,7 +30,7 @@ std::vector<Route> file_routes() {
   return {{"POST", "/api/files", upload},
           {"GET", "/api/files", list},
           {"GET", "/api/files/{id}", download},
-          {"DELETE", "/api/files/{id}", remove}};
+          {"DELETE", "/api/files/{id}", remove_file}};
 }
 
 }  // namespace weft::server

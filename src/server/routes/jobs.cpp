@@ -29,7 +29,7 @@ void fetch(const Visit& visit) {
   visit.call.reply_with_attachment(path, name);
 }
 
-void remove(const Visit& visit) {
+void remove_job(const Visit& visit) {
   visit.services.queue.remove(visit.parts[0]);
   visit.call.reply(204);
 }
@@ -41,7 +41,7 @@ std::vector<Route> job_routes() {
           {"GET", "/api/jobs", [](const Visit& visit) { visit.call.reply(200, visit.services.queue.all()); }},
           {"GET", "/api/jobs/{id}",
            [](const Visit& visit) { visit.call.reply(200, visit.services.queue.job(visit.parts[0])); }},
-          {"DELETE", "/api/jobs/{id}", remove},
+          {"DELETE", "/api/jobs/{id}", remove_job},
           {"POST", "/api/jobs/{id}/cancel",
            [](const Visit& visit) { visit.call.reply(200, visit.services.queue.cancel(visit.parts[0])); }},
           {"GET", "/api/jobs/{id}/events", watch},

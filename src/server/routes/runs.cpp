@@ -115,6 +115,7 @@ void open_raw_run(const Visit& visit) {
   if (found.at("valid") != true) throw InputError(found.at("diagnostics").at(0).at("message"));
   add_constants(request, found.at("inputs"), order);
   order.head["peer"] = visit.call.peer_address();
+  if (const std::optional<uid_t> user = visit.call.peer_user()) order.head["peer_user"] = *user;
 
   std::set<std::string> given;
   for (std::size_t k = 0; k < order.arrays.size(); ++k) given.insert(order.name_of(k));

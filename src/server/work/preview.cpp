@@ -138,8 +138,9 @@ Json preview(Workshop& workshop, const Json& order) {
   const std::size_t port =
       find_port(entry.outputs, fmt::format("{}.{}", node, order.at("point").at(1).get<std::string>()), "output");
   entry.outputs = {entry.outputs[port]};
-  entry.build = [port, whole = entry.build](std::span<const Array> inputs, const catalog::Context& context) {
-    return std::vector{whole(inputs, context).at(port)};
+  entry.build = [port, whole = entry.build](std::span<const catalog::Labelled> inputs,
+                                            const catalog::Context& context) {
+    return std::vector<catalog::Labelled>{Array(whole(inputs, context).at(port))};
   };
   std::vector<driver::Input> inputs;
   for (const catalog::Port& each : entry.inputs) {

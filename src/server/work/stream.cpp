@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/spool.hpp"
 #include "base/text.hpp"
+#include "server/peer_user.hpp"
 #include "server/work/orders.hpp"
 #include "weft/job.hpp"
 
@@ -18,9 +19,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds watch_interval{50};
-constexpr std::chrono::seconds grace{3};
-constexpr std::size_t block_size = 1 << 20;
+constexpr std::chrono::milliseconds stream_watch_interval{50};
+constexpr std::chrono::seconds time_to_stop{3};
+constexpr std::size_t stream_block_size = 1 << 20;
 // The run waits a moment for a client that is this far behind, before it goes on to the disk.
 constexpr std::uint64_t max_backlog = 4 << 20;
 constexpr std::size_t outlet_memory = 16 << 20;
@@ -29,7 +30,9 @@ constexpr std::int64_t unknown_length = std::int64_t{1} << 40;
 // What the threads of one run share.
 class Session {
  public:
-  explicit Session(const Json& order) : peer_(order.value("peer", "")), idle_(order.at("idle_seconds").get<double>()) {}
+  explicit Session(const Json& order) : peer_(order.value("peer", "")), idle_(order.at("idle_seconds").get<double>()) {
+    if (order.contains("peer_user")) peer_user_ = order["peer_user"].get<uid_t>();
+  }
 
   std::stop_token stop() const { return stop_.get_token(); }
   void touch() { touched_ = Clock::now(); }
@@ -50,7 +53,7 @@ class Session {
   // A port may wait for as long as anything moves on another.
   void await(const Descriptor& socket, short events) const {
     const Clock::time_point start = Clock::now();
-    for (pollfd watched{socket.get(), events}; poll(&watched, 1, watch_interval.count()) <= 0;) {
+    for (pollfd watched{socket.get(), events}; poll(&watched, 1, stream_watch_interval.count()) <= 0;) {
       if (stop_.stop_requested()) throw Cancelled();
       if (Clock::now() - std::max(start, touched_.load()) > idle_)
         fail("the client has been idle for {} s", idle_.count());
@@ -68,6 +71,7 @@ class Session {
       if (!connection) fail("cannot take a connection: {}", describe_errno(errno));
       if (Poco::Net::SocketAddress(reinterpret_cast<sockaddr*>(&from), length).host() != Poco::Net::IPAddress(peer_))
         continue;
+      if (peer_user_ && peer_user_of(connection.get()).value_or(*peer_user_) != *peer_user_) continue;
       socket = std::move(connection);
       touch();
       break;
@@ -77,6 +81,7 @@ class Session {
 
  private:
   std::string peer_;
+  std::optional<uid_t> peer_user_;
   std::chrono::duration<double> idle_;
   std::atomic<Clock::time_point> touched_ = Clock::now();
   std::stop_source stop_;
@@ -91,10 +96,10 @@ void close_in_good_order(Descriptor& socket) {
 
 void feed(Session& session, Descriptor& socket, Stream& stream, const catalog::Port& port) {
   session.connect(socket, true);
-  const Buffer block(DType::uint8, {block_size});
+  const Buffer block(DType::uint8, {stream_block_size});
   std::byte* const bytes = block.mutable_data();
   for (std::size_t held = 0;;) {
-    const ssize_t count = recv(socket.get(), bytes + held, block_size - held, MSG_DONTWAIT);
+    const ssize_t count = recv(socket.get(), bytes + held, stream_block_size - held, MSG_DONTWAIT);
     if (count < 0 && errno != EAGAIN) fail("the connection for {} is lost: {}", port.name, describe_errno(errno));
     if (count == 0 && held > 0) refuse("the input {} ends in the middle of a number", port.name);
     if (count == 0) return close_in_good_order(socket);
@@ -116,13 +121,13 @@ class Outlet {
   Outlet(Session& session, Descriptor& socket) : session_(session), socket_(socket) {}
 
   void put(const Buffer& rows) {
-    for (std::size_t at = send_at_once(rows); at < rows.byte_size(); at += block_size) {
-      spool_.append({rows.data() + at, std::min(block_size, rows.byte_size() - at)});
+    for (std::size_t at = send_at_once(rows); at < rows.byte_size(); at += stream_block_size) {
+      spool_.append({rows.data() + at, std::min(stream_block_size, rows.byte_size() - at)});
       session_.touch();
       std::unique_lock lock(mutex_);
       changed_.notify_all();
       const auto keeps_up = [&] { return spool_.size() - sent_ < max_backlog; };
-      is_late_ = is_late_ ? !keeps_up() : !changed_.wait_for(lock, watch_interval, keeps_up);
+      is_late_ = is_late_ ? !keeps_up() : !changed_.wait_for(lock, stream_watch_interval, keeps_up);
     }
   }
 
@@ -157,8 +162,8 @@ class Outlet {
   std::size_t send_at_once(const Buffer& rows) {
     if (const std::lock_guard lock(mutex_); !is_connected_ || spool_.size() > sent_) return 0;
     std::size_t at = 0;
-    for (pollfd watched{socket_.get(), POLLOUT}; at < rows.byte_size() && poll(&watched, 1, watch_interval.count()) > 0;
-         session_.touch()) {
+    for (pollfd watched{socket_.get(), POLLOUT};
+         at < rows.byte_size() && poll(&watched, 1, stream_watch_interval.count()) > 0; session_.touch()) {
       const ssize_t count = send(socket_.get(), rows.data() + at, rows.byte_size() - at, MSG_DONTWAIT | MSG_NOSIGNAL);
       if (count < 0) break;
       at += count;
@@ -168,7 +173,7 @@ class Outlet {
 
   bool await_more() {
     std::unique_lock lock(mutex_);
-    while (!changed_.wait_for(lock, session_.stop(), watch_interval,
+    while (!changed_.wait_for(lock, session_.stop(), stream_watch_interval,
                               [&] { return has_ended_ || spool_.size() > sent_; })) {
       if (session_.stop().stop_requested()) throw Cancelled();
       is_connected_ = is_connected_ || session_.connect(socket_, false);
@@ -196,9 +201,9 @@ std::jthread end_if_stuck(const std::stop_token& failed) {
     std::unique_lock lock(mutex);
     std::condition_variable_any never;
     for (std::chrono::milliseconds waited{}; !ended.stop_requested();
-         never.wait_for(lock, ended, watch_interval, [] { return false; })) {
-      if (failed.stop_requested()) waited += watch_interval;
-      if (waited > grace) std::_Exit(EXIT_FAILURE);
+         never.wait_for(lock, ended, stream_watch_interval, [] { return false; })) {
+      if (failed.stop_requested()) waited += stream_watch_interval;
+      if (waited > time_to_stop) std::_Exit(EXIT_FAILURE);
     }
   });
 }

@@ -45,10 +45,9 @@ Executable Workshop::executable(const catalog::Instance& instance, const Json& o
 }
 
 driver::Input Workshop::input(const catalog::Port& port, const std::string& path) {
-  return inputs_.find_or(pack(path, port.name, port.type).head, [&] {
+  return inputs_.find_or(pack(path, port.name, port.type, port.use == catalog::Use::signal).head, [&] {
     if (formats::holds_spectra(path)) return driver::first_profile(path);
-    const bool is_signal = port.name == "signal" || port.name.ends_with(".signal");
-    const catalog::Entry alone{.role = is_signal ? catalog::Role::filter : catalog::Role::other, .inputs = {port}};
+    const catalog::Entry alone{.inputs = {port}};
     driver::Input input = driver::open_inputs(alone, {.inputs = {path}}).at(0);
     input.read_whole();
     return input;

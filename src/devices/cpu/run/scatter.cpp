@@ -12,7 +12,7 @@ namespace {
 constexpr std::int64_t max_blocks = 64;
 constexpr std::int64_t min_block_length = 1 << 16;
 constexpr std::int64_t min_values_per_bin = 16;
-constexpr double work_per_element = 32;
+constexpr double scatter_work = 32;
 
 template <class Operation, class T>
 void scatter_as(const ir::Scatter& scatter, T identity, const WholeArrays& on) {
@@ -30,7 +30,7 @@ void scatter_as(const ir::Scatter& scatter, T identity, const WholeArrays& on) {
 
   std::vector<Partial> totals(blocks * bins, identity);
   std::copy_n(on.elements<const T>(scatter.base), bins, totals.begin());
-  on.workers.for_each(blocks * ranges, work_per_element * static_cast<double>(length), [&](std::int64_t task) {
+  on.workers.for_each(blocks * ranges, scatter_work * static_cast<double>(length), [&](std::int64_t task) {
     const Span block = part(length, blocks, task / ranges);
     const Span range = part(bins, ranges, task % ranges);
     Partial* const own = totals.data() + task / ranges * bins;

@@ -16,7 +16,7 @@ constexpr int digit_bits = 8;
 constexpr std::size_t radix = std::size_t{1} << digit_bits;
 constexpr std::int64_t min_radix_length = 128;
 constexpr std::int64_t block_length = 1 << 17;
-constexpr double work_per_element = 32;
+constexpr double sort_work = 32;
 
 template <class T>
 struct Placed {
@@ -50,7 +50,7 @@ bool sort_by_digit(std::span<const Item> from, Item* to, int shift, Workers* wor
   const std::int64_t blocks = ceil_divide(std::ssize(from), block_length);
   std::vector<std::array<std::int64_t, radix>> places(blocks);
   const auto for_each_item = [&](const auto& visit) {
-    for_each_or_in_turn(workers, blocks, work_per_element * static_cast<double>(from.size()), [&](std::int64_t block) {
+    for_each_or_in_turn(workers, blocks, sort_work * static_cast<double>(from.size()), [&](std::int64_t block) {
       std::array<std::int64_t, radix> own = places[block];
       for (const Item& item :
            from.subspan(block * block_length, std::min(block_length, std::ssize(from) - block * block_length))) {
@@ -106,7 +106,7 @@ void launch(const ir::Sort& sort, const WholeArrays& on) {
   const std::size_t last = on.rank(sort.source) - 1;
   const std::int64_t length = on.count(sort.source, last, last + 1);
   with_stored_type(on.type(sort.source), [&]<class T>(T) {
-    for_each_row(on.workers, on.count(sort.source, 0, last), work_per_element * static_cast<double>(length),
+    for_each_row(on.workers, on.count(sort.source, 0, last), sort_work * static_cast<double>(length),
                  [&](std::int64_t row, Workers* within) {
                    const std::span<const T> elements(on.elements<const T>(sort.source) + row * length, length);
                    sort.gives_positions ? order_row(elements, on.result<std::int64_t>() + row * length, within)

@@ -1,13 +1,9 @@
 // The device's threads and their scratch memory.
 #pragma once
 
-#include <tbb/enumerable_thread_specific.h>
-#include <tbb/info.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
-#include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <memory>
 
 #include "cpu/run/tile_runner.hpp"
 
@@ -16,9 +12,8 @@ namespace weft::cpu {
 class Workers {
  public:
   /// With 0, and at most, one thread for each core in the affinity mask.
-  explicit Workers(int threads)
-      : threads_(std::min(threads > 0 ? threads : tbb::info::default_concurrency(), tbb::info::default_concurrency())),
-        arena_(threads_) {}
+  explicit Workers(int threads);
+  ~Workers();
 
   int threads() const { return threads_; }
 
@@ -27,20 +22,23 @@ class Workers {
   template <class Task>
   void for_each(std::int64_t count, double work, const Task& task) {
     constexpr double min_parallel_work = 1 << 20;
-    if (threads_ == 1 || count < 2 || work < min_parallel_work) {
-      for (std::int64_t k = 0; k < count; ++k) task(k);
-    } else {
-      arena_.execute([&] { tbb::parallel_for(std::int64_t{0}, count, task); });
-    }
+    const auto stretch = [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t k = begin; k < end; ++k) task(k);
+    };
+    threads_ == 1 || count < 2 || work < min_parallel_work ? stretch(0, count) : in_parallel(count, stretch);
   }
 
   /// The calling thread's.
-  TileRunner& runner() { return runners_.local(); }
+  TileRunner& runner();
 
  private:
+  struct Pool;
+  using Stretch = std::function<void(std::int64_t begin, std::int64_t end)>;
+
+  void in_parallel(std::int64_t count, const Stretch& stretch);
+
   int threads_;
-  tbb::task_arena arena_;
-  tbb::enumerable_thread_specific<TileRunner> runners_;
+  std::unique_ptr<Pool> pool_;  // Null in a device that was opened after a fork.
 };
 
 /// With no workers, the tasks run in turn on this thread.
