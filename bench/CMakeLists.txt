@@ -1,3 +1,6 @@
+# Each contender is compiled as its users would compile it.
+set(CMAKE_UNITY_BUILD OFF)
+
 find_package(OpenCL REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(TBB REQUIRED)

@@ -1,6 +1,7 @@
 """Each sh block runs by itself, with the functions that its page has defined before it."""
 
 import ctypes.util
+import os
 import re
 
 import numpy as np
@@ -81,7 +82,7 @@ def test_a_block_runs_and_writes_its_outputs(block, scratch):
         np.testing.assert_array_equal(np.fromfile(scratch / "sums.bin", "float32"), PAIRS @ [1, factor])
 
 
-@pytest.mark.skipif(not ctypes.util.find_library("nvrtc"), reason="it needs NVRTC")
+@pytest.mark.skipif(not ctypes.util.find_library("nvrtc") and "CUDA_HOME" not in os.environ, reason="it needs NVRTC")
 @pytest.mark.parametrize("line", [line for line in LINES if PTX in line])
 def test_ptx(line, scratch):
     del scratch.environment["WEFT_NVRTC"]

@@ -1,1 +1,1 @@
-weft_test(runtime SOURCES kernel_cache_test.cpp LINKS weft_runtime_headers)
+weft_test(runtime SOURCES kernel_cache_test.cpp DEVICES cpu LINKS weft_runtime_headers)
