@@ -9,8 +9,8 @@
 
 #include "command.hpp"
 #include "formats/formats.hpp"
-#include "formats/mzml_array.hpp"
 #include "harness.hpp"
+#include "spectra/mzml/array.hpp"
 
 namespace weft::bench {
 namespace {
@@ -42,7 +42,7 @@ std::string term(std::string_view accession, std::string_view name, std::string_
 }
 
 std::string array_markup(const Buffer& values, const std::string& kind, bool zlib) {
-  const std::string text = formats::encode_array(values, zlib);
+  const std::string text = spectra::encode_array(values, zlib);
   return fmt::format(
       "<binaryDataArray encodedLength=\"{}\">\n{}{}{}<binary>{}</binary>\n</binaryDataArray>\n", text.size(),
       values.dtype() == DType::float32 ? term("1000521", "32-bit float") : term("1000523", "64-bit float"),

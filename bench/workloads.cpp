@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "library/daubechies.hpp"
+#include "programs/daubechies.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::bench {

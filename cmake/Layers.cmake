@@ -1,5 +1,5 @@
-# Every folder of src/ is a layer: an object library that sees only its own headers and those of the layers it names.
-# A layer's include root holds one link, NAME -> src/NAME, so `#include "NAME/x.hpp"` fails anywhere else.
+# A layer is a folder under src/ built as an object library. It sees only its own headers and those of the layers that
+# it names: its include root holds one link, to its own folder, so `#include "FOLDER/x.hpp"` fails anywhere else.
 #
 # In a unity build the SOURCES are compiled several at a time, so names at file scope must differ within a layer. Those
 # under ALONE are compiled each by itself.
@@ -8,8 +8,10 @@
 function(weft_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;ALONE;USES;LINKS")
   set(root ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${root})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${name} SYMBOLIC)
+  file(RELATIVE_PATH folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src ${CMAKE_CURRENT_SOURCE_DIR})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
 
   add_library(weft_${name}_headers INTERFACE)
   target_include_directories(weft_${name}_headers INTERFACE ${root} ${PROJECT_SOURCE_DIR}/include)

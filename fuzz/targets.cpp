@@ -8,17 +8,18 @@
 #include <fstream>
 #include <map>
 
-#include "formats/exif.hpp"
 #include "formats/formats.hpp"
-#include "formats/mzml.hpp"
-#include "formats/numpress.hpp"
-#include "graph/graph.hpp"
-#include "lift/source.hpp"
+#include "formats/image/exif.hpp"
+#include "frontends/graph/graph.hpp"
+#include "frontends/opencl_c/source.hpp"
+#include "spectra/mzml/mzml.hpp"
+#include "spectra/mzml/numpress.hpp"
 #include "weft/error.hpp"
 
 namespace weft::formats {
 namespace {
 
+using namespace spectra;
 namespace fs = std::filesystem;
 
 // scripts/fuzz gives each run a temporary folder of its own.
@@ -96,7 +97,7 @@ void fuzz_graph(std::string_view bytes) {
     expect(graph::parse_graph(read.document, "out.json").document == read.document,
            "a written graph reads back the same");
   });
-  for (const auto& [name, kernel] : read.kernels) lift::quoting(lift::source_of(kernel));
+  for (const auto& [name, kernel] : read.kernels) opencl_c::quoting(opencl_c::source_of(kernel));
 }
 
 using Target = void (*)(std::string_view);

@@ -22,6 +22,7 @@ function(weft_test name)
                        PROPERTIES ENVIRONMENT WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache ${test_PROPERTIES})
 endfunction()
 
-foreach(layer base ir array compile runtime chunks devices gpu fpga api library formats lift graph cli cluster server docs)
-  add_subdirectory(${layer})
+foreach(folder base ir frontends/array frontends/opencl_c frontends/graph compiler runtime backends backends/gpu
+               backends/fpga api programs formats spectra services/command services/cluster services/server docs)
+  add_subdirectory(${folder})
 endforeach()

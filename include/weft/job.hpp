@@ -20,10 +20,10 @@
 
 namespace weft {
 
-namespace chunks {
-class Team;
-class Flow;
-}  // namespace chunks
+namespace runtime {
+class DeviceSet;
+class PushedRun;
+}  // namespace runtime
 
 /// An input that is read as it is needed, in any order, and perhaps more than once.
 struct Source {
@@ -97,8 +97,8 @@ class Job {
  private:
   friend api::Handles;
   friend class Stream;
-  explicit Job(std::shared_ptr<chunks::Team> team) : team_(std::move(team)) {}
-  std::shared_ptr<chunks::Team> team_;
+  explicit Job(std::shared_ptr<runtime::DeviceSet> device_set) : device_set_(std::move(device_set)) {}
+  std::shared_ptr<runtime::DeviceSet> device_set_;
 };
 
 /// One run of a job, on inputs whose length is not known until they end. Results reach the sinks while input still
@@ -120,7 +120,7 @@ class Stream {
   JobResults finish();
 
  private:
-  std::unique_ptr<chunks::Flow> flow_;
+  std::unique_ptr<runtime::PushedRun> run_;
 };
 
 }  // namespace weft

@@ -3,7 +3,8 @@
 
 #include "buffers.hpp"
 #include "formats/formats.hpp"
-#include "formats/mzml.hpp"
+#include "spectra/mzml/mzml.hpp"
+#include "spectra/read.hpp"
 
 namespace weft::python {
 namespace {
@@ -12,7 +13,7 @@ py::tuple read_array(const std::string& path) {
   formats::Contents contents;
   {
     const py::gil_scoped_release released;
-    contents = formats::read_array(path);
+    contents = spectra::read_array(path);
   }
   return py::make_tuple(to_numpy(contents.array), contents.warnings);
 }
@@ -31,15 +32,15 @@ void write_text(const std::string& path, const std::string& text) {
   file.commit();
 }
 
-py::object next_spectrum(formats::SpectrumReader& reader) {
-  std::optional<formats::Spectrum> spectrum;
+py::object next_spectrum(spectra::SpectrumReader& reader) {
+  std::optional<spectra::Spectrum> spectrum;
   {
     const py::gil_scoped_release released;
     spectrum = reader.next();
   }
   if (!spectrum) return py::none();
   return py::make_tuple(to_numpy(spectrum->mz), to_numpy(spectrum->intensity), spectrum->centroid, spectrum->id,
-                        spectrum->index, spectrum->axis == formats::SpectrumAxis::mass);
+                        spectrum->index, spectrum->axis == spectra::SpectrumAxis::mass);
 }
 
 // `finish` may throw, and the file is then left as it was.
@@ -48,7 +49,7 @@ void rewrite_spectra(const std::string& source, const std::string& path, const p
   AtomicFile file(path);
   {
     const py::gil_scoped_release released;
-    formats::rewrite_mzml(source, file, "weft.ms", [&](const formats::Spectrum& spectrum) -> std::optional<Buffer> {
+    spectra::rewrite_mzml(source, file, "weft.ms", [&](const spectra::Spectrum& spectrum) -> std::optional<Buffer> {
       const py::gil_scoped_acquire acquired;
       const py::object given = intensities_of(spectrum.index, to_numpy(spectrum.mz), to_numpy(spectrum.intensity));
       return given.is_none() ? std::nullopt : std::optional(borrow(given).clone());
@@ -64,7 +65,7 @@ void bind_files(py::module_& module) {
   module.def("read_array", read_array);
   module.def("write_array", write_array);
   module.def("write_text", write_text);
-  py::class_<formats::SpectrumReader>(module, "SpectrumReader").def(py::init<std::string>()).def("next", next_spectrum);
+  py::class_<spectra::SpectrumReader>(module, "SpectrumReader").def(py::init<std::string>()).def("next", next_spectrum);
   module.def("rewrite_spectra", rewrite_spectra);
 }
 

@@ -3,8 +3,8 @@
 
 #include <unordered_map>
 
-#include "array/node.hpp"
 #include "bindings.hpp"
+#include "frontends/array/node.hpp"
 #include "ir/scalar.hpp"
 
 namespace weft::python {

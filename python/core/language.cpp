@@ -4,15 +4,15 @@
 
 #include <complex>
 
-#include "array/node.hpp"
-#include "array/parts.hpp"
-#include "array/shapes.hpp"
 #include "base/dtype.hpp"
 #include "base/edge.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "buffers.hpp"
-#include "graph/entry.hpp"
+#include "frontends/array/node.hpp"
+#include "frontends/array/parts.hpp"
+#include "frontends/array/shapes.hpp"
+#include "programs/catalog.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::python {
@@ -31,7 +31,7 @@ Scalar scalar_of(py::handle number) {
 }
 
 // One argument, which becomes whatever the parameter that it is passed to wants.
-struct Given {
+struct InputType {
   py::handle object;
 
   operator Array() const {
@@ -57,29 +57,29 @@ struct Given {
   }
 
   template <class T>
-  std::optional<T> maybe(T (Given::*as)() const) const {
+  std::optional<T> maybe(T (InputType::*as)() const) const {
     return object.is_none() ? std::nullopt : std::optional((this->*as)());
   }
   template <class T>
-  std::vector<T> list(T (Given::*as)() const) const {
+  std::vector<T> list(T (InputType::*as)() const) const {
     std::vector<T> values;
-    for (const py::handle each : object) values.push_back((Given{each}.*as)());
+    for (const py::handle each : object) values.push_back((InputType{each}.*as)());
     return values;
   }
-  Arrays arrays() const { return list(&Given::array); }
-  Shape shape() const { return list(&Given::extent); }
-  std::vector<int> axes() const { return list(&Given::whole); }
+  Arrays arrays() const { return list(&InputType::array); }
+  Shape shape() const { return list(&InputType::extent); }
+  std::vector<int> axes() const { return list(&InputType::whole); }
 
   // A Python function that gives a list of arrays.
   auto step() const {
-    return [function = object](const auto&... arguments) { return Given{function(arguments...)}.arrays(); };
+    return [function = object](const auto&... arguments) { return InputType{function(arguments...)}.arrays(); };
   }
   auto test() const {
-    return [function = object](const auto&... arguments) { return Given{function(arguments...)}.array(); };
+    return [function = object](const auto&... arguments) { return InputType{function(arguments...)}.array(); };
   }
 };
 
-using Args = const std::vector<Given>&;
+using Args = const std::vector<InputType>&;
 using Unary = Array (*)(const Array&);
 using Binary = Array (*)(const Array&, const Array&);
 
@@ -138,7 +138,7 @@ Array weaken(const Array& number) {
       "number", {.kind = lazy::Elementwise{ir::Op::cast}, .type = number.dtype(), .operands = {number}, .weak = true});
 }
 
-Taps taps_of(Args a) { return {a[2].whole(), a[3].edge(), a[4].whole(), a[5].maybe(&Given::whole)}; }
+Taps taps_of(Args a) { return {a[2].whole(), a[3].edge(), a[4].whole(), a[5].maybe(&InputType::whole)}; }
 
 const std::map<std::string, Array (*)(Args)> others{
     {"number", [](Args a) { return a[0].array(); }},
@@ -153,7 +153,7 @@ const std::map<std::string, Array (*)(Args)> others{
     {"slice",
      [](Args a) {
        const auto step = a[4].object.cast<std::int64_t>();
-       return slice(a[0], a[1].whole(), a[2].maybe(&Given::extent), a[3].maybe(&Given::extent), step);
+       return slice(a[0], a[1].whole(), a[2].maybe(&InputType::extent), a[3].maybe(&InputType::extent), step);
      }},
     {"reshape", [](Args a) { return reshape(a[0], a[1].shape()); }},
     {"expand_dims", [](Args a) { return expand_dims(a[0], a[1].whole()); }},
@@ -161,7 +161,7 @@ const std::map<std::string, Array (*)(Args)> others{
     {"transpose", [](Args a) { return transpose(a[0], a[1].axes()); }},
     {"stack", [](Args a) { return stack(a[0].arrays(), a[1].whole()); }},
     {"concatenate", [](Args a) { return concatenate(a[0].arrays(), a[1].whole()); }},
-    {"take", [](Args a) { return take(a[0], a[1], a[2].whole(), a[3].maybe(&Given::edge)); }},
+    {"take", [](Args a) { return take(a[0], a[1], a[2].whole(), a[3].maybe(&InputType::edge)); }},
     {"gather", [](Args a) { return gather(a[0], a[1].arrays()); }},
     {"scatter_add", [](Args a) { return scatter_add(a[0], a[1], a[2]); }},
     {"scatter_min", [](Args a) { return scatter_min(a[0], a[1], a[2]); }},
@@ -176,9 +176,9 @@ const std::map<std::string, Array (*)(Args)> others{
     {"any", [](Args a) { return any(a[0], a[1].axes()); }},
     {"min", [](Args a) { return min(a[0], a[1].axes()); }},
     {"max", [](Args a) { return max(a[0], a[1].axes()); }},
-    {"argmin", [](Args a) { return argmin(a[0], a[1].maybe(&Given::whole)); }},
-    {"argmax", [](Args a) { return argmax(a[0], a[1].maybe(&Given::whole)); }},
-    {"median", [](Args a) { return median(a[0], a[1].maybe(&Given::whole)); }},
+    {"argmin", [](Args a) { return argmin(a[0], a[1].maybe(&InputType::whole)); }},
+    {"argmax", [](Args a) { return argmax(a[0], a[1].maybe(&InputType::whole)); }},
+    {"median", [](Args a) { return median(a[0], a[1].maybe(&InputType::whole)); }},
     {"cumsum", [](Args a) { return cumulative_sum(a[0], a[1].whole()); }},
     {"cummin", [](Args a) { return cumulative_min(a[0], a[1].whole()); }},
     {"cummax", [](Args a) { return cumulative_max(a[0], a[1].whole()); }},
@@ -196,13 +196,13 @@ const std::map<std::string, Array (*)(Args)> others{
     {"concatenate_batches", [](Args a) { return concatenate_batches(a[0].extent(), a[1].test()); }}};
 
 py::object apply(const std::string& name, const py::list& arguments) {
-  std::vector<Given> a;
+  std::vector<InputType> a;
   for (const py::handle each : arguments) a.push_back({each});
   if (unaries.contains(name)) return py::cast(unaries.at(name)(a.at(0)));
   if (binaries.contains(name)) return py::cast(binaries.at(name)(a.at(0), a.at(1)));
   if (name == "fold") return py::cast(fold_many(a[0], a[1].arrays(), a[2].step()));
   if (name == "while_loop")
-    return py::cast(while_loop(a[0].arrays(), a[1].test(), a[2].step(), a[3].maybe(&Given::extent)));
+    return py::cast(while_loop(a[0].arrays(), a[1].test(), a[2].step(), a[3].maybe(&InputType::extent)));
   if (name == "iterate")
     return py::cast(
         iterate(a[0].extent(), a[1].arrays(), a[2].step(), a[3].object.is_none() ? StopCondition() : a[3].test()));
@@ -253,7 +253,7 @@ void bind_language(py::module_& module) {
 
   py::class_<catalog::Entry>(module, "Entry")
       .def(py::init([](const std::string& name, const std::vector<std::string>& settings) {
-        return graph::open_program(name, settings);
+        return programs::open_program(name, settings);
       }))
       .def_property_readonly("inputs", [](const catalog::Entry& entry) { return names_of(entry.inputs); })
       .def_property_readonly("outputs", [](const catalog::Entry& entry) { return names_of(entry.outputs); })

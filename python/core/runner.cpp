@@ -8,10 +8,10 @@
 #include "base/fork.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "chunks/director.hpp"
-#include "chunks/estimate.hpp"
 #include "ir/guard.hpp"
 #include "ir/traverse.hpp"
+#include "runtime/chunked_run.hpp"
+#include "runtime/estimate.hpp"
 
 namespace weft::python {
 namespace {
@@ -90,7 +90,7 @@ double Runner::cost_of(const std::vector<Argument>& arguments) {
     }
     for (const std::int64_t extent : std::get<Buffer>(argument.value).extents()) sizes = mix_hash(sizes, extent);
   }
-  if (sizes != last_sizes_) last_cost_ = chunks::estimate(Handles::of(*prepared_->whole).script(), arguments).cost;
+  if (sizes != last_sizes_) last_cost_ = runtime::estimate(Handles::of(*prepared_->whole).prepared(), arguments).cost;
   last_sizes_ = sizes;
   return last_cost_;
 }
@@ -98,10 +98,10 @@ double Runner::cost_of(const std::vector<Argument>& arguments) {
 Results Runner::run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop) {
   Prepared& own = *prepared_;
   if (own.remote) return own.remote->run(arguments);
-  if (own.whole && cost < chunks::long_cost) return Handles::of(*own.whole).run(arguments, stop);
+  if (own.whole && cost < runtime::long_cost) return Handles::of(*own.whole).run(arguments, stop);
   std::call_once(own.has_job, [&] { own.job.emplace(program_, JobOptions{own.devices}); });
-  chunks::Ledger ledger;
-  return chunks::run(Handles::of(*own.job), arguments, {}, stop, ledger);
+  runtime::RunState state;
+  return runtime::run(Handles::of(*own.job), arguments, {}, stop, state);
 }
 
 Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views) {

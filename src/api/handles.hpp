@@ -1,8 +1,8 @@
 // The private sides of the public classes.
 #pragma once
 
-#include "chunks/team.hpp"
 #include "ir/program.hpp"
+#include "runtime/device_set.hpp"
 #include "weft/job.hpp"
 #include "weft/run.hpp"
 
@@ -12,11 +12,11 @@ struct Handles {
   static const ir::Program& of(const Program& program) { return *program.program_; }
   static const runtime::Executor& of(const Executable& executable) { return *executable.executor_; }
   static const std::shared_ptr<runtime::Device>& of(const Device& device) { return device.device_; }
-  static chunks::Team& of(const Job& job) { return *job.team_; }
-  static Job job_of(std::shared_ptr<chunks::Team> team) { return Job(std::move(team)); }
-  static chunks::Member member_for(const Device& device) { return {device.name_, of(device), may_borrow(device)}; }
+  static runtime::DeviceSet& of(const Job& job) { return *job.device_set_; }
+  static Job job_of(std::shared_ptr<runtime::DeviceSet> device_set) { return Job(std::move(device_set)); }
+  static runtime::NamedDevice named(const Device& device) { return {device.name_, of(device), may_use_opencl(device)}; }
   /// Whether OpenCL may run what only it can.
-  static bool may_borrow(const Device& device) { return !device.is_named_; }
+  static bool may_use_opencl(const Device& device) { return !device.is_named_; }
 
   /// The device with another behind its name.
   static Device with(Device device, std::shared_ptr<runtime::Device> other) {

@@ -1,6 +1,6 @@
 #include "weft/program.hpp"
 
-#include "array/lower.hpp"
+#include "frontends/array/lower.hpp"
 #include "ir/print.hpp"
 #include "ir/serialise.hpp"
 

@@ -3,13 +3,13 @@
 #include <cstdio>
 
 #include "api/handles.hpp"
-#include "array/lower.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "chunks/explain.hpp"
-#include "compile/explain.hpp"
-#include "compile/planner.hpp"
+#include "compiler/explain.hpp"
+#include "compiler/planner.hpp"
+#include "frontends/array/lower.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/ranges/explain.hpp"
 
 namespace weft {
 
@@ -27,7 +27,7 @@ Executable::Executable(const Program& program, const Device& device) : Executabl
 Executable::Executable(const ir::Program& program, const Device& device)
     : executor_(
           std::make_shared<const runtime::Executor>(compiler::make_plan(program, api::Handles::of(device)->machine()),
-                                                    api::Handles::of(device), api::Handles::may_borrow(device))) {}
+                                                    api::Handles::of(device), api::Handles::may_use_opencl(device))) {}
 
 Results Executable::run(std::span<const Argument> arguments) const { return executor_->run(arguments); }
 std::size_t Executable::kernels() const { return executor_->plan().kernels.size(); }
@@ -35,7 +35,7 @@ std::size_t Executable::compiled() const { return executor_->code().compiled(); 
 
 std::string Executable::explain(std::string_view form) const {
   if (form == "plan") {
-    return compiler::print(executor_->plan()) + chunks::explain(executor_->plan()) +
+    return compiler::print(executor_->plan()) + runtime::explain(executor_->plan()) +
            executor_->code().listing(form).value_or("");
   }
   if (form == "dot") return compiler::print_dot(executor_->plan());

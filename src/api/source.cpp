@@ -1,12 +1,12 @@
 #include "weft/source.hpp"
 
 #include "api/handles.hpp"
+#include "backends/fpga/export/project.hpp"
+#include "backends/gpu/codegen/module.hpp"
+#include "backends/gpu/codegen/nvrtc.hpp"
+#include "backends/gpu/export/project.hpp"
 #include "base/errors.hpp"
-#include "compile/planner.hpp"
-#include "fpga/project.hpp"
-#include "gpu/module.hpp"
-#include "gpu/nvrtc.hpp"
-#include "standalone/project.hpp"
+#include "compiler/planner.hpp"
 
 namespace weft {
 

@@ -10,6 +10,13 @@
 
 namespace weft {
 
+std::filesystem::path module_folder() {
+  static constexpr char anchor = 0;
+  Dl_info library{};
+  if (dladdr(&anchor, &library) == 0) bug("the library cannot find itself");
+  return std::filesystem::path(library.dli_fname).parent_path() / "weft";
+}
+
 Library::Library(std::string what, const char* variable, std::span<const std::string> files) : what_(std::move(what)) {
   const std::optional<std::string> chosen = environment(variable);
   std::string first_cause;

@@ -1,10 +1,14 @@
 // Libraries that are opened at run time, so that Weft builds and runs without them.
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string>
 
 namespace weft {
+
+/// Where Weft's own loadable modules are: the folder `weft` beside libweft.
+std::filesystem::path module_folder();
 
 /// It is never closed.
 class Library {

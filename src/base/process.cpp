@@ -147,12 +147,12 @@ std::size_t Process::resident_bytes() const {
   return sum_of_fields(id_, resident_pages, resident_pages) * sysconf(_SC_PAGESIZE);
 }
 
-std::string output_of(Process::Setup setup, std::chrono::seconds patience) {
+std::string output_of(Process::Setup setup, std::chrono::seconds timeout) {
   const Descriptor output(memfd_create("output", MFD_CLOEXEC));
   if (!output) fail("cannot start {}: {}", setup.command.at(0), describe_errno(errno));
   setup.output = output.get();
   const Process process(setup);
-  if (!process.ends_within(patience)) fail("{} did not end within {} s", setup.command[0], patience.count());
+  if (!process.ends_within(timeout)) fail("{} did not end within {} s", setup.command[0], timeout.count());
   std::string text(std::max<off_t>(lseek(output.get(), 0, SEEK_END), 0), '\0');
   read_at(output.get(), 0, std::as_writable_bytes(std::span(text)));
   text.erase(text.find_last_not_of('\n') + 1);

@@ -57,7 +57,7 @@ class Process {
 };
 
 /// Runs a command to its end, and gives what it has printed. Throws RunError, with that text, if it fails.
-std::string output_of(Process::Setup setup, std::chrono::seconds patience);
+std::string output_of(Process::Setup setup, std::chrono::seconds timeout);
 
 std::filesystem::path own_executable();
 

@@ -4,18 +4,17 @@
 
 #include <algorithm>
 
-#include "formats/dx.hpp"
+#include "formats/dx/dx.hpp"
+#include "formats/image/jpeg.hpp"
+#include "formats/image/picture.hpp"
+#include "formats/image/png.hpp"
 #include "formats/input_file.hpp"
-#include "formats/jpeg.hpp"
-#include "formats/mzml.hpp"
-#include "formats/npy.hpp"
-#include "formats/npz.hpp"
-#include "formats/picture.hpp"
-#include "formats/plot.hpp"
-#include "formats/png.hpp"
-#include "formats/pqr.hpp"
-#include "formats/raw.hpp"
-#include "formats/table.hpp"
+#include "formats/numpy/npy.hpp"
+#include "formats/numpy/npz.hpp"
+#include "formats/pqr/pqr.hpp"
+#include "formats/raw/raw.hpp"
+#include "formats/svg/plot.hpp"
+#include "formats/table/table.hpp"
 
 namespace weft::formats {
 namespace {
@@ -39,8 +38,6 @@ Contents plainly(const fs::path& path, const ReadOptions& /*options*/) {
   return {read(path)};
 }
 
-Buffer read_intensities(const fs::path& path) { return read_single_spectrum(path).intensity; }
-
 void write_packed(AtomicFile& file, const Buffer& array, const Annotations& /*annotations*/) { write_raw(file, array); }
 
 constexpr std::string_view no_new_mzml = "mzML is written only as a copy of an mzML input with new intensities";
@@ -59,8 +56,8 @@ constexpr std::array formats{
     Format{".pqr", Kind::array, plainly<read_pqr>, nullptr, nullptr, "PQR files are read but not written"},
     Format{".dx", Kind::map, nullptr, write_dx, check_dx, "OpenDX maps are written but not read"},
     Format{".svg", Kind::plot, nullptr, write_svg, check_svg, "SVG plots are written but not read"},
-    Format{".mzML", Kind::spectra, plainly<read_intensities>, nullptr, nullptr, no_new_mzml},
-    Format{".mzML.gz", Kind::spectra, plainly<read_intensities>, nullptr, nullptr, no_new_mzml},
+    Format{".mzML", Kind::spectra, nullptr, nullptr, nullptr, no_new_mzml},
+    Format{".mzML.gz", Kind::spectra, nullptr, nullptr, nullptr, no_new_mzml},
     Format{.extension = ".pdb", .why_not = "a PDB file has no charges (pdb2pqr makes a PQR file from it)"},
     Format{.extension = ".mzXML", .why_not = "mzXML is not mzML (msconvert makes an mzML file from it)"},
     Format{.extension = ".xlsx", .why_not = no_workbooks},
@@ -94,7 +91,7 @@ const Format& format_that_can(Function Format::* operation, std::string_view ver
   }
   std::vector<std::string_view> choices;
   for (const Format& each : formats) {
-    if (each.*operation != nullptr) choices.push_back(each.extension);
+    if (each.*operation != nullptr || (each.kind == Kind::spectra && verb == "read")) choices.push_back(each.extension);
   }
   refuse("cannot {} {}: {}; use one of {}", verb, path.string(), cause, fmt::join(choices, ", "));
 }
@@ -108,16 +105,21 @@ bool is_raw(const fs::path& path) { return has_kind(path, Kind::raw); }
 bool stores_grid(const fs::path& path) { return has_kind(path, Kind::map); }
 bool is_plot(const fs::path& path) { return has_kind(path, Kind::plot); }
 
-Contents read_array(const fs::path& path, const ReadOptions& options) {
+void check_readable(const fs::path& path, const ReadOptions& options) {
   if (!is_raw(path)) expect_regular_file(path);
-  const Format& format = format_that_can(&Format::read, "read", path);
+  const Format& format = holds_spectra(path) ? *find_format(path) : format_that_can(&Format::read, "read", path);
   if (options.layout && format.kind != Kind::raw) {
     refuse_file(path, "a layout is only for .bin files and standard input; this file states its own");
   }
   if (!options.columns.empty() && format.kind != Kind::table) {
     refuse_file(path, "columns can be chosen only from a .csv, .tsv or .txt table");
   }
-  return format.read(path, options);
+}
+
+Contents read_array(const fs::path& path, const ReadOptions& options) {
+  check_readable(path, options);
+  if (holds_spectra(path)) bug("a file of spectra is read as one array");
+  return find_format(path)->read(path, options);
 }
 
 void check_writable(const fs::path& path, DType type, int rank) {

@@ -38,7 +38,6 @@ struct Layout {
 /// Reads "float32:480,640" or "float32".
 Layout parse_layout(std::string_view text);
 
-/// A layout or columns that the file's format has no use for are refused.
 struct ReadOptions {
   std::optional<Layout> layout;      // Needed where `is_raw`.
   std::vector<std::string> columns;  // Of a table: by name, or by number from 1. None means all.
@@ -52,7 +51,7 @@ struct Contents {
   std::vector<std::string> warnings;  // Each names the file.
 };
 
-/// Whether the file holds a series of spectra (see mzml.hpp) instead of one array.
+/// Whether the file holds a series of spectra instead of one array. The `spectra` layer reads those.
 bool holds_spectra(const std::filesystem::path& path);
 /// .csv, .tsv or .txt.
 bool is_table(const std::filesystem::path& path);
@@ -64,6 +63,9 @@ bool is_raw(const std::filesystem::path& path);
 bool stores_grid(const std::filesystem::path& path);
 /// .svg.
 bool is_plot(const std::filesystem::path& path);
+
+/// Refuses a path that is no file, a format that cannot be read, and options that the format has no use for.
+void check_readable(const std::filesystem::path& path, const ReadOptions& options);
 
 /// A table is [rows, columns], or [rows] with one column. "-" is standard input, as packed elements. An archive must
 /// hold exactly one array.

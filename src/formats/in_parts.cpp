@@ -8,9 +8,9 @@
 #include "base/memory.hpp"
 #include "base/temporary_file.hpp"
 #include "base/text.hpp"
-#include "formats/npy.hpp"
-#include "formats/npy_header.hpp"
-#include "formats/raw.hpp"
+#include "formats/numpy/npy.hpp"
+#include "formats/numpy/npy_header.hpp"
+#include "formats/raw/raw.hpp"
 
 namespace weft::formats {
 namespace {

@@ -120,7 +120,7 @@ struct Interpreter::Machine {
     for (std::size_t k = 0; k < slots; ++k) carried[k] = registers[loop.sources[1 + k]];
     const auto count = from_bits<std::int64_t>(registers[loop.sources[0]]);
     for (std::int64_t iteration = 0; iteration < count && !(loop.is_guarded && carried[0] == 0); ++iteration) {
-      if (count == endless && iteration == frame.patience)
+      if (count == endless && iteration == frame.max_iterations)
         refuse("a loop has not ended after {} iterations", iteration);
       registers[loop.target] = to_bits(iteration);
       execute(loop.body);

@@ -29,7 +29,7 @@ struct Frame {
   /// Where the arrays are in a device's own memory, this copies bytes out of one.
   std::function<void(std::byte* to, const std::byte* array, std::size_t offset, std::size_t bytes)> fetch{};
   /// The interpreter refuses a loop that its guard has not ended after so many iterations.
-  std::int64_t patience = std::numeric_limits<std::int64_t>::max();
+  std::int64_t max_iterations = std::numeric_limits<std::int64_t>::max();
 
   const StoredArray& operator[](ArrayId array) const { return arrays[slot(array)]; }
 };

@@ -178,8 +178,8 @@ std::string print(const Program& program, const Definition& definition) {
             return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
                                reduce.first_axis, reduce.end_axis - 1);
           },
-          [&](const Select& select) {
-            return fmt::format("select {} = ranks {} and the next of {}\n", results, print_size(program, select.rank),
+          [&](const NthElement& nth) {
+            return fmt::format("select {} = ranks {} and the next of {}\n", results, print_size(program, nth.rank),
                                sources);
           },
           [&](const Scan& scan) {

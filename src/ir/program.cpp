@@ -88,7 +88,7 @@ References references_of(Operation& operation) {
       Overloaded{
           [](Map& map) { return References{addresses_of(map.values)}; },
           [](Reduce& reduce) { return References{{}, {&reduce.source}}; },
-          [](Select& select) { return References{{&select.rank}, {&select.source}}; },
+          [](NthElement& nth) { return References{{&nth.rank}, {&nth.source}}; },
           [](Scan& scan) { return References{{&scan.segment}, {&scan.source}}; },
           [](Sort& sort) { return References{{}, {&sort.source}}; },
           [](Scatter& scatter) { return References{{}, {&scatter.base, &scatter.positions, &scatter.values}}; },

@@ -69,7 +69,7 @@ struct Reduce {
 
 /// Removes the last axis of the source and gives two arrays: each row's element number `rank` in ascending order,
 /// and the one after it. Both ranks are clamped to the row. A row with a NaN gives NaN, and an empty one 0.
-struct Select {
+struct NthElement {
   ArrayId source;
   Expr rank;
 };
@@ -169,7 +169,7 @@ struct Check {
   std::vector<Expr> details;
 };
 
-using Operation = std::variant<Input, Constant, Map, Reduce, Select, Scan, Sort, Scatter, Compact, Fourier, Native,
+using Operation = std::variant<Input, Constant, Map, Reduce, NthElement, Scan, Sort, Scatter, Compact, Fourier, Native,
                                Carry, Repeat, Again, Append, Let, Check>;
 
 struct Definition {

@@ -115,8 +115,8 @@ class Writer {
             {"first_axis", reduce.first_axis},
             {"end_axis", reduce.end_axis}};
   }
-  Json fields(const Select& select) {
-    return {{"kind", "select"}, {"source", slot(select.source)}, {"rank", write(select.rank)}};
+  Json fields(const NthElement& nth) {
+    return {{"kind", "select"}, {"source", slot(nth.source)}, {"rank", write(nth.rank)}};
   }
   Json fields(const Scan& scan) {
     return {{"kind", "scan"},    {"reduction", name_of(scan.kind)}, {"source", scan.source},
@@ -268,7 +268,7 @@ class Reader {
     const auto axis = [&](const char* key) { return static_cast<int>(small_whole(json.at(key))); };
     const auto reduction = [&] { return named(json.at("reduction"), "reduction", parse_reduction); };
     if (kind == "reduce") return Reduce{reduction(), array("source"), axis("first_axis"), axis("end_axis")};
-    if (kind == "select") return Select{array("source"), expr(json.at("rank"))};
+    if (kind == "select") return NthElement{array("source"), expr(json.at("rank"))};
     if (kind == "scan")
       return Scan{reduction(), array("source"), axis("axis"), expr(json.at("segment")), json.at("backwards")};
     if (kind == "sort") return Sort{array("source"), json.at("gives_positions")};

@@ -181,9 +181,9 @@ class Validator {
            "a reduction's result has the wrong type or shape");
   }
 
-  void check(const Select& select, const std::vector<DType>& types, const Shape& shape) const {
-    const ArrayType& source = program_[defined(select.source)];
-    check_size(select.rank);
+  void check(const NthElement& nth, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& source = program_[defined(nth.source)];
+    check_size(nth.rank);
     expect(!source.shape.empty() && types == std::vector(2, source.type) &&
                shape == Shape(source.shape.begin(), source.shape.end() - 1),
            "a selection's results have the wrong type or shape");

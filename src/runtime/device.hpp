@@ -9,8 +9,8 @@
 #include <string>
 #include <string_view>
 
-#include "compile/machine.hpp"
-#include "compile/plan.hpp"
+#include "compiler/machine.hpp"
+#include "compiler/plan.hpp"
 #include "ir/interpreter.hpp"
 #include "weft/device.hpp"
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "runtime/borrowed.hpp"
 #include "runtime/loader.hpp"
+#include "runtime/opencl_fallback.hpp"
 
 namespace weft::runtime {
 
@@ -29,66 +29,66 @@ class Executor::Run {
       : executor_(executor),
         program_(executor.plan().program),
         space_(workspace),
-        walk_(executor.script_, workspace.frame, workspace.memory, workspace.registers) {}
+        cursor_(executor.prepared_, workspace.frame, workspace.memory, workspace.registers) {}
 
   Results operator()(std::span<const Argument> arguments, const std::stop_token& stop) {
-    executor_.script_.binder.bind(arguments, space_.frame, space_.ports);
-    for (const ir::ArrayId array : executor_.script_.binder.given()) place_given(array);
+    executor_.prepared_.binder.bind(arguments, space_.frame, space_.ports);
+    for (const ir::ArrayId array : executor_.prepared_.binder.given()) place_given(array);
     results_.outputs.reserve(program_.outputs.size());
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
 
-    while (!walk_.ahead().empty()) {
+    while (!cursor_.ahead().empty()) {
       if (stop.stop_requested()) throw Cancelled();
-      const compiler::Step& step = walk_.ahead().front();
+      const compiler::Step& step = cursor_.ahead().front();
       if (!uploads_.empty()) upload(step.reads);
       const auto* const launch = std::get_if<compiler::Launch>(&step.action);
-      launch != nullptr ? perform(launch->kernel) : walk_.perform();
+      launch != nullptr ? perform(launch->kernel) : cursor_.perform();
     }
     deliver();
     space_.queue->finish();
     space_.memory.give_back_all();
-    results_.warnings = std::move(walk_.warnings);
+    results_.warnings = std::move(cursor_.warnings);
     return std::move(results_);
   }
 
  private:
   void perform(std::size_t kernel) {
     for (const ir::ArrayId result : executor_.plan().kernels[kernel].results) place_result(result);
-    const auto borrowed = executor_.borrowed_.find(kernel);
-    borrowed != executor_.borrowed_.end() ? borrowed->second->launch(space_.frame)
-                                          : space_.queue->launch(kernel, space_.frame);
-    walk_.pass();
+    const auto fallback = executor_.fallbacks_.find(kernel);
+    fallback != executor_.fallbacks_.end() ? fallback->second->launch(space_.frame)
+                                           : space_.queue->launch(kernel, space_.frame);
+    cursor_.pass();
   }
 
   // The device's copy is made just before the first step that reads it, while the steps before that are running.
   void place_given(ir::ArrayId array) {
-    const std::size_t bytes = walk_.bytes_in(array);
+    const std::size_t bytes = cursor_.bytes_in(array);
     if (bytes > 0 && space_.queue->uses_host_memory()) return;
     if (bytes > 0) uploads_.emplace(array, space_.frame[array].data);
-    walk_.provide_memory(array);
+    cursor_.provide_memory(array);
   }
 
   void upload(std::span<const ir::ArrayId> arrays) {
     for (const ir::ArrayId array : arrays) {
       if (const auto pending = uploads_.extract(array))
-        space_.queue->upload(space_.frame[array].data, pending.mapped(), walk_.bytes_in(array));
+        space_.queue->upload(space_.frame[array].data, pending.mapped(), cursor_.bytes_in(array));
     }
   }
 
   void place_result(ir::ArrayId array) {
-    walk_.measure(array);
+    cursor_.measure(array);
     const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
     if (output != program_.outputs.end()) {
       const Buffer& buffer = choose_buffer(output - program_.outputs.begin());
       space_.frame.arrays[slot(array)].data = buffer.mutable_data();
       if (buffer.size() > 0 && space_.queue->uses_host_memory()) return;
     }
-    walk_.provide_memory(array);
+    cursor_.provide_memory(array);
   }
 
   const Buffer& choose_buffer(std::size_t port) {
     const ir::Output& output = program_.outputs[port];
-    const auto [type, extents] = as_port(output, program_[output.array].type, walk_.extents_of(output.array));
+    const auto [type, extents] = as_port(output, program_[output.array].type, cursor_.extents_of(output.array));
     return results_.outputs[port].second = space_.ports.takes_in_place(port, output.name, extents)
                                                ? *space_.ports.outputs[port]
                                                : Buffer(type, {extents.begin(), extents.end()});
@@ -110,29 +110,29 @@ class Executor::Run {
   const Executor& executor_;
   const ir::Program& program_;
   Workspace& space_;
-  Walk walk_;
+  StepCursor cursor_;
   std::map<ir::ArrayId, const std::byte*> uploads_;  // Those still to be made.
   Results results_;
 };
 
-Executor::Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_borrow)
-    : device_(std::move(device)), script_(std::move(plan)) {
-  if (!device_->runs_opencl_c()) borrow_for_natives(may_borrow);
-  code_ = device_->compile(script_.plan);
+Executor::Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_use_opencl)
+    : device_(std::move(device)), prepared_(std::move(plan)) {
+  if (!device_->runs_opencl_c()) prepare_fallbacks(may_use_opencl);
+  code_ = device_->compile(prepared_.plan);
 }
 
-void Executor::borrow_for_natives(bool may_borrow) {
+void Executor::prepare_fallbacks(bool may_use_opencl) {
   std::shared_ptr<Device> opencl;
   for (std::size_t kernel = 0; kernel < plan().kernels.size(); ++kernel) {
     const auto* native = std::get_if<ir::Native>(&plan().kernels[kernel].collective);
     if (native == nullptr) continue;
-    if (!may_borrow) refuse("{}, so it runs only as written, on OpenCL; name that device, or none", native->reason);
+    if (!may_use_opencl) refuse("{}, so it runs only as written, on OpenCL; name that device, or none", native->reason);
     try {
       if (!opencl) opencl = open_device("opencl", {});
     } catch (const Error& error) {
       refuse("{}, so it runs only as written, on OpenCL; but {}", native->reason, error.what());
     }
-    borrowed_.emplace(kernel, std::make_unique<Borrowed>(plan().program, plan().kernels[kernel], opencl));
+    fallbacks_.emplace(kernel, std::make_unique<OpenClFallback>(plan().program, plan().kernels[kernel], opencl));
   }
 }
 

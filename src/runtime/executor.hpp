@@ -9,17 +9,17 @@
 #include <vector>
 
 #include "runtime/device.hpp"
-#include "runtime/script.hpp"
+#include "runtime/step_cursor.hpp"
 
 namespace weft::runtime {
 
-class Borrowed;
+class OpenClFallback;
 
 class Executor {
  public:
   /// Compiles a plan that was made for the device's machine. Where the device cannot run a Native kernel, it is refused
   /// unless OpenCL may be borrowed for it.
-  Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_borrow = false);
+  Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_use_opencl = false);
   ~Executor();
 
   /// Threads may call it at once. After a stop, it throws Cancelled in place of the next step.
@@ -27,8 +27,8 @@ class Executor {
   /// Frees the memory that is kept for later runs.
   void release_memory() const;
 
-  const Script& script() const { return script_; }
-  const compiler::Plan& plan() const { return script_.plan; }
+  const PreparedPlan& prepared() const { return prepared_; }
+  const compiler::Plan& plan() const { return prepared_.plan; }
   const Device& device() const { return *device_; }
   const Code& code() const { return *code_; }
 
@@ -36,11 +36,11 @@ class Executor {
   struct Workspace;
   class Run;
 
-  void borrow_for_natives(bool may_borrow);
+  void prepare_fallbacks(bool may_use_opencl);
 
   std::shared_ptr<Device> device_;
-  Script script_;
-  std::map<std::size_t, std::unique_ptr<Borrowed>> borrowed_;  // By kernel.
+  PreparedPlan prepared_;
+  std::map<std::size_t, std::unique_ptr<OpenClFallback>> fallbacks_;  // By kernel.
   std::unique_ptr<Code> code_;
 
   mutable std::mutex mutex_;

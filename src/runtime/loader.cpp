@@ -10,6 +10,7 @@
 
 #include "base/environment.hpp"
 #include "base/errors.hpp"
+#include "base/library.hpp"
 #include "base/text.hpp"
 
 namespace weft::runtime {
@@ -55,12 +56,6 @@ int count_devices(const fs::path& module) {
 }
 
 }  // namespace
-
-fs::path module_folder() {
-  Dl_info library{};
-  if (dladdr(reinterpret_cast<const void*>(&device_folders), &library) == 0) bug("the library cannot find itself");
-  return fs::path(library.dli_fname).parent_path() / "weft";
-}
 
 std::vector<std::string> installed_devices() {
   std::vector<std::string> names;

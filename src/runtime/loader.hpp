@@ -10,9 +10,6 @@
 
 namespace weft::runtime {
 
-/// `weft`, beside the library.
-std::filesystem::path module_folder();
-
 /// In alphabetical order.
 std::vector<std::string> installed_devices();
 

@@ -16,7 +16,7 @@ BUILD = Path(os.environ["WEFT_BUILD"])
 PAIRS = np.arange(8, dtype="float32").reshape(4, 2)
 
 # `serve` starts a server on loopback, waits until it listens, and sets `port`.
-# The ranks of `mpirun` speak over loopback and shared memory alone, as in tests/cluster/launch.hpp.
+# The ranks of `mpirun` speak over loopback and shared memory alone, as in tests/services/cluster/launch.hpp.
 PRELUDE = """
 set -euo pipefail
 serve() {

@@ -18,7 +18,7 @@ TEST_F(Formats, ExtensionsTakeAnyLetterCase) {
 TEST_F(Formats, NamesWhatIsNotAFile) {
   EXPECT_REFUSED(read_array(scratch / "absent.npy"), "absent.npy: No such file or directory");
   EXPECT_REFUSED(read_array(scratch.folder()), "it is a folder");
-  for (const char* name : {"a.npy", "a.png", "a.pqr", "a.mzML", "a.csv", "a.npz", "a.jpg"}) {
+  for (const char* name : {"a.npy", "a.png", "a.pqr", "a.csv", "a.npz", "a.jpg"}) {
     EXPECT_REFUSED(read(name, ""), std::string(name) + ": the file is empty");
   }
 }

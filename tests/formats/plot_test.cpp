@@ -3,8 +3,8 @@
 #include <random>
 
 #include "fixtures.hpp"
-#include "formats/plot_trace.hpp"
-#include "formats/xml_reader.hpp"
+#include "formats/svg/trace.hpp"
+#include "formats/xml/reader.hpp"
 
 namespace weft::formats {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "fixtures.hpp"
-#include "formats/colour_map.hpp"
+#include "formats/image/colour_map.hpp"
 
 namespace weft::formats {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/kernel_cache.hpp"
+#include "base/kernel_cache.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,6 @@ namespace weft::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using runtime::KernelCache;
 
 std::size_t compiled_with(const fs::path& cache) {
   const Executable ramp = compile(Program({}, {{"y", iota(100) * 3}}), Device("cpu", {.cache = cache}));

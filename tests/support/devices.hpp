@@ -35,7 +35,7 @@ class Variables {
   List before_;
 };
 
-/// "cuda" runs on a stand-in for the driver (tests/gpu/cuda_double).
+/// "cuda" runs on a stand-in for the driver (tests/backends/gpu/cuda_double).
 struct DeviceCase {
   std::string name;
   int vector_bits = 0;

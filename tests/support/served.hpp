@@ -11,7 +11,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/process.hpp"
-#include "client/connection.hpp"
+#include "services/client/connection.hpp"
 
 namespace weft::testing {
 
@@ -31,9 +31,9 @@ class Socket {
  public:
   /// `from` is an address of loopback.
   explicit Socket(int port, const char* from = "127.0.0.1") : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-    const timeval patience{120, 0};
+    const timeval timeout{120, 0};
     for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
-      setsockopt(socket_.get(), SOL_SOCKET, option, &patience, sizeof patience);
+      setsockopt(socket_.get(), SOL_SOCKET, option, &timeout, sizeof timeout);
     const sockaddr_in own{AF_INET, 0, {inet_addr(from)}};
     const sockaddr_in peer{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
     is_broken = bind(socket_.get(), reinterpret_cast<const sockaddr*>(&own), sizeof own) != 0 ||

@@ -1,11 +1,10 @@
 #include "gpu_check/samples.hpp"
+#include "programs/catalog.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <random>
-
-#include "catalog/catalog.hpp"
 
 namespace weft::check {
 namespace {
@@ -29,8 +28,8 @@ Buffer noise(const Extents& extents, double limit = 1) {
 
 Sample standard(const std::string& name, const std::vector<Buffer>& inputs,
                 const std::vector<std::string>& settings = {}) {
-  const catalog::Entry entry = catalog::find_entry(name);
-  std::vector<catalog::Given> types;
+  const catalog::Entry entry = programs::find_entry(name);
+  std::vector<catalog::InputType> types;
   for (const Buffer& input : inputs) types.push_back({input.dtype(), input.extents()});
   catalog::Instance instance = catalog::instantiate(entry, types, {entry.parameters, settings});
   for (std::size_t k = 0; k < inputs.size(); ++k) instance.parameters.emplace_back(entry.inputs[k].name, inputs[k]);

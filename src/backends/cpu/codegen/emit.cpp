@@ -1,0 +1,124 @@
+// A box is covered in sweeps of ever narrower blocks: whole ones first, and at last the lanes left over, masked.
+#include "backends/cpu/codegen/emit.hpp"
+
+#include <algorithm>
+
+#include "backends/cpu/codegen/block.hpp"
+#include "backends/cpu/codegen/counted_loop.hpp"
+#include "backends/cpu/codegen/memory.hpp"
+
+namespace weft::cpu {
+namespace {
+
+using llvm::Value;
+
+struct Sweep {
+  int rows;
+  int vectors;
+  bool masked;
+  Value* begin;  // Along the lane axis.
+  Value* end;
+};
+
+class FunctionEmitter {
+ public:
+  FunctionEmitter(llvm::Function* function, const Nest& nest, const Target& target)
+      : builder_(llvm::BasicBlock::Create(function->getContext(), "", function)),
+        nest_(nest),
+        layout_(nest.signature.layout),
+        target_(target) {
+    for (std::size_t place = 0; place < nest.signature.size; ++place) {
+      const bool is_address = std::ranges::binary_search(nest.signature.operands, place);
+      llvm::Type* const type = is_address ? static_cast<llvm::Type*>(builder_.getPtrTy()) : builder_.getInt64Ty();
+      arguments_.push_back(
+          builder_.CreateLoad(type, builder_.CreateConstGEP1_64(builder_.getInt64Ty(), function->getArg(0), place)));
+    }
+  }
+
+  void emit() {
+    if (layout_.lane_axis == Layout::none) {
+      emit_block(builder_, nest_, target_, arguments_, {1, 1, nullptr, {}});
+    } else {
+      emit_sweeps();
+    }
+    builder_.CreateRetVoid();
+  }
+
+ private:
+  Value* begin(int axis) const { return arguments_[Signature::begin(axis)]; }
+  Value* end(int axis) const { return arguments_[Signature::end(axis)]; }
+  Value* length(int axis) { return builder_.CreateSub(end(axis), begin(axis)); }
+
+  void emit_sweeps() {
+    Value* done = begin(layout_.lane_axis);
+    const auto sweep_to = [&](Value* stop, int rows, int vectors, bool masked) {
+      if (rows > 1)
+        stop = builder_.CreateSelect(builder_.CreateICmpSLT(length(layout_.row_axis), builder_.getInt64(rows)), done,
+                                     stop);
+      emit_sweep({rows, vectors, masked, done, stop});
+      done = stop;
+    };
+    const auto sweep_whole = [&](int rows, int vectors) {
+      Value* const left = builder_.CreateSub(end(layout_.lane_axis), done);
+      sweep_to(builder_.CreateAdd(done, builder_.CreateAnd(left, -std::int64_t{layout_.lanes} * vectors)), rows,
+               vectors, false);
+    };
+    if (!nest_.is_small) sweep_whole(layout_.rows, layout_.vectors);
+    if (layout_.tail_rows > layout_.rows && layout_.vectors > 2) sweep_whole(2, layout_.vectors / 2);
+    if (layout_.tail_rows > 1) sweep_to(end(layout_.lane_axis), layout_.tail_rows, 1, true);
+    sweep_to(end(layout_.lane_axis), 1, 1, true);
+  }
+
+  void emit_sweep(const Sweep& sweep) {
+    std::vector<CountedLoop> loops;
+    // A loop of one iteration or none, which skips the outer loops of an empty sweep.
+    loops.emplace_back(builder_, builder_.getInt64(0),
+                       builder_.CreateZExt(builder_.CreateICmpSLT(sweep.begin, sweep.end), builder_.getInt64Ty()), 1);
+    Block block{sweep.rows, sweep.vectors, nullptr, std::vector<Value*>(nest_.rank)};
+    for (int axis = 0; axis < layout_.lane_axis; ++axis) {
+      if ((layout_.unrolled & ir::axis_bit(axis)) != 0) continue;
+      const int step = axis == layout_.row_axis ? sweep.rows : 1;
+      block.index[axis] = loops.emplace_back(builder_, begin(axis), end(axis), step).counter();
+      // The last block of rows moves back to fit, and computes some again.
+      if (step > 1)
+        block.index[axis] = smaller(block.index[axis], builder_.CreateSub(end(axis), builder_.getInt64(step)));
+    }
+    Value* const first = loops.emplace_back(builder_, sweep.begin, sweep.end, layout_.lanes * sweep.vectors).counter();
+    block.index[layout_.lane_axis] = first;
+    if (sweep.masked) block.mask = first_lanes(builder_.CreateSub(sweep.end, first));
+    emit_block(builder_, nest_, target_, arguments_, block);
+    for (; !loops.empty(); loops.pop_back()) loops.back().close();
+  }
+
+  Value* smaller(Value* a, Value* b) { return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b); }
+
+  Value* first_lanes(Value* count) {
+    llvm::Type* const type = builder_.getIntNTy(target_.vector_bits / layout_.lanes);
+    Value* const narrow = builder_.CreateTrunc(smaller(count, builder_.getInt64(layout_.lanes)), type);
+    return builder_.CreateICmpSLT(Memory(builder_, layout_.lanes, nullptr).ramp(type, 1),
+                                  builder_.CreateVectorSplat(layout_.lanes, narrow));
+  }
+
+  llvm::IRBuilder<> builder_;
+  const Nest& nest_;
+  const Layout& layout_;
+  const Target& target_;
+  std::vector<Value*> arguments_;
+};
+
+}  // namespace
+
+llvm::Function* emit_function(llvm::Module& module, const Nest& nest, const Target& target) {
+  llvm::LLVMContext& context = module.getContext();
+  auto* const type =
+      llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::get(context, 0)}, false);
+  llvm::Function* const function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, "stage", module);
+  function->setDoesNotThrow();
+  // Without these, LLVM splits 512-bit vectors in two on processors that it believes prefer that.
+  function->addFnAttr("min-legal-vector-width", std::to_string(target.vector_bits));
+  function->addFnAttr("prefer-vector-width", std::to_string(target.vector_bits));
+  FunctionEmitter(function, nest, target).emit();
+  return function;
+}
+
+}  // namespace weft::cpu

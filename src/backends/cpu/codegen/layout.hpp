@@ -1,0 +1,37 @@
+// How a stage's axes are laid onto vector lanes and registers.
+#pragma once
+
+#include <algorithm>
+
+#include "backends/cpu/codegen/target.hpp"
+#include "compiler/plan.hpp"
+
+namespace weft::cpu {
+
+/// One iteration of a stage's innermost loop computes a block: `rows` positions along the row axis, by `vectors`
+/// vectors of `lanes` positions along the lane axis, by every position of the unrolled axes. The block's elements share
+/// their loads and whatever else they have in common, and give the processor independent chains of work.
+struct Layout {
+  static constexpr int none = compiler::Window::no_axis;
+
+  int lane_axis = none;
+  int row_axis = none;
+  ir::AxisSet unrolled = 0;
+  /// The axes from this one to the lane axis may be run as one long lane axis, where memory is dense across them.
+  int merge_from = none;
+  int lanes = 1;
+  int vectors = 1;
+  int rows = 1;
+  /// The lanes left over at the end of a row go one vector at a time. Through a loop, one vector would wait on its own
+  /// last result, so this many rows go together.
+  int tail_rows = 1;
+
+  /// The positions along an axis that fill whole blocks. The lanes lie along the last long axis, or are merged with it.
+  int granule(int axis, ir::AxisSet long_axes) const {
+    return long_axes >> axis == 1 ? lanes * vectors : axis == row_axis ? std::max(rows, tail_rows) : 1;
+  }
+};
+
+Layout choose_layout(const ir::Program& program, const compiler::Stage& stage, const Target& target);
+
+}  // namespace weft::cpu

@@ -1,0 +1,36 @@
+// A kernel with its machine code.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backends/cpu/codegen/signature.hpp"
+#include "backends/cpu/fourier/transform.hpp"
+
+namespace weft::cpu {
+
+struct CompiledStage {
+  struct Source {
+    std::size_t stage;
+    std::size_t result;
+  };
+
+  StageFunction function = nullptr;
+  Signature signature;
+  ir::AxisSet long_axes = 0;
+  std::vector<std::optional<Source>> sources;  // For each access, unless its array is stored.
+  std::vector<std::size_t> slots;              // For each result that is not stored, its scratch buffer.
+};
+
+struct CompiledKernel {
+  /// Finds the sources and assigns the slots. The functions and signatures are left to the caller.
+  CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int vector_bits);
+
+  const ir::Program& program;
+  const compiler::Kernel& kernel;
+  std::vector<CompiledStage> stages;
+  std::vector<std::size_t> slot_element_sizes;
+  std::unique_ptr<fourier::Transforms> transforms;
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,43 @@
+// A kernel's shapes and windows as numbers, for one launch.
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/run/compiled_kernel.hpp"
+#include "backends/cpu/run/region.hpp"
+
+namespace weft::cpu {
+
+struct AccessGeometry {
+  const compiler::Access* access;
+  std::size_t element_size;
+  ir::AxisSet long_axes;
+  Point extents;  // The array's.
+  Point low;
+  Point high;
+
+  /// The positions that a span of the window's stage axis reads along one axis of the array, before the edge rule.
+  Span window(std::size_t axis, Span stage_span) const;
+  Box window(const Box& box) const;
+};
+
+struct StageGeometry {
+  std::size_t rank;
+  Point extents;
+  Box interior;  // Where no window that follows an axis passes an edge.
+  std::vector<AccessGeometry> accesses;
+};
+
+struct Geometry {
+  Geometry(const CompiledKernel& of, const ir::Frame& in);
+
+  const StageGeometry& root() const { return stages.back(); }
+
+  const CompiledKernel& compiled;
+  const ir::Frame& frame;
+  std::vector<StageGeometry> stages;
+  std::int64_t elements = 0;  // Of the last stage.
+  double work = 0;            // For each of those, over all stages.
+};
+
+}  // namespace weft::cpu

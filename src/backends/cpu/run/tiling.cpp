@@ -1,0 +1,132 @@
+#include "backends/cpu/run/tiling.hpp"
+
+#include <bit>
+#include <numeric>
+
+namespace weft::cpu {
+namespace {
+
+// A tile's scratch and its rows of input and output should share the second-level cache; a tile that goes straight into
+// a reduction should stay in the first.
+constexpr std::int64_t tile_bytes = 384 << 10;
+constexpr std::int64_t streamed_bytes_per_element = 8;
+constexpr std::int64_t reduced_tile_elements = 4096;
+constexpr std::int64_t max_window_elements = 128 << 10;
+// Operations in a tile: enough to hide its set-up, and few enough to balance.
+constexpr double tile_work = 1 << 23;
+// How many times its halo a tile is long, at least.
+constexpr std::int64_t inner_halo_factor = 8;
+constexpr std::int64_t outer_halo_factor = 4;
+constexpr std::int64_t min_row_length = 256;
+constexpr std::int64_t reduced_rows = 8;
+constexpr std::int64_t transposed_rows = 64;
+
+// What the stages ask of a tile, for each of its axes.
+struct Demands {
+  Point granule;
+  Point staged_halo{};  // Computed again by each tile.
+  Point read_halo{};    // Only read again.
+  ir::AxisSet transposed = 0;
+
+  explicit Demands(const Geometry& geometry) {
+    granule.fill(1);
+    // A tile of one row would do nothing for a reduction down the columns.
+    if (const auto* reduce = std::get_if<ir::Reduce>(&geometry.compiled.kernel.collective))
+      granule[reduce->end_axis - 1] = reduced_rows;
+    for (std::size_t number = 0; number < geometry.stages.size(); ++number) {
+      const std::vector<compiler::Halo>& halo = geometry.compiled.kernel.stages[number].halo;
+      const CompiledStage& stage = geometry.compiled.stages[number];
+      const Layout& layout = stage.signature.layout;
+      for (int axis = 0; axis < std::ssize(halo); ++axis) {
+        const int tile_axis = halo[axis].tile_axis;
+        if (tile_axis == Layout::none) continue;
+        const bool is_innermost = stage.long_axes >> (axis + 1) == 0;
+        raise(granule[tile_axis], layout.granule(axis, stage.long_axes));
+        raise(staged_halo[tile_axis], halo[axis].high - halo[axis].low);
+        for (const AccessGeometry& access : geometry.stages[number].accesses)
+          note(access, axis, tile_axis, is_innermost);
+      }
+    }
+  }
+
+ private:
+  static void raise(std::int64_t& value, std::int64_t floor) { value = std::max(value, floor); }
+
+  void note(const AccessGeometry& access, int stage_axis, int tile_axis, bool is_innermost) {
+    for (std::size_t axis = 0; axis < access.access->windows.size(); ++axis) {
+      if (access.access->windows[axis].axis != stage_axis) continue;
+      raise(read_halo[tile_axis], access.high[axis] - access.low[axis]);
+      const bool runs_along_memory = access.long_axes >> axis == 1;
+      if (runs_along_memory && !is_innermost && std::popcount(access.long_axes) > 1)
+        transposed |= ir::axis_bit(tile_axis);
+    }
+  }
+};
+
+std::int64_t target_elements(const Geometry& geometry) {
+  const CompiledKernel& compiled = geometry.compiled;
+  const auto scratch =
+      static_cast<std::int64_t>(std::reduce(compiled.slot_element_sizes.begin(), compiled.slot_element_sizes.end()));
+  const bool only_reduces = compiled.kernel.collective.index() != 0 && compiled.stages.size() == 1;
+  const std::int64_t by_memory =
+      only_reduces ? reduced_tile_elements : tile_bytes / (scratch + streamed_bytes_per_element);
+  return std::min(by_memory, static_cast<std::int64_t>(tile_work / geometry.work));
+}
+
+}  // namespace
+
+std::int64_t Tiling::count(ir::AxisSet axes) const {
+  std::int64_t total = 1;
+  for (std::size_t axis = 0; axis < rank; ++axis) total *= (axes & ir::axis_bit(axis)) != 0 ? counts[axis] : 1;
+  return total;
+}
+
+void Tiling::place(std::int64_t number, Box& box, ir::AxisSet axes) const {
+  for (std::size_t k = 0; k < rank; ++k) {
+    const std::size_t axis = column_major ? k : rank - 1 - k;
+    if ((axes & ir::axis_bit(axis)) == 0) continue;
+    const std::int64_t begin = number % counts[axis] * sizes[axis];
+    box[axis] = {begin, std::min(begin + sizes[axis], extents[axis])};
+    number /= counts[axis];
+  }
+}
+
+// Each axis starts at the least that the stages demand. Then the tile grows to its target, along memory first.
+Tiling choose_tiling(const Geometry& geometry) {
+  Tiling tiling{geometry.root().rank, geometry.root().extents};
+  const Demands demands(geometry);
+  const ir::AxisSet tiled = geometry.compiled.stages.back().long_axes;
+  const auto is_tiled = [&](std::size_t axis) { return (tiled & ir::axis_bit(axis)) != 0; };
+  const auto is_innermost = [&](std::size_t axis) { return tiled >> axis == 1; };
+
+  std::int64_t volume = 1;
+  double window_rows = 1;
+  for (std::size_t axis = 0; axis < tiling.rank; ++axis) {
+    const std::int64_t for_halo =
+        demands.staged_halo[axis] * (is_innermost(axis) ? inner_halo_factor : outer_halo_factor);
+    const std::int64_t for_transpose = (demands.transposed & ir::axis_bit(axis)) != 0 ? transposed_rows : 1;
+    const std::int64_t least = round_up(std::max(for_halo, for_transpose), demands.granule[axis]);
+    tiling.sizes[axis] = is_tiled(axis) ? std::min(least, tiling.extents[axis]) : tiling.extents[axis];
+    volume *= tiling.sizes[axis];
+    if (is_innermost(axis)) continue;
+    window_rows *= static_cast<double>(tiling.sizes[axis] + demands.read_halo[axis]);
+    tiling.column_major = tiling.column_major || (is_tiled(axis) && demands.read_halo[axis] > 0);
+  }
+  const auto by_window = static_cast<std::int64_t>(max_window_elements / window_rows);
+  const std::int64_t longest_row = demands.transposed != 0 ? transposed_rows : std::max(by_window, min_row_length);
+
+  const std::int64_t target = target_elements(geometry);
+  for (std::size_t axis = tiling.rank; axis-- > 0;) {
+    std::int64_t& size = tiling.sizes[axis];
+    const std::int64_t extent = tiling.extents[axis];
+    volume /= size;
+    const std::int64_t room = is_innermost(axis) ? std::min(target / volume, longest_row) : target / volume;
+    const std::int64_t pieces = ceil_divide(extent, std::max(size, room));
+    size = std::min(round_up(ceil_divide(extent, pieces), demands.granule[axis]), extent);
+    tiling.counts[axis] = ceil_divide(extent, size);
+    volume *= size;
+  }
+  return tiling;
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,27 @@
+// Cutting a launch into tiles. The cut depends on the shapes alone, never on the threads.
+#pragma once
+
+#include <array>
+
+#include "backends/cpu/run/geometry.hpp"
+
+namespace weft::cpu {
+
+struct Tiling {
+  std::size_t rank = 0;
+  Point extents{};
+  Point sizes{};
+  Point counts{};
+  /// Tiles follow one another down the outer axes, since each then reads rows that the last has left in the cache.
+  bool column_major = false;
+
+  /// The number of tiles across some axes.
+  std::int64_t count(ir::AxisSet axes = ~0U) const;
+  /// Sets those axes of the box to tile `number` of them.
+  void place(std::int64_t number, Box& box, ir::AxisSet axes = ~0U) const;
+};
+
+/// For a launch that has elements.
+Tiling choose_tiling(const Geometry& geometry);
+
+}  // namespace weft::cpu

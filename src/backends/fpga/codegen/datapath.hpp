@@ -1,0 +1,26 @@
+// A core's circuit as Verilog, with the delays that make each node's operands meet.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/fpga/codegen/core.hpp"
+
+namespace weft::fpga {
+
+struct Datapath {
+  /// It reads the signals of the shell (verilog.cpp), and drives `results`, `is_kept`, `ends` and `again`.
+  std::string text;
+  std::vector<std::string> partly_used;  // Signals, which the linter must be told of.
+};
+
+/// `graph` is the program's.
+Datapath write_datapath(const ir::Graph& graph, const Core& core);
+
+/// "[31:0] ", or nothing for one bit.
+std::string bit_range(std::size_t width);
+
+/// The items with commas between, on as many lines as they need.
+std::string wrapped(const std::vector<std::string>& items);
+
+}  // namespace weft::fpga

@@ -1,0 +1,35 @@
+// A chain as expressions of the position of its scan: one for each lane, and for each place on the short axes.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "backends/fpga/codegen/chain.hpp"
+#include "backends/fpga/codegen/core.hpp"
+
+namespace weft::fpga {
+
+/// A value that the pipeline had some positions earlier on each axis of the scan.
+struct Lookback {
+  ir::Expr source;
+  bool is_streamed;  // If so, the source is a load that comes in as a field.
+  ir::Point steps{};
+};
+
+/// In the program's graph, and legal. An `index` node is now an axis of the scan.
+struct Unfolded {
+  std::vector<ir::Expr> results;  // Beside the core's outlets.
+  /// For every load of one of the chain's stages, and for streamed loads where there are no loops.
+  std::unordered_map<ir::Expr, Lookback> lookbacks;
+};
+
+/// Sets the core's axes, lead and outlets too.
+Unfolded unfold(ir::Program& program, const Chain& chain, Core& core);
+
+/// Whether all elements have the same value, so that the host can put it in a register.
+inline bool is_uniform(const ir::Node& node) { return node.axes == 0 && node.loops.empty(); }
+
+/// Whether the host can tell from the position of the scan where the load reads, and so stream it.
+bool is_streamed(const ir::Graph& graph, ir::Expr load);
+
+}  // namespace weft::fpga

@@ -1,0 +1,29 @@
+// A core as a Verilog module.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/fpga/codegen/core.hpp"
+
+namespace weft::fpga {
+
+struct Port {
+  std::string name;
+  std::size_t width;
+  bool is_input;
+};
+
+constexpr std::string_view output_stream = "m_axis_out";
+
+/// What the ports of each input stream begin with: those of the tables, and then the others.
+std::vector<std::string> input_streams(const Core& core);
+
+/// `graph` is the program's.
+std::vector<Port> ports_of(const ir::Graph& graph, const Core& core);
+
+/// It holds nothing of the program but the circuit, so kernels that do the same to other arrays give the same text.
+std::string write_verilog(const ir::Graph& graph, const Core& core, std::string_view name);
+
+}  // namespace weft::fpga

@@ -1,0 +1,19 @@
+// The test bench of an export.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "backends/fpga/export/test_vectors.hpp"
+#include "weft/source.hpp"
+
+namespace weft::fpga {
+
+constexpr std::string_view bench_folder = "bench/";
+
+/// The module NAME_bench, one for each core that has vectors, and the vectors. The names have no folder.
+std::vector<SourceFile> write_bench(const Design& design, const std::string& name,
+                                    const std::map<const Part*, Vectors>& vectors);
+
+}  // namespace weft::fpga

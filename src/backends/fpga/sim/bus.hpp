@@ -1,0 +1,20 @@
+// The other end of a simulated core's AXI ports.
+#pragma once
+
+#include <cstdint>
+
+#include "backends/fpga/codegen/traffic.hpp"
+#include "backends/fpga/sim/model.hpp"
+
+namespace weft::fpga {
+
+/// As the core's own registers tell them.
+struct Counts {
+  std::uint64_t cycles;
+  std::uint64_t passes;
+};
+
+/// Runs the core once, and fills the traffic's output. In each cycle, each stream stalls with the chance `stalls`.
+Counts drive(Model& model, const Core& core, Traffic& traffic, double stalls);
+
+}  // namespace weft::fpga

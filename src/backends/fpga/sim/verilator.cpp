@@ -1,0 +1,215 @@
+#include "backends/fpga/sim/verilator.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "backends/fpga/codegen/library.hpp"
+#include "base/cores.hpp"
+#include "base/environment.hpp"
+#include "base/errors.hpp"
+#include "base/hash.hpp"
+#include "base/process.hpp"
+#include "base/source_text.hpp"
+#include "base/temporary_folder.hpp"
+#include "base/text.hpp"
+
+namespace weft::fpga {
+namespace {
+
+namespace fs = std::filesystem;
+using Command = std::vector<std::string>;
+
+constexpr std::chrono::hours build_time_limit(2);
+
+// Registers start with random bits, as they may on a chip. Small functions keep the compiler's time linear.
+constexpr std::string_view verilator_flags =
+    "--cc -Wno-lint --x-initial unique --x-assign fast --no-decoration --output-split-cfuncs 300 -y rtl";
+constexpr std::string_view compiler_flags = "-std=c++17 -O1 -fPIC -fvisibility=hidden -w -c";
+
+constexpr std::string_view runtime_source = R"(#include "verilated.cpp"
+#include "verilated_threads.cpp"
+double sc_time_stamp() { return 0; }
+)";
+
+constexpr std::string_view glue_form = R"(#include "$class.h"
+namespace {
+struct Context$class : VerilatedContext {
+  Context$class() { threads(1), randReset(2), randSeed(1), Verilated::threadContextp(this); }
+};
+struct Model$class {
+  Context$class context;
+  $class core{&context};
+};
+}
+#pragma GCC visibility push(default)
+extern "C" void* create_$class(void** ports) {
+  auto* model = new Model$class;
+$ports  return model;
+}
+extern "C" void evaluate_$class(void* model) {
+  Verilated::threadContextp(&static_cast<Model$class*>(model)->context);
+  static_cast<Model$class*>(model)->core.eval();
+}
+extern "C" void destroy_$class(void* model) {
+  Verilated::threadContextp(&static_cast<Model$class*>(model)->context);
+  delete static_cast<Model$class*>(model);
+}
+#pragma GCC visibility pop
+)";
+
+std::string class_name(std::size_t module) { return fmt::format("V{}x", module); }
+
+std::string glue_for(const Module& module, std::size_t number) {
+  std::string ports;
+  for (const Port& port : module.ports) ports += fmt::format("  *ports++ = &model->core.{};\n", port.name);
+  return fill(glue_form, {{"class", class_name(number)}, {"ports", ports}});
+}
+
+std::string version_of(const std::string& tool, std::string_view mend) {
+  try {
+    return output_of({{tool, "--version"}}, build_time_limit);
+  } catch (const RunError& error) {
+    fail("fpga-sim needs {}: {}", mend, error.what());
+  }
+}
+
+Command joined(Command command, const Command& more) {
+  command.insert(command.end(), more.begin(), more.end());
+  return command;
+}
+
+// The file has a name of its own, so the loader cannot take it for another that it has open.
+Simulator load(const std::string& code, std::size_t modules) {
+  const TemporaryFolder folder;
+  folder.write("cores.so", code);
+  void* const library = dlopen((folder.path() / "cores.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) fail("the simulation of an FPGA cannot be loaded: {}", dlerror());
+  Simulator simulator{{library, dlclose}, std::vector<Entries>(modules)};
+  for (std::size_t k = 0; k < modules; ++k) {
+    const auto bind = [&]<class Function>(Function*& function, const char* name) {
+      function = reinterpret_cast<Function*>(dlsym(library, (name + class_name(k)).c_str()));
+      if (function == nullptr) bug("a simulation has no {}{}", name, class_name(k));
+    };
+    bind(simulator.entries[k].create, "create_");
+    bind(simulator.entries[k].evaluate, "evaluate_");
+    bind(simulator.entries[k].destroy, "destroy_");
+  }
+  return simulator;
+}
+
+}  // namespace
+
+class Verilator::Build {
+ public:
+  explicit Build(const Verilator& tools)
+      : tools_(tools),
+        include_(fs::path(output_of({{"verilator", "--getenv", "VERILATOR_ROOT"}}, build_time_limit)) / "include") {}
+
+  std::string run(std::span<const Module> modules, std::span<const SourceFile> files) const {
+    for (const SourceFile& file : files) folder_.write("rtl/" + file.name, file.text);
+    std::vector<Command> commands;
+    for (std::size_t k = 0; k < modules.size(); ++k) {
+      const std::string name = class_name(k);
+      folder_.write(fs::path("models") / (name + "_glue.cpp"), glue_for(modules[k], k));
+      commands.push_back(joined(words_in(fmt::format("verilator {} --Mdir models", verilator_flags)),
+                                {"--prefix", name, "rtl/" + name + ".v"}));
+    }
+    run_all(commands);
+
+    const std::string runtime_key =
+        fingerprint(fmt::format("{}{}{}", tools_.versions_, compiler_flags, runtime_source));
+    const std::optional<std::string> runtime = tools_.cache_.find(runtime_key);
+    folder_.write(runtime ? "runtime.o" : "runtime.cpp", runtime.value_or(std::string(runtime_source)));
+    commands.clear();
+    if (!runtime) commands.push_back(compile("runtime"));
+    Command link{tools_.compiler_, "-shared", "-pthread", "-s", "-o", "cores.so", "runtime.o"};
+    for (const std::string& unit : write_units()) {
+      commands.push_back(compile(unit));
+      link.push_back(unit + ".o");
+    }
+    run_all(commands);
+    if (!runtime) tools_.cache_.store(runtime_key, folder_.read("runtime.o"));
+    run_all({link});
+    return folder_.read("cores.so");
+  }
+
+ private:
+  // Verilator's headers take longer to compile than a small core, so the sources are dealt into few units.
+  std::vector<std::string> write_units() const {
+    constexpr std::uintmax_t bytes_worth_a_unit = 200'000;
+    std::vector<std::pair<std::uintmax_t, fs::path>> sources;
+    std::uintmax_t total = 0;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_.path() / "models")) {
+      if (entry.path().extension() == ".cpp")
+        total += sources.emplace_back(entry.file_size(), entry.path().filename()).first;
+    }
+    std::ranges::sort(sources, std::greater());
+    std::vector<std::pair<std::uintmax_t, std::string>> units(
+        std::min<std::uintmax_t>(tools_.threads_, 1 + total / bytes_worth_a_unit));
+    for (const auto& [size, file] : sources) {
+      auto& [load, text] = *std::ranges::min_element(units);
+      load += size;
+      text += fmt::format("#include \"models/{}\"\n", file.string());
+    }
+    std::vector<std::string> names;
+    for (const auto& [load, text] : units)
+      folder_.write(names.emplace_back(fmt::format("unit{}", names.size())) + ".cpp", text);
+    return names;
+  }
+
+  Command compile(const std::string& unit) const {
+    return joined(joined({tools_.compiler_}, words_in(std::string(compiler_flags))),
+                  {"-I", include_.string(), "-I", (include_ / "vltstd").string(), unit + ".cpp"});
+  }
+
+  void run_all(const std::vector<Command>& commands) const {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t k = next++; k < commands.size(); k = next++)
+        output_of({.command = commands[k], .folder = folder_.path()}, build_time_limit);
+    };
+    std::vector<std::future<void>> workers(std::min<std::size_t>(tools_.threads_, commands.size()));
+    for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+    for (std::future<void>& worker : workers) worker.get();
+  }
+
+  const Verilator& tools_;
+  fs::path include_;
+  TemporaryFolder folder_;
+};
+
+Verilator::Verilator(const DeviceOptions& options)
+    : cache_(options.cache),
+      threads_(options.threads > 0 ? options.threads : static_cast<int>(allowed_cores().size())),
+      compiler_(environment("WEFT_FPGA_CXX").value_or("c++")),
+      versions_(version_of("verilator", "Verilator 5")) {
+  versions_ += "\n" + version_of(compiler_, "a C++ compiler, as c++ or in WEFT_FPGA_CXX");
+  if (const std::vector<std::string> words = words_in(versions_); std::atoi(words.at(1).c_str()) < 5)
+    fail("fpga-sim needs Verilator 5, not {}", words[1]);
+}
+
+std::string Verilator::name() const { return "Verilator " + words_in(versions_).at(1); }
+
+Simulator Verilator::build(std::span<const Module> modules) const {
+  if (modules.empty()) return {};
+  std::vector<SourceFile> files;
+  for (const Module& module : modules) files.push_back({class_name(files.size()) + ".v", module.text});
+  std::ranges::copy(library_for(files), std::back_inserter(files));
+  std::string recipe = fmt::format("{}{}{}{}{}", versions_, verilator_flags, compiler_flags, runtime_source, glue_form);
+  for (const SourceFile& file : files) recipe += file.text;
+
+  const std::string key = fingerprint(recipe);
+  if (const std::optional<std::string> cached = cache_.find(key)) return load(*cached, modules.size());
+  const std::string code = Build(*this).run(modules, files);
+  cache_.store(key, code);
+  cache_.trim();
+  Simulator simulator = load(code, modules.size());
+  simulator.was_cached = false;
+  return simulator;
+}
+
+}  // namespace weft::fpga

@@ -1,0 +1,314 @@
+// A kernel of Maps. Neighbouring threads take neighbouring elements, so their reads and writes coalesce.
+//
+// With one stage, all the threads are spread over the whole array. With more, each group takes a tile, and goes through
+// the stages with a barrier after each.
+#include <algorithm>
+#include <ranges>
+
+#include "backends/gpu/codegen/addressing.hpp"
+#include "backends/gpu/codegen/kernels.hpp"
+#include "backends/gpu/codegen/operators.hpp"
+#include "backends/gpu/codegen/values.hpp"
+#include "compiler/halo.hpp"
+#include "compiler/measure.hpp"
+#include "ir/rewrite.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::gpu {
+namespace {
+
+using compiler::Stage;
+using ir::AxisSet;
+using ir::Expr;
+
+constexpr std::int64_t max_unrolled_copies = 64;
+constexpr std::int64_t max_unrolled_size = 2000;
+constexpr std::size_t last_place_index = 2 * ir::max_rank;
+
+// The least tile that the planner reckoned with, doubled along the two innermost axes while there is room.
+ir::Point choose_tile(const Script& script) {
+  const ir::Graph& graph = script.program.graph;
+  const AxisSet tiled = compiler::long_axes(graph, script.kernel.stages.back().shape);
+  const int inner = compiler::innermost(tiled);
+  const int outer = std::popcount(tiled) > 1 ? compiler::innermost(tiled & ~ir::axis_bit(inner)) : inner;
+  ir::Point tile = compiler::least_tile(tiled);
+  for (int round = 0; round < (script.schedule.is_serial() ? 4 : 1) && tiled != 0; ++round) {
+    ir::Point larger = tile;
+    larger[round == 0 ? outer : inner] *= 2;
+    if (compiler::local_bytes(script.program, script.kernel, larger) <= script.schedule.local_bytes) tile = larger;
+  }
+  return tile;
+}
+
+// What all of a kernel's stages write to.
+struct Function {
+  Script& script;
+  Addressing addressing;
+  Sharing sharing;
+  Text body{};
+  std::vector<Expr> printed{};
+
+  bool is_tiled() const { return script.kernel.stages.size() > 1; }
+
+  void print(std::span<const Expr> roots, const Places& places, bool may_share,
+             const std::function<void(std::span<const std::string>)>& use) {
+    printed.insert(printed.end(), roots.begin(), roots.end());
+    print_values(body, {script.program.graph, script.dialect, places, may_share ? &sharing : nullptr}, roots, use);
+  }
+};
+
+// A thread takes one item at a time: a position on each of the axes, but several places on the lane axis, and all
+// positions on the unrolled ones. `e2` is the extent of the region along axis 2, and `c2` the item's place in it.
+class StageWriter {
+ public:
+  StageWriter(Function& function, const Stage& stage)
+      : function_(function),
+        text_(function.body),
+        graph_(function.script.program.graph),
+        stage_(stage),
+        is_last_(&stage == &function.script.kernel.stages.back()),
+        lane_(compiler::innermost(compiler::long_axes(graph_, stage.shape))),
+        unrolled_(choose_unrolled()),
+        elements_per_thread_(choose_elements_per_thread()) {}
+
+  /// With one stage.
+  Size write_spread(Arguments& arguments) {
+    Size total = 1;
+    for (const int axis : axes()) {
+      const Size extent = function_.script.size(stage_.shape[axis]);
+      arguments.numbers.emplace_back(fmt::format("e{}", axis), extent);
+      total = total * ceil_divide(extent, axis == lane_ ? elements_per_thread_ : 1);
+    }
+    arguments.numbers.emplace_back("total", total);
+    // A thread past the end repeats the last item, since it may have barriers to reach.
+    text_.add(
+        "const bool is_live = GROUP * THREADS + THREAD < total;\ni64 rest = MIN(GROUP * THREADS + THREAD, total - 1);");
+    write_item("i64");
+    return ceil_divide(total, function_.script.schedule.threads);
+  }
+
+  void write_tile() {
+    const ir::Point box = function_.addressing.box_of(stage_);
+    std::int64_t total = 1;
+    text_.open("");
+    for (const int axis : axes()) {
+      text_.line("const i32 e{} = {};", axis, box[axis]);
+      total *= axis == lane_ ? (box[axis] + elements_per_thread_ - 1) / elements_per_thread_ : box[axis];
+    }
+    text_.open("for (i32 item = THREAD; item < {}; item += THREADS)", total);
+    text_.line("i32 rest = item;");
+    write_item("i32");
+    text_.add(is_last_ ? "}\n}" : "}\n}\nBARRIER();");
+  }
+
+ private:
+  bool is_serial() const { return function_.script.schedule.is_serial(); }
+  bool is_long(int axis) const { return stage_.halo[axis].tile_axis != compiler::Window::no_axis; }
+
+  std::vector<int> axes() const {
+    std::vector<int> list;
+    for (int axis = 0; axis < std::ssize(stage_.shape); ++axis) {
+      if ((unrolled_ & ir::axis_bit(axis)) == 0) list.push_back(axis);
+    }
+    return list;
+  }
+
+  // The positions of a short axis often share most of their work, unless a loop tells them apart.
+  AxisSet choose_unrolled() const {
+    AxisSet looped = 0;
+    for (const Expr loop : ir::find_all(graph_, stage_.values, ir::Op::loop)) looped |= graph_[loop].axes;
+    const std::vector<Expr> nodes = ir::post_order(graph_, stage_.values);
+    AxisSet unrolled = 0;
+    std::int64_t copies = 1;
+    for (int axis = static_cast<int>(stage_.shape.size()); axis-- > 0;) {
+      const std::int64_t extent = graph_.as_integer(stage_.shape[axis]).value_or(0);
+      if (is_long(axis) || extent == 0 || (extent > 1 && (looped & ir::axis_bit(axis)) != 0)) continue;
+      const AxisSet wider = unrolled | ir::axis_bit(axis);
+      const std::int64_t copied =
+          std::ranges::count_if(nodes, [&](Expr expr) { return (graph_[expr].axes & wider) != 0; });
+      if (extent > 1 && (copies * extent > max_unrolled_copies || copies * extent * copied > max_unrolled_size))
+        continue;
+      unrolled = wider;
+      copies *= extent;
+    }
+    return unrolled;
+  }
+
+  // A GPU has few threads to spare for a long loop over one axis.
+  int choose_elements_per_thread() const {
+    const bool has_loop = !ir::find_all(graph_, stage_.values, ir::Op::loop).empty();
+    if (lane_ == compiler::Window::no_axis) return 1;
+    if (is_serial()) return has_rules() || function_.is_tiled() ? 64 : 512;
+    const bool is_heavy = compiler::code_size(graph_, stage_.values) > 48 || std::popcount(unrolled_ >> lane_) > 1;
+    const bool is_scarce = has_loop && std::popcount(compiler::long_axes(graph_, stage_.shape)) == 1;
+    return function_.is_tiled() || is_heavy || is_scarce ? 1 : 4;
+  }
+
+  bool has_rules() const {
+    return std::ranges::any_of(stage_.accesses, [](const compiler::Access& access) {
+      return std::ranges::any_of(access.windows,
+                                 [](const compiler::Window& window) { return window.edge.has_value(); });
+    });
+  }
+
+  std::string origin(int axis) const {
+    if (!function_.is_tiled() || !is_long(axis)) return "";
+    return fmt::format("origin{} + {} + ", stage_.halo[axis].tile_axis, stage_.halo[axis].low);
+  }
+
+  // Declares the element's position on an axis, and its place in the tile.
+  std::string position(int axis, const std::string& place, bool wraps) const {
+    std::string text = fmt::format("const i64 at{} = {};\n", first_local_index + axis, place);
+    const std::string unwrapped = fmt::format("{}at{}", origin(axis), first_local_index + axis);
+    if (!wraps || !is_long(axis)) return text + fmt::format("const i64 at{} = {};\n", axis, unwrapped);
+    return text +
+           fill("const i64 q$a = $q;\nconst i64 at$a = (u64)q$a < (u64)n$t ? q$a : (q$a % n$t + n$t) % n$t;\n",
+                {{"a", std::to_string(axis)}, {"q", unwrapped}, {"t", std::to_string(stage_.halo[axis].tile_axis)}});
+  }
+
+  // A serial thread's places are next to one another, and a GPU thread's are a share of the axis apart.
+  std::string lane_place(const std::string& u) const {
+    return fmt::format(fmt::runtime(is_serial() ? "c{0} + {1}" : "MIN(c{0} + {1} * runs, e{0} - 1)"), lane_, u);
+  }
+
+  void write_item(std::string_view type) {
+    const std::vector<int> list = axes();
+    for (const int axis : std::views::reverse(list)) {
+      const bool has_places = axis == lane_ && elements_per_thread_ > 1;
+      if (has_places)
+        text_.line("const {} runs = (e{} + {}) / {};", type, axis, elements_per_thread_ - 1, elements_per_thread_);
+      const std::string count = has_places ? "runs" : fmt::format("e{}", axis);
+      text_.line("const {} c{} = {}{};", type, axis, axis == list.front() ? "rest" : "rest % " + count,
+                 has_places && is_serial() ? fmt::format(" * {}", elements_per_thread_) : "");
+      if (axis != list.front()) text_.line("rest /= {};", count);
+      if (is_last_ && !origin(axis).empty()) text_.line("if (origin{0} + c{0} >= n{0}) continue;", axis);
+    }
+    if (is_serial() && elements_per_thread_ > 1) {
+      const std::string end =
+          fmt::format(fmt::runtime(is_last_ && function_.is_tiled() ? "MIN(e{0}, n{0} - origin{0})" : "e{0}"), lane_);
+      text_.line("const i64 places = MIN({} - c{}, {});", end, lane_, elements_per_thread_);
+    }
+    if (!has_rules() && (is_last_ || !is_serial())) return write_values(false);
+    write_interior_test();
+    text_.open("if (is_interior)");
+    write_values(true);
+    text_.add("} else {");
+    write_values(false);
+    text_.close();
+  }
+
+  // An item is in the interior if its first place and its last are.
+  void write_interior_test() {
+    std::vector<Expr> ends = unrolled({function_.addressing.is_interior(stage_)});
+    text_.add("bool is_interior;\n{");
+    for (const int axis : axes()) text_.add(position(axis, fmt::format("c{}", axis), false));
+    if (elements_per_thread_ > 1) {
+      text_.line("const i64 at{} = {}{};", last_place_index, origin(lane_),
+                 lane_place(is_serial() ? "places - 1" : std::to_string(elements_per_thread_ - 1)));
+      std::vector<Expr> at_last = function_.script.program.identity(stage_.shape);
+      at_last[lane_] = graph_.index(last_place_index);
+      std::ranges::copy(ir::substitute(graph_, std::vector(ends), at_last), std::back_inserter(ends));
+    }
+    function_.print(ends, {}, false, [&](std::span<const std::string> names) {
+      text_.line("is_interior = {};", fmt::join(names, " && "));
+    });
+    text_.close();
+  }
+
+  // The roots for each position of the unrolled axes in turn.
+  std::vector<Expr> unrolled(std::vector<Expr> roots) const {
+    std::vector<Expr> index(first_local_index + ir::max_rank);
+    for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] = graph_.index(axis);
+    for (std::size_t axis = stage_.shape.size(); axis-- > 0;) {
+      if ((unrolled_ & ir::axis_bit(axis)) == 0) continue;
+      std::vector<Expr> copies;
+      for (std::int64_t k = 0; k < graph_.as_integer(stage_.shape[axis]); ++k) {
+        std::vector<Expr> fixed = index;
+        fixed[axis] = graph_.integer(k);
+        std::ranges::copy(ir::substitute(graph_, roots, fixed), std::back_inserter(copies));
+      }
+      roots = std::move(copies);
+    }
+    return roots;
+  }
+
+  void write_values(bool in_interior) {
+    const bool wraps = !is_last_ && !in_interior;
+    Places places;
+    for (const int axis : axes()) {
+      if (axis != lane_ || elements_per_thread_ == 1) text_.add(position(axis, fmt::format("c{}", axis), wraps));
+    }
+    std::string is_stored = function_.is_tiled() || is_serial() ? "" : "is_live";
+    if (elements_per_thread_ > 1) {
+      // Interleaving takes several times as long to compile, and pays only through a loop.
+      const bool interleaves =
+          !has_rules() && !function_.is_tiled() && !ir::find_all(graph_, stage_.values, ir::Op::loop).empty();
+      places = {ir::axis_bit(lane_) | ir::axis_bit(first_local_index + lane_), elements_per_thread_,
+                is_serial()
+                    ? fmt::format("{} for (i64 u = 0; u < places; ++u)", interleaves ? "INTERLEAVE" : "VECTORISE")
+                    : fmt::format("UNROLL for (i32 u = 0; u < {}; ++u)", elements_per_thread_),
+                position(lane_, lane_place("u"), wraps)};
+      if (!is_serial()) is_stored += fmt::format(" && c{0} + u * runs < e{0}", lane_);
+    }
+    std::vector<Expr> roots = function_.addressing.flatten(stage_, stage_.values, in_interior);
+    roots.push_back(function_.addressing.own_offset(stage_));
+    const bool may_share = !function_.is_tiled() && !is_serial() && !has_rules();
+    function_.print(unrolled(roots), places, may_share, [&](std::span<const std::string> names) {
+      if (!is_stored.empty()) text_.open("if ({})", is_stored);
+      for (; !names.empty(); names = names.subspan(roots.size())) {
+        for (std::size_t k = 0; k < stage_.results.size(); ++k)
+          text_.line("{}[{}] = {};", array_name(stage_.results[k]), names[roots.size() - 1], names[k]);
+      }
+      if (!is_stored.empty()) text_.close();
+    });
+  }
+
+  Function& function_;
+  Text& text_;
+  ir::Graph& graph_;
+  const Stage& stage_;
+  bool is_last_;
+  int lane_;
+  AxisSet unrolled_;
+  int elements_per_thread_;
+};
+
+// `n2` is the array's extent along axis 2, and `origin2` is where the group's tile begins.
+Size write_tiles(Function& function, const ir::Point& tile, Arguments& arguments) {
+  const Script& script = function.script;
+  const Stage& last = script.kernel.stages.back();
+  Size groups = script.count(script.result(), 0, last.shape.size()) > 0;
+  function.body.line("i64 tile = GROUP;");
+  for (std::size_t axis = last.shape.size(); axis-- > 0;) {
+    if (compiler::is_short(script.program.graph, last.shape[axis])) continue;
+    arguments.numbers.emplace_back(fmt::format("n{}", axis), script.size(last.shape[axis]));
+    groups = groups * ceil_divide(script.size(last.shape[axis]), tile[axis]);
+    function.body.add(
+        fill("const i64 origin$a = tile % ((n$a + $size - 1) / $size) * $size;\ntile /= (n$a + $size - 1) / $size;",
+             {{"a", std::to_string(axis)}, {"size", std::to_string(tile[axis])}}));
+  }
+  for (const Stage& stage : script.kernel.stages) {
+    const std::int64_t count = std::max<std::int64_t>(compiler::volume_of(script.program.graph, stage, tile), 1);
+    for (const ir::ArrayId result : &stage != &last ? stage.results : std::vector<ir::ArrayId>())
+      function.sharing.declarations.line("LOCAL {} {}[{}];", stored_type_name(script.type(result)), array_name(result),
+                                         count);
+    StageWriter(function, stage).write_tile();
+  }
+  return groups;
+}
+
+}  // namespace
+
+void write(std::monostate /*no_collective*/, Script& script) {
+  const ir::Point tile = choose_tile(script);
+  Function function{
+      script, {script.program, script.kernel, tile}, {script.schedule.threads, script.schedule.local_bytes}};
+  Arguments arguments;
+  for (const ir::ArrayId result : script.kernel.results) arguments.written.emplace_back(array_name(result), result);
+  const Size groups = function.is_tiled() ? write_tiles(function, tile, arguments)
+                                          : StageWriter(function, script.kernel.stages[0]).write_spread(arguments);
+  script.pass_operands(function.printed, arguments);
+  script.dispatch(groups, arguments, function.sharing.declarations.str() + function.body.str());
+}
+
+}  // namespace weft::gpu

@@ -1,0 +1,174 @@
+// Reductions and scatters. A task reduces one range of elements with a team of threads, which ends with a tree in local
+// memory. A long reduction is a task for each block, and then a task over the blocks.
+#include "backends/gpu/codegen/addressing.hpp"
+#include "backends/gpu/codegen/kernels.hpp"
+#include "backends/gpu/codegen/operators.hpp"
+#include "backends/gpu/codegen/values.hpp"
+#include "ir/reduction.hpp"
+
+namespace weft::gpu {
+namespace {
+
+using ir::Reduction;
+
+constexpr std::int64_t max_reduce_blocks = 1024;
+constexpr std::int64_t max_column_team = 8;
+
+// `$range` sets `begin` and `end` from `output` and `block`. `$element` sets `x` and `at`, its position, from `k`.
+// Where the elements of a range are not neighbours in memory, neighbouring threads are in different teams.
+constexpr std::string_view teams_form = R"(
+  LOCAL $P totals[THREADS];
+  LOCAL i64 places[$placeCount];
+  const i32 teams = THREADS / (i32)team;
+  const i32 apart = by_column ? teams : 1;
+  const i32 member = THREAD / apart % (i32)team;
+  const i64 task = GROUP * teams + (by_column ? THREAD % teams : THREAD / (i32)team);
+  const i64 output = task % outputs;
+  const i64 block = task / outputs;
+  $P total = $identity;
+  i64 place = $nowhere;
+  if (block < blocks) {
+    i64 begin, end;
+    $range
+    for (i64 k = begin + member; k < end; k += team) {
+      $P x;
+      i64 at = k;
+      $element
+      $join
+    }
+  }
+  for (i32 reach = (i32)team / 2; reach > 0; reach /= 2) {
+    totals[THREAD] = total;
+    if ($hasPlaces) places[THREAD] = place;
+    BARRIER();
+    if (member < reach) {
+      const $P x = totals[THREAD + reach * apart];
+      const i64 at = $hasPlaces ? places[THREAD + reach * apart] : 0;
+      $join
+    }
+    BARRIER();
+  }
+  if (member == 0 && block < blocks) {
+    $store
+  })";
+
+struct Tasks {
+  Size outputs;
+  Size blocks;
+  Size team;
+  Size by_column;
+};
+
+void run_teams(Script& script, Reduction kind, const Accumulator& accumulator, const Tasks& tasks, Arguments arguments,
+               const Blanks& parts) {
+  Blanks blanks = accumulator.blanks;
+  blanks.insert({{"hasPlaces", ir::gives_position(kind) ? "true" : "false"},
+                 {"placeCount", ir::gives_position(kind) ? "THREADS" : "1"},
+                 {"nowhere", literal(DType::int64, ir::highest(DType::int64))}});
+  arguments.numbers.insert(
+      arguments.numbers.end(),
+      {{"outputs", tasks.outputs}, {"blocks", tasks.blocks}, {"team", tasks.team}, {"by_column", tasks.by_column}});
+  script.dispatch(ceil_divide(tasks.outputs * tasks.blocks * tasks.team, script.schedule.threads), arguments,
+                  fill(fill(teams_form, parts), blanks));
+}
+
+// A power of two that leaves each member a few elements.
+Size team_for(Script& script, const Size& length, const Size& limit) {
+  const Size team = script.hold(1);
+  script.repeat_while((team < least(limit, script.schedule.threads)) * (8 * team < length),
+                      [&] { script.set(team, 2 * team); });
+  return team;
+}
+
+// Element k of the reduced axes, for an output.
+std::string print_element(Script& script, const ir::Reduce& reduce, Arguments& arguments) {
+  const compiler::Stage& stage = script.kernel.stages.back();
+  Text text;
+  text.line("i64 kept = output, removed = k;");
+  for (int axis = static_cast<int>(stage.shape.size()); axis-- > 0;) {
+    const bool is_removed = axis >= reduce.first_axis && axis < reduce.end_axis;
+    const bool is_outermost = axis == (is_removed ? reduce.first_axis : reduce.first_axis > 0 ? 0 : reduce.end_axis);
+    text.line(fmt::runtime(is_outermost ? "const i64 at{0} = {1};" : "const i64 at{0} = {1} % e{0};\n{1} /= e{0};"),
+              axis, is_removed ? "removed" : "kept");
+    if (!is_outermost) arguments.numbers.emplace_back(fmt::format("e{}", axis), script.size(stage.shape[axis]));
+  }
+  const std::vector<ir::Expr> value = Addressing(script.program, script.kernel, {}).flatten(stage, stage.values, false);
+  print_values(text, {script.program.graph, script.dialect}, value,
+               [&](std::span<const std::string> names) { text.line("x = ($P){};", names[0]); });
+  script.pass_operands(value, arguments);
+  return text.str();
+}
+
+}  // namespace
+
+Accumulator::Accumulator(Reduction kind, DType element) : type(element) {
+  const ir::Op op = ir::operation_of(kind);
+  const std::string beats = op == ir::Op::minimum ? "<" : ">";
+  std::string join = fmt::format("if (x {} total || x != x) total = x;", beats);
+  if (op == ir::Op::add || op == ir::Op::mul) {
+    type = is_float(element) ? DType::float64 : DType::uint64;
+    join = op == ir::Op::add ? "total += x;" : "total *= x;";
+  } else if (ir::gives_position(kind)) {
+    join = fill(R"(if (x != x ? total == total || at < place : x $beats total || (x == total && at < place)) {
+                     total = x;
+                     place = at;
+                   })",
+                {{"beats", beats}});
+  }
+  blanks = {{"P", stored_type_name(type)}, {"identity", literal(type, ir::identity_of(kind, type))}, {"join", join}};
+}
+
+void write(const ir::Reduce& reduce, Script& script) {
+  const Accumulator accumulator(reduce.kind, script.type(reduce.source));
+  const bool has_places = ir::gives_position(reduce.kind);
+  const Size outputs = script.hold(script.count(script.result(), 0, script.rank(script.result())));
+  const Size length = script.hold(script.count(reduce.source, reduce.first_axis, reduce.end_axis));
+  const ir::Shape after(script.program[reduce.source].shape.begin() + reduce.end_axis,
+                        script.program[reduce.source].shape.end());
+  const Size by_column = compiler::long_axes(script.program.graph, after) != 0 ? 1 : 0;
+  const Size team = team_for(script, length, choose(by_column, max_column_team, script.schedule.threads));
+  const Size blocks = script.hold(most(least(length / most(32 * team, 1024), max_reduce_blocks), 1));
+
+  const ir::ArrayId partials = script.scratch(accumulator.type, outputs * blocks);
+  const ir::ArrayId places = script.scratch(DType::int64, has_places ? outputs * blocks : 0);
+  Arguments arguments{
+      {{"partials", partials}, {"found", places}}, {}, {{"length", length}, {"share", ceil_divide(length, blocks)}}};
+  const std::string element = print_element(script, reduce, arguments);
+  run_teams(script, reduce.kind, accumulator, {outputs, blocks, team, by_column}, arguments,
+            {{"range", "begin = block * share;\nend = MIN(begin + share, length);"},
+             {"element", element},
+             {"store", "partials[task] = total;\nif ($hasPlaces) found[task] = place;"}});
+
+  run_teams(script, reduce.kind, accumulator, {outputs, 1, team_for(script, blocks, script.schedule.threads), 1},
+            {{{"result", script.result()}}, {{"partials", partials}, {"found", places}}, {{"length", blocks}}},
+            {{"range", "begin = 0;\nend = length;"},
+             {"element", "x = partials[k * outputs + output];\nif ($hasPlaces) at = found[k * outputs + output];"},
+             {"store", has_places ? "result[output] = place == $nowhere ? 0 : place;" : "result[output] = total;"}});
+}
+
+// With the positions sorted, each bin is a range. Atomics would leave the order of a sum to chance.
+void write(const ir::Scatter& scatter, Script& script) {
+  const Sorted sorted = sort_rows(script, scatter.positions, true);
+  const Size bins = script.count(scatter.base);
+  const Size length = script.count(scatter.values);
+  run_teams(script, scatter.kind, Accumulator(scatter.kind, script.type(scatter.base)),
+            {bins, 1, team_for(script, length / bins, script.schedule.threads), 0},
+            {{{"result", script.result()}},
+             {{"base", scatter.base},
+              {"values", scatter.values},
+              {"bins", sorted.values},
+              {"order", sorted.positions.value_or(sorted.values)}},
+             {{"length", length}}},
+            {{"range", R"(for (i32 side = 0; side < 2; ++side) {
+                            i64 low = 0, high = length;
+                            while (low < high) {
+                              const i64 middle = (low + high) / 2;
+                              if (bins[middle] < output + side) low = middle + 1; else high = middle;
+                            }
+                            if (side == 0) begin = low; else end = low;
+                          })"},
+             {"element", "x = ($P)values[order[k]];"},
+             {"store", "const $P x = ($P)base[output];\n$join\nresult[output] = total;"}});
+}
+
+}  // namespace weft::gpu

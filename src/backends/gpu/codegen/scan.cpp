@@ -1,0 +1,112 @@
+// Scans and compaction. A line is cut into blocks, one for each thread. The blocks' totals are found, a group scans
+// those of each line, and each block is gone through again from the total before it.
+#include "backends/gpu/codegen/kernels.hpp"
+
+namespace weft::gpu {
+namespace {
+
+constexpr std::int64_t min_block_length = 32;
+constexpr std::int64_t max_scan_blocks = 1 << 16;
+
+// The source as [outer, length, inner], with the middle axis cut into segments.
+struct Lines {
+  Size outer;
+  Size length;
+  Size inner;
+  Size segment;
+  bool backwards;
+};
+
+// For task `w`: its block's elements are `source[at]` for `count` steps, and its total is `totals[own]`.
+constexpr std::string_view block_form = R"(
+  const i64 block = w / inner % blocks;
+  const i64 line = w / inner / blocks;
+  const i64 front = line % segments * segment;
+  const i64 rows = MIN(segment, length - front);
+  const i64 count = MIN(block_length, rows - block * block_length);
+  const i64 row = backwards ? rows - 1 - block * block_length : block * block_length;
+  const i64 step = backwards ? -inner : inner;
+  const i64 own = (line * inner + w % inner) * blocks + block;
+  i64 at = (line / segments * length + front + row) * inner + w % inner;
+  $P total = $first;
+  for (i64 k = 0; k < count; ++k, at += step) {
+    const $P x = ($P)$element;
+    $each
+  })";
+
+// Replaces each total by that of all before it in its line.
+constexpr std::string_view totals_form = R"(
+  LOCAL $P shares[THREADS];
+  const i64 share = (blocks + THREADS - 1) / THREADS;
+  const i64 begin = GROUP * blocks + THREAD * share;
+  const i64 end = MIN(begin + share, (GROUP + 1) * blocks);
+  $P total = $identity;
+  for (i64 k = begin; k < end; ++k) {
+    const $P x = totals[k];
+    $join
+  }
+  for (i32 reach = 1; reach < 2 * THREADS; reach *= 2) {
+    BARRIER();
+    shares[THREAD] = total;
+    BARRIER();
+    if (THREAD >= reach) {
+      const $P x = shares[THREAD - reach];
+      $join
+    }
+  }
+  total = THREAD > 0 ? shares[MAX(THREAD - 1, 0)] : $identity;
+  for (i64 k = begin; k < end; ++k) {
+    const $P x = totals[k];
+    totals[k] = total;
+    $join
+  })";
+
+// Runs `each` on every element in order, with `total` of those before it. It must end by joining `x` in.
+void sweep(Script& script, ir::ArrayId source, const Lines& lines, const Accumulator& accumulator,
+           const std::string& element, const std::string& each, const Arguments::Named<Size>& more) {
+  const Size segments = script.hold(ceil_divide(lines.length, lines.segment));
+  const Size block_length = script.hold(
+      most(ceil_divide(lines.segment, max_scan_blocks), script.schedule.is_serial() ? 4096 : min_block_length));
+  const Size blocks = script.hold(ceil_divide(lines.segment, block_length));
+  const Size count = lines.outer * segments * lines.inner;
+  const ir::ArrayId totals = script.scratch(accumulator.type, count * blocks * (blocks > 1));
+  Arguments::Named<Size> numbers{{"length", lines.length},
+                                 {"inner", lines.inner},
+                                 {"segment", lines.segment},
+                                 {"segments", segments},
+                                 {"block_length", block_length},
+                                 {"blocks", blocks},
+                                 {"backwards", lines.backwards ? 1 : 0}};
+  const auto body = [&](const std::string& first, const std::string& action, std::string_view last) {
+    return fill(fill(block_form, {{"first", first}, {"element", element}, {"each", action}}), accumulator.blanks) +
+           "\n" + std::string(last);
+  };
+  script.when(blocks > 1, [&] {
+    script.for_each(count * blocks, {{{"totals", totals}}, {{"source", source}}, numbers},
+                    body("$identity", "$join", "totals[own] = total;"));
+    script.dispatch(count, {{{"totals", totals}}, {}, {{"blocks", blocks}}}, fill(totals_form, accumulator.blanks));
+  });
+  numbers.insert(numbers.end(), more.begin(), more.end());
+  script.for_each(count * blocks, {{{"result", script.result()}}, {{"source", source}, {"totals", totals}}, numbers},
+                  body("blocks > 1 ? totals[own] : $identity", each, ""));
+}
+
+}  // namespace
+
+void write(const ir::Scan& scan, Script& script) {
+  const Size length = script.count(scan.source, scan.axis, scan.axis + 1);
+  const Lines lines{script.count(scan.source, 0, scan.axis), length,
+                    script.count(scan.source, scan.axis + 1, script.rank(scan.source)),
+                    script.hold(most(least(script.size(scan.segment), length), 1)), scan.backwards};
+  sweep(script, scan.source, lines, Accumulator(scan.kind, script.type(scan.source)), "source[at]",
+        "$join\nresult[at] = total;", {});
+}
+
+void write(const ir::Compact& compact, Script& script) {
+  const Size length = script.count(compact.mask);
+  sweep(script, compact.mask, {1, length, 1, most(length, 1), false}, Accumulator(ir::Reduction::sum, DType::int64),
+        "(source[at] != 0)", "if (x != 0 && total < (u64)room) result[total] = at;\n$join",
+        {{"room", script.count(script.result())}});
+}
+
+}  // namespace weft::gpu

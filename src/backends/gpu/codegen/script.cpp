@@ -1,0 +1,112 @@
+#include "backends/gpu/codegen/script.hpp"
+
+#include <algorithm>
+
+#include "backends/gpu/codegen/operators.hpp"
+#include "backends/gpu/codegen/values.hpp"
+#include "base/errors.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::gpu {
+
+Size Size::apply(ir::Op op, const Size& a, const Size& b) {
+  ir::Graph* const graph = a.graph_ != nullptr ? a.graph_ : b.graph_;
+  if (graph == nullptr)
+    return ir::from_bits<std::int64_t>(ir::evaluate(op, DType::int64, ir::to_bits(a.value_), ir::to_bits(b.value_)));
+  return {*graph, graph->cast(graph->apply(op, {a.in(*graph), b.in(*graph)}), DType::int64)};
+}
+
+Size Script::count(ir::ArrayId array, std::size_t first, std::size_t end) const {
+  Size product = 1;
+  for (const ir::Expr extent : std::span(program[array].shape).subspan(first, end - first))
+    product = product * size(extent);
+  return product;
+}
+
+Size Script::hold(const Size& value) {
+  const Size variable = size(program.declare({ir::Variable::Kind::computed, ""}));
+  set(variable, value);
+  return variable;
+}
+
+void Script::set(const Size& variable, const Size& value) {
+  ir::Graph& graph = program.graph;
+  commands_.push_back({Set{static_cast<ir::VariableId>(graph[variable.in(graph)].payload), value.in(graph)}});
+}
+
+ir::ArrayId Script::new_array(DType type) { return program.define(ir::Constant{}, {type})[0]; }
+
+ir::ArrayId Script::scratch(DType type, const Size& count) {
+  const ir::ArrayId array = new_array(type);
+  commands_.push_back({Reserve{array, count.in(program.graph)}});
+  return array;
+}
+
+ir::ArrayId Script::alias_of(ir::ArrayId array) {
+  const ir::ArrayId alias = new_array(type(array));
+  point(alias, array);
+  return alias;
+}
+
+void Script::exchange(ir::ArrayId a, ir::ArrayId b) {
+  const ir::ArrayId old = alias_of(a);
+  point(a, b);
+  point(b, old);
+}
+
+void Script::branch(const Size& condition, bool repeats, const std::function<void()>& body) {
+  std::vector<Command> outer = std::exchange(commands_, {});
+  body();
+  outer.push_back({Branch{condition.in(program.graph), repeats, std::move(commands_)}});
+  commands_ = std::move(outer);
+}
+
+void Script::dispatch(const Size& groups, const Arguments& arguments, std::string_view body) {
+  Dispatch command{.groups = groups.in(program.graph)};
+  std::vector<std::string> parameters;
+  for (const auto* arrays : {&arguments.written, &arguments.read}) {
+    for (const auto& [name, array] : *arrays) {
+      parameters.push_back(fmt::format("GLOBAL {}{}* RESTRICT {}", arrays == &arguments.read ? "const " : "",
+                                       stored_type_name(type(array)), name));
+      command.arrays.push_back(array);
+    }
+  }
+  for (const auto& [name, number] : arguments.numbers) {
+    parameters.push_back("i64 " + name);
+    command.numbers.push_back(number.in(program.graph));
+  }
+  if (parameters.size() > schedule.max_arguments) {
+    refuse("one operation takes {} arrays and numbers, and this device allows {}; do it in smaller steps",
+           parameters.size(), schedule.max_arguments);
+  }
+  Text text;
+  text.open("({})", fmt::join(parameters, ", "));
+  text.add(body);
+  text.close();
+  const auto [entry, is_new] = functions_.numbers.emplace(text.str(), functions_.numbers.size());
+  if (is_new) functions_.source += fmt::format("\nKERNEL({}){}", function_name(entry->second), text.str());
+  command.function = entry->second;
+  commands_.push_back({std::move(command)});
+}
+
+void Script::for_each(const Size& count, Arguments arguments, std::string_view body) {
+  const int batch = std::max(schedule.threads, 64);
+  arguments.numbers.emplace_back("items", count);
+  dispatch(
+      ceil_divide(count, batch), arguments,
+      fmt::format("for (i64 w = GROUP * {0} + THREAD; w < MIN((GROUP + 1) * {0}, items); w += THREADS) {{\n{1}\n}}",
+                  batch, body));
+}
+
+void Script::pass_operands(std::span<const ir::Expr> roots, Arguments& arguments) const {
+  for (const ir::Expr expr : ir::post_order(program.graph, roots)) {
+    const ir::Node& node = program.graph[expr];
+    if (node.op == ir::Op::variable) arguments.numbers.emplace_back(variable_name(node.payload), size(expr));
+    if (node.op != ir::Op::load) continue;
+    const std::pair operand{array_name(node.array()), node.array()};
+    if (!compiler::is_staged(kernel, node.array()) && std::ranges::count(arguments.read, operand) == 0)
+      arguments.read.push_back(operand);
+  }
+}
+
+}  // namespace weft::gpu

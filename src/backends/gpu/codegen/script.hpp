@@ -1,0 +1,110 @@
+// Writing one kernel's functions and the commands that run them.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "backends/gpu/codegen/module.hpp"
+#include "backends/gpu/codegen/text.hpp"
+
+namespace weft::gpu {
+
+/// A number that the host works out for each launch. A comparison gives 0 or 1.
+class Size {
+ public:
+  Size(std::int64_t value) : value_(value) {}
+  Size(ir::Graph& graph, ir::Expr expr) : graph_(&graph), expr_(expr) {}
+
+  ir::Expr in(ir::Graph& graph) const { return graph_ != nullptr ? expr_ : graph.integer(value_); }
+
+  friend Size operator+(const Size& a, const Size& b) { return apply(ir::Op::add, a, b); }
+  friend Size operator-(const Size& a, const Size& b) { return apply(ir::Op::sub, a, b); }
+  friend Size operator*(const Size& a, const Size& b) { return apply(ir::Op::mul, a, b); }
+  friend Size operator/(const Size& a, const Size& b) { return apply(ir::Op::div, a, b); }
+  friend Size operator%(const Size& a, const Size& b) { return apply(ir::Op::rem, a, b); }
+  friend Size operator<(const Size& a, const Size& b) { return apply(ir::Op::lt, a, b); }
+  friend Size operator>(const Size& a, const Size& b) { return b < a; }
+  friend Size equal(const Size& a, const Size& b) { return apply(ir::Op::eq, a, b); }
+  friend Size least(const Size& a, const Size& b) { return apply(ir::Op::minimum, a, b); }
+  friend Size most(const Size& a, const Size& b) { return apply(ir::Op::maximum, a, b); }
+  friend Size ceil_divide(const Size& a, const Size& b) { return (a + b - 1) / b; }
+  friend Size choose(const Size& condition, const Size& a, const Size& b) {
+    return condition * a + (1 - condition) * b;
+  }
+
+ private:
+  static Size apply(ir::Op op, const Size& a, const Size& b);
+
+  ir::Graph* graph_ = nullptr;
+  ir::Expr expr_{};
+  std::int64_t value_ = 0;
+};
+
+/// A module's functions. Equal ones are one.
+struct Functions {
+  std::map<std::string, std::size_t> numbers;  // By their text after the name.
+  std::string source;
+};
+
+/// What a function is given, under the names that its body uses.
+struct Arguments {
+  template <class T>
+  using Named = std::vector<std::pair<std::string, T>>;
+
+  Named<ir::ArrayId> written;
+  Named<ir::ArrayId> read;
+  Named<Size> numbers;
+};
+
+class Script {
+ public:
+  Script(ir::Program& of, Functions& functions, const compiler::Kernel& from, const Dialect& language,
+         const Schedule& how)
+      : program(of), kernel(from), dialect(language), schedule(how), functions_(functions) {}
+
+  ir::Program& program;
+  const compiler::Kernel& kernel;
+  const Dialect& dialect;
+  const Schedule& schedule;
+
+  ir::ArrayId result(std::size_t which = 0) const { return kernel.results[which]; }
+  DType type(ir::ArrayId array) const { return program[array].type; }
+  std::size_t rank(ir::ArrayId array) const { return program[array].shape.size(); }
+  Size size(ir::Expr expr) const { return {program.graph, expr}; }
+  /// The product of the extents of the axes [first, end).
+  Size count(ir::ArrayId array, std::size_t first = 0, std::size_t end = 1) const;
+
+  /// A variable, with the value that the expression has at this point.
+  Size hold(const Size& value);
+  void set(const Size& variable, const Size& value);
+  ir::ArrayId scratch(DType type, const Size& count);
+  ir::ArrayId alias_of(ir::ArrayId array);
+  void point(ir::ArrayId alias, ir::ArrayId array) { commands_.push_back({Point{alias, array}}); }
+  void exchange(ir::ArrayId a, ir::ArrayId b);
+
+  void when(const Size& condition, const std::function<void()>& body) { branch(condition, false, body); }
+  void repeat_while(const Size& condition, const std::function<void()>& body) { branch(condition, true, body); }
+
+  /// Runs the body in each thread of each group.
+  void dispatch(const Size& groups, const Arguments& arguments, std::string_view body);
+  /// Runs the body for each `w` below the count, in any order. It may `continue`.
+  void for_each(const Size& count, Arguments arguments, std::string_view body);
+
+  void run_as_written() { commands_.push_back({AsWritten{&kernel}}); }
+
+  /// Adds the variables that generated code reads to the arguments, and the arrays that are not staged.
+  void pass_operands(std::span<const ir::Expr> roots, Arguments& arguments) const;
+
+  std::vector<Command> take_commands() { return std::move(commands_); }
+
+ private:
+  void branch(const Size& condition, bool repeats, const std::function<void()>& body);
+  ir::ArrayId new_array(DType type);
+
+  Functions& functions_;
+  std::vector<Command> commands_;
+};
+
+}  // namespace weft::gpu

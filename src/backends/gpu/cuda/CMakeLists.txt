@@ -1,0 +1,1 @@
+weft_device(cuda SOURCES device.cpp driver.cpp queue.cpp USES gpu)

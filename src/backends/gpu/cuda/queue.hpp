@@ -1,0 +1,45 @@
+// Two streams: uploads go beside the kernels that were started before them. A handle is a device address.
+//
+// A GPU can copy only from and to pinned memory at full speed, so the caller's goes through two pinned buffers in turn:
+// one is on the bus while the processor copies the other.
+#pragma once
+
+#include <array>
+
+#include "backends/gpu/codegen/queue.hpp"
+#include "backends/gpu/cuda/driver.hpp"
+
+namespace weft::cuda {
+
+class Queue final : public gpu::Queue {
+ public:
+  Queue(const Context& context, const gpu::Module& module, std::span<const Handle> functions);
+  ~Queue() override;
+
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) override;
+  void upload(std::byte* to, const std::byte* from, std::size_t bytes) override;
+  void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) override;
+  void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override;
+  void finish() override;
+
+ private:
+  struct Staging {
+    std::shared_ptr<void> memory;
+    std::shared_ptr<void> is_free;  // An event.
+  };
+
+  void dispatch(std::size_t function, std::int64_t groups, std::span<std::byte* const> arrays,
+                std::span<const std::int64_t> numbers) override;
+  std::shared_ptr<void> make_stream() const;
+  Staging make_staging() const;
+
+  const Context& context_;
+  const Driver& driver_;
+  std::span<const Handle> functions_;
+  std::shared_ptr<void> computing_;
+  std::shared_ptr<void> uploading_;
+  std::array<Staging, 2> staging_;
+  std::size_t turn_ = 0;
+};
+
+}  // namespace weft::cuda

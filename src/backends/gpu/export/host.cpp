@@ -1,0 +1,250 @@
+#include "backends/gpu/export/host.hpp"
+
+#include <cmath>
+
+#include "backends/gpu/codegen/addressing.hpp"
+#include "backends/gpu/codegen/operators.hpp"
+#include "backends/gpu/codegen/values.hpp"
+#include "base/errors.hpp"
+
+namespace weft::standalone {
+namespace {
+
+using gpu::array_name;
+using gpu::variable_name;
+using ir::Expr;
+
+class HostWriter {
+ public:
+  HostWriter(const compiler::Plan& plan, gpu::Module& module, const Interface& interface, bool by_address)
+      : plan_(plan), module_(module), program_(module.program), interface_(interface), by_address_(by_address) {}
+
+  std::string write() {
+    for (std::size_t k = 0; k < program_.variables.size(); ++k) {
+      const ir::Variable& variable = program_.variables[k];
+      const bool is_given = variable.kind == ir::Variable::Kind::parameter;
+      text_.line("i64 {} = {};", variable_name(k),
+                 is_given ? gpu::to_word(variable.type, "in->" + interface_.field(variable.name)) : "-1");
+    }
+    for (const ir::Definition& definition : plan_.program.definitions) {
+      if (const auto* input = std::get_if<ir::Input>(&definition.operation)) bind(*input, definition.results[0]);
+      if (const auto* constant = std::get_if<ir::Constant>(&definition.operation))
+        bind(*constant, definition.results[0]);
+    }
+    for (const compiler::Step& step : plan_.steps) write(step);
+    for (const ir::Output& output : program_.outputs) deliver(output);
+
+    gpu::Text whole;
+    whole.open("static void compute(Run* run, const {0}_inputs* in, {0}_outputs* out)", interface_.name());
+    whole.line("(void)in;");
+    for (const ir::ArrayId array : arrays_) whole.line("void* {} = NULL;", array_name(array));
+    whole.add(text_.str());
+    whole.close();
+    return whole.str();
+  }
+
+ private:
+  std::string array(ir::ArrayId which) {
+    arrays_.insert(which);
+    return array_name(which);
+  }
+
+  // Computes the values into variables, and gives their names.
+  std::vector<std::string> evaluate(std::span<const Expr> exprs) {
+    const compiler::Kernel none{.stages = {{}}};
+    const std::vector<Expr> roots = gpu::Addressing(program_, none, {}).flatten(none.stages[0], exprs, false);
+    std::vector<std::string> names;
+    for (const Expr root : roots) {
+      names.push_back(fmt::format("h{}", values_++));
+      text_.line("{} {};", gpu::type_name(program_.graph[root].type), names.back());
+    }
+    const auto fetch = [&](const ir::Node& load, const std::string& offset) {
+      return fmt::format("*(const {}*)fetch(run, {}, {}, {})", gpu::stored_type_name(load.type), array(load.array()),
+                         offset, size_of(load.type));
+    };
+    text_.open("");
+    gpu::print_values(text_, {.graph = program_.graph, .dialect = gpu::plain_c, .load = fetch}, roots,
+                      [&](std::span<const std::string> values) {
+                        for (std::size_t k = 0; k < names.size(); ++k) text_.line("{} = {};", names[k], values[k]);
+                      });
+    text_.close();
+    return names;
+  }
+  std::string evaluate(Expr expr) { return evaluate({&expr, 1})[0]; }
+
+  // The arguments of `bytes_of`, up to its last.
+  std::string measures(DType type, std::span<const Expr> shape) {
+    return fmt::format("run, {}, {}, (const i64[]){{{}}}", size_of(type), shape.size(),
+                       shape.empty() ? "0" : fmt::format("{}", fmt::join(evaluate(shape), ", ")));
+  }
+  std::string measures(ir::ArrayId which) { return measures(program_[which].type, ir::Shape(program_[which].shape)); }
+
+  void take(ir::ArrayId which) { text_.line("{} = take(run, bytes_of({}, true));", array(which), measures(which)); }
+
+  void place(ir::ArrayId which, const std::string& elements) {
+    text_.line("{0} = place(run, {1}, bytes_of({2}, false), bytes_of({2}, true));", array(which), elements,
+               measures(which));
+  }
+
+  void bind(const ir::Input& input, ir::ArrayId which) {
+    const std::string port = "in->" + interface_.field(input.name);
+    for (std::size_t axis = 0; const Expr extent : ir::port_type(program_[which], input.is_complex).shape) {
+      const ir::Node& node = program_.graph[extent];
+      if (node.op == ir::Op::variable && program_.variables[node.payload].kind == ir::Variable::Kind::extent &&
+          bound_.insert(extent).second)
+        text_.line("{} = {}.shape[{}];", variable_name(node.payload), port, axis);
+      text_.line(
+          "if ({0}.shape[{1}] != {2}) stop(run, 2, \"axis {1} of %s must have the extent %lld\", {3}, (long long){2});",
+          port, axis, evaluate(extent), quoted(input.name));
+      ++axis;
+    }
+    place(which, port + ".data");
+  }
+
+  void bind(const ir::Constant& constant, ir::ArrayId which) {
+    const Buffer& elements = constant.elements;
+    text_.open("static const {} elements{}[] =", gpu::stored_type_name(elements.dtype()), slot(which));
+    for (std::int64_t k = 0; k < std::max<std::int64_t>(elements.size(), 1); ++k) {
+      const ir::Bits value = k < elements.size() ? ir::read_element(elements.dtype(), elements.data(), k) : 0;
+      const auto real = ir::from_bits<double>(ir::convert(value, elements.dtype(), DType::float64));
+      text_.line("{},", std::isfinite(real) ? gpu::literal(elements.dtype(), value)
+                        : std::isnan(real)  ? "NAN"
+                        : real > 0          ? "INFINITY"
+                                            : "-INFINITY");
+    }
+    text_.add("};");
+    place(which, fmt::format("elements{}", slot(which)));
+  }
+
+  void write(const compiler::Step& step) {
+    std::string leaves;
+    if (const auto* launch = std::get_if<compiler::Launch>(&step.action)) {
+      text_.open("");
+      for (const ir::ArrayId result : plan_.kernels[launch->kernel].results) take(result);
+      text_.line("const size_t before_scratch = run->count;");
+      write(module_.scripts[launch->kernel]);
+      text_.add("give_back_from(run, before_scratch);\n}");
+    } else {
+      const auto& definition = std::get<ir::Definition>(step.action);
+      const std::vector<std::string> values = evaluate(ir::expressions_of(definition.operation));
+      std::visit([&](const auto& operation) { write(operation, definition.results, values); }, definition.operation);
+      if (std::holds_alternative<ir::Again>(definition.operation))
+        leaves = fmt::format("if ({}) break;\n}}", values[0]);
+    }
+    for (const ir::ArrayId each : step.last_uses) text_.line("give_back(run, {});", array(each));
+    text_.add(leaves);
+  }
+
+  using Results = std::span<const ir::ArrayId>;
+  using Values = std::span<const std::string>;
+
+  template <class Computed>
+  static void write(const Computed& /*operation*/, Results /*results*/, Values /*values*/) {}
+
+  void write(const ir::Let& let, Results /*results*/, Values values) {
+    text_.line("{} = {};", variable_name(slot(let.variable)), gpu::to_word(program_.graph[let.value].type, values[0]));
+  }
+
+  void write(const ir::Carry& carry, Results results, Values /*values*/) {
+    take(results[0]);
+    text_.line("copy(run, {}, 0, {}, bytes_of({}, false));", array(results[0]), array(carry.initial),
+               measures(results[0]));
+    text_.line("size_t room{0} = 0;\n(void)room{0};", slot(results[0]));
+  }
+
+  void write(const ir::Repeat& /*repeat*/, Results /*results*/, Values values) {
+    text_.open("for (; {0} > 0; --{0})", values[0]);
+  }
+
+  void write(const ir::Again& again, Results /*results*/, Values /*values*/) {
+    for (std::size_t k = 0; k < again.next.size(); ++k)
+      text_.line("give_back(run, {0});\n{0} = {1};", array(again.carried[k]), array(again.next[k]));
+  }
+
+  void write(const ir::Append& append, Results /*results*/, Values /*values*/) {
+    text_.line("{0} = append(run, {0}, bytes_of({1}, false), &room{2}, {3}, bytes_of({4}, false));", array(append.onto),
+               measures(append.onto), slot(append.onto), array(append.rows), measures(append.rows));
+    text_.line("{} += {};", variable_name(program_.graph[program_[append.onto].shape[0]].payload),
+               evaluate(program_[append.rows].shape[0]));
+  }
+
+  // The message's own text goes in as arguments, so that nothing in it is taken for a format.
+  void write(const ir::Check& check, Results /*results*/, Values values) {
+    std::string form;
+    std::string details;
+    std::string_view rest = check.message;
+    for (std::size_t k = 0; k < check.details.size() && rest.find("{}") != std::string_view::npos; ++k) {
+      const DType type = program_.graph[check.details[k]].type;
+      form += is_float(type) ? "%s%.9g" : is_unsigned_integer(type) ? "%s%llu" : "%s%lld";
+      details += fmt::format(", {}, ({}){}", quoted(rest.substr(0, rest.find("{}"))),
+                             is_float(type)              ? "double"
+                             : is_unsigned_integer(type) ? "unsigned long long"
+                                                         : "long long",
+                             values[k + 1]);
+      rest.remove_prefix(rest.find("{}") + 2);
+    }
+    text_.line("if (!{}) {}\"{}%s\"{}, {});", values[0],
+               std::array{"warn(run, ", "stop(run, 2, ", "stop(run, 1, "}.at(slot(check.severity)), form, details,
+               quoted(rest));
+  }
+
+  void write(const std::vector<gpu::Command>& commands) {
+    for (const gpu::Command& command : commands) std::visit([&](const auto& action) { write(action); }, command.action);
+  }
+  void write(const gpu::Set& set) { text_.line("{} = {};", variable_name(slot(set.variable)), evaluate(set.value)); }
+  static void write(const gpu::AsWritten& command) {
+    refuse("{}, so it cannot be exported", std::get<ir::Native>(command.kernel->collective).reason);
+  }
+  void write(const gpu::Point& point) { text_.line("{} = {};", array(point.alias), array(point.array)); }
+  void write(const gpu::Reserve& reserve) {
+    text_.line("{} = take(run, bytes_of({}, true));", array(reserve.array),
+               measures(program_[reserve.array].type, {&reserve.count, 1}));
+  }
+
+  void write(const gpu::Branch& branch) {
+    text_.open("do");
+    text_.line("if (!{}) break;", evaluate(branch.condition));
+    write(branch.body);
+    text_.line("}} while ({});", branch.repeats);
+  }
+
+  void write(const gpu::Dispatch& dispatch) {
+    text_.open("");
+    text_.line("const i64 count = {};", evaluate(dispatch.groups));
+    std::vector<std::string> arguments;
+    for (const ir::ArrayId each : dispatch.arrays) arguments.push_back((by_address_ ? "&" : "") + array(each));
+    for (std::size_t k = 0; const std::string& value : evaluate(dispatch.numbers)) {
+      const std::string word = gpu::to_word(program_.graph[dispatch.numbers[k++]].type, value);
+      arguments.push_back(by_address_ ? "&(i64){" + word + "}" : word);
+    }
+    text_.line("LAUNCH({}, count, {});", dispatch.function, fmt::join(arguments, ", "));
+    text_.close();
+  }
+
+  void deliver(const ir::Output& output) {
+    const std::string port = "out->" + interface_.field(output.name);
+    for (std::size_t axis = 0;
+         const std::string& extent : evaluate(ir::port_type(program_[output.array], output.is_complex).shape))
+      text_.line("{}.shape[{}] = {};", port, axis++, extent);
+    text_.line("deliver(run, (void**)&{}.data, {}, bytes_of({}, false));", port, array(output.array),
+               measures(output.array));
+  }
+
+  const compiler::Plan& plan_;
+  gpu::Module& module_;
+  ir::Program& program_;
+  const Interface& interface_;
+  bool by_address_;
+  gpu::Text text_;
+  std::set<ir::ArrayId> arrays_;
+  std::set<Expr> bound_;
+  int values_ = 0;
+};
+
+}  // namespace
+
+std::string write_host(const compiler::Plan& plan, gpu::Module& module, const Interface& interface, bool by_address) {
+  return HostWriter(plan, module, interface, by_address).write();
+}
+
+}  // namespace weft::standalone

@@ -1,0 +1,92 @@
+// The OpenCL device. All of a plan's kernels are one program, since each build has a high fixed cost.
+#include <algorithm>
+#include <bit>
+
+#include "backends/gpu/opencl/program.hpp"
+#include "backends/gpu/opencl/queue.hpp"
+#include "base/environment.hpp"
+#include "base/errors.hpp"
+
+namespace weft::opencl {
+namespace {
+
+gpu::Schedule schedule_for(cl_device_id device) {
+  const bool is_processor = property<cl_device_type>(device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
+  const std::string word = environment("WEFT_OPENCL_SCHEDULE").value_or(is_processor ? "cpu" : "gpu");
+  if (word != "cpu" && word != "gpu") refuse("WEFT_OPENCL_SCHEDULE must be cpu or gpu, not '{}'", word);
+  const gpu::Schedule wanted = word == "cpu" ? gpu::for_processors : gpu::for_gpus;
+  const std::size_t threads = std::bit_floor(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  return {static_cast<int>(std::min<std::size_t>(wanted.threads, threads)),
+          std::min(wanted.local_bytes, property<cl_long>(device, CL_DEVICE_LOCAL_MEM_SIZE)),
+          std::min(wanted.max_arguments,
+                   property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE) / sizeof(std::int64_t))};
+}
+
+class Code final : public runtime::Code {
+ public:
+  Code(const Context& context, const KernelCache& cache, const compiler::Plan& plan, const gpu::Schedule& schedule)
+      : context_(context), threads_(schedule.threads), module_(gpu::translate(plan, gpu::opencl_c, schedule)) {
+    if (module_.needs_float64 &&
+        text_property(context.device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") == std::string::npos)
+      fail("{} has no float64, which this program needs for its arrays, its parameters or its long sums", context.name);
+    program_ = build(context, cache, module_.source);
+    for (const compiler::Kernel& kernel : plan.kernels) {
+      if (const auto* native = std::get_if<ir::Native>(&kernel.collective))
+        natives_[&kernel] = build(context, cache, native->source).handle;
+    }
+  }
+
+  std::unique_ptr<runtime::Queue> open_queue() const override {
+    return std::make_unique<Queue>(context_, module_, program_.handle.get(), natives_, threads_);
+  }
+  std::size_t compiled() const override { return program_.was_cached ? 0 : module_.scripts.size(); }
+  std::optional<std::string> listing(std::string_view form) const override {
+    return form == "opencl" ? std::optional(module_.source) : std::nullopt;
+  }
+
+ private:
+  const Context& context_;
+  int threads_;
+  gpu::Module module_;
+  Program program_{};
+  Natives natives_;
+};
+
+class Device final : public runtime::Device {
+ public:
+  Device(cl_device_id device, const DeviceOptions& options)
+      : context_(device), schedule_(schedule_for(device)), cache_(options.cache) {}
+
+  std::string describe() const override {
+    return fmt::format("{}, {} compute units, {} schedule", context_.name,
+                       property<cl_uint>(context_.device, CL_DEVICE_MAX_COMPUTE_UNITS),
+                       schedule_.is_serial() ? "CPU" : "GPU");
+  }
+  // No array can be larger than this, which is commonly a quarter of all.
+  std::optional<std::size_t> memory() const override {
+    return property<cl_ulong>(context_.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  }
+  bool runs_opencl_c() const override { return true; }
+  compiler::Machine machine() const override { return schedule_.machine(); }
+  std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
+    return std::make_unique<Code>(context_, cache_, plan, schedule_);
+  }
+
+ private:
+  Context context_;
+  gpu::Schedule schedule_;
+  KernelCache cache_;
+};
+
+}  // namespace
+}  // namespace weft::opencl
+
+int weft_count_devices() { return static_cast<int>(weft::opencl::all_devices().size()); }
+
+void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<weft::runtime::Device>& device) {
+  const std::vector<cl_device_id> devices = weft::opencl::all_devices();
+  const int number = request.number.value_or(0);
+  if (number >= std::ssize(devices))
+    weft::refuse("there is no device 'opencl:{}'; the last is opencl:{}", number, devices.size() - 1);
+  device = std::make_unique<weft::opencl::Device>(devices[number], request.options);
+}

@@ -1,0 +1,1 @@
+weft_device(reference SOURCES reference.cpp USES runtime)

@@ -1,0 +1,246 @@
+// The reference device: each definition stored whole, one element at a time, on one thread.
+// It is slow so that it can be plainly right.
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <functional>
+#include <numbers>
+#include <numeric>
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+#include "ir/reduction.hpp"
+#include "runtime/device.hpp"
+
+namespace weft::reference {
+namespace {
+
+using ir::Bits;
+using ir::Op;
+
+std::int64_t product(const ir::Point& extents, std::size_t first, std::size_t end) {
+  return element_count(DType::uint8, std::span(extents).subspan(first, end - first));
+}
+
+bool is_nan(DType type, Bits value) { return ir::evaluate(Op::ne, type, value, value) != 0; }
+
+// A reduction of one row, in order, with floats in extended precision.
+class Accumulator {
+ public:
+  Accumulator(ir::Reduction kind, DType type) : kind_(kind), type_(type), value_(ir::identity_of(kind, type)) {}
+
+  void add(Bits element) {
+    const Bits joined = ir::evaluate(ir::operation_of(kind_), type_, value_, element);
+    if (!is_nan(type_, value_) && ir::evaluate(Op::ne, type_, joined, value_) != 0) position_ = count_;
+    value_ = joined;
+    const auto wide = ir::from_bits<double>(ir::convert(element, type_, DType::float64));
+    total_ = kind_ == ir::Reduction::sum ? total_ + wide : total_ * wide;
+    ++count_;
+  }
+
+  Bits result() const {
+    if (ir::gives_position(kind_)) return ir::to_bits(position_);
+    if (!is_float(type_) || kind_ > ir::Reduction::product) return value_;
+    return ir::convert(ir::to_bits(static_cast<double>(total_)), DType::float64, type_);
+  }
+
+ private:
+  ir::Reduction kind_;
+  DType type_;
+  Bits value_;
+  long double total_ = kind_ == ir::Reduction::sum ? 0 : 1;
+  std::int64_t position_ = 0;
+  std::int64_t count_ = 0;
+};
+
+using Complex = std::complex<long double>;
+
+// The transform of every `stride`th element. It splits by the length's least factor, and is the plain sum for a prime.
+// `roots` holds a whole turn, in as many steps as the row has elements.
+std::vector<Complex> transform(const Complex* first, std::size_t stride, std::span<const Complex> roots) {
+  const std::size_t length = roots.size() / stride;
+  if (length == 1) return {*first};
+  std::size_t factor = 2;
+  while (length % factor != 0) ++factor;
+  std::vector<Complex> result(length);
+  for (std::size_t j = 0; j < factor; ++j) {
+    const std::vector<Complex> part = transform(first + j * stride, stride * factor, roots);
+    for (std::size_t k = 0; k < length; ++k) result[k] += part[k % part.size()] * roots[j * k % length * stride];
+  }
+  return result;
+}
+
+class KernelRunner {
+ public:
+  KernelRunner(const ir::Program& program, const compiler::Kernel& kernel, const ir::Frame& frame)
+      : program_(program), kernel_(kernel), frame_(frame) {}
+
+  void operator()(std::monostate /*no collective*/) const {
+    for_each_element([&](std::int64_t flat, std::span<const Bits> values) {
+      for (std::size_t k = 0; k < values.size(); ++k) write(k, flat, values[k]);
+    });
+  }
+
+  void operator()(const ir::Reduce& reduce) const {
+    const auto& [type, shape] = program_[reduce.source];
+    const ir::Point extents = ir::evaluate_shape(program_.graph, shape, frame_);
+    const std::int64_t length = product(extents, reduce.first_axis, reduce.end_axis);
+    const std::int64_t inner = product(extents, reduce.end_axis, shape.size());
+    std::vector<Accumulator> rows(product(extents, 0, reduce.first_axis) * inner, {reduce.kind, type});
+    for_each_element([&](std::int64_t flat, std::span<const Bits> values) {
+      rows[flat / inner / length * inner + flat % inner].add(values[0]);
+    });
+    for (std::int64_t k = 0; k < std::ssize(rows); ++k) write(0, k, rows[k].result());
+  }
+
+  void operator()(const ir::NthElement& nth) const {
+    const ir::ArrayType& source = program_[nth.source];
+    const ir::StoredArray& elements = frame_[nth.source];
+    const std::int64_t length = elements.extents.at(source.shape.size() - 1);
+    const std::int64_t rank = ir::evaluate_size(program_.graph, nth.rank, frame_);
+    std::vector<Bits> row(length);
+    for (std::int64_t r = 0; r < product(elements.extents, 0, source.shape.size() - 1); ++r) {
+      for (std::int64_t k = 0; k < length; ++k) row[k] = ir::read_element(source.type, elements.data, r * length + k);
+      const auto nan = std::ranges::find_if(row, [&](Bits value) { return is_nan(source.type, value); });
+      if (nan == row.end())
+        std::ranges::sort(row, [&](Bits a, Bits b) { return ir::evaluate(Op::lt, source.type, a, b) != 0; });
+      for (const std::int64_t k : {0, 1}) {
+        write(k, r, nan != row.end() ? *nan : row.empty() ? 0 : row[std::clamp(rank, -k, length - 1 - k) + k]);
+      }
+    }
+  }
+
+  void operator()(const ir::Scan& scan) const {
+    const std::size_t rank = program_[scan.source].shape.size();
+    const ir::Point& extents = frame_[scan.source].extents;
+    const std::int64_t length = extents.at(scan.axis);
+    const std::int64_t inner = product(extents, scan.axis + 1, rank);
+    const std::int64_t segment = std::max<std::int64_t>(ir::evaluate_size(program_.graph, scan.segment, frame_), 1);
+    for (std::int64_t line = 0; line < product(extents, 0, scan.axis) * inner; ++line) {
+      for (std::int64_t first = 0; first < length; first += segment) {
+        const std::int64_t count = std::min(segment, length - first);
+        Accumulator total(scan.kind, program_[scan.source].type);
+        for (std::int64_t k = 0; k < count; ++k) {
+          const std::int64_t flat =
+              (line / inner * length + first + (scan.backwards ? count - 1 - k : k)) * inner + line % inner;
+          total.add(read(scan.source, flat));
+          write(0, flat, total.result());
+        }
+      }
+    }
+  }
+
+  void operator()(const ir::Sort& sort) const {
+    const DType type = program_[sort.source].type;
+    const std::size_t last = program_[sort.source].shape.size() - 1;
+    const ir::Point& extents = frame_[sort.source].extents;
+    std::vector<std::int64_t> order(extents.at(last));
+    for (std::int64_t first = 0; first < product(extents, 0, last + 1); first += extents.at(last)) {
+      const auto element = [&](std::int64_t k) { return read(sort.source, first + k); };
+      const auto before = [&](Bits a, Bits b) {
+        return ir::evaluate(Op::lt, type, a, b) != 0 || (is_nan(type, b) && !is_nan(type, a));
+      };
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, before, element);
+      for (std::int64_t k = 0; k < std::ssize(order); ++k)
+        write(0, first + k, sort.gives_positions ? ir::to_bits(order[k]) : element(order[k]));
+    }
+  }
+
+  void operator()(const ir::Scatter& scatter) const {
+    std::vector<Accumulator> bins(frame_[scatter.base].extents[0], {scatter.kind, program_[scatter.base].type});
+    for (std::int64_t k = 0; k < std::ssize(bins); ++k) bins[k].add(read(scatter.base, k));
+    for (std::int64_t k = 0; k < frame_[scatter.values].extents[0]; ++k) {
+      if (const Bits bin = read(scatter.positions, k); bin < bins.size()) bins[bin].add(read(scatter.values, k));
+    }
+    for (std::int64_t k = 0; k < std::ssize(bins); ++k) write(0, k, bins[k].result());
+  }
+
+  void operator()(const ir::Compact& compact) const {
+    std::int64_t found = 0;
+    for (std::int64_t k = 0; k < frame_[compact.mask].extents[0] && found < frame_[kernel_.results[0]].extents[0];
+         ++k) {
+      if (read(compact.mask, k) != 0) write(0, found++, ir::to_bits(k));
+    }
+  }
+
+  void operator()(const ir::Fourier& fourier) const {
+    const auto& [type, shape] = program_[fourier.source];
+    const ir::Point& extents = frame_[fourier.source].extents;
+    const std::int64_t length = extents.at(shape.size() - 2);
+    std::vector<Complex> roots;
+    for (std::int64_t k = 0; k < length; ++k)
+      roots.push_back(std::polar(1.0L, (fourier.inverse ? 2 : -2) * std::numbers::pi_v<long double> * k / length));
+    for (std::int64_t first = 0; first < product(extents, 0, shape.size()); first += 2 * length) {
+      std::vector<Complex> row(length);
+      const auto parts = [&] { return std::span(reinterpret_cast<long double*>(row.data()), 2 * length); };
+      for (std::int64_t k = first; long double& part : parts())
+        part = ir::from_bits<double>(ir::convert(read(fourier.source, k++), type, DType::float64));
+      row = transform(row.data(), 1, roots);
+      for (std::int64_t k = first; const long double part : parts()) {
+        const auto scaled = static_cast<double>(fourier.inverse ? part / length : part);
+        write(0, k++, ir::convert(ir::to_bits(scaled), DType::float64, type));
+      }
+    }
+  }
+
+  void operator()(const ir::Native& /*native*/) const { bug("the reference device is given OpenCL C"); }
+
+ private:
+  Bits read(ir::ArrayId array, std::int64_t flat) const {
+    return ir::read_element(program_[array].type, frame_[array].data, flat);
+  }
+
+  // In row-major order.
+  void for_each_element(const std::function<void(std::int64_t, std::span<const Bits>)>& visit) const {
+    const compiler::Stage& stage = kernel_.stages.back();
+    const ir::Interpreter interpreter(program_.graph, stage.values);
+    const ir::Point extents = ir::evaluate_shape(program_.graph, stage.shape, frame_);
+    const std::int64_t count = product(extents, 0, stage.shape.size());
+    std::vector<Bits> registers;
+    ir::Point position{};
+    for (std::int64_t flat = 0; flat < count; ++flat) {
+      visit(flat, interpreter.run(frame_, position, registers));
+      for (std::size_t axis = stage.shape.size(); axis-- > 0; position.at(axis) = 0) {
+        if (++position.at(axis) < extents.at(axis)) break;
+      }
+    }
+  }
+
+  void write(std::size_t result, std::int64_t flat, Bits value) const {
+    const ir::ArrayId array = kernel_.results[result];
+    ir::write_element(program_[array].type, frame_[array].data, flat, value);
+  }
+
+  const ir::Program& program_;
+  const compiler::Kernel& kernel_;
+  const ir::Frame& frame_;
+};
+
+class Code final : public runtime::HostCode {
+ public:
+  explicit Code(const compiler::Plan& plan) : plan_(plan) {}
+
+  void launch(std::size_t kernel, const ir::Frame& frame) const override {
+    std::visit(KernelRunner(plan_.program, plan_.kernels[kernel], frame), plan_.kernels[kernel].collective);
+  }
+  std::size_t compiled() const override { return 0; }
+  std::optional<std::string> listing(std::string_view /*form*/) const override { return std::nullopt; }
+
+ private:
+  const compiler::Plan& plan_;
+};
+
+class Device final : public runtime::Device {
+ public:
+  std::string describe() const override { return "the interpreter that defines the language; slow, on one thread"; }
+  compiler::Machine machine() const override { return {compiler::Effort::none}; }
+  std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override { return std::make_unique<Code>(plan); }
+};
+
+}  // namespace
+}  // namespace weft::reference
+
+void weft_open_device(const weft::runtime::Request& /*request*/, std::unique_ptr<weft::runtime::Device>& device) {
+  device = std::make_unique<weft::reference::Device>();
+}

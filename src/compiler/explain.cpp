@@ -1,0 +1,110 @@
+#include "compiler/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "ir/edges.hpp"
+#include "ir/print.hpp"
+
+namespace weft::compiler {
+namespace {
+
+std::vector<std::string> names_of(const ir::Program& program, const std::vector<ir::ArrayId>& arrays) {
+  std::vector<std::string> names(arrays.size());
+  std::ranges::transform(arrays, names.begin(), [&](ir::ArrayId array) { return ir::array_name(program, array); });
+  return names;
+}
+
+std::string print_window(const ir::Program& program, const Window& window) {
+  if (!window.bounded) return "any";
+  std::string text = ir::print_size(program, window.low);
+  if (window.high != window.low) text = fmt::format("({} to {})", text, ir::print_size(program, window.high));
+  if (window.axis != Window::no_axis) {
+    const std::string index =
+        fmt::format("{}i{}", window.scale == 1 ? "" : fmt::format("{} * ", window.scale), window.axis);
+    text = text == "0" ? index : fmt::format("{} + {}", index, text);
+  }
+  return window.edge ? fmt::format("{} {}", name_of(*window.edge), text) : text;
+}
+
+std::string print_stage(const ir::Program& program, const Stage& stage, bool is_last) {
+  const std::vector<std::string> names = names_of(program, stage.results);
+  std::string text = fmt::format("  {} {} over {}", is_last ? "compute" : "stage", fmt::join(names, ", "),
+                                 ir::print_shape(program, stage.shape));
+  if (!is_last) {
+    std::vector<std::int64_t> widths(stage.halo.size());
+    std::ranges::transform(stage.halo, widths.begin(), [](const Halo& halo) { return halo.high - halo.low; });
+    text += fmt::format(", for each tile with a halo of [{}]", fmt::join(widths, ", "));
+  }
+  text += "\n";
+  for (const Access& access : stage.accesses) {
+    std::vector<std::string> windows(access.windows.size());
+    std::ranges::transform(access.windows, windows.begin(),
+                           [&](const Window& each) { return print_window(program, each); });
+    text += fmt::format("    reads {}[{}]\n", ir::array_name(program, access.array), fmt::join(windows, ", "));
+  }
+  return text + ir::print_assignments(program, names, stage.values, 6);
+}
+
+std::string print_kernel(const ir::Program& program, const Kernel& kernel, std::size_t number) {
+  std::string text = fmt::format("kernel {} stores {}\n", number, ir::list_arrays(program, kernel.results));
+  for (const Stage& stage : kernel.stages) text += print_stage(program, stage, &stage == &kernel.stages.back());
+  return text + std::visit(ir::Overloaded{[](std::monostate) { return std::string(); },
+                                          [&](const auto& collective) {
+                                            return "  " + ir::print(program, {collective, kernel.results});
+                                          }},
+                           kernel.collective);
+}
+
+std::string quoted_for_dot(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
+}
+
+}  // namespace
+
+std::string print(const Plan& plan) {
+  const ir::Program& program = plan.program;
+  std::string text;
+  for (const ir::Definition& definition : program.definitions) {
+    if (std::holds_alternative<ir::Input>(definition.operation)) text += ir::print(program, definition);
+  }
+  for (const Step& step : plan.steps) {
+    text += std::visit(ir::Overloaded{[&](const Launch& launch) {
+                                        return print_kernel(program, plan.kernels[launch.kernel], launch.kernel);
+                                      },
+                                      [&](const ir::Definition& on_host) { return ir::print(program, on_host); }},
+                       step.action);
+  }
+  return text;
+}
+
+std::string print_dot(const Plan& plan) {
+  const auto name = [&](ir::ArrayId array) { return quoted_for_dot(ir::array_name(plan.program, array)); };
+  std::string text = "digraph plan {\n  node [shape=box];\n";
+  std::set<std::pair<ir::ArrayId, ir::ArrayId>> arrows;
+  const auto connect = [&](ir::ArrayId from, const std::vector<ir::ArrayId>& results) {
+    for (const ir::ArrayId to : results) arrows.emplace(from, to);
+  };
+  for (std::size_t number = 0; number < plan.kernels.size(); ++number) {
+    const Kernel& kernel = plan.kernels[number];
+    text += fmt::format("  subgraph cluster_{0} {{\n    label=\"kernel {0}\";\n", number);
+    for (const Stage& stage : kernel.stages) {
+      for (const ir::ArrayId result : stage.results) text += fmt::format("    {} [style=dashed];\n", name(result));
+      for (const Access& access : stage.accesses) connect(access.array, stage.results);
+    }
+    for (const ir::ArrayId result : kernel.results) text += fmt::format("    {} [style=solid];\n", name(result));
+    for (const ir::ArrayId source : sources_of(kernel)) connect(source, kernel.results);
+    text += "  }\n";
+  }
+  for (const auto& [from, to] : arrows) text += fmt::format("  {} -> {};\n", name(from), name(to));
+  return text + "}\n";
+}
+
+}  // namespace weft::compiler

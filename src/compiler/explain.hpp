@@ -1,0 +1,16 @@
+// Plans as text for people.
+#pragma once
+
+#include <string>
+
+#include "compiler/plan.hpp"
+
+namespace weft::compiler {
+
+/// Each step, with each stage's windows and code.
+std::string print(const Plan& plan);
+
+/// The flow of arrays between the stages, for Graphviz.
+std::string print_dot(const Plan& plan);
+
+}  // namespace weft::compiler

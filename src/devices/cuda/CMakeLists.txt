@@ -1,1 +1,0 @@
-weft_device(cuda SOURCES device.cpp driver.cpp queue.cpp)

@@ -1,1 +1,0 @@
-weft_device(fpga-sim SOURCES bus.cpp device.cpp model.cpp verilator.cpp)

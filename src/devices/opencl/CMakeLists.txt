@@ -1,3 +1,0 @@
-find_package(OpenCL REQUIRED)
-
-weft_device(opencl SOURCES api.cpp device.cpp program.cpp queue.cpp LINKS OpenCL::OpenCL)

@@ -1,1 +1,0 @@
-weft_device(reference SOURCES reference.cpp)

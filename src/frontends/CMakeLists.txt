@@ -1,0 +1,6 @@
+add_subdirectory(array)
+if(WEFT_BUILD_COMMAND)
+  add_subdirectory(catalog)
+  add_subdirectory(opencl_c)
+  add_subdirectory(graph)
+endif()

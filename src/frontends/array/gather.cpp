@@ -1,0 +1,140 @@
+// Reads and writes at positions that other arrays give.
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "base/errors.hpp"
+#include "frontends/array/checks.hpp"
+#include "frontends/array/node.hpp"
+#include "frontends/array/parts.hpp"
+#include "frontends/array/promote.hpp"
+#include "frontends/array/shapes.hpp"
+#include "weft/elementwise.hpp"
+#include "weft/reduce.hpp"
+#include "weft/views.hpp"
+
+namespace weft {
+namespace {
+
+using ir::Expr;
+
+Array widened_indices(std::string_view operation, const Array& indices) {
+  if (!is_integer(indices.dtype())) refuse("{}: indices must be integers, not {}", operation, name_of(indices.dtype()));
+  const bool may_wrap = indices.dtype() == DType::uint64;
+  return cast(may_wrap ? minimum(indices, std::numeric_limits<std::int64_t>::max()) : indices, DType::int64);
+}
+
+// The indices as int64 counted from the front. The check that they are in range goes to `rules`.
+Array checked_indices(std::string_view operation, const Array& indices, const Extent& extent, std::size_t axis,
+                      lazy::ShapeRules& rules) {
+  const Array wide = widened_indices(operation, indices);
+  const std::string message = fmt::format("{}: index {{}} is out of range for axis {} of extent {{}}", operation, axis);
+  const std::optional<std::int64_t> literal = lazy::as_integer_literal(indices);
+  if (const auto known = extent.known(); literal && known) {
+    if (*literal < -*known || *literal >= *known) refuse(fmt::runtime(message), *literal, *known);
+    return *literal < 0 ? Array(extent + *literal) : indices;
+  }
+  rules.checks().push_back(lazy::check_each(wide >= -extent && wide < extent, wide, message, {extent}));
+  return is_unsigned_integer(indices.dtype()) || literal >= 0 ? wide : where(wide < 0, wide + extent, wide);
+}
+
+// Replaces the axes from `first` on, one for each array of indices, by the indices' common shape.
+Array gather_from(std::string_view operation, const Array& x, const std::vector<Array>& indices, std::size_t first,
+                  std::optional<Edge> edge) {
+  lazy::ShapeRules rules(operation);
+  std::vector<Array> operands{x};
+  ir::EdgeRules edges;
+  for (const Array& each : indices) {
+    const std::size_t axis = first + operands.size() - 1;
+    edges.at(axis) = edge;
+    operands.push_back(edge ? widened_indices(operation, each)
+                            : checked_indices(operation, each, x.shape()[axis], axis, rules));
+    if (edge && edge != Edge::zero) {
+      rules.checks().push_back(lazy::assertion(Array(x.shape()[axis]) > 0 || Array(each.size()) == 0,
+                                               fmt::format("{}: axis {} has no elements", operation, axis), {}));
+    }
+    // Inside a fold the check comes after the reads, which must not stray meanwhile.
+    if (!edge && lazy::node_of(each).is_in_fold()) edges.at(axis) = Edge::zero;
+  }
+  const Shape inner = rules.broadcast(std::span(operands).subspan(1));
+  const auto before = static_cast<std::ptrdiff_t>(first);
+  Shape shape = x.shape();
+  shape.insert(shape.erase(shape.begin() + before, shape.begin() + before + std::ssize(indices)), inner.begin(),
+               inner.end());
+
+  const auto element = [before, edges, count = indices.size(), rank = std::ssize(inner)](lazy::ElementContext& at) {
+    const std::vector<Expr>& index = at.index();
+    std::vector<Expr> position(index.begin(), index.begin() + before);
+    for (std::size_t k = 1; k <= count; ++k)
+      position.push_back(at.read_broadcast(k, std::span(index).subspan(before, rank)));
+    position.insert(position.end(), index.begin() + before + rank, index.end());
+    return at.read_at(0, std::move(position), edges);
+  };
+  // A lookup in a whole table is elementwise in its indices, so those may be what a fold carries.
+  const bool elementwise = !lazy::node_of(x).is_in_fold() && indices.size() == x.shape().size();
+  return lazy::make_by_parts(
+      operation,
+      {lazy::Formula{element, elementwise}, x.dtype(), std::move(shape), std::move(operands), {}, rules.checks()});
+}
+
+Array scatter(std::string_view operation, ir::Reduction kind, const Array& base, const Array& indices,
+              const Array& values) {
+  if (base.rank() != 1)
+    refuse("{}: the base must be a vector, not of shape {}", operation, lazy::describe(base.shape()));
+  const bool keeps_type = lazy::common_type(std::array{base, values}) == base.dtype();
+  if (!keeps_type || (kind == ir::Reduction::sum && base.dtype() == DType::boolean)) {
+    refuse("{}: {} cannot be put into {}; cast one of them", operation, name_of(values.dtype()), name_of(base.dtype()));
+  }
+  lazy::ShapeRules rules(operation);
+  const Shape shape = rules.broadcast(indices.shape(), values.shape());
+  const Shape flat{lazy::product_of(shape)};
+  const auto spread = [&](const Array& x) { return reshape(broadcast_to(x, shape), flat); };
+  const Array positions = spread(checked_indices(operation, indices, base.extent(0), 0, rules));
+  const lazy::Collective scattering{
+      [kind](auto arrays, auto) { return ir::Scatter{kind, arrays[0], arrays[1], arrays[2]}; }};
+  const auto make = kind == ir::Reduction::sum ? lazy::make_by_parts : lazy::make;
+  return make(operation, {scattering,
+                          base.dtype(),
+                          base.shape(),
+                          {base, positions, spread(lazy::convert(values, base.dtype()))},
+                          {},
+                          rules.checks()});
+}
+
+}  // namespace
+
+Array scatter_add(const Array& base, const Array& indices, const Array& values) {
+  return scatter("scatter_add", ir::Reduction::sum, base, indices, values);
+}
+Array scatter_min(const Array& base, const Array& indices, const Array& values) {
+  return scatter("scatter_min", ir::Reduction::min, base, indices, values);
+}
+Array scatter_max(const Array& base, const Array& indices, const Array& values) {
+  return scatter("scatter_max", ir::Reduction::max, base, indices, values);
+}
+
+Array nonzero(const Array& condition) {
+  const Array mask = flatten(cast(condition, DType::boolean));
+  const lazy::Collective compacting{[](auto arrays, auto) { return ir::Compact{arrays[0]}; }};
+  if (lazy::node_of(mask).is_in_fold()) refuse("nonzero cannot depend on the row of a fold");
+  return lazy::make("nonzero", {compacting, DType::int64, {Extent(sum(mask))}, {mask}});
+}
+
+Array compact(const Array& x, const Array& keep) {
+  if (x.rank() == 0 || keep.rank() != 1) {
+    refuse("compact: a mask of shape {} cannot pick rows of {}", lazy::describe(keep.shape()),
+           lazy::describe(x.shape()));
+  }
+  return take(x, nonzero(broadcast_to(keep, {x.extent(0)})), 0, Edge::zero);
+}
+
+Array take(const Array& x, const Array& indices, int axis, std::optional<Edge> edge) {
+  return gather_from("take", x, {indices}, lazy::normalise_axis("take", axis, x.rank()), edge);
+}
+
+Array gather(const Array& x, const std::vector<Array>& indices, std::optional<Edge> edge) {
+  if (indices.size() > x.shape().size()) refuse("gather: {} index arrays for {} axes", indices.size(), x.rank());
+  return gather_from("gather", x, indices, 0, edge);
+}
+
+}  // namespace weft

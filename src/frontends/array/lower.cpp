@@ -1,0 +1,391 @@
+#include "frontends/array/lower.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/errors.hpp"
+#include "frontends/array/node.hpp"
+#include "frontends/array/parts.hpp"
+#include "frontends/array/value_numbers.hpp"
+#include "ir/compact.hpp"
+#include "ir/maths.hpp"
+#include "ir/reduction.hpp"
+#include "ir/rewrite.hpp"
+#include "ir/splice.hpp"
+#include "ir/validate.hpp"
+
+namespace weft::lazy {
+namespace {
+
+using ir::ArrayId;
+using ir::Expr;
+using ir::Op;
+
+// In a closed program, extents up to this are compiled in.
+constexpr std::int64_t max_baked_extent = 16;
+// Arithmetic on single numbers stays an expression up to this depth, and then becomes an array like any other.
+constexpr std::uint32_t max_scalar_depth = 32;
+
+// What a node has become: one expression that holds at every position, or arrays.
+using Lowered = std::variant<Expr, std::vector<ArrayId>>;
+
+Array stored_form(const Array& array) { return is_complex(array.dtype()) ? interleaved(array) : array; }
+
+// A copy, in which a complex number is two floats.
+Buffer stored_form(const Buffer& buffer) {
+  Extents extents = buffer.extents();
+  if (is_complex(buffer.dtype())) extents.push_back(2);
+  return Buffer::view(part_of(buffer.dtype()), extents, buffer.data()).clone();
+}
+
+class Lowering final : private ElementContext {
+ public:
+  explicit Lowering(bool closed) : closed_(closed) {}
+
+  ClosedProgram run(std::span<const Array> inputs, std::span<const NamedArray> outputs) {
+    for (const Array& input : inputs) declare_input(node_of(stored_form(input)), is_complex(input.dtype()));
+    std::vector<Array> roots;
+    for (const auto& [name, array] : outputs) {
+      if (!node_of(array).scopes.empty()) refuse("output '{}' is an array from inside a step", name);
+      claim(name);
+      roots.push_back(stored_form(array));
+    }
+    order_ = post_order(roots, [&](const Node& node) {
+      return !std::holds_alternative<DeferredCheck>(node.kind) && !lowered_.contains(&node);
+    });
+    for (const Node* node : order_) {
+      // Before its extents are found to be unknown too.
+      if (const auto* port = std::get_if<Port>(&node->kind)) lower(*port);
+    }
+    values_.emplace(order_, roots);
+    lower_all_within({});
+    for (const auto& [name, array] : outputs)
+      program_.outputs.push_back({name, own_array(node_of(roots[program_.outputs.size()])), is_complex(array.dtype())});
+
+    ir::Program program = ir::compact(program_);
+    if (const auto fault = ir::find_fault(program)) refuse("the program is not valid: {}", *fault);
+    return {std::move(program), std::move(arguments_)};
+  }
+
+ private:
+  void claim(const std::string& name) {
+    if (name.empty()) refuse("a port has an empty name");
+    if (!names_.insert(name).second) refuse("the name '{}' is given to two ports or parameters", name);
+  }
+
+  void declare_input(const Node& node, bool is_complex) {
+    const auto* port = std::get_if<Port>(&node.kind);
+    if (port == nullptr) refuse("a program's inputs must come straight from input()");
+    claim(port->name);
+    for (const Node* size : dependencies_of(node)) {
+      const std::string& name = std::get<NamedSize>(size->kind).name;
+      if (!sizes_.contains(name)) sizes_.emplace(name, program_.declare({ir::Variable::Kind::extent, name}));
+      lowered_.emplace(size, sizes_.at(name));
+    }
+    lowered_.emplace(&node, program_.define(ir::Input{port->name, is_complex}, {node.type}, shape_of(node)));
+  }
+
+  // Those that need no `iterate` but the open ones. So whatever a step does not change is computed before its loop.
+  void lower_all_within(const std::vector<const Binder*>& open) {
+    const auto can_run = [&](const Scope& scope) {
+      return scope.binder->is_fold || std::ranges::count(open, scope.binder.get()) > 0;
+    };
+    for (const Node* node : order_) {
+      if (!open.empty() && std::holds_alternative<Iterating>(node->kind) &&
+          std::get<Iterating>(node->kind).binder.get() == open.back())
+        return;
+      if (lowered_.contains(node)) continue;
+      // An extent is worked out once, so it must not be inside a loop that may not run, unless it depends on that.
+      for (const Shape* extents : {&node->shape, &node->sizes}) {
+        for (const Extent& extent : *extents) {
+          if (extent.known() || std::ranges::all_of(Handles::pointer(extent)->scopes, can_run)) extent_of(extent);
+        }
+      }
+      open_ = open;
+      if (std::ranges::all_of(node->scopes, can_run)) lower(*node);
+    }
+  }
+
+  void lower(const Node& node) {
+    node_ = &node;
+    shape_ = shape_of(node);
+    index_ = program_.identity(shape_);
+    const std::size_t first_new = program_.arrays.size();
+    lowered_.emplace(&node, std::visit([&](const auto& kind) { return lower(kind); }, node.kind));
+    for (std::size_t k = first_new; k < program_.arrays.size() && node.is_in_fold(); ++k) {
+      in_fold_.insert(static_cast<ArrayId>(k));
+    }
+  }
+
+  Lowered lower(const Literal& literal) { return graph().constant(node_->type, literal.value); }
+  Lowered lower(const KnownSize& size) { return known_extent(size.value); }
+
+  Lowered lower(const NamedSize& size) {
+    if (!sizes_.contains(size.name)) refuse("no input has the extent '{}' in its shape", size.name);
+    return sizes_.at(size.name);
+  }
+
+  Lowered lower(const Parameter& parameter) {
+    claim(parameter.name);
+    return program_.declare({ir::Variable::Kind::parameter, parameter.name, node_->type, parameter.default_value});
+  }
+
+  Lowered lower(const Port& port) const {
+    if (closed_) refuse("eval cannot give a value to the input '{}'; make a Program and compile it", port.name);
+    refuse("the input '{}' is used but is not among the program's inputs", port.name);
+  }
+
+  Lowered lower(const Data& data) {
+    if (!closed_) return program_.define(ir::Constant{stored_form(data.elements)}, {node_->type}, shape_);
+    arguments_.emplace_back(fmt::format("array {}", arguments_.size()), data.elements);
+    return program_.define(ir::Input{arguments_.back().first, is_complex(data.elements.dtype())}, {node_->type},
+                           shape_);
+  }
+
+  Lowered lower(const Elementwise& elementwise) {
+    if (const auto contracted = contract(elementwise.op)) return as_result(*contracted);
+    std::vector<Expr> operands;
+    for (const Array& operand : node_->operands) operands.push_back(broadcast(node_of(operand), index_));
+    if (const auto expanded = ir::expand(graph(), elementwise.op, operands[0])) return as_result(*expanded);
+    return as_result(graph().make(elementwise.op, node_->type, 0, std::move(operands)));
+  }
+
+  Lowered lower(const Formula& formula) { return program_.define_map({formula.element(*this)}, shape_); }
+
+  Lowered lower(const Reducing& reducing) {
+    const ir::Reduce reduce{reducing.kind, array_of(operand(0)), reducing.first_axis, reducing.end_axis};
+    if (!node_->is_in_fold()) return program_.define(reduce, {node_->type}, shape_);
+    return program_.define_map({ir::reduction_as_loop(program_, reduce)}, shape_);
+  }
+
+  Lowered lower(const Collective& collective) {
+    std::vector<ArrayId> arrays;
+    std::vector<Expr> sizes;
+    for (const Array& each : node_->operands) arrays.push_back(array_of(node_of(each)));
+    for (const Extent& each : node_->sizes) sizes.push_back(extent_of(each));
+    return program_.define(collective.operation(arrays, sizes), std::vector(collective.results, node_->type), shape_);
+  }
+
+  Lowered lower(const Iterating& iterating) {
+    const Node& loop = *node_;
+    const std::size_t count = iterating.carried;
+    ir::Again again;
+    for (std::size_t k = 1; k <= count; ++k) {
+      const ArrayId initial = array_of(operand(count + k));
+      again.carried.push_back(
+          program_.define(ir::Carry{initial}, {program_[initial].type}, program_[initial].shape)[0]);
+      lowered_.emplace(&operand(k), std::vector{again.carried.back()});
+    }
+    std::vector<ArrayId> gathered;
+    for (std::size_t k = 1 + 3 * count; k < loop.operands.size(); ++k) gathered.push_back(start_gathering(operand(k)));
+    program_.define(ir::Repeat{size(0)});
+    std::vector<const Binder*> open = open_;
+    open.push_back(iterating.binder.get());
+    lower_all_within(open);
+
+    node_ = &loop;
+    for (std::size_t k = 1; k <= count; ++k) again.next.push_back(copy_of(operand(2 * count + k)));
+    for (std::size_t k = 0; k < gathered.size(); ++k)
+      program_.define(ir::Append{gathered[k], array_of(operand(1 + 3 * count + k))});
+    again.stop = read(0, {});
+    program_.define(again);
+    std::vector<ArrayId> results;
+    for (std::size_t k = 1; k <= count; ++k) results.push_back(copy_of(operand(k)));
+    results.insert(results.end(), gathered.begin(), gathered.end());
+    return results;
+  }
+
+  // A carried array with no rows yet.
+  ArrayId start_gathering(const Node& rows) {
+    ir::Shape shape{computed(graph().integer(0))};
+    for (const Extent& extent : std::span(rows.shape).subspan(1)) shape.push_back(extent_of(extent));
+    const ArrayId empty = program_.define_map({graph().number(rows.type, 0)}, shape)[0];
+    return program_.define(ir::Carry{empty}, {rows.type}, shape)[0];
+  }
+
+  Lowered lower(const Calling& calling) {
+    std::vector<ArrayId> inputs(ir::inputs_of(*calling.program).size());
+    std::size_t next = 0;
+    for (ArrayId& input : inputs) input = array_of(operand(next++));
+    const auto parameter = [&](const ir::Variable& variable) {
+      const Expr value = read(next++, {});
+      return is_float(variable.type) || graph().is_size(value) ? value : computed(value);
+    };
+    const std::vector<ArrayId> outputs = ir::splice(program_, *calling.program, inputs, parameter, calling.label);
+    std::vector<ArrayId> results = outputs;
+    for (const ArrayId output : outputs) {
+      for (const Expr extent : ir::Shape(program_[output].shape))
+        results.push_back(program_.define_map({extent}, {})[0]);
+    }
+    return results;
+  }
+
+  Lowered lower(const Assertion& assertion) {
+    ir::Check check{
+        assertion.fatal ? ir::Severity::refusal : ir::Severity::warning, read(0, {}), assertion.message, {}};
+    for (std::size_t k = 1; k < node_->operands.size(); ++k) check.details.push_back(read(k, {}));
+    const bool holds = graph().as_integer(check.condition) == 1 || required_.contains(check.condition);
+    if (assertion.fatal && open_.empty()) required_.insert(check.condition);
+    if (!holds) program_.define(std::move(check));
+    return {};
+  }
+
+  static Lowered lower(const Pair& /*pair*/) { bug("a complex array is lowered whole"); }
+  static Lowered lower(const DeferredCheck& /*check*/) { bug("a fold's check is lowered outside it"); }
+
+  Lowered lower(const Placeholder& placeholder) {
+    const Binder* binder = placeholder.binder.get();
+    if (!counters_.contains(binder)) counters_.emplace(binder, graph().counter(size(0)));
+    const Expr counter = counters_.at(binder);
+    return placeholder.slot ? graph().carried(counter, *placeholder.slot, node_->type) : counter;
+  }
+
+  // The arrays of the step have the loop's counter in them, so they cannot stand alone: they go into its body.
+  Lowered lower(const Folding& /*folding*/) {
+    std::vector<Expr> values;
+    for (std::size_t k = 1; k < node_->operands.size(); ++k) values.push_back(read_broadcast(k, index_));
+    const std::size_t slots = values.size() / 2;
+    const std::vector<Expr> results =
+        graph().loop(read(0, {}), std::span(values).first(slots), std::span(values).last(slots));
+    return program_.define_map(inline_steps_(results), shape_);
+  }
+
+  Lowered lower(const Projection& projection) {
+    return std::vector{std::get<std::vector<ArrayId>>(lowered_.at(&operand(0)))[projection.which]};
+  }
+
+  // A product is fused into a sum only when nothing else uses its value, however often it was written. So equal
+  // expressions have equal values. A difference is never fused: `a * b - c` must be 0 where c is that product, rounded.
+  std::optional<Expr> contract(Op op) {
+    if (op != Op::add || !is_float(node_->type)) return std::nullopt;
+    const std::size_t later = values_->of(operand(1)) > values_->of(operand(0)) ? 1 : 0;
+    for (const std::size_t k : {later, 1 - later}) {
+      const Node& product = operand(k);
+      const auto* elementwise = std::get_if<Elementwise>(&product.kind);
+      if (elementwise == nullptr || elementwise->op != Op::mul || values_->uses_of(product) != 1) continue;
+      return graph().apply(Op::fma, {broadcast(node_of(product.operands[0]), index_),
+                                     broadcast(node_of(product.operands[1]), index_), read_broadcast(1 - k, index_)});
+    }
+    return std::nullopt;
+  }
+
+  Lowered as_result(Expr value) {
+    const bool from_scalars = std::ranges::all_of(node_->operands, [&](const Array& operand) {
+      return std::holds_alternative<Expr>(lowered_.at(&node_of(operand)));
+    });
+    if (shape_.empty() && from_scalars && graph()[value].depth <= max_scalar_depth) return value;
+    return program_.define_map({value}, shape_);
+  }
+
+  const Node& operand(std::size_t which) const { return node_of(node_->operands[which]); }
+
+  ArrayId array_of(const Node& node) {
+    const Lowered& lowered = lowered_.at(&node);
+    if (const auto* value = std::get_if<Expr>(&lowered)) return program_.define_map({*value}, shape_of(node))[0];
+    return std::get<std::vector<ArrayId>>(lowered)[0];
+  }
+
+  // An output is written to the caller's memory, so it cannot also be an input or another output.
+  ArrayId own_array(const Node& node) {
+    const ArrayId array = array_of(node);
+    const bool given = std::holds_alternative<Port>(node.kind) || std::holds_alternative<Data>(node.kind);
+    if (!given && std::ranges::count(program_.outputs, array, &ir::Output::array) == 0) return array;
+    return copy_of(node);
+  }
+
+  ArrayId copy_of(const Node& node) {
+    const ir::Shape shape = shape_of(node);
+    return program_.define_map({element_of(node, program_.identity(shape), {})}, shape)[0];
+  }
+
+  Expr element_of(const Node& node, std::vector<Expr> position, const ir::EdgeRules& edges) {
+    if (const auto* value = std::get_if<Expr>(&lowered_.at(&node))) return *value;
+    return program_.load(array_of(node), std::move(position), edges);
+  }
+
+  Expr broadcast(const Node& node, std::span<const Expr> position) {
+    std::vector<Expr> own(position.end() - std::ssize(node.shape), position.end());
+    for (std::size_t axis = 0; axis < own.size(); ++axis) {
+      if (node.shape[axis].known() == 1) own[axis] = graph().integer(0);
+    }
+    return element_of(node, std::move(own), {});
+  }
+
+  ir::Shape shape_of(const Node& node) {
+    ir::Shape shape;
+    for (const Extent& extent : node.shape) shape.push_back(extent_of(extent));
+    return shape;
+  }
+
+  Expr known_extent(std::int64_t value) {
+    if (!closed_ || value <= max_baked_extent) return graph().integer(value);
+    const auto [entry, is_new] = lengths_.try_emplace(value);
+    if (is_new) {
+      const std::string name = fmt::format("extent {}", lengths_.size() - 1);
+      entry->second = program_.declare({ir::Variable::Kind::parameter, name, DType::int64, ir::to_bits(value)});
+    }
+    return entry->second;
+  }
+
+  Expr extent_of(const Extent& extent) {
+    if (const auto known = extent.known()) return known_extent(*known);
+    const Node& node = *Handles::pointer(extent);
+    const auto [entry, is_new] = extents_.try_emplace(&node);
+    if (!is_new) return entry->second;
+    // The shape rules took this extent as unknown, so it must not turn into a constant now.
+    const Expr value = element_of(node, {}, {});
+    if (graph().is_size(value) && !graph().as_integer(value)) return entry->second = value;
+    return entry->second = computed(value);
+  }
+
+  Expr computed(Expr value) {
+    const Expr variable = program_.declare({ir::Variable::Kind::computed, "", graph()[value].type});
+    program_.define(ir::Let{static_cast<ir::VariableId>(graph()[variable].payload), value});
+    return variable;
+  }
+
+  ir::Graph& graph() override { return program_.graph; }
+  const std::vector<Expr>& index() const override { return index_; }
+  Expr size(std::size_t which) override { return extent_of(node_->sizes[which]); }
+  Expr read_at(std::size_t which, std::vector<Expr> position, const ir::EdgeRules& edges) override {
+    return element_of(operand(which), std::move(position), edges);
+  }
+  Expr read_broadcast(std::size_t which, std::span<const Expr> position) override {
+    return broadcast(operand(which), position);
+  }
+
+  bool closed_;
+  ir::Program program_;
+  std::vector<std::pair<std::string, Buffer>> arguments_;
+  std::set<std::string> names_;
+  std::map<std::string, Expr> sizes_;
+  std::map<std::int64_t, Expr> lengths_;
+  std::optional<ValueNumbers> values_;
+  std::unordered_map<const Node*, Lowered> lowered_;
+  std::unordered_map<const Node*, Expr> extents_;
+  std::unordered_map<const Binder*, Expr> counters_;
+  std::unordered_set<Expr> required_;
+  std::unordered_set<ArrayId> in_fold_;
+  ir::Inliner inline_steps_{program_, [this](ArrayId array) { return in_fold_.contains(array); }};
+
+  std::vector<const Node*> order_;
+
+  // The node being lowered.
+  std::vector<const Binder*> open_;  // The `iterate` loops around it.
+  const Node* node_ = nullptr;
+  ir::Shape shape_;
+  std::vector<Expr> index_;
+};
+
+}  // namespace
+
+ir::Program lower(std::span<const Array> inputs, std::span<const NamedArray> outputs) {
+  return Lowering(false).run(inputs, outputs).program;
+}
+
+ClosedProgram lower_closed(std::span<const NamedArray> outputs) { return Lowering(true).run({}, outputs); }
+
+}  // namespace weft::lazy

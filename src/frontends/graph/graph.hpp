@@ -1,0 +1,67 @@
+// A graph file, which docs/graphs.md specifies.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontends/opencl_c/kernel.hpp"
+
+namespace weft::graph {
+
+/// Raise this with any change to the form, and keep reading the earlier ones.
+constexpr int format_version = 1;
+
+constexpr std::size_t max_file_bytes = 32 << 20;
+constexpr int max_nesting = 32;
+constexpr std::size_t max_nodes = 10'000;
+constexpr std::size_t max_points = 64;
+
+struct Node {
+  enum class Kind : std::uint8_t { kernel, standard, saved };
+
+  std::int64_t id;
+  Kind kind;
+  std::string content;                // A kernel's name, a standard program's name, or a saved program.
+  std::vector<std::string> settings;  // Each is NAME=VALUE.
+  std::string path;                   // In the JSON, for messages.
+
+  /// "node 3 (scale)".
+  std::string label() const;
+};
+
+struct End {
+  std::int64_t node;
+  std::string point;
+
+  auto operator<=>(const End&) const = default;
+  /// "3.x".
+  std::string name() const { return std::to_string(node) + "." + point; }
+};
+
+struct Arrow {
+  End from;
+  End to;
+  std::string path;
+};
+
+/// Its arrows join nodes that exist, with no cycle and no input taken twice. Whether the points exist is left to
+/// `as_entry`.
+struct Graph {
+  std::string source;  // For messages.
+  std::map<std::string, opencl_c::Kernel> kernels;
+  std::vector<Node> nodes;  // Each after those that feed it.
+  std::vector<Arrow> arrows;
+  std::string document;  // The whole file, with each node as [id, {...}], and with the version.
+};
+
+/// A saved program by itself is a graph of one node. Throws InputError, which names the JSON path.
+Graph parse_graph(std::string_view text, std::string source);
+Graph read_graph(const std::filesystem::path& path);
+
+/// The nodes and the arrows, for Graphviz.
+std::string print_dot(const Graph& graph);
+
+}  // namespace weft::graph

@@ -1,0 +1,17 @@
+// Each kind of node as a catalog entry, under its points' own names.
+#pragma once
+
+#include <set>
+
+#include "frontends/catalog/entry.hpp"
+#include "frontends/graph/graph.hpp"
+
+namespace weft::graph {
+
+/// A constant that is among those `set` is a parameter, and any other a port.
+catalog::Entry kernel_entry(const opencl_c::Kernel& kernel, const opencl_c::Lifted& lifted, const std::string& label,
+                            const std::set<std::string>& set);
+
+catalog::Entry saved_entry(const std::string& saved, const std::string& label);
+
+}  // namespace weft::graph

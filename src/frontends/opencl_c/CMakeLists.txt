@@ -1,0 +1,27 @@
+weft_layer(opencl_c
+  SOURCES arithmetic.cpp built_ins.cpp context.cpp expressions.cpp facts.cpp formulas.cpp loops.cpp memory.cpp
+          nesting.cpp polynomial.cpp positions.cpp source.cpp statements.cpp translate.cpp
+  ALONE cache.cpp
+  USES ir)
+
+# What one version of the lifter has cached, another must not use.
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS *.cpp *.hpp ../../ir/*.cpp)
+add_custom_command(OUTPUT fingerprint.inc
+  COMMAND ${CMAKE_COMMAND} "-DINPUTS=${inputs}" -DOUTPUT=fingerprint.inc -P ${PROJECT_SOURCE_DIR}/cmake/Fingerprint.cmake
+  DEPENDS ${inputs}
+  VERBATIM)
+add_custom_target(weft_opencl_c_fingerprint DEPENDS fingerprint.inc)
+add_dependencies(weft_opencl_c weft_opencl_c_fingerprint)
+target_include_directories(weft_opencl_c PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# libclang is in a module of its own, which is loaded when a body is first parsed.
+find_path(CLANG_INCLUDE clang-c/Index.h HINTS /usr/lib/llvm-19/include REQUIRED)
+find_library(CLANG_LIBRARY NAMES clang-19 clang HINTS /usr/lib/llvm-19/lib REQUIRED)
+find_path(CLANG_HEADERS opencl-c-base.h HINTS ${CLANG_INCLUDE}/../lib/clang/19/include REQUIRED)
+add_library(weft_parser MODULE clang/cursors.cpp clang/parse.cpp)
+target_include_directories(weft_parser SYSTEM PRIVATE ${CLANG_INCLUDE})
+target_compile_definitions(weft_parser PRIVATE CLANG_HEADERS="${CLANG_HEADERS}")
+target_link_libraries(weft_parser PRIVATE weft_opencl_c_headers weft ${CLANG_LIBRARY})
+set_target_properties(weft_parser PROPERTIES
+  PREFIX "" OUTPUT_NAME parser LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft)
+add_dependencies(weft_devices weft_parser)

@@ -1,0 +1,27 @@
+// An entry is the number of dimensions, as one digit, and the saved program. With it, libclang is not loaded.
+#include "base/errors.hpp"
+#include "base/hash.hpp"
+#include "frontends/opencl_c/source.hpp"
+#include "ir/serialise.hpp"
+
+namespace weft::opencl_c {
+namespace {
+
+constexpr std::string_view lifter_fingerprint =
+#include "fingerprint.inc"
+    ;
+
+}  // namespace
+
+Lifted lift(const Kernel& kernel, const KernelCache& cache) {
+  const std::string key =
+      "lifted_" + fingerprint(fmt::format("{} {} {}\n{}", lifter_fingerprint, kernel.work_items.value_or(-1),
+                                          kernel.group_size.value_or(0), source_of(kernel)));
+  if (const std::optional<std::string> entry = cache.find(key))
+    return {std::make_shared<ir::Program>(ir::deserialise(std::string_view(*entry).substr(1))), entry->front() - '0'};
+  Lifted lifted = translate(kernel);
+  cache.store(key, fmt::format("{}{}", lifted.dimensions, ir::serialise(*lifted.program)));
+  return lifted;
+}
+
+}  // namespace weft::opencl_c

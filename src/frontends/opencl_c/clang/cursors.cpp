@@ -1,0 +1,161 @@
+#include "frontends/opencl_c/clang/cursors.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/errors.hpp"
+
+namespace weft::opencl_c {
+namespace {
+
+constexpr unsigned max_errors = 5;
+constexpr unsigned local_address_space = 2;
+constexpr int max_type_depth = 16;
+constexpr std::int64_t max_parts = 1 << 16;
+
+unsigned offset_of(CXSourceLocation location) {
+  unsigned offset = 0;
+  clang_getExpansionLocation(location, nullptr, nullptr, nullptr, &offset);
+  return offset;
+}
+
+std::optional<DType> number_from(CXType type) {
+  switch (type.kind) {
+    case CXType_Bool: return DType::boolean;
+    case CXType_Char_S:
+    case CXType_SChar: return DType::int8;
+    case CXType_UChar: return DType::uint8;
+    case CXType_Short: return DType::int16;
+    case CXType_UShort: return DType::uint16;
+    case CXType_Int: return DType::int32;
+    case CXType_UInt: return DType::uint32;
+    case CXType_Long: return DType::int64;
+    case CXType_ULong: return DType::uint64;
+    case CXType_Float: return DType::float32;
+    case CXType_Double: return DType::float64;
+    case CXType_Enum:
+      return number_from(clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type))));
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Type> type_within(CXType type, int& budget, int depth);
+
+std::optional<Type> record_from(CXType type, int& budget, int depth) {
+  const CXCursor declaration = clang_getTypeDeclaration(type);
+  if (declaration.kind != CXCursor_StructDecl) return std::nullopt;
+  Type record{Type::Kind::record};
+  for (const CXCursor field : children_of(declaration)) {
+    if (clang_Cursor_isAnonymousRecordDecl(field) != 0 || clang_Cursor_isBitField(field) != 0) return std::nullopt;
+    if (field.kind != CXCursor_FieldDecl) continue;
+    const std::optional<Type> member = type_within(clang_getCursorType(field), budget, depth + 1);
+    if (!member) return std::nullopt;
+    record.members.push_back(*member);
+  }
+  return record;
+}
+
+std::optional<Type> type_within(CXType type, int& budget, int depth) {
+  type = clang_getCanonicalType(type);
+  if (depth > max_type_depth || --budget < 0 || type.kind == CXType_Invalid ||
+      clang_getAddressSpace(type) == local_address_space)
+    return std::nullopt;
+  if (type.kind == CXType_Void) return Type{};
+  if (const std::optional<DType> base = number_from(type)) return number_type(*base);
+  std::optional<Type> whole;
+  if (type.kind == CXType_Record) {
+    whole = record_from(type, budget, depth);
+  } else if (type.kind == CXType_Pointer) {
+    if (const auto target = type_within(clang_getPointeeType(type), budget, depth + 1))
+      whole = {Type::Kind::pointer, {}, 1, {*target}};
+  } else if (const auto element = type_within(clang_getElementType(type), budget, depth + 1)) {
+    const std::int64_t length = std::min<std::int64_t>(clang_getNumElements(type), max_parts + 1);
+    if (type.kind == CXType_ExtVector) whole = number_type(element->base, length);
+    if (type.kind == CXType_ConstantArray) whole = {Type::Kind::array, {}, length, {*element}};
+  }
+  return whole && whole->size() <= max_parts ? whole : std::nullopt;
+}
+
+}  // namespace
+
+std::string take(CXString text) {
+  std::string copy = clang_getCString(text) != nullptr ? clang_getCString(text) : "";
+  clang_disposeString(text);
+  return copy;
+}
+
+std::vector<CXCursor> children_of(CXCursor cursor) {
+  std::vector<CXCursor> children;
+  const auto add = [](CXCursor child, CXCursor, CXClientData list) {
+    static_cast<std::vector<CXCursor>*>(list)->push_back(child);
+    return CXChildVisit_Continue;
+  };
+  clang_visitChildren(cursor, add, &children);
+  return children;
+}
+
+std::vector<CXCursor> operands_of(CXCursor cursor) {
+  std::vector<CXCursor> children = children_of(cursor);
+  std::erase_if(children, [](CXCursor child) { return clang_isExpression(child.kind) == 0; });
+  return children;
+}
+
+unsigned begin_of(CXCursor cursor) { return offset_of(clang_getRangeStart(clang_getCursorExtent(cursor))); }
+unsigned end_of(CXCursor cursor) { return offset_of(clang_getRangeEnd(clang_getCursorExtent(cursor))); }
+
+std::string describe(CXSourceLocation location, bool with_column) {
+  CXString file;
+  unsigned line = 0;
+  unsigned column = 0;
+  clang_getPresumedLocation(location, &file, &line, &column);
+  const std::string part = take(file);
+  if (part == "points") return "the end of extra, or the names of its points";
+  return fmt::format(fmt::runtime(with_column ? "{}, line {}, column {}" : "{}, line {}"), part, line, column);
+}
+
+std::optional<Type> type_from(CXType type) {
+  int budget = 1024;
+  return type_within(type, budget, 0);
+}
+
+std::optional<ir::Bits> constant_of(CXCursor expression, DType type) {
+  const std::shared_ptr<void> result(clang_Cursor_Evaluate(expression), clang_EvalResult_dispose);
+  switch (clang_EvalResult_getKind(result.get())) {
+    case CXEval_Int: return ir::convert(ir::to_bits(clang_EvalResult_getAsLongLong(result.get())), DType::int64, type);
+    case CXEval_Float:
+      return ir::convert(ir::to_bits(clang_EvalResult_getAsDouble(result.get())), DType::float64, type);
+    default: return std::nullopt;
+  }
+}
+
+Translation::Translation(const std::string& source) : index_(clang_createIndex(0, 0), clang_disposeIndex) {
+  constexpr std::array options{"-x",     "cl",           "-cl-std=CL1.2", "-target",
+                               "spir64", "-nostdlibinc", "-isystem",      CLANG_HEADERS};
+  CXUnsavedFile file{"kernel.cl", source.data(), source.size()};
+  CXTranslationUnit unit = nullptr;
+  const CXErrorCode status =
+      clang_parseTranslationUnit2(index_.get(), file.Filename, options.data(), options.size(), &file, 1, 0, &unit);
+  if (status != CXError_Success)
+    refuse("Clang could not read it (error {}); it may be nested too deeply", static_cast<int>(status));
+  unit_.reset(unit, clang_disposeTranslationUnit);
+}
+
+std::string Translation::errors() const {
+  std::string text;
+  for (unsigned k = 0, count = 0; k < clang_getNumDiagnostics(unit_.get()) && count < max_errors; ++k) {
+    const std::shared_ptr<void> diagnostic(clang_getDiagnostic(unit_.get(), k), clang_disposeDiagnostic);
+    if (clang_getDiagnosticSeverity(diagnostic.get()) < CXDiagnostic_Error) continue;
+    text += fmt::format("{}{}: {}", count++ > 0 ? "\n  " : "",
+                        describe(clang_getDiagnosticLocation(diagnostic.get()), true),
+                        take(clang_getDiagnosticSpelling(diagnostic.get())));
+  }
+  return text;
+}
+
+std::vector<CXCursor> Translation::declarations() const {
+  std::vector<CXCursor> all = children_of(clang_getTranslationUnitCursor(unit_.get()));
+  std::erase_if(all, [](CXCursor each) { return clang_Location_isInSystemHeader(clang_getCursorLocation(each)) != 0; });
+  return all;
+}
+
+}  // namespace weft::opencl_c

@@ -1,0 +1,46 @@
+// libclang's C interface, with values in place of its strings, visitors and handles.
+#pragma once
+
+#include <clang-c/Index.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/opencl_c/syntax.hpp"
+
+namespace weft::opencl_c {
+
+std::string take(CXString text);
+std::vector<CXCursor> children_of(CXCursor cursor);
+/// Those that are expressions.
+std::vector<CXCursor> operands_of(CXCursor cursor);
+/// In bytes, from the start of the source.
+unsigned begin_of(CXCursor cursor);
+unsigned end_of(CXCursor cursor);
+
+/// "body, line 3", and with the column if so asked.
+std::string describe(CXSourceLocation location, bool with_column);
+
+/// Nothing for a type that is not lifted: a union, an image, a half, or anything in local memory.
+std::optional<Type> type_from(CXType type);
+
+/// As that type, if Clang can work it out.
+std::optional<ir::Bits> constant_of(CXCursor expression, DType type);
+
+class Translation {
+ public:
+  explicit Translation(const std::string& source);
+
+  /// Empty if there are none.
+  std::string errors() const;
+  /// Of the source itself.
+  std::vector<CXCursor> declarations() const;
+
+ private:
+  std::shared_ptr<void> index_;
+  std::shared_ptr<CXTranslationUnitImpl> unit_;
+};
+
+}  // namespace weft::opencl_c

@@ -1,0 +1,100 @@
+// The lifter runs a body once, for all work-items, with expressions for values.
+//
+// A branch runs both ways and joins the two states with selects. A jump sets its state aside until its target.
+//
+// A part of type int, uint or ulong may be "wide": held as an int64. Ids and sizes are, and so are the positions made
+// from them (see positions.hpp). That makes long streams work, and lets the compiler see windows.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "frontends/opencl_c/facts.hpp"
+#include "frontends/opencl_c/kernel.hpp"
+#include "frontends/opencl_c/syntax.hpp"
+
+namespace weft::opencl_c {
+
+/// Thrown for what cannot be lifted for certain.
+struct CannotLift {
+  std::string what;
+  std::string place{};
+};
+
+using Parts = std::vector<ir::Expr>;
+
+/// A pointer's parts are the number of a variable or a point, and an offset in that one's parts.
+struct Value {
+  Type type;
+  Parts parts;
+};
+
+/// Declared variables have their numbers from Syntax. These are the lifter's own.
+constexpr std::int64_t variable_of_point(std::size_t point) { return -1 - static_cast<std::int64_t>(point); }
+constexpr std::int64_t first_temporary = std::int64_t{1} << 32;
+
+struct State {
+  ir::Expr guard;  // Whether a work-item gets here.
+  Facts facts;     // For those that do.
+  /// An output's variable is the work-item's own element. An input's is the last position at which it was read out of
+  /// range, or the least int64.
+  std::map<std::int64_t, Parts> variables;
+};
+
+/// Where `break` and `continue` go, and the states that are on their way there.
+struct Target {
+  bool is_loop;
+  bool is_unrolled = true;
+  std::vector<State> breaks{};
+  std::vector<State> continues{};
+};
+
+struct Call {
+  std::int64_t result;        // Variables.
+  std::int64_t has_returned;  // It takes a `return` out of a loop that is not unrolled.
+  std::vector<State> returns{};
+  std::vector<Target> targets{};
+};
+
+struct Context {
+  const Kernel& kernel;
+  const Unit& unit;
+  ir::Program& program;
+  ir::Graph& graph;
+  ir::Shape space;                  // Of the work-items.
+  std::vector<ir::ArrayId> arrays;  // By point, where it is read.
+
+  State state{};
+  Facts always{};  // True for every work-item, whether it gets here or not.
+  std::vector<Call> calls{};
+  std::map<std::int64_t, Parts> constants{};  // At the program's scope.
+  std::map<Parts, ir::ArrayId> tables{};
+  std::int64_t temporaries = first_temporary;
+  std::int64_t steps = 0;
+
+  bool is_reached() const { return graph.as_integer(state.guard) != 0; }
+  ir::Expr boolean(bool value) const { return graph.constant(DType::boolean, value ? 1 : 0); }
+};
+
+/// The state for those work-items for which the condition is as given.
+State restricted(Context& context, State state, ir::Expr condition, bool holds);
+/// Takes in another state, of other work-items. `choice` tells those apart from the current ones, if it is given.
+void join(Context& context, const State& other, std::optional<ir::Expr> choice = {});
+/// Runs one action for the work-items where the condition holds, and the other for the rest.
+void branch(Context& context, ir::Expr condition, const std::function<void()>& then,
+            const std::function<void()>& otherwise);
+
+/// A select between two parts of one C type, either of which may be wide.
+ir::Expr choose(ir::Graph& graph, ir::Expr condition, ir::Expr a, ir::Expr b);
+Value zero_of(ir::Graph& graph, const Type& type);
+
+Value evaluate(Context& context, const Syntax& expression);
+void execute(Context& context, const Syntax& statement);
+void execute_loop(Context& context, const Syntax& loop);
+void jump(Context& context, std::string_view kind);
+Value call(Context& context, const Function& function, const std::vector<Value>& arguments);
+Value call_built_in(Context& context, std::string_view name, const std::vector<Value>& arguments, const Type& result);
+
+}  // namespace weft::opencl_c

@@ -1,0 +1,70 @@
+// Expressions with operators, for writing the built-in functions as their formulas.
+#pragma once
+
+#include "ir/graph.hpp"
+#include "ir/maths.hpp"
+
+namespace weft::opencl_c {
+
+/// A number beside a Term takes that one's type.
+class Term {
+ public:
+  Term(ir::Graph& graph, ir::Expr expr) : graph_(&graph), expr_(expr) {}
+  Term(double number) : number_(number) {}
+
+  ir::Expr expr() const { return expr_; }
+  DType type() const { return (*graph_)[expr_].type; }
+  int bits() const { return 8 * static_cast<int>(size_of(type())); }
+  Term as(DType to) const { return {*graph_, graph_->cast(expr_, to)}; }
+  Term with_bits(DType to) const {
+    return type() == to ? *this : Term(*graph_, graph_->make(ir::Op::bitcast, to, 0, {expr_}));
+  }
+  Term exactly(ir::Bits value) const {
+    return {*graph_, graph_->constant(type(), ir::convert(value, DType::uint64, type()))};
+  }
+  Term lowest() const { return {*graph_, graph_->constant(type(), ir::lowest(type()))}; }
+  Term highest() const { return {*graph_, graph_->constant(type(), ir::highest(type()))}; }
+
+  /// At least one operand, apart from a select's condition, must be an expression.
+  friend Term apply(ir::Op op, std::initializer_list<Term> operands) {
+    const Term* model = operands.end() - 1;
+    while (model->graph_ == nullptr) --model;
+    ir::Graph& graph = *model->graph_;
+    std::vector<ir::Expr> exprs;
+    for (const Term& each : operands)
+      exprs.push_back(each.graph_ != nullptr ? each.expr_ : graph.number(model->type(), each.number_));
+    const std::optional<ir::Expr> expanded = ir::expand(graph, op, exprs[0]);
+    return {graph, expanded ? *expanded : graph.apply(op, exprs)};
+  }
+
+ private:
+  ir::Graph* graph_ = nullptr;
+  ir::Expr expr_{};
+  double number_ = 0;
+};
+
+Term apply(ir::Op op, std::initializer_list<Term> operands);
+
+inline Term operator-(const Term& x) { return apply(ir::Op::neg, {x}); }
+inline Term operator~(const Term& x) { return apply(ir::Op::bit_not, {x}); }
+inline Term operator+(const Term& a, const Term& b) { return apply(ir::Op::add, {a, b}); }
+inline Term operator-(const Term& a, const Term& b) { return apply(ir::Op::sub, {a, b}); }
+inline Term operator*(const Term& a, const Term& b) { return apply(ir::Op::mul, {a, b}); }
+inline Term operator/(const Term& a, const Term& b) { return apply(ir::Op::div, {a, b}); }
+inline Term operator&(const Term& a, const Term& b) { return apply(ir::Op::bit_and, {a, b}); }
+inline Term operator|(const Term& a, const Term& b) { return apply(ir::Op::bit_or, {a, b}); }
+inline Term operator^(const Term& a, const Term& b) { return apply(ir::Op::bit_xor, {a, b}); }
+inline Term operator<<(const Term& a, const Term& b) { return apply(ir::Op::shl, {a, b}); }
+inline Term operator>>(const Term& a, const Term& b) { return apply(ir::Op::shr, {a, b}); }
+inline Term operator<(const Term& a, const Term& b) { return apply(ir::Op::lt, {a, b}); }
+inline Term operator>(const Term& a, const Term& b) { return b < a; }
+inline Term operator<=(const Term& a, const Term& b) { return apply(ir::Op::le, {a, b}); }
+inline Term operator>=(const Term& a, const Term& b) { return b <= a; }
+inline Term operator==(const Term& a, const Term& b) { return apply(ir::Op::eq, {a, b}); }
+inline Term operator!=(const Term& a, const Term& b) { return apply(ir::Op::ne, {a, b}); }
+inline Term where(const Term& condition, const Term& a, const Term& b) {
+  return apply(ir::Op::select, {condition, a, b});
+}
+inline Term abs(const Term& x) { return apply(ir::Op::abs, {x}); }
+
+}  // namespace weft::opencl_c

@@ -1,4 +1,0 @@
-weft_layer(gpu
-  SOURCES addressing.cpp dialect.cpp fourier.cpp map.cpp module.cpp native.cpp nvrtc.cpp operators.cpp queue.cpp reduce.cpp scan.cpp
-          script.cpp select.cpp sort.cpp text.cpp values.cpp
-  USES runtime)

@@ -1,3 +1,0 @@
-find_package(nlohmann_json REQUIRED)
-
-weft_layer(graph SOURCES entry.cpp graph.cpp nodes.cpp USES array catalog lift LINKS nlohmann_json::nlohmann_json)

@@ -1,0 +1,33 @@
+#include "programs/catalog.hpp"
+
+#include "base/text.hpp"
+#include "frontends/graph/entry.hpp"
+#include "programs/entries.hpp"
+
+namespace weft::programs {
+
+std::vector<Entry> entries() {
+  return {blur_entry(), charge_map_entry(), compress_entry(), copy_entry(),  decompress_entry(), denoise_entry(),
+          fft_entry(),  match_entry(),      nbody_entry(),    peaks_entry(), price_entry()};
+}
+
+Entry find_entry(const std::string& name) {
+  std::vector<std::string> names;
+  for (Entry& entry : entries()) {
+    if (entry.name == name) return std::move(entry);
+    names.push_back(entry.name);
+  }
+  refuse("{}", unknown_name("program", name, names));
+}
+
+Entry open_graph(const graph::Graph& graph, std::span<const std::string> assignments) {
+  return graph::as_entry(graph, assignments, {find_entry, KernelCache({})});
+}
+
+bool names_a_graph(const std::string& name) { return name.find_first_of("./") != std::string::npos; }
+
+Entry open_program(const std::string& name, std::span<const std::string> assignments) {
+  return names_a_graph(name) ? open_graph(graph::read_graph(name), assignments) : find_entry(name);
+}
+
+}  // namespace weft::programs

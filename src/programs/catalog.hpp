@@ -1,0 +1,21 @@
+// The standard programs by name, and graphs whose nodes may use them.
+#pragma once
+
+#include "frontends/catalog/entry.hpp"
+#include "frontends/graph/graph.hpp"
+
+namespace weft::programs {
+
+/// In alphabetical order.
+std::vector<catalog::Entry> entries();
+/// Throws InputError for an unknown name.
+catalog::Entry find_entry(const std::string& name);
+
+/// As `graph::as_entry`, with the standard programs and the default cache.
+catalog::Entry open_graph(const graph::Graph& graph, std::span<const std::string> assignments);
+
+/// A standard program by its name, or a graph by its file's.
+catalog::Entry open_program(const std::string& name, std::span<const std::string> assignments);
+bool names_a_graph(const std::string& name);
+
+}  // namespace weft::programs

@@ -1,0 +1,19 @@
+#include "programs/entries.hpp"
+
+namespace weft::programs {
+
+Entry fft_entry() {
+  const auto build = [](Inputs inputs, const Context& context) {
+    const Array signal =
+        cast(inputs[0], part_of(inputs[0].dtype()) == DType::float64 ? DType::complex128 : DType::complex64);
+    return Outputs{{context.settings.flag("inverse") ? ifft(signal) : fft(signal), {derived(inputs).sources}}};
+  };
+  return {"fft",
+          "Fourier transform along the last axis",
+          {{.name = "signal", .help = "[..., n], complex or real", .type = DType::complex64, .use = Use::signal}},
+          {{"spectrum", "complex, of the same shape"}},
+          {{"inverse", Flag{}, "false", "take the inverse transform, which divides by n"}},
+          build};
+}
+
+}  // namespace weft::programs

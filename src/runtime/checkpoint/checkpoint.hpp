@@ -1,0 +1,32 @@
+// A folder from which a run that was cut off can go on. docs/cluster.md specifies it.
+#pragma once
+
+#include "runtime/checkpoint/journal.hpp"
+
+namespace weft::runtime {
+
+class Checkpoint {
+ public:
+  /// Raise this with any change to the form, and keep reading the earlier ones.
+  static constexpr int format_version = 1;
+
+  /// `identity` is a fingerprint of all that decides the results. Makes the folder, or throws InputError if it is of
+  /// another run or in use.
+  Checkpoint(std::filesystem::path folder, const std::string& identity);
+
+  /// Ranges that are needed until the end, and those of a loop's steps since its state was last kept.
+  Journal& lasting() { return lasting_; }
+  Journal& passing() { return passing_; }
+
+  /// It replaces any of that name in one step, and is on the disk when this returns.
+  void keep(const std::string& name, const Packet& packet) const;
+  std::optional<Packet> recall(const std::string& name) const;
+
+ private:
+  std::filesystem::path folder_;
+  Descriptor claim_;
+  Journal lasting_;
+  Journal passing_;
+};
+
+}  // namespace weft::runtime

@@ -1,0 +1,178 @@
+#include "runtime/ranges/split.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <set>
+
+#include "ir/guard.hpp"
+#include "ir/traverse.hpp"
+
+namespace weft::runtime {
+namespace {
+
+using compiler::Kernel;
+using compiler::Stage;
+using compiler::Window;
+using ir::Expr;
+using ir::Op;
+
+// A kernel that is known to cost less than this is not worth a range's overhead.
+constexpr double least_cost = 1 << 14;
+
+class Splitter {
+ public:
+  Splitter(const ir::Program& program, const Kernel& kernel)
+      : program_(program), graph_(program.graph), kernel_(kernel) {
+    split_.space = kernel.stages.empty()
+                       ? program[sources_of(kernel).empty() ? kernel.results[0] : sources_of(kernel)[0]].shape
+                       : kernel.stages.back().shape;
+  }
+
+  Split run() {
+    split_.reason = std::visit([&](const auto& collective) { return place(collective); }, kernel_.collective);
+    if (split_.reason.empty() && is_small()) split_.reason = "it is small";
+    if (split_.reason.empty()) split_.reason = follow_stages();
+    return split_.reason.empty() ? split_ : Split{.reason = split_.reason, .space = split_.space};
+  }
+
+ private:
+  // These give the reason where they find no way.
+  std::string along_first_of(ir::AxisSet allowed, const char* otherwise) {
+    const ir::AxisSet axes = compiler::long_axes(graph_, split_.space);
+    if ((axes & allowed) == 0) return axes == 0 ? "it is small" : otherwise;
+    split_.join = Join::in_order;
+    split_.axis = split_.result_axis = std::countr_zero(axes & allowed);
+    return "";
+  }
+  ir::AxisSet all_but_last(std::size_t count) const { return ir::axis_bit(split_.space.size() - count) - 1; }
+
+  std::string place(std::monostate /*map*/) { return along_first_of(~0U, ""); }
+  std::string place(const ir::NthElement& /*nth*/) {
+    return along_first_of(all_but_last(1), "a selection takes all of a row");
+  }
+  std::string place(const ir::Sort& /*sort*/) { return along_first_of(all_but_last(1), "a sort takes all of a row"); }
+  std::string place(const ir::Fourier& /*fourier*/) {
+    return along_first_of(all_but_last(2), "a transform takes all of a row");
+  }
+  static std::string place(const ir::Scatter& /*scatter*/) { return "a scatter may write anywhere"; }
+  static std::string place(const ir::Native& /*native*/) { return "it runs as written"; }
+
+  std::string place(const ir::Scan& scan) {
+    if (is_float(program_[scan.source].type)) return "a scan of floats keeps the device's own order";
+    return along_first_of(~ir::axis_bit(scan.axis), "a scan takes all of a row");
+  }
+
+  std::string place(const ir::Compact& /*compact*/) {
+    std::string reason = along_first_of(~0U, "");
+    split_.join = Join::by_appending;
+    return reason;
+  }
+
+  std::string place(const ir::Reduce& reduce) {
+    if (depends_on_order(program_, kernel_)) return "a reduction of floats keeps the device's own order";
+    const ir::AxisSet removed = ir::axis_bit(reduce.end_axis) - ir::axis_bit(reduce.first_axis);
+    std::string reason =
+        along_first_of(ir::gives_position(reduce.kind) ? ~removed : ~0U, "a search takes all of a row");
+    if (split_.axis >= reduce.end_axis) {
+      split_.result_axis -= reduce.end_axis - reduce.first_axis;
+    } else if (split_.axis >= reduce.first_axis) {
+      split_.join = Join::by_reduction;
+      split_.result_axis = Split::no_axis;
+    }
+    return reason;
+  }
+
+  bool is_small() const {
+    const auto known = [&](Expr size) { return static_cast<double>(graph_.as_integer(size).value_or(least_cost)); };
+    double cost = 1;
+    for (const Stage& stage : kernel_.stages) cost += known(stage.work);
+    for (const Expr extent : split_.space) cost *= known(extent);
+    return cost < least_cost;
+  }
+
+  std::string follow_stages() {
+    for (const Stage& stage : kernel_.stages) {
+      const auto halo = std::ranges::find(stage.halo, split_.axis, &compiler::Halo::tile_axis);
+      split_.stage_axes.push_back(halo != stage.halo.end() ? static_cast<int>(halo - stage.halo.begin())
+                                                           : Split::no_axis);
+      for (const ir::ArrayId result : stage.results) stage_of_[result] = split_.stage_axes.size() - 1;
+    }
+    halos_.resize(kernel_.stages.size());
+    for (std::size_t stage = kernel_.stages.size(); stage-- > 0;) {
+      for (const compiler::Access& access : kernel_.stages[stage].accesses) {
+        if (stage_of_.contains(access.array) && !follow(stage, access)) return "its stages do not move together";
+      }
+      split_.halo = std::max(split_.halo, halos_[stage]);
+    }
+    split_.is_periodic = edges_.contains(Edge::wrap);
+    if (split_.is_periodic && (edges_.size() > 1 || has_other_extents_)) return "only some of its stages wrap";
+    if ((split_.halo > 0 || has_other_extents_) &&
+        std::ranges::any_of(kernel_.stages, [&](const Stage& stage) { return is_steered(stage); }))
+      return "a stencil's results steer a loop or a gather";
+    return "";
+  }
+
+  bool follow(std::size_t reader, const compiler::Access& access) {
+    const std::size_t source = stage_of_.at(access.array);
+    const int axis = split_.stage_axes[source];
+    if (axis == Split::no_axis) return true;
+    const Window& window = access.windows[axis];
+    const auto low = window.bounded ? graph_.as_integer(window.low) : std::nullopt;
+    const auto high = window.bounded ? graph_.as_integer(window.high) : std::nullopt;
+    if (!low || !high || window.scale != 1 || window.axis != split_.stage_axes[reader]) return false;
+    halos_[source] = std::max(halos_[source], halos_[reader] + std::max(std::abs(*low), std::abs(*high)));
+    if (window.edge) edges_.insert(*window.edge);
+    has_other_extents_ = has_other_extents_ || kernel_.stages[source].shape[axis] != split_.extent();
+    return true;
+  }
+
+  // Wrong values in the halo could then make a loop endless, or a position fall outside its array.
+  bool is_steered(const Stage& stage) const {
+    std::set<Expr> from_stages;
+    for (const Expr expr : ir::post_order(graph_, stage.values)) {
+      const ir::Node& node = graph_[expr];
+      const bool is_fed =
+          std::ranges::any_of(node.operands, [&](Expr operand) { return from_stages.contains(operand); });
+      if (is_fed && (node.op == Op::load || (node.op == Op::loop && steers(node)))) return true;
+      if (is_fed || (node.op == Op::load && stage_of_.contains(node.array()))) from_stages.insert(expr);
+    }
+    return false;
+  }
+
+  // What a loop carries is not traced, so any of it may be what was fed in.
+  bool steers(const ir::Node& loop) const {
+    return ir::is_guarded(graph_, loop) || std::ranges::any_of(ir::post_order(graph_, loop.next()), [&](Expr expr) {
+             const ir::Node& node = graph_[expr];
+             return node.op == Op::loop
+                        ? ir::is_guarded(graph_, node)
+                        : node.op == Op::load && !ir::find_all(graph_, node.operands, Op::carried).empty();
+           });
+  }
+
+  const ir::Program& program_;
+  const ir::Graph& graph_;
+  const Kernel& kernel_;
+  Split split_;
+  std::map<ir::ArrayId, std::size_t> stage_of_;
+  std::vector<std::int64_t> halos_;
+  std::set<Edge> edges_;
+  bool has_other_extents_ = false;
+};
+
+}  // namespace
+
+Split find_split(const ir::Program& program, const Kernel& kernel) { return Splitter(program, kernel).run(); }
+
+bool leaves_in_order(const compiler::Plan& plan, ir::ArrayId result, const Split& split) {
+  return split.join == Join::in_order && split.result_axis == 0 &&
+         std::ranges::none_of(plan.steps,
+                              [&](const compiler::Step& step) { return std::ranges::count(step.reads, result) > 0; });
+}
+
+// Even a minimum does, in the sign of a zero.
+bool depends_on_order(const ir::Program& program, const Kernel& kernel) {
+  return std::holds_alternative<ir::Reduce>(kernel.collective) && is_float(program[kernel.results[0]].type);
+}
+
+}  // namespace weft::runtime

@@ -1,0 +1,8 @@
+add_subdirectory(client)
+add_subdirectory(module)
+if(WEFT_BUILD_COMMAND)
+  add_subdirectory(driver)
+  add_subdirectory(cluster)
+  add_subdirectory(server)
+  add_subdirectory(command)
+endif()

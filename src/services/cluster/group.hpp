@@ -1,0 +1,83 @@
+// One group's worker processes: starting them, passing their messages on, and noticing when one is lost.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <stop_token>
+
+#include "base/process.hpp"
+#include "services/cluster/configuration.hpp"
+#include "services/module/link.hpp"
+
+namespace weft::cluster {
+
+/// Workers keep their numbers, and are only added. Threads may share it. After a stop, what waits throws Cancelled.
+class Group {
+ public:
+  struct Setup {
+    int place;
+    int threads;                           // For all its workers on the processor.
+    Attributes overrides{};                // Of every worker's attributes.
+    std::vector<std::string> arguments{};  // The control worker's.
+  };
+
+  Group(Setup setup, std::stop_token stop);
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  /// Kills the workers that are left.
+  ~Group();
+
+  /// Starts the workers that are new in the configuration, ends those that are no longer there, and takes the shares.
+  void arrange(const Configuration& configuration);
+  /// Waits until the compute workers can take work. One of the first arrangement that fails is an error.
+  void await_workers();
+
+  std::size_t size() const;
+  WorkerEntry entry(std::size_t worker) const;
+  std::string name(std::size_t worker) const;
+  /// Whether it is a compute worker that can take work.
+  bool is_ready(std::size_t worker) const;
+  modules::SharedArrays& arrays() { return arrays_; }
+  int own_memory(std::size_t worker) const;
+
+  /// Sends work, and waits for the worker to have done it. If it fails, dies or stalls, this throws once it is dead.
+  void ask(std::size_t worker, const Message& message);
+
+  /// The control worker's. Nothing once it has ended well.
+  std::optional<modules::Request> next_request();
+  void answer(Rows rows = {});
+
+  /// Sends APPEND, and waits for all to end.
+  void finish();
+
+ private:
+  struct Worker;
+  using Lock = std::unique_lock<std::mutex>;
+
+  void start(const WorkerEntry& entry, const GroupEntry& group);
+  void post(Worker& worker, Message message);
+  bool await(Lock& lock, Worker& worker, const std::function<bool()>& is_done, bool is_timed);
+  void throw_any_fault() const;
+  void wake() const;
+
+  void watch(const std::stop_token& stop);
+  void look_after(Worker& worker);
+  void handle(Worker& from, const Message& message);
+
+  Setup setup_;
+  std::stop_token stop_;
+  modules::SharedArrays arrays_;
+  Descriptor doorbell_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  Module::Identity identity_{};
+  std::deque<modules::Request> requests_;
+  bool has_begun_ = false;  // The first round.
+  std::optional<Failure> fault_;
+
+  std::jthread watcher_;
+};
+
+}  // namespace weft::cluster

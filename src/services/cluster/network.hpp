@@ -1,0 +1,56 @@
+// The ranks of a job, and the packets that have come from them.
+#pragma once
+
+#include <condition_variable>
+#include <stop_token>
+
+#include "base/failure.hpp"
+#include "services/cluster/transport.hpp"
+
+namespace weft::cluster {
+
+/// Each reply to an order has a tag of its own, from `first_ticket` on.
+enum Tag : std::uint8_t { alarm, greetings, orders, common, outputs, collectives, row_messages, first_ticket };
+
+/// Threads may share it.
+class Network {
+ public:
+  /// A process that no launcher has started is the only rank, and needs no MPI.
+  Network();
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  /// The end of rank 0's is an alarm to all others, and they wait for it.
+  ~Network();
+
+  int rank() const { return transport_ ? transport_->rank() : 0; }
+  int size() const { return transport_ ? transport_->size() : 1; }
+
+  /// The future is ready when the arrays that the packet only views are no longer needed.
+  std::future<void> send(int to, std::int64_t tag, Packet packet);
+  /// Waits without spinning. After a stop, it throws what `throw_if_stopped` does.
+  Packet receive(int from, std::int64_t tag);
+  /// For an order's reply.
+  std::int64_t new_ticket() { return next_ticket_++; }
+
+  /// Stops rank 0, which will throw the failure.
+  void raise_alarm(const Failure& failure) { send(0, alarm, pack(failure)); }
+  /// An alarm requests it.
+  std::stop_source stop() const { return stop_; }
+  /// The alarm's failure, or else Cancelled.
+  void throw_if_stopped() const;
+
+ private:
+  void deliver(int from, std::int64_t tag, Packet packet);
+
+  std::stop_source stop_;
+  std::atomic<std::int64_t> next_ticket_ = first_ticket;
+
+  mutable std::mutex mutex_;
+  std::multimap<std::pair<int, std::int64_t>, Packet> mail_;
+  std::map<std::pair<int, std::int64_t>, std::condition_variable_any*> waiting_;
+  std::optional<Failure> failure_;
+
+  std::unique_ptr<Transport> transport_;
+};
+
+}  // namespace weft::cluster

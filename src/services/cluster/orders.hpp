@@ -1,0 +1,73 @@
+// What rank 0 tells the others, and a controller its worker processes.
+#pragma once
+
+#include "runtime/remote_workers.hpp"
+#include "services/cluster/rank_resources.hpp"
+
+namespace weft::cluster {
+
+/// The first, to every rank.
+struct Start {
+  RankResources resources{};
+  std::string devices{};
+  std::size_t memory = 0;
+  bool is_static = false;
+
+  // For an application.
+  std::string path{};
+  std::string text{};
+  std::map<std::string, std::string> overrides{};
+  std::vector<std::string> arguments{};
+  std::string checkpoint{};
+
+  static auto fields(auto& self) {
+    return std::tie(self.resources, self.devices, self.memory, self.is_static, self.path, self.text, self.overrides,
+                    self.arguments, self.checkpoint);
+  }
+};
+
+/// The reply is a RemoteWorkers::Loaded.
+struct Load {
+  std::size_t program;
+  std::string text;
+  bool compiles;
+
+  static auto fields(auto& self) { return std::tie(self.program, self.text, self.compiles); }
+};
+
+/// The reply is a TaskResult.
+struct Run {
+  std::size_t program;
+  std::int64_t round;  // 0 with no common arguments.
+  runtime::Task task;
+
+  static auto fields(auto& self) { return std::tie(self.program, self.round, self.task); }
+};
+
+/// A round's common arguments come next, down a tree of the ranks. There is no reply.
+struct Share {
+  std::int64_t round;
+  std::vector<std::int64_t> still_open;
+
+  static auto fields(auto& self) { return std::tie(self.round, self.still_open); }
+};
+
+/// Asks whether a rank can read an input, or write to an output, for itself. The reply is a bool.
+struct Probe {
+  std::string file;
+  /// An input's `file_identity` on rank 0. An output has none: its name is new and random, so no copy can have it.
+  std::optional<std::string> identity;
+
+  static auto fields(auto& self) { return std::tie(self.file, self.identity); }
+};
+
+/// The configuration has been edited.
+struct Arrange {
+  std::string text;
+
+  static auto fields(auto& self) { return std::tie(self.text); }
+};
+
+using Order = std::variant<Load, Run, Share, Probe, Arrange>;
+
+}  // namespace weft::cluster

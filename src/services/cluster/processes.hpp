@@ -1,0 +1,38 @@
+// A group's worker processes as a crew, where all of them run whatever program they are sent.
+#pragma once
+
+#include <set>
+
+#include "services/cluster/group.hpp"
+#include "services/cluster/orders.hpp"
+
+namespace weft::cluster {
+
+class Processes final : public runtime::RemoteWorkers {
+ public:
+  explicit Processes(Group& group) : group_(group) {}
+
+  std::vector<std::string> names() const override;
+  bool is_ready(std::size_t worker) const override { return group_.is_ready(worker); }
+  Loaded load(const ir::Program& program, bool is_shared) override;
+  std::unique_ptr<Round> open(std::size_t program, std::vector<Argument> common) override;
+
+ private:
+  class OpenRound;
+
+  struct Line {
+    std::mutex turn;
+    std::set<std::size_t> loaded;
+  };
+
+  Line& line_to(std::size_t worker);
+  Packet ask(std::size_t worker, const Order& order);
+  Loaded send_program(std::size_t worker, std::size_t program);
+
+  Group& group_;
+  std::vector<std::string> programs_;
+  std::mutex mutex_;
+  std::map<std::size_t, Line> lines_;
+};
+
+}  // namespace weft::cluster

@@ -1,0 +1,98 @@
+#include "services/cluster/rank.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "base/shared_file.hpp"
+#include "services/cluster/processes.hpp"
+#include "services/driver/devices.hpp"
+
+namespace weft::cluster {
+namespace {
+
+bool can_use(const Probe& probe) {
+  if (!probe.identity) return can_lock_ranges(probe.file);
+  return !probe.identity->empty() && file_identity(probe.file) == *probe.identity;
+}
+
+}  // namespace
+
+Rank::Rank(Network& network, Start start)
+    : network_(network), start_(std::move(start)), policy_(driver::policy_named(start_.is_static ? "static" : "")) {
+  JobOptions options{.memory = start_.memory, .stop = network.stop().get_token()};
+  options.policy = [this](const Demand& demand) {
+    const std::lock_guard lock(mutex_);
+    return policy_(demand);
+  };
+  if (start_.path.empty()) {
+    const std::vector<std::string> asked = driver::devices_named(start_.devices);
+    // Listing them loads their drivers.
+    const bool needs_list = start_.resources.sharers > 1 && asked != std::vector<std::string>{""} &&
+                            asked != std::vector<std::string>{"cpu"};
+    options.devices = driver::open_devices(
+        devices_at(start_.resources, asked, needs_list ? Device::names() : std::vector<std::string>()),
+        start_.resources.threads);
+    std::vector<std::string> names;
+    for (const Device& device : options.devices) names.push_back(device.name());
+    name_ = fmt::format("rank {}: {}", network.rank(), fmt::join(names, ","));
+    controller_.emplace(options);
+    return;
+  }
+  group_.emplace(Group::Setup{network.rank(), start_.resources.threads, {{"serves", "tasks"}}}, options.stop);
+  options.devices = driver::open_devices({"cpu"}, start_.resources.threads);
+  controller_.emplace(options, std::make_shared<Processes>(*group_));
+  arrange(start_.text);
+}
+
+void Rank::arrange(const std::string& text) {
+  const Configuration configuration = parse_configuration(text, start_.path);
+  const GroupEntry& own = configuration.groups.at(network_.rank());
+  name_ = fmt::format("group {}", own.id);
+  group_->arrange(configuration);
+  group_->await_workers();
+  std::vector<double> weights;
+  while (weights.size() < group_->size())
+    weights.push_back(static_cast<double>(group_->entry(weights.size()).share.length()));
+  const std::lock_guard lock(mutex_);
+  policy_ = own.is_static() ? balance::by_shares(weights) : balance::by_throughput();
+}
+
+void Rank::serve() {
+  while (true) {
+    auto [ticket, order] = unpack<std::pair<std::int64_t, Order>>(network_.receive(0, orders));
+    if (const auto* share = std::get_if<Share>(&order)) {
+      take_common(*share);
+    } else {
+      network_.send(0, ticket, reply_to(order));
+    }
+  }
+}
+
+Packet Rank::reply_to(Order& order) {
+  if (const auto* load = std::get_if<Load>(&order)) return pack_outcome([&] { return controller_->load(*load); });
+  if (const auto* probe = std::get_if<Probe>(&order)) return pack_outcome([&] { return can_use(*probe); });
+  if (const auto* edit = std::get_if<Arrange>(&order))
+    return pack_outcome([&] { return arrange(edit->text), std::monostate(); });
+  auto& run = std::get<Run>(order);
+  if (run.round != 0) std::ranges::copy(common_.at(run.round), std::back_inserter(run.task.arguments));
+  return pack_outcome([&] { return controller_->run(run.program, std::move(run.task)); });
+}
+
+void Rank::take_common(const Share& share) {
+  std::erase_if(common_, [&](const auto& round) { return std::ranges::count(share.still_open, round.first) == 0; });
+  const auto own = static_cast<unsigned>(network_.rank());
+  const Packet packet = network_.receive(static_cast<int>(own - std::bit_floor(own)), common);
+  pass_down(network_, packet);
+  common_[share.round] = unpack<std::vector<Argument>>(packet);
+}
+
+std::vector<std::future<void>> pass_down(Network& network, const Packet& packet) {
+  std::vector<std::future<void>> sent;
+  for (auto step = static_cast<int>(std::bit_ceil(network.rank() + 1U)); network.rank() + step < network.size();
+       step *= 2)
+    sent.push_back(network.send(network.rank() + step, common, packet));
+  return sent;
+}
+
+}  // namespace weft::cluster

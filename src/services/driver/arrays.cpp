@@ -1,0 +1,217 @@
+#include "services/driver/arrays.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "api/handles.hpp"
+#include "base/memory.hpp"
+#include "base/shared_file.hpp"
+#include "base/text.hpp"
+#include "formats/in_parts.hpp"
+#include "runtime/device_set.hpp"
+#include "runtime/estimate.hpp"
+#include "services/driver/interruption.hpp"
+#include "services/driver/outputs.hpp"
+
+namespace weft::driver {
+namespace {
+
+// A later Weft may make another program of the same words, which could not go on from the same state.
+void keep_or_recall(catalog::Instance& instance, const runtime::Checkpoint& checkpoint) {
+  std::optional<Packet> kept = checkpoint.recall("program");
+  if (!kept) checkpoint.keep("program", kept.emplace(pack(instance.program.save(), instance.parameters)));
+  Unpacker unpacker(*kept);
+  instance.program = Program::load(unpacker.next<std::string>());
+  // An earlier one may also have computed fewer labels.
+  const std::size_t outputs = instance.program.outputs().size();
+  for (catalog::OutputLabels& labels : instance.labels) {
+    if (labels.peaks_of >= outputs) labels = {};
+    if (labels.grid >= outputs) labels = {.has_lost_grid = true};
+  }
+  instance.parameters = unpacker.next<std::vector<Argument>>();
+}
+
+class ArrayRun {
+ public:
+  ArrayRun(Invocation& invocation, std::span<const PortFile> outputs, std::deque<AtomicFile>& files)
+      : invocation_(invocation),
+        request_(invocation.request()),
+        entry_(invocation.entry()),
+        outputs_(outputs),
+        files_(files) {}
+
+  void operator()() {
+    const bool asks_to_stream =
+        request_.memory > 0 || ((request_.chunk > 0 || invocation_.is_remote()) && request_.repeat == 0);
+    inputs_ = open_inputs(entry_, request_, asks_to_stream && request_.repeat == 0);
+    if (has_plot()) std::ranges::for_each(inputs_, &Input::read_whole);
+    Compiled compiled = invocation_.describe(types_of(inputs_));
+    if (const runtime::Checkpoint* checkpoint = invocation_.checkpoint())
+      keep_or_recall(compiled.instance, *checkpoint);
+    for (const PortFile& output : outputs_) check_output(compiled.instance, output);
+    const bool streams = compile(compiled) || asks_to_stream;
+    if (!streams) std::ranges::for_each(inputs_, &Input::read_whole);
+
+    const Results results =
+        compiled.job ? run_in_chunks(compiled, *compiled.job, streams) : invocation_.run(compiled, buffers());
+    std::ranges::for_each(results.warnings, print_warning);
+    for (std::size_t k = 0; k < outputs_.size(); ++k) {
+      const auto writer = writers_.find(k);
+      writer != writers_.end()
+          ? writer->second.finish()
+          : write_output(files_[k], outputs_[k], {entry_, compiled.instance.labels, inputs_, results});
+    }
+  }
+
+ private:
+  bool has_plot() const { return std::ranges::any_of(outputs_, formats::is_plot, &PortFile::path); }
+  bool is_watched() const { return request_.on_progress || ProgressBar::is_seen(); }
+  bool has_pipe() const {
+    return std::ranges::any_of(inputs_, [](const Input& input) { return input.pipe != nullptr; });
+  }
+
+  bool has_axis() const {
+    return std::ranges::any_of(inputs_, [](const Input& input) { return input.axis.has_value(); });
+  }
+
+  std::vector<Buffer> buffers() const {
+    std::vector<Buffer> all;
+    for (const Input& input : inputs_) all.push_back(input.elements);
+    return all;
+  }
+
+  // Gives whether the arrays would not fit in memory, or may not.
+  bool compile(Compiled& compiled) {
+    std::size_t held = 0;
+    for (const Input& input : inputs_) held += input.source_of_parts || input.pipe ? 0 : input.elements.byte_size();
+    if (invocation_.asks_for_chunks() || has_pipe()) invocation_.compile_in_chunks(compiled, held);
+    if (!compiled.job) invocation_.compile_whole(compiled);
+    if (has_pipe()) return true;
+
+    std::vector<Argument> arguments = compiled.instance.parameters;
+    for (std::size_t port = 0; port < inputs_.size(); ++port)
+      arguments.emplace_back(entry_.inputs[port].name, inputs_[port].elements);
+    const runtime::Executor* const whole = compiled.executable ? &api::Handles::of(*compiled.executable) : nullptr;
+    const runtime::Estimate estimate =
+        runtime::estimate(compiled.job ? api::Handles::of(*compiled.job).prepared() : whole->prepared(), arguments);
+    const bool overflows = estimate.bytes > static_cast<double>(held + spare_memory());
+    for (std::size_t k = 0; k < outputs_.size(); ++k) {
+      if (const auto port = outputs_[k].port; port && formats::RowWriter::can_write(files_[k]))
+        files_[k].expect_room(estimate.output_bytes[*port]);
+    }
+    if (whole != nullptr &&
+        (overflows || estimate.bytes > static_cast<double>(whole->device().memory().value_or(~std::size_t{0})) ||
+         (estimate.cost > runtime::long_cost && request_.repeat == 0 && is_watched())))
+      invocation_.compile_in_chunks(compiled, held);
+    return overflows;
+  }
+
+  // A port goes straight to its files if they all take it as it is.
+  bool can_stream(std::size_t port) const {
+    if (has_axis()) return false;
+    for (std::size_t k = 0; k < outputs_.size(); ++k) {
+      const bool takes_it = outputs_[k].port.value_or(port) == port || formats::is_plot(outputs_[k].path);
+      if (takes_it && !(outputs_[k].port && formats::RowWriter::can_write(files_[k]))) return false;
+    }
+    return true;
+  }
+
+  Sink sink_for(std::size_t port) {
+    std::vector<formats::RowWriter*> own;
+    for (std::size_t k = 0; k < outputs_.size(); ++k) {
+      if (outputs_[k].port == port) own.push_back(&writers_.try_emplace(k, files_[k]).first->second);
+    }
+    return [own](const Buffer& rows) {
+      for (formats::RowWriter* const writer : own) writer->append(rows);
+    };
+  }
+
+  runtime::FileLocations places() {
+    runtime::FileLocations places;
+    if (!invocation_.is_remote()) return places;
+    for (std::size_t port = 0; port < inputs_.size(); ++port) {
+      if (inputs_[port].source_of_parts && inputs_[port].place)
+        places.inputs[entry_.inputs[port].name] = *inputs_[port].place;
+    }
+    for (std::size_t k = 0; k < outputs_.size() && invocation_.checkpoint() == nullptr && request_.repeat == 0; ++k) {
+      const std::optional<std::size_t> port = outputs_[k].port;
+      if (!port || !can_stream(*port) || files_[k].is_direct() ||
+          std::ranges::count(outputs_, port, &PortFile::port) > 1)
+        continue;
+      places.outputs[entry_.outputs[*port].name] = [this, k](DType type, const Extents& extents) {
+        const auto [file, start] = writers_.at(k).leave_open(type, extents);
+        return runtime::FileLocation{file.string(), static_cast<std::int64_t>(start), can_lock_ranges(file)};
+      };
+    }
+    return places;
+  }
+
+  Results run_in_chunks(const Compiled& compiled, const Job& job, bool streams) {
+    const Interruption interruption(invocation_.stop());
+    ProgressBar bar(job.kernels(), !has_pipe(), request_.on_progress);
+    if (is_watched()) invocation_.progress = &bar;
+    if (!streams) return invocation_.run(compiled, buffers());
+
+    std::vector<Argument> arguments = compiled.instance.parameters;
+    Streams ports;
+    for (std::size_t port = 0; const Input& input : inputs_) {
+      const std::string& name = entry_.inputs[port++].name;
+      if (input.source_of_parts) ports.sources.emplace(name, *input.source_of_parts);
+      if (!input.source_of_parts && !input.pipe) arguments.emplace_back(name, input.elements);
+    }
+    // Only a plot or an axis needs the signal in which peaks were found.
+    for (const catalog::OutputLabels& labels : compiled.instance.labels) {
+      if (labels.peaks_of && !has_plot() && !has_axis())
+        ports.sinks[compiled.instance.program.outputs().at(*labels.peaks_of).name] = [](const Buffer&) {};
+    }
+    return invocation_.measure([&](bool is_last) {
+      for (std::size_t port = 0; port < entry_.outputs.size(); ++port) {
+        if (can_stream(port)) ports.sinks[entry_.outputs[port].name] = is_last ? sink_for(port) : [](const Buffer&) {};
+      }
+      return has_pipe() ? run_on_pipes(job, arguments, ports) : invocation_.run_job(job, arguments, ports, places());
+    });
+  }
+
+  // Each pipe has a thread, since their writers may wait on each other.
+  JobResults run_on_pipes(const Job& job, const std::vector<Argument>& arguments, const Streams& ports) {
+    std::map<std::string, Extents> pushed;
+    for (std::size_t port = 0; port < inputs_.size(); ++port) {
+      const Extents& extents = inputs_[port].elements.extents();
+      if (inputs_[port].pipe) pushed[entry_.inputs[port].name] = {extents.begin() + 1, extents.end()};
+    }
+    Stream stream(job, arguments, pushed, ports);
+    std::stop_source stop = invocation_.stop();
+    std::exception_ptr error;
+    const auto feed = [&](const std::string& name, formats::Pipe& pipe) {
+      try {
+        while (const std::optional<Buffer> elements = pipe.next(stop.get_token())) stream.push(name, *elements);
+      } catch (...) {
+        if (stop.request_stop()) error = std::current_exception();
+      }
+    };
+    {
+      std::vector<std::jthread> feeders;
+      for (std::size_t port = 0; port < inputs_.size(); ++port) {
+        if (inputs_[port].pipe) feeders.emplace_back(feed, entry_.inputs[port].name, std::ref(*inputs_[port].pipe));
+      }
+    }
+    if (error) std::rethrow_exception(error);
+    return stream.finish();
+  }
+
+  Invocation& invocation_;
+  const Request& request_;
+  const catalog::Entry& entry_;
+  std::span<const PortFile> outputs_;
+  std::deque<AtomicFile>& files_;
+  std::vector<Input> inputs_;
+  std::map<std::size_t, formats::RowWriter> writers_;  // By file.
+};
+
+}  // namespace
+
+void run_on_arrays(Invocation& invocation, std::span<const PortFile> outputs, std::deque<AtomicFile>& files) {
+  ArrayRun(invocation, outputs, files)();
+}
+
+}  // namespace weft::driver

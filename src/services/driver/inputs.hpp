@@ -1,0 +1,42 @@
+// Reading the files that a command line gives to a program's ports.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/raw/pipe.hpp"
+#include "frontends/catalog/entry.hpp"
+#include "runtime/remote_workers.hpp"
+#include "services/driver/request.hpp"
+#include "weft/job.hpp"
+
+namespace weft::driver {
+
+/// One port's array. Until it is read, `elements` has only its type and shape; a pipe's first extent may be unknown.
+struct Input {
+  Buffer elements;
+  std::string source;
+  std::vector<std::string> columns{};      // The names of a table's columns, the axis's first.
+  std::optional<Buffer> axis{};            // Where each point of a signal lies.
+  std::optional<std::int64_t> spectrum{};  // Its number, in a file of spectra.
+
+  std::optional<Source> source_of_parts{};
+  std::optional<runtime::FileLocation> place{};  // Of those parts.
+  std::shared_ptr<formats::Pipe> pipe{};
+
+  void read_whole();
+  catalog::InputType given() const { return {elements.dtype(), elements.extents(), source, spectrum.has_value()}; }
+};
+
+/// The file of spectra that the program is to run on one by one, if that is what it is given.
+std::optional<std::filesystem::path> file_of_spectra(const catalog::Entry& entry, const Request& request);
+
+/// In the ports' order. Files that can be read in parts are not read yet, nor are pipes that are to flow or turn out
+/// long.
+std::vector<Input> open_inputs(const catalog::Entry& entry, const Request& request, bool lets_pipes_flow = false);
+
+std::vector<catalog::InputType> types_of(std::span<const Input> inputs);
+
+}  // namespace weft::driver

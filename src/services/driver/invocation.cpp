@@ -1,0 +1,160 @@
+#include "services/driver/invocation.hpp"
+
+#include <algorithm>
+
+#include "api/handles.hpp"
+#include "base/cores.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "base/timed.hpp"
+#include "programs/catalog.hpp"
+#include "services/driver/devices.hpp"
+#include "services/driver/identity.hpp"
+
+namespace weft::driver {
+namespace {
+
+int threads_for(const Request& request) {
+  const auto cores = static_cast<int>(allowed_cores().size());
+  return request.threads > 0 ? std::min(request.threads, cores) : cores;
+}
+
+Policy policy_for(const Request& request, const std::optional<RemoteTarget>& target) {
+  if (request.chunk > 0) return balance::fixed(request.chunk);
+  if (request.balance.empty() && target) return target->policy;
+  return policy_named(request.balance);
+}
+
+// The work axis is the outermost one longer than 1.
+std::int64_t items_in(const Buffer& output) {
+  const auto axis = std::ranges::find_if(output.extents(), [](std::int64_t extent) { return extent != 1; });
+  return axis != output.extents().end() ? *axis : 1;
+}
+
+}  // namespace
+
+bool runs_as_written(const Program& program) {
+  return std::ranges::any_of(api::Handles::of(program).definitions, [](const ir::Definition& definition) {
+    return std::holds_alternative<ir::Native>(definition.operation);
+  });
+}
+
+Invocation::Invocation(const Request& request, std::optional<RemoteTarget> target)
+    : request_(request),
+      target_(std::move(target)),
+      entry_(timed(report_.compile_seconds, [&] { return programs::open_program(request.program, request.settings); })),
+      settings_(entry_.parameters, request.settings),
+      devices_(timed(report_.compile_seconds,
+                     [&] {
+                       return target_ ? std::vector{target_->host}
+                                      : open_devices(devices_named(request.device), request.threads);
+                     })),
+      threads_(target_ ? 2 * static_cast<int>(target_->remote->names().size()) : threads_for(request)),
+      stop_(target_ ? target_->stop : std::stop_source()) {
+  for (const Device& device : devices_) report_.workers.push_back({device.name(), 0});
+  if (!request.checkpoint.empty()) checkpoint_.emplace(request.checkpoint, identity_of(entry_, request));
+}
+
+bool Invocation::asks_for_chunks() const {
+  return target_ || devices_.size() > 1 || request_.chunk > 0 || request_.memory > 0 || !request_.balance.empty() ||
+         !request_.trace.empty();
+}
+
+Compiled Invocation::describe(std::span<const catalog::InputType> inputs) {
+  Compiled compiled{timed(report_.compile_seconds, [&] { return catalog::instantiate(entry_, inputs, settings_); })};
+  if (request_.on_program) request_.on_program(compiled.instance.program);
+  return compiled;
+}
+
+const Executable& Invocation::compile_whole(Compiled& compiled) {
+  const Executable& made = compiled.executable.emplace(
+      timed(report_.compile_seconds, [&] { return weft::compile(compiled.instance.program, devices_[0]); }));
+  report_.kernels += made.kernels();
+  report_.compiled += made.compiled();
+  return made;
+}
+
+void Invocation::compile_in_chunks(Compiled& compiled, std::size_t held) {
+  if (request_.memory > 0 && held >= request_.memory) {
+    fail("out of memory: the program needs more than {}, as only npy and .bin files are read in parts; the limit is {}",
+         format_bytes(held), format_bytes(request_.memory));
+  }
+  const JobOptions options{devices_, request_.memory > 0 ? request_.memory - held : 0, policy_for(request_, target_),
+                           stop_.get_token(), [this](const Event& event) { observe(event); }};
+  const Program& program = compiled.instance.program;
+  const Job& made = compiled.job.emplace(timed(report_.compile_seconds, [&] {
+    if (!target_) return Job(program, options);
+    return api::Handles::job_of(std::make_shared<runtime::DeviceSet>(
+        api::Handles::of(program), api::Handles::named(target_->host), target_->remote, options));
+  }));
+  if (compiled.executable) return;
+  report_.kernels += made.kernels();
+  report_.compiled += made.compiled();
+}
+
+Compiled Invocation::compile(std::span<const catalog::InputType> inputs) {
+  Compiled compiled = describe(inputs);
+  if (target_) {
+    const runtime::RemoteWorkers::Loaded loaded = timed(report_.compile_seconds, [&] {
+      return target_->remote->load(api::Handles::of(compiled.instance.program), true);
+    });
+    report_.kernels += loaded.kernels;
+    report_.compiled += loaded.compiled;
+    compiled.dispatcher = std::make_shared<runtime::Dispatcher>(target_->remote, loaded.program);
+  } else if (asks_for_chunks()) {
+    compile_in_chunks(compiled);
+  } else {
+    compile_whole(compiled);
+  }
+  return compiled;
+}
+
+void Invocation::observe(const Event& event) {
+  const std::lock_guard lock(mutex_);
+  if (!request_.trace.empty()) events_.push_back(event);
+  if (progress != nullptr) progress->update(event);
+}
+
+Results Invocation::run(const Compiled& compiled, std::span<const Buffer> inputs) {
+  std::vector<Argument> arguments = compiled.instance.parameters;
+  for (std::size_t port = 0; port < inputs.size(); ++port)
+    arguments.emplace_back(entry_.inputs[port].name, inputs[port]);
+  const std::size_t given = arguments.size();
+  return measure([&](bool /*is_last*/) {
+    if (compiled.dispatcher) return compiled.dispatcher->run(arguments);
+    JobResults results =
+        compiled.job ? run_job(*compiled.job, arguments) : JobResults{compiled.executable->run(arguments)};
+    if (!compiled.job) results.shares = {{devices_[0].name(), items_in(results.outputs[0].second)}};
+    for (std::size_t k = arguments.size() - given; k < results.outputs.size(); ++k)
+      arguments.emplace_back(results.outputs[k].first, results.outputs[k].second);
+    return results;
+  });
+}
+
+JobResults Invocation::run_job(const Job& job, const std::vector<Argument>& arguments, const Streams& streams,
+                               runtime::FileLocations places) {
+  runtime::RunState state{std::move(places), checkpoint()};
+  return runtime::run(api::Handles::of(job), arguments, streams, stop_.get_token(), state);
+}
+
+JobResults Invocation::measure(const std::function<JobResults(bool is_last)>& once) {
+  std::vector<std::string> warnings;
+  if (request_.repeat > 0) warnings = once(false).warnings;
+  std::vector<double> seconds(std::max(request_.repeat, 1));
+  JobResults results;
+  for (double& each : seconds) {
+    results = timed(each, [&] { return once(&each == &seconds.back()); });
+    std::ranges::copy_if(results.warnings, std::back_inserter(warnings),
+                         [&](const std::string& text) { return std::ranges::count(warnings, text) == 0; });
+  }
+  results.warnings = warnings;
+  std::ranges::sort(seconds);
+  const std::lock_guard lock(mutex_);
+  report_.run_seconds += (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
+  report_.workers.resize(std::max(report_.workers.size(), results.shares.size()));
+  for (std::size_t k = 0; k < results.shares.size(); ++k)
+    report_.workers[k] = {results.shares[k].device, report_.workers[k].items + results.shares[k].items};
+  return results;
+}
+
+}  // namespace weft::driver

@@ -1,0 +1,91 @@
+// One program, with its settings, on the devices that a command line names: compiled and run under the clock.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "frontends/catalog/entry.hpp"
+#include "runtime/balance/dispatcher.hpp"
+#include "runtime/chunked_run.hpp"
+#include "services/driver/progress.hpp"
+#include "services/driver/report.hpp"
+#include "services/driver/request.hpp"
+#include "weft/run.hpp"
+
+namespace weft::driver {
+
+/// Workers in other processes, in place of this one's devices.
+struct RemoteTarget {
+  Device host;  // As for a DeviceSet.
+  std::shared_ptr<runtime::RemoteWorkers> remote;
+  Policy policy;  // Unless the request names one.
+  std::stop_source stop;
+};
+
+/// It runs in chunks if it has a job.
+struct Compiled {
+  catalog::Instance instance;
+  std::optional<Executable> executable{};
+  std::optional<Job> job{};
+  std::shared_ptr<runtime::Dispatcher> dispatcher{};
+};
+
+/// Whether it has a body that could not be lifted, and so is not checked.
+bool runs_as_written(const Program& program);
+
+class Invocation {
+ public:
+  /// Throws InputError for an unknown program, setting or device.
+  explicit Invocation(const Request& request, std::optional<RemoteTarget> target = {});
+
+  const Request& request() const { return request_; }
+  const catalog::Entry& entry() const { return entry_; }
+  const Report& report() const { return report_; }
+  const std::vector<Event>& events() const { return events_; }
+  std::stop_source stop() const { return stop_; }
+  bool is_remote() const { return target_.has_value(); }
+  runtime::Checkpoint* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
+
+  /// The most threads that may compute.
+  int threads() const { return threads_; }
+  /// Whether the options call for chunks, whatever the size of the work.
+  bool asks_for_chunks() const;
+
+  Compiled describe(std::span<const catalog::InputType> inputs);
+  /// For the first device.
+  const Executable& compile_whole(Compiled& compiled);
+  /// The bytes that are held come off the limit of memory.
+  void compile_in_chunks(Compiled& compiled, std::size_t held = 0);
+  /// For many small runs, in whichever way the options call for.
+  Compiled compile(std::span<const catalog::InputType> inputs);
+
+  /// The inputs are in the ports' order. Each call adds to the report, and threads may call it at once.
+  Results run(const Compiled& compiled, std::span<const Buffer> inputs);
+  JobResults run_job(const Job& job, const std::vector<Argument>& arguments, const Streams& streams = {},
+                     runtime::FileLocations places = {});
+  /// For any other way to run: calls `once`, as often as `--repeat` asks, and adds to the report.
+  JobResults measure(const std::function<JobResults(bool is_last)>& once);
+
+  /// Gets the events while it is set.
+  ProgressBar* progress = nullptr;
+
+ private:
+  void observe(const Event& event);
+
+  const Request& request_;
+  std::optional<RemoteTarget> target_;
+  Report report_;
+  catalog::Entry entry_;
+  catalog::Settings settings_;
+  std::vector<Device> devices_;
+  int threads_;
+  std::stop_source stop_;
+  std::optional<runtime::Checkpoint> checkpoint_;
+  std::vector<Event> events_;
+  std::mutex mutex_;
+};
+
+}  // namespace weft::driver

@@ -1,0 +1,32 @@
+// Putting a run's results into the forms that their files' formats call for.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/atomic_file.hpp"
+#include "services/driver/inputs.hpp"
+#include "services/driver/port_files.hpp"
+
+namespace weft::driver {
+
+/// A finished run.
+struct Outcome {
+  const catalog::Entry& entry;
+  std::span<const catalog::OutputLabels> labels;
+  std::span<const Input> inputs;
+  const Results& results;
+};
+
+/// Refuses, before the run, a file that could not hold its port's array.
+void check_output(const catalog::Instance& instance, const PortFile& output);
+
+void write_output(AtomicFile& file, const PortFile& output, const Outcome& outcome);
+
+/// For a program of one signal and one output: its result as float64 rows that begin with the spectrum's number and
+/// the axis.
+Buffer spectrum_rows(const Outcome& outcome, const std::filesystem::path& path);
+std::vector<std::string> spectrum_columns(bool are_peaks, DType result);
+
+}  // namespace weft::driver

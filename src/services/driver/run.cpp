@@ -1,0 +1,141 @@
+#include "services/driver/run.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "api/handles.hpp"
+#include "backends/fpga/codegen/describe.hpp"
+#include "backends/fpga/codegen/settings.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "compiler/explain.hpp"
+#include "compiler/planner.hpp"
+#include "programs/catalog.hpp"
+#include "runtime/ranges/explain.hpp"
+#include "services/driver/arrays.hpp"
+#include "services/driver/distinct_files.hpp"
+#include "services/driver/spectra.hpp"
+#include "weft/source.hpp"
+
+namespace weft::driver {
+namespace {
+
+// Without files, ordinary ones.
+std::vector<catalog::InputType> types_for(const catalog::Entry& entry, const Request& request) {
+  if (request.inputs.empty()) {
+    std::vector<catalog::InputType> types;
+    for (const catalog::Port& port : entry.inputs) types.push_back(catalog::example_for(port));
+    return types;
+  }
+  const auto spectra = file_of_spectra(entry, request);
+  return spectra ? std::vector{first_profile(*spectra).given()} : types_of(open_inputs(entry, request, true));
+}
+
+Program program_for(const Request& request) {
+  const catalog::Entry entry = programs::open_program(request.program, request.settings);
+  return catalog::instantiate(entry, types_for(entry, request), {entry.parameters, request.settings}).program;
+}
+
+compiler::Plan plan_for_fpga(const Program& program) {
+  return compiler::make_plan(api::Handles::of(program), fpga::machine());
+}
+
+// As an Executable would, without the build of a simulation.
+std::string explain_for_fpga(const Program& program) {
+  const compiler::Plan plan = plan_for_fpga(program);
+  return compiler::print(plan) + runtime::explain(plan) + describe(make_design(plan, fpga::read_settings().chip));
+}
+
+// The files, if there are any, are what the test bench runs on.
+std::vector<SourceFile> export_for_fpga(const Request& request, const std::string& name, FpgaOptions options) {
+  const catalog::Entry entry = programs::open_program(request.program, request.settings);
+  if (request.inputs.empty() || file_of_spectra(entry, request))
+    return export_fpga(program_for(request), name, options);
+  std::vector<Input> inputs = open_inputs(entry, request);
+  std::ranges::for_each(inputs, &Input::read_whole);
+  for (std::size_t port = 0; port < inputs.size(); ++port)
+    options.sample.emplace_back(entry.inputs[port].name, inputs[port].elements);
+  return export_fpga(catalog::instantiate(entry, types_of(inputs), {entry.parameters, request.settings}).program, name,
+                     options);
+}
+
+}  // namespace
+
+void run(const Request& request, std::optional<RemoteTarget> target) {
+  Invocation invocation(request, std::move(target));
+  const auto spectra = file_of_spectra(invocation.entry(), request);
+  const std::vector<PortFile> outputs = match_outputs(invocation.entry(), request.outputs);
+  std::vector<std::filesystem::path> paths;
+  for (const PortFile& output : outputs) paths.push_back(output.path);
+  expect_distinct_files(request, match_inputs(invocation.entry(), request.inputs), paths);
+
+  // Opened first, so that a folder that cannot be written is found before the work.
+  std::deque<AtomicFile> files(paths.begin(), paths.end());
+  AtomicFile* const report = request.report.empty() ? nullptr : &files.emplace_back(request.report);
+  AtomicFile* const trace = request.trace.empty() ? nullptr : &files.emplace_back(request.trace);
+
+  if (spectra) {
+    for (std::size_t k = 0; k < outputs.size(); ++k) run_on_spectra(invocation, *spectra, outputs[k], files[k]);
+  } else {
+    run_on_arrays(invocation, outputs, files);
+  }
+
+  if (invocation.stop().stop_requested()) throw Cancelled();
+  if (report != nullptr) report->write(to_json(invocation.report()));
+  if (trace != nullptr) trace->write(to_trace(invocation.events(), invocation.report().workers));
+  commit_all(files);
+}
+
+bool needs_no_device(const std::string& form) {
+  return form == "opencl" || form == "cuda" || form == "ptx" || form == "verilog";
+}
+
+std::string source_of(const Program& program, const std::string& form) {
+  if (form != "verilog") return gpu_source(program, form);
+  return list_verilog(make_design(plan_for_fpga(program), fpga::read_settings().chip));
+}
+
+std::string explain(const Request& request, const std::string& form) {
+  if (programs::names_a_graph(request.program) && (form == "dot" || form == "graph")) {
+    const graph::Graph graph = graph::read_graph(request.program);
+    return form == "dot" ? graph::print_dot(graph) : graph.document;
+  }
+  const bool is_for_fpga = request.device == "fpga-sim";
+  if (is_for_fpga ? form == "verilog" : request.device.empty() && needs_no_device(form))
+    return source_of(program_for(request), form);
+  if (is_for_fpga && form == "plan") return explain_for_fpga(program_for(request));
+  Invocation invocation(request);
+  Compiled compiled = invocation.describe(types_for(invocation.entry(), request));
+  return invocation.compile_whole(compiled).explain(form);
+}
+
+std::string check(const Request& request) {
+  const Program program = program_for(request);
+  std::string text = request.program + " is valid.\n";
+  for (const ir::Definition& definition : api::Handles::of(program).definitions) {
+    if (const auto* native = std::get_if<ir::Native>(&definition.operation))
+      text += native->reason + ", so it runs as written, on OpenCL.\n";
+  }
+  return text;
+}
+
+void export_program(const Request& request, const std::string& target, const FpgaOptions& options,
+                    const std::filesystem::path& folder) {
+  const std::string name = std::filesystem::path(request.program).stem().string();
+  write_sources(
+      target == "fpga" ? export_for_fpga(request, name, options) : export_source(program_for(request), target, name),
+      folder);
+}
+
+void write_sources(const std::vector<SourceFile>& sources, const std::filesystem::path& folder) {
+  std::deque<AtomicFile> files;
+  for (const SourceFile& source : sources) {
+    const std::filesystem::path file = folder / source.name;
+    if (std::error_code error; !std::filesystem::create_directories(file.parent_path(), error) && error)
+      refuse("cannot make the folder {}: {}", file.parent_path().string(), error.message());
+    files.emplace_back(file).write(source.text);
+  }
+  commit_all(files);
+}
+
+}  // namespace weft::driver

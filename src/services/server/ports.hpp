@@ -1,0 +1,31 @@
+// Skema's runs, each with a raw TCP port for every free point.
+#pragma once
+
+#include <future>
+
+#include "services/server/pool.hpp"
+
+namespace weft::server {
+
+/// Threads may share it.
+class RawRuns {
+ public:
+  RawRuns(const Settings& settings, Pool& pool, std::stop_token stop)
+      : settings_(settings), pool_(pool), stop_(std::move(stop)) {}
+
+  /// Opens ports on the address, and gives their numbers. A worker gets them with the order when a client first
+  /// connects. Too many open runs are the status 503.
+  std::vector<int> open(Bundle order, const std::string& address, std::size_t ports);
+  std::size_t count();
+
+ private:
+  void see_through(Bundle order, std::vector<Descriptor> listeners);
+
+  const Settings& settings_;
+  Pool& pool_;
+  std::stop_token stop_;
+  std::mutex mutex_;
+  std::list<std::future<void>> runs_;
+};
+
+}  // namespace weft::server

@@ -1,0 +1,36 @@
+// Uploading and downloading files.
+#include "services/server/routes/routes.hpp"
+
+namespace weft::server {
+namespace {
+
+void upload(const Visit& visit) {
+  Call& call = visit.call;
+  const auto fill = [&](AtomicFile& file) { call.read([&](std::string_view part) { file.write(part); }); };
+  call.reply(201, visit.services.store.add_file(call.query("name"), call.length(visit.services.settings.upload), fill));
+}
+
+void list(const Visit& visit) {
+  visit.call.reply(200, visit.services.store.database().run("SELECT * FROM files ORDER BY rowid"));
+}
+
+void download(const Visit& visit) {
+  const Json file = visit.services.store.file(visit.parts[0]);
+  visit.call.reply_with_attachment(visit.services.store.path_of(file), file["name"]);
+}
+
+void remove_file(const Visit& visit) {
+  visit.services.store.remove_file(visit.parts[0]);
+  visit.call.reply(204);
+}
+
+}  // namespace
+
+std::vector<Route> file_routes() {
+  return {{"POST", "/api/files", upload},
+          {"GET", "/api/files", list},
+          {"GET", "/api/files/{id}", download},
+          {"DELETE", "/api/files/{id}", remove_file}};
+}
+
+}  // namespace weft::server

@@ -1,0 +1,97 @@
+// Storing programs, and asking what they are and what they give.
+#include <fmt/format.h>
+
+#include "programs/catalog.hpp"
+#include "services/server/errors.hpp"
+#include "services/server/routes/routes.hpp"
+#include "services/server/work/describe.hpp"
+
+namespace weft::server {
+namespace {
+
+using Lane = Pool::Lane;
+
+// Skema's route and the API's differ only in their replies.
+void store_program(const Visit& visit, int status, const char* key) {
+  const std::string text = visit.call.form_field("data");
+  const Json graph = client::parse_json(text, "the program");
+  if (!graph.is_object()) refuse("the program must be a JSON object");
+  const ProgramText program{Store::id_of(graph), text};
+  if (!accept(visit, program)) return;
+  visit.services.store.add_program(program.id, text);
+  visit.call.reply(status, {{key, program.id}});
+}
+
+void list_standard_programs(const Visit& visit) {
+  Json list = Json::array();
+  for (const catalog::Entry& entry : programs::entries()) list.push_back(describe(entry));
+  visit.call.reply(200, list);
+}
+
+// The worker gets the request, with the program's text and the files' paths in place of their ids.
+void inspect(const Visit& visit, const char* what) {
+  Store& store = visit.services.store;
+  Json order = visit.call.json();
+  order["do"] = what;
+  order["program"] = ProgramText::of(order.at("program"), store).text;
+  order["settings"] = settings_in(order);
+  order["room"] = store.free_bytes();
+  Json inputs = Json::array();
+  Json names = Json::object();
+  for (const Json& input : order.value("inputs", Json::array())) {
+    const Json file = store.file(input.at("file"));
+    inputs.push_back({{"port", input.value("port", "")}, {"path", store.path_of(file)}});
+    names[store.path_of(file).string()] = file["name"];
+  }
+  order["inputs"] = inputs;
+  try {
+    Json reply = visit.ask(Lane::quick, {order}).head;
+    if (reply.contains("diagnostics")) {
+      for (Json& each : reply["diagnostics"]) each["message"] = in_clients_names(each["message"], names);
+    }
+    visit.call.reply(200, reply);
+  } catch (const InputError& error) {
+    throw InputError(in_clients_names(error.what(), names));
+  }
+}
+
+}  // namespace
+
+Json check(const Visit& visit, const ProgramText& program, const std::vector<std::string>& settings) {
+  return visit.ask(Lane::quick, {{{"do", "check"}, {"program", program.text}, {"settings", settings}}}).head;
+}
+
+bool accept(const Visit& visit, const ProgramText& program) {
+  const Json found = check(visit, program);
+  if (found.at("valid") == true) return true;
+  std::vector<std::string> messages;
+  for (const Json& each : found.at("diagnostics")) messages.push_back(each.at("message"));
+  visit.call.reply(400,
+                   {{"error", fmt::format("{}", fmt::join(messages, "\n"))}, {"diagnostics", found.at("diagnostics")}});
+  return false;
+}
+
+std::vector<Route> program_routes() {
+  return {{"POST", "/programs", [](const Visit& visit) { store_program(visit, 200, "pid"); }},
+          {"POST", "/api/programs", [](const Visit& visit) { store_program(visit, 201, "id"); }},
+          {"GET", "/api/programs",
+           [](const Visit& visit) {
+             visit.call.reply(200,
+                              visit.services.store.database().run("SELECT id, created FROM programs ORDER BY rowid"));
+           }},
+          {"GET", "/api/programs/{id}",
+           [](const Visit& visit) {
+             visit.call.reply(200, "application/json", visit.services.store.program(visit.parts[0]));
+           }},
+          {"DELETE", "/api/programs/{id}",
+           [](const Visit& visit) {
+             visit.services.store.remove_program(visit.parts[0]);
+             visit.call.reply(204);
+           }},
+          {"GET", "/api/standard-programs", list_standard_programs},
+          {"POST", "/api/check", [](const Visit& visit) { inspect(visit, "check"); }},
+          {"POST", "/api/explain", [](const Visit& visit) { inspect(visit, "explain"); }},
+          {"POST", "/api/preview", [](const Visit& visit) { inspect(visit, "preview"); }}};
+}
+
+}  // namespace weft::server

@@ -1,0 +1,28 @@
+// Keeping the chromatograms that summarise a file's spectra true when those get new intensities.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "spectra/mzml/parser.hpp"
+
+namespace weft::spectra {
+
+/// One spectrum's point in the total-ion and base-peak chromatograms. NaN is left out.
+struct ScanSummary {
+  std::optional<double> seconds;  // When the scan began.
+  double total = 0;
+  double highest = 0;
+  std::optional<std::size_t> base_peak;  // The position of that.
+  bool is_changed = false;
+};
+
+ScanSummary summarise(const MzmlParser& parser, const XmlElement& spectrum, const Buffer& intensity);
+
+/// New intensities for a total-ion or base-peak chromatogram, or nothing if it is of another kind or none changes. A
+/// point is of the spectra that have its time or, where they state none, of the one that has its number. A point whose
+/// spectra are unchanged, or not in the file, stays.
+std::optional<Buffer> revised_chromatogram(const MzmlParser& parser, const XmlElement& chromatogram,
+                                           std::vector<ScanSummary> scans);
+
+}  // namespace weft::spectra

@@ -1,6 +1,0 @@
-find_package(nlohmann_json REQUIRED)
-weft_test(cli SOURCES command_test.cpp fpga_test.cpp graphs_test.cpp labels_test.cpp safety_test.cpp streaming_test.cpp
-          LINKS weft_formats nlohmann_json::nlohmann_json)
-target_compile_definitions(test_cli PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>" MAKE_SPECTRUM="$<TARGET_FILE:make_spectrum>"
-                                            SAVED="${CMAKE_CURRENT_SOURCE_DIR}/saved" GRAPHS="${PROJECT_SOURCE_DIR}/examples/graphs")
-add_dependencies(test_cli weft_command make_spectrum)

@@ -1,0 +1,141 @@
+// The structure of plans. Their values are tested in devices/.
+#include "compiler/planner.hpp"
+
+#include <gmock/gmock.h>
+
+#include "compiler/explain.hpp"
+#include "compiler/lifetimes.hpp"
+#include "compiler/measure.hpp"
+#include "frontends/array/lower.hpp"
+#include "weft/weft.hpp"
+
+namespace weft::compiler {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+struct Planning : ::testing::Test {
+  Array x = input("x", DType::float32, {"n"});
+  Array image = input("image", DType::float32, {"h", "w"});
+
+  Plan plan(const std::vector<Array>& results, Effort effort = Effort::full) const {
+    std::vector<lazy::NamedArray> outputs;
+    for (const Array& result : results) outputs.emplace_back("y" + std::to_string(outputs.size()), result);
+    return make_plan(lazy::lower(std::array{x, image}, outputs), {effort});
+  }
+
+  /// For each kernel, its number of stages.
+  std::vector<std::size_t> stages(const std::vector<Array>& results, Effort effort = Effort::full) const {
+    std::vector<std::size_t> counts;
+    for (const Kernel& kernel : plan(results, effort).kernels) counts.push_back(kernel.stages.size());
+    return counts;
+  }
+};
+
+Array diffuse(const Array& u) {
+  return u + shift(u, 1, 0, Edge::clamp) + shift(u, -1, 0, Edge::clamp) + shift(u, 1, 1, Edge::wrap);
+}
+
+TEST_F(Planning, ElementwiseWorkAndViewsAreOneLoop) {
+  EXPECT_THAT(stages({sqrt(transpose(image) * 2 + 1) - flip(exp(transpose(image)), 0)}), ElementsAre(1));
+  EXPECT_THAT(stages({sqrt(x) + 1}, Effort::none), ElementsAre(1, 1));
+}
+
+TEST_F(Planning, OutputsOfOneShapeShareAKernel) {
+  const Array shared = exp(x);
+  EXPECT_THAT(stages({shared, shared + 1, shared * x}), ElementsAre(1));
+}
+
+TEST_F(Planning, AReductionTakesInItsSource) { EXPECT_THAT(stages({sum(square(sin(image) - 1))}), ElementsAre(1)); }
+
+TEST_F(Planning, StencilChainsAreStagedWithGrowingHalos) {
+  const Plan chained = plan({diffuse(diffuse(diffuse(image)))});
+  ASSERT_EQ(chained.kernels.size(), 1);
+  ASSERT_EQ(chained.kernels[0].stages.size(), 3);
+  EXPECT_THAT(print(chained), HasSubstr("for each tile with a halo of [4, 2]"));
+  EXPECT_THAT(print(chained), HasSubstr("reads image[clamp i0 + (-1 to 1), wrap i1 + (-1 to 0)]"));
+  EXPECT_THAT(print_dot(chained), HasSubstr("\"image\" -> "));
+}
+
+TEST_F(Planning, AHaloTooWideToRecomputeIsStored) {
+  const Array costly = exp(image);
+  EXPECT_THAT(stages({costly + shift(costly, 500, 0, Edge::zero)}), ElementsAre(1, 1));
+}
+
+TEST_F(Planning, WhatIsReadTwiceIsInlinedOnlyIfCheap) {
+  const auto differences = [](const Array& y) { return slice(y, 0, 1, {}) - slice(y, 0, {}, -1); };
+  EXPECT_THAT(stages({differences(x * 2)}), ElementsAre(1));
+  EXPECT_THAT(stages({differences(exp(x))}), ElementsAre(2));
+}
+
+TEST_F(Planning, ACostlyOperandOfABroadcastIsComputedOnce) {
+  EXPECT_THAT(stages({expand_dims(x, 1) * exp(x)}), ElementsAre(1, 1));
+}
+
+TEST_F(Planning, AllPairsAreNeverStored) {
+  const Array distances = sqrt(abs(expand_dims(x, 1) - x));
+  for (const Plan& each : {plan({sum(distances, 1), argmin(distances, 1)}), plan({sum(distances), max(distances)})}) {
+    for (const Kernel& kernel : each.kernels) EXPECT_LT(each.program[kernel.results[0]].shape.size(), 2);
+  }
+}
+
+TEST_F(Planning, AnOperandThatALoopReadsDownItsColumnsIsTransposedFirst) {
+  EXPECT_THAT(stages({sum(expand_dims(image, 1) * image, 2)}), ElementsAre(1, 1));
+  EXPECT_THAT(stages({sum(expand_dims(image, 2) * expand_dims(image, 1), 0)}), ElementsAre(1));
+}
+
+TEST_F(Planning, TheTwoSidesOfAFilterBankShareAStage) {
+  const Array low = correlate(x, array({1.0F, 1.0F}));
+  const Array high = correlate(x, array({1.0F, -1.0F}));
+  EXPECT_THAT(stages({shift(low, 1, 0, Edge::wrap) * shift(high, 1, 0, Edge::wrap)}), ElementsAre(2));
+}
+
+TEST_F(Planning, ALongFoldStaysALoop) {
+  const Plan folded = plan({fold(iota(4000, DType::float32), x,
+                                 [&](const Array& total, const Array& row) { return total + sqrt(row * x); })});
+  EXPECT_LT(code_size(folded.program.graph, folded.kernels.back().stages.back().values), 10);
+}
+
+TEST_F(Planning, NoStageOutgrowsTheLimit) {
+  Array y = x;
+  for (int k = 0; k < 5000; ++k) y = abs(y - k);
+  const Plan chained = plan({y});
+  EXPECT_EQ(chained.kernels.size(), 1);
+  for (const Stage& stage : chained.kernels[0].stages)
+    EXPECT_LE(code_size(chained.program.graph, stage.values), max_stage_size);
+}
+
+TEST_F(Planning, ATemporaryIsReleasedAfterItsLastReader) {
+  const Plan centred = plan({x - median(abs(x))});
+  ASSERT_EQ(centred.steps.size(), 3);
+  EXPECT_EQ(centred.steps[1].last_uses, centred.kernels[0].results);
+}
+
+TEST_F(Planning, ALoopReleasesItsOwnArraysEachTimeAndOthersAfterIt) {
+  const Array sorted = sort(x);
+  const auto step = [&](const std::vector<Array>& carried) { return std::vector{carried[0] + sorted}; };
+  const Plan looped = plan(iterate(9, {x}, step, [](const auto&, const auto& after) { return sum(after[0]) > 5; }));
+  const auto again = std::ranges::find(looped.steps, -1, loop_depth_change);
+  const auto total = std::ranges::find_if(
+      looped.kernels, [](const Kernel& kernel) { return std::holds_alternative<ir::Reduce>(kernel.collective); });
+  EXPECT_EQ(again->last_uses, total->results);
+  EXPECT_THAT(again[1].last_uses, ::testing::Contains(looped.kernels[0].results[0]));
+}
+
+TEST(Planner, KeepsTheStagesOfAHugeStackSmall) {
+  const Array x = input("x", DType::float32, {"n"});
+  std::vector<Array> parts;
+  for (int k = 0; k < 2000; ++k) parts.push_back(x * k);
+  const std::vector<std::pair<std::string, Array>> outputs{{"y", stack(parts)}};
+  const Plan plan = make_plan(lazy::lower({&x, 1}, outputs), {});
+  std::int64_t stages = 0;
+  for (const Kernel& kernel : plan.kernels) {
+    for (const Stage& stage : kernel.stages) EXPECT_LE(code_size(plan.program.graph, stage.values), max_stage_size);
+    stages += std::ssize(kernel.stages);
+  }
+  EXPECT_LT(stages, 100);
+}
+
+}  // namespace
+}  // namespace weft::compiler

@@ -1,1 +1,0 @@
-weft_test(devices SOURCES maths_test.cpp random_program.cpp random_test.cpp scale_test.cpp tiles_test.cpp LINKS weft_array_headers)

@@ -1,1 +1,0 @@
-weft_test(library SOURCES applications_test.cpp library_test.cpp LINKS weft_library_headers weft_ir_headers)

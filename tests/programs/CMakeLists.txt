@@ -1,0 +1,1 @@
+weft_test(programs SOURCES applications_test.cpp library_test.cpp LINKS weft_library_headers weft_ir_headers)

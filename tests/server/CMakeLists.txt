@@ -1,5 +1,0 @@
-weft_test(server SOURCES api_test.cpp jobs_test.cpp runs_test.cpp LINKS Weft::client weft_client_headers weft_formats)
-target_compile_definitions(test_server PRIVATE
-  WEFT_COMMAND="$<TARGET_FILE:weft_command>" CLIENTS="$<TARGET_FILE_DIR:client_fft>"
-  GRAPHS="${PROJECT_SOURCE_DIR}/examples/graphs" SAVED="${CMAKE_CURRENT_SOURCE_DIR}/saved")
-add_dependencies(test_server weft_command client_compress client_fft)
