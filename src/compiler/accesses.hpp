@@ -8,10 +8,6 @@
 
 namespace weft::compiler {
 
-Window window_of(ir::Graph& graph, ir::Expr position, bool has_edge = false);
-/// One window for each axis of the load's array.
-std::vector<Window> windows_of(ir::Graph& graph, ir::Expr load);
-
 /// Turns into arithmetic every edge rule that a padded copy cannot serve (see Access), and those on short axes.
 std::vector<ir::Expr> resolve_unpaddable_edges(ir::Program& program, std::span<const ir::Expr> values);
 

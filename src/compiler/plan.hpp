@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "ir/index/window.hpp"
 #include "ir/program.hpp"
 
 namespace weft::compiler {
@@ -34,17 +35,7 @@ inline ir::AxisSet long_axes(const ir::Graph& graph, const ir::Shape& shape) {
 /// The last axis in the set, or -1 if it is empty.
 inline int innermost(ir::AxisSet axes) { return static_cast<int>(std::bit_width(axes)) - 1; }
 
-/// The positions that an element reads along one axis of an array: `scale * index[axis] + [low, high]`.
-struct Window {
-  static constexpr int no_axis = -1;
-
-  bool bounded = false;  // If not, any position may be read and the next four mean nothing.
-  int axis = no_axis;
-  std::int64_t scale = 0;
-  ir::Expr low{};  // Integer arithmetic on variables.
-  ir::Expr high{};
-  std::optional<Edge> edge;
-};
+using ir::Window;
 
 /// Loads of one array that lie close together.
 ///

@@ -13,5 +13,4 @@ weft_layer(formats
           table/lines.cpp table/outline.cpp table/reader.cpp table/sample.cpp table/writer.cpp xml/reader.cpp
           xml/xml.cpp
   USES base
-  LINKS EXPAT::EXPAT FastFloat::fast_float JPEG::JPEG PkgConfig::LIBZIP PNG::PNG TBB::tbb
-        ZLIB::ZLIB)
+  LINKS EXPAT::EXPAT FastFloat::fast_float JPEG::JPEG PkgConfig::LIBZIP PNG::PNG TBB::tbb ZLIB::ZLIB)

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "ir/index/flat.hpp"
 #include "ir/rewrite.hpp"
 
 namespace weft::ir {
@@ -123,16 +124,6 @@ Expr reduction_as_loop(Program& program, const Reduce& reduce) {
     return sum_in_blocks(graph, source.type, count, term);
   }
   return accumulate(graph, reduce.kind, source.type, count, term);
-}
-
-std::vector<Expr> unflatten(Graph& graph, Expr flat, std::span<const Expr> shape) {
-  std::vector<Expr> position(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 1;) {
-    position[axis] = graph.apply(Op::rem, {flat, shape[axis]});
-    flat = graph.apply(Op::div, {flat, shape[axis]});
-  }
-  if (!shape.empty()) position[0] = graph.as_integer(shape[0]) == 1 ? graph.integer(0) : flat;
-  return position;
 }
 
 }  // namespace weft::ir

@@ -15,7 +15,4 @@ Op operation_of(Reduction kind);
 /// A float sum of products uses `fma`, and one that may be long adds its blocks in float64.
 Expr reduction_as_loop(Program& program, const Reduce& reduce);
 
-/// The position of element number `flat` of an array of this shape, in row-major order.
-std::vector<Expr> unflatten(Graph& graph, Expr flat, std::span<const Expr> shape);
-
 }  // namespace weft::ir

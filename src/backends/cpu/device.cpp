@@ -34,9 +34,9 @@ class Code final : public runtime::HostCode {
     for (const compiler::Kernel& kernel : plan.kernels) kernels_.emplace_back(plan.program, kernel, target.vector_bits);
     std::vector<Unit> units = list_units();
     workers.for_each(std::ssize(units), always_parallel, [&](std::int64_t k) {
-      const Nest nest = nest_of(units[k]);
-      kernels_[units[k].kernel].stages[units[k].stage].signature = nest.signature;
-      units[k].translation = std::make_unique<Translation>(nest, target);
+      const FlatStage flat = flat_stage_of(units[k]);
+      kernels_[units[k].kernel].stages[units[k].stage].signature = flat.signature;
+      units[k].translation = std::make_unique<Translation>(flat, target);
     });
 
     // Stages that differ only in their arrays are one function.
@@ -68,7 +68,7 @@ class Code final : public runtime::HostCode {
     const auto delay = delay_forks();
     std::string text;
     for (const Unit& unit : list_units()) {
-      Translation translation(nest_of(unit), target_);
+      Translation translation(flat_stage_of(unit), target_);
       text += fmt::format("{} kernel {}, stage {}\n{}\n", form == "llvm" ? ';' : '#', unit.kernel, unit.stage,
                           form == "llvm" ? translation.llvm_text() : translation.assembly());
     }
@@ -85,8 +85,8 @@ class Code final : public runtime::HostCode {
     return units;
   }
 
-  Nest nest_of(const Unit& unit) const {
-    return make_nest(plan_.program, plan_.kernels[unit.kernel], unit.stage, target_);
+  FlatStage flat_stage_of(const Unit& unit) const {
+    return flatten_stage(plan_.program, plan_.kernels[unit.kernel], unit.stage, target_);
   }
 
   static void build(Unit& unit, const KernelCache& cache) {

@@ -10,7 +10,7 @@
 #include "frontends/array/node.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/shapes.hpp"
-#include "ir/reduction.hpp"
+#include "ir/index/flat.hpp"
 #include "weft/elementwise.hpp"
 
 namespace weft {

@@ -11,11 +11,14 @@
 #include <string>
 #include <vector>
 
-#include "frontends/opencl_c/facts.hpp"
 #include "frontends/opencl_c/kernel.hpp"
 #include "frontends/opencl_c/syntax.hpp"
+#include "ir/index/facts.hpp"
 
 namespace weft::opencl_c {
+
+using ir::Facts;
+using ir::Polynomial;
 
 /// Thrown for what cannot be lifted for certain.
 struct CannotLift {

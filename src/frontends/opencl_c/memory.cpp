@@ -5,7 +5,7 @@
 
 #include "frontends/opencl_c/positions.hpp"
 #include "ir/edges.hpp"
-#include "ir/reduction.hpp"
+#include "ir/index/flat.hpp"
 
 namespace weft::opencl_c {
 namespace {

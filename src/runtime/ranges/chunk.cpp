@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/dtype.hpp"
-#include "runtime/ranges/bounds.hpp"
+#include "ir/index/interval.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -82,10 +82,11 @@ Chunk::Part Chunker::part_of(const Operand& operand, const ir::Frame& own) const
   for (const Operand::Read& read : operand.reads) {
     ir::Point extents = ir::evaluate_shape(graph, read.space, own);
     for (std::int64_t& extent : extents) extent = std::max<std::int64_t>(extent, 1);
-    std::optional<Range> bounds = bounds_of(graph, read.position, own, extents);
+    const std::optional<ir::Interval> bounds = ir::bounds_of(graph, read.position, own, extents);
     if (!bounds) return {all, {-1, all.end + 1}};
-    if (read.edge == Edge::mirror) bounds = hull(*bounds, {2 * all.end - 1 - bounds->end, 1 - bounds->begin});
-    asked = hull(asked.value_or(*bounds), *bounds);
+    Range reached{bounds->low, bounds->high + 1};
+    if (read.edge == Edge::mirror) reached = hull(reached, {2 * all.end - 1 - reached.end, 1 - reached.begin});
+    asked = hull(asked.value_or(reached), reached);
   }
   const Range wanted = asked.value_or(all);
   if (all.end == 0 || operand.wraps) return {wanted.length() < all.end ? wanted : all, wanted};

@@ -7,7 +7,8 @@
 #include <set>
 
 #include "compiler/accesses.hpp"
-#include "compiler/linear.hpp"
+#include "ir/index/flat.hpp"
+#include "ir/index/polynomial.hpp"
 #include "ir/reduction.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
@@ -155,11 +156,7 @@ class PhaseBuilder {
 
   // The linear position with another term for the index in the whole.
   Expr with_index(Expr position, Expr index) {
-    const compiler::LinearForm form = compiler::linear_form(graph_, graph_.add(graph_.sub(position, in_whole_), index));
-    Expr sum = graph_.integer(form.constant);
-    for (const auto [term, coefficient] : form.terms)
-      sum = graph_.add(sum, graph_.mul(term, graph_.integer(coefficient)));
-    return sum;
+    return ir::Polynomial(graph_, graph_.add(graph_.sub(position, in_whole_), index), 1).as_expr(graph_);
   }
 
   Expr load(const ir::Node& old, std::vector<Expr> position) {
@@ -177,17 +174,16 @@ class PhaseBuilder {
     // Going round the end first and then wrapping is the same as only wrapping.
     if (split_.is_periodic && from_[old.array()].shape[group.axis] == split_.extent()) {
       const Expr unwrapped = with_index(along, unwrapped_);
-      const Window window = compiler::window_of(graph_, unwrapped);
+      const Window window = ir::window_of(graph_, unwrapped);
       if (along == in_whole_ || (edge == Edge::wrap && window.bounded && window.scale == 1)) {
         along = unwrapped;
         edge = Edge::wrap;
       }
     }
     group.wraps = edge == Edge::wrap;
-    if (const Window window = compiler::window_of(graph_, along); window.bounded) {
+    if (const Window window = ir::window_of(graph_, along); window.bounded) {
       group.scale = window.scale;
-      for (const auto [term, coefficient] : compiler::linear_form(graph_, window.low).terms)
-        group.offset[term] = coefficient;
+      for (const auto [term, coefficient] : ir::linear_form(graph_, window.low).terms) group.offset[term] = coefficient;
     }
     const std::size_t operand = operand_for(group);
     phase_.operands[operand].reads.push_back({along, edge, space_});

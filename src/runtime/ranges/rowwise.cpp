@@ -6,7 +6,7 @@
 
 #include "compiler/accesses.hpp"
 #include "compiler/lifetimes.hpp"
-#include "compiler/linear.hpp"
+#include "ir/index/polynomial.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -47,7 +47,7 @@ std::optional<std::pair<std::int64_t, std::int64_t>> halo_of(Phase& phase, const
   std::int64_t before = 0;
   std::int64_t after = 0;
   for (const Operand::Read& read : operand.reads) {
-    const compiler::Window window = compiler::window_of(graph, graph.sub(read.position, phase.origin));
+    const compiler::Window window = ir::window_of(graph, graph.sub(read.position, phase.origin));
     const auto low = window.bounded ? graph.as_integer(window.low) : std::nullopt;
     const auto high = window.bounded ? graph.as_integer(window.high) : std::nullopt;
     if (!low || !high || window.scale != 1) return std::nullopt;

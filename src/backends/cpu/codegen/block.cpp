@@ -49,12 +49,12 @@ Carried combine(Carried a, const Carried& b, llvm::function_ref<Value*(Value*, V
 
 class BlockEmitter {
  public:
-  BlockEmitter(llvm::IRBuilder<>& builder, const Nest& nest, const Target& target, llvm::ArrayRef<Value*> arguments,
-               const Block& block)
+  BlockEmitter(llvm::IRBuilder<>& builder, const FlatStage& flat, const Target& target,
+               llvm::ArrayRef<Value*> arguments, const Block& block)
       : builder_(builder),
-        nest_(nest),
-        graph_(nest.graph),
-        layout_(nest.signature.layout),
+        flat_(flat),
+        graph_(flat.graph),
+        layout_(flat.signature.layout),
         arguments_(arguments),
         block_(block),
         cubes_rsqrt_(target.is_x86 && target.vector_bits == 512),
@@ -67,9 +67,9 @@ class BlockEmitter {
 
   void emit() {
     std::vector<Expr> roots;
-    for (const Nest::Store& store : nest_.stores) {
+    for (const FlatStage::Store& store : flat_.stores) {
       roots.insert(roots.end(), store.values.begin(), store.values.end());
-      roots.push_back(graph_[store.place].operands[Nest::same_in_all_lanes]);
+      roots.push_back(graph_[store.place].operands[FlatStage::same_in_all_lanes]);
     }
     order_ = ir::schedule(graph_, roots);
     find_variations(ir::post_order(graph_, roots));
@@ -340,7 +340,7 @@ class BlockEmitter {
 
   // The constant distance between the elements of neighbouring lanes, if they have one.
   std::optional<std::int64_t> lane_stride(const ir::Node& load) const {
-    const ir::Node& part = graph_[load.operands[Nest::by_lane]];
+    const ir::Node& part = graph_[load.operands[FlatStage::by_lane]];
     if (part.op == Op::constant) return 0;
     if (part.op == Op::index) return 1;
     if (part.op == Op::mul && graph_[part.operands[0]].op == Op::index) return graph_.as_integer(part.operands[1]);
@@ -349,15 +349,15 @@ class BlockEmitter {
 
   // Of lane 0, where the lanes are `stride` apart. The constant comes last, so that it lands in the instruction.
   Value* address(const ir::Node& load, Place place, std::int64_t stride) {
-    Value* pointer = arguments_[nest_.signature.operands[slot(load.array())]];
-    pointer = memory_.advance(load.type, pointer, get(load.operands[Nest::same_in_all_lanes], place));
+    Value* pointer = arguments_[flat_.signature.operands[slot(load.array())]];
+    pointer = memory_.advance(load.type, pointer, get(load.operands[FlatStage::same_in_all_lanes], place));
     if (stride != 0) {
       Value* const first = block_.index[layout_.lane_axis];
       pointer = memory_.advance(load.type, pointer,
                                 stride == 1 ? first : builder_.CreateMul(first, builder_.getInt64(stride)));
     }
     const ir::Bits offset =
-        graph_[load.operands[Nest::constant]].payload + ir::to_bits(stride) * place.vector * layout_.lanes;
+        graph_[load.operands[FlatStage::constant]].payload + ir::to_bits(stride) * place.vector * layout_.lanes;
     return memory_.advance(load.type, pointer, builder_.getInt64(offset));
   }
 
@@ -365,7 +365,7 @@ class BlockEmitter {
     const std::optional<std::int64_t> stride = lane_stride(node);
     Value* const pointer = address(node, place, stride.value_or(0));
     if (stride.value_or(0) != 0) return memory_.load_strided(node.type, pointer, stride.value_or(0));
-    Value* const offsets = get(node.operands[Nest::by_lane], place);
+    Value* const offsets = get(node.operands[FlatStage::by_lane], place);
     if (offsets->getType()->isVectorTy()) return memory_.gather(node.type, pointer, offsets);
     return memory_.load_scalar(node.type, memory_.advance(node.type, pointer, offsets));
   }
@@ -379,9 +379,9 @@ class BlockEmitter {
   void emit_stores() {
     constexpr std::size_t min_streamed_bytes = 32;
     std::vector<PendingStore> stores;
-    bool may_stream = nest_.may_stream && block_.mask == nullptr;
+    bool may_stream = flat_.may_stream && block_.mask == nullptr;
     Value* misalignment = builder_.CreateXor(arguments_[Signature::streaming], 1);
-    for (const Nest::Store& store : nest_.stores) {
+    for (const FlatStage::Store& store : flat_.stores) {
       const ir::Node& target = graph_[store.place];
       const std::size_t bytes = layout_.lanes * size_of(target.type);
       may_stream = may_stream && bytes >= min_streamed_bytes;
@@ -417,7 +417,7 @@ class BlockEmitter {
   }
 
   llvm::IRBuilder<>& builder_;
-  const Nest& nest_;
+  const FlatStage& flat_;
   const ir::Graph& graph_;
   const Layout& layout_;
   llvm::ArrayRef<Value*> arguments_;
@@ -436,9 +436,9 @@ class BlockEmitter {
 
 }  // namespace
 
-void emit_block(llvm::IRBuilder<>& builder, const Nest& nest, const Target& target, llvm::ArrayRef<Value*> arguments,
-                const Block& block) {
-  BlockEmitter(builder, nest, target, arguments, block).emit();
+void emit_block(llvm::IRBuilder<>& builder, const FlatStage& flat, const Target& target,
+                llvm::ArrayRef<Value*> arguments, const Block& block) {
+  BlockEmitter(builder, flat, target, arguments, block).emit();
 }
 
 }  // namespace weft::cpu

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "backends/cpu/codegen/nest.hpp"
+#include "backends/cpu/codegen/flat_stage.hpp"
 
 namespace weft::cpu {
 
@@ -17,7 +17,7 @@ struct Block {
 };
 
 /// Computes and stores the block at the builder's position. Invariants are left for LLVM to hoist.
-void emit_block(llvm::IRBuilder<>& builder, const Nest& nest, const Target& target,
+void emit_block(llvm::IRBuilder<>& builder, const FlatStage& flat, const Target& target,
                 llvm::ArrayRef<llvm::Value*> arguments, const Block& block);
 
 }  // namespace weft::cpu

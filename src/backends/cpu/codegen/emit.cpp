@@ -22,13 +22,13 @@ struct Sweep {
 
 class FunctionEmitter {
  public:
-  FunctionEmitter(llvm::Function* function, const Nest& nest, const Target& target)
+  FunctionEmitter(llvm::Function* function, const FlatStage& flat, const Target& target)
       : builder_(llvm::BasicBlock::Create(function->getContext(), "", function)),
-        nest_(nest),
-        layout_(nest.signature.layout),
+        flat_(flat),
+        layout_(flat.signature.layout),
         target_(target) {
-    for (std::size_t place = 0; place < nest.signature.size; ++place) {
-      const bool is_address = std::ranges::binary_search(nest.signature.operands, place);
+    for (std::size_t place = 0; place < flat.signature.size; ++place) {
+      const bool is_address = std::ranges::binary_search(flat.signature.operands, place);
       llvm::Type* const type = is_address ? static_cast<llvm::Type*>(builder_.getPtrTy()) : builder_.getInt64Ty();
       arguments_.push_back(
           builder_.CreateLoad(type, builder_.CreateConstGEP1_64(builder_.getInt64Ty(), function->getArg(0), place)));
@@ -37,7 +37,7 @@ class FunctionEmitter {
 
   void emit() {
     if (layout_.lane_axis == Layout::none) {
-      emit_block(builder_, nest_, target_, arguments_, {1, 1, nullptr, {}});
+      emit_block(builder_, flat_, target_, arguments_, {1, 1, nullptr, {}});
     } else {
       emit_sweeps();
     }
@@ -63,7 +63,7 @@ class FunctionEmitter {
       sweep_to(builder_.CreateAdd(done, builder_.CreateAnd(left, -std::int64_t{layout_.lanes} * vectors)), rows,
                vectors, false);
     };
-    if (!nest_.is_small) sweep_whole(layout_.rows, layout_.vectors);
+    if (!flat_.is_small) sweep_whole(layout_.rows, layout_.vectors);
     if (layout_.tail_rows > layout_.rows && layout_.vectors > 2) sweep_whole(2, layout_.vectors / 2);
     if (layout_.tail_rows > 1) sweep_to(end(layout_.lane_axis), layout_.tail_rows, 1, true);
     sweep_to(end(layout_.lane_axis), 1, 1, true);
@@ -74,7 +74,7 @@ class FunctionEmitter {
     // A loop of one iteration or none, which skips the outer loops of an empty sweep.
     loops.emplace_back(builder_, builder_.getInt64(0),
                        builder_.CreateZExt(builder_.CreateICmpSLT(sweep.begin, sweep.end), builder_.getInt64Ty()), 1);
-    Block block{sweep.rows, sweep.vectors, nullptr, std::vector<Value*>(nest_.rank)};
+    Block block{sweep.rows, sweep.vectors, nullptr, std::vector<Value*>(flat_.rank)};
     for (int axis = 0; axis < layout_.lane_axis; ++axis) {
       if ((layout_.unrolled & ir::axis_bit(axis)) != 0) continue;
       const int step = axis == layout_.row_axis ? sweep.rows : 1;
@@ -86,7 +86,7 @@ class FunctionEmitter {
     Value* const first = loops.emplace_back(builder_, sweep.begin, sweep.end, layout_.lanes * sweep.vectors).counter();
     block.index[layout_.lane_axis] = first;
     if (sweep.masked) block.mask = first_lanes(builder_.CreateSub(sweep.end, first));
-    emit_block(builder_, nest_, target_, arguments_, block);
+    emit_block(builder_, flat_, target_, arguments_, block);
     for (; !loops.empty(); loops.pop_back()) loops.back().close();
   }
 
@@ -100,7 +100,7 @@ class FunctionEmitter {
   }
 
   llvm::IRBuilder<> builder_;
-  const Nest& nest_;
+  const FlatStage& flat_;
   const Layout& layout_;
   const Target& target_;
   std::vector<Value*> arguments_;
@@ -108,7 +108,7 @@ class FunctionEmitter {
 
 }  // namespace
 
-llvm::Function* emit_function(llvm::Module& module, const Nest& nest, const Target& target) {
+llvm::Function* emit_function(llvm::Module& module, const FlatStage& flat, const Target& target) {
   llvm::LLVMContext& context = module.getContext();
   auto* const type =
       llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::get(context, 0)}, false);
@@ -117,7 +117,7 @@ llvm::Function* emit_function(llvm::Module& module, const Nest& nest, const Targ
   // Without these, LLVM splits 512-bit vectors in two on processors that it believes prefer that.
   function->addFnAttr("min-legal-vector-width", std::to_string(target.vector_bits));
   function->addFnAttr("prefer-vector-width", std::to_string(target.vector_bits));
-  FunctionEmitter(function, nest, target).emit();
+  FunctionEmitter(function, flat, target).emit();
   return function;
 }
 

@@ -1,13 +1,13 @@
-// A nest as a function of explicit vector LLVM IR.
+// A stage as a function of explicit vector LLVM IR.
 #pragma once
 
 #include <llvm/IR/Module.h>
 
-#include "backends/cpu/codegen/nest.hpp"
+#include "backends/cpu/codegen/flat_stage.hpp"
 
 namespace weft::cpu {
 
-/// Adds the nest's StageFunction to the module.
-llvm::Function* emit_function(llvm::Module& module, const Nest& nest, const Target& target);
+/// Adds the stage's StageFunction to the module.
+llvm::Function* emit_function(llvm::Module& module, const FlatStage& flat, const Target& target);
 
 }  // namespace weft::cpu

@@ -95,9 +95,9 @@ struct Translation::State {
   }
 };
 
-Translation::Translation(const Nest& nest, const Target& target) : state_(std::make_unique<State>()) {
+Translation::Translation(const FlatStage& flat, const Target& target) : state_(std::make_unique<State>()) {
   state_->target = target;
-  llvm::Function* const function = emit_function(state_->module, nest, target);
+  llvm::Function* const function = emit_function(state_->module, flat, target);
   key_ = "stage_" + fingerprint(fmt::format("{} {} {} {} {}\n{}", LLVM_VERSION_STRING, pipeline, target.triple,
                                             target.processor, target.features, text_of(state_->module)));
   function->setName(key_);

@@ -5,14 +5,14 @@
 #include <span>
 #include <string>
 
-#include "backends/cpu/codegen/nest.hpp"
+#include "backends/cpu/codegen/flat_stage.hpp"
 
 namespace weft::cpu {
 
 /// One nest as an LLVM module. Different ones may be used from different threads.
 class Translation {
  public:
-  Translation(const Nest& nest, const Target& target);
+  Translation(const FlatStage& flat, const Target& target);
   ~Translation();
 
   /// The fingerprint of the code, the target and the compiler. It is also the function's name.

@@ -113,7 +113,7 @@ std::vector<Chain> find_chains(ir::Program& program, std::span<const Stage> stag
 
 std::optional<Shift> shift_of(ir::Program& program, const Station& reader, Expr load, std::size_t axis) {
   ir::Graph& graph = program.graph;
-  const compiler::Window window = compiler::window_of(graph, graph[load].operands[axis]);
+  const compiler::Window window = ir::window_of(graph, graph[load].operands[axis]);
   if (!window.bounded || window.scale != 1 || window.low != window.high || !graph.as_integer(window.low) ||
       !graph[graph[load].operands[axis]].loops.empty() || reader.scan_axes[window.axis] == side_by_side)
     return std::nullopt;

@@ -6,9 +6,9 @@
 
 #include "backends/fpga/codegen/legalise.hpp"
 #include "base/errors.hpp"
-#include "compiler/linear.hpp"
 #include "ir/edges.hpp"
 #include "ir/guard.hpp"
+#include "ir/index/polynomial.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
 
@@ -208,7 +208,7 @@ class Unfolder {
   }
 
   std::int64_t offset_of(Expr load, std::size_t axis) const {
-    return compiler::linear_form(graph_, graph_[load].operands[axis]).constant;
+    return ir::linear_form(graph_, graph_[load].operands[axis]).constant;
   }
 
   std::size_t copy_read_by(const Station& station, Expr load) const {
@@ -258,8 +258,8 @@ class Unfolder {
     StreamSupply supply{{}, node.array(), node.operands, node.edges()};
     for (std::size_t axis = 0; axis < node.operands.size(); ++axis) {
       Expr& position = supply.position[axis];
-      const compiler::LinearForm form = compiler::linear_form(graph_, position);
-      const auto moves = [&](const compiler::LinearForm::Term& term) { return graph_[term.expr].axes != 0; };
+      const ir::LinearForm form = ir::linear_form(graph_, position);
+      const auto moves = [&](const ir::LinearForm::Term& term) { return graph_[term.expr].axes != 0; };
       const auto term = std::ranges::find_if(form.terms, moves);
       const auto is_moved_too = [&](Expr other) { return (graph_[other].axes & graph_[position].axes) != 0; };
       if (std::ranges::count_if(form.terms, moves) != 1 || graph_[term->expr].op != Op::index ||

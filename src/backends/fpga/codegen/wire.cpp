@@ -5,7 +5,7 @@
 
 #include "backends/fpga/codegen/legalise.hpp"
 #include "base/errors.hpp"
-#include "compiler/linear.hpp"
+#include "ir/index/polynomial.hpp"
 
 namespace weft::fpga {
 namespace {
@@ -57,8 +57,7 @@ class Wirer {
     std::vector<Expr> sorted = feed.fields;
     std::ranges::stable_sort(sorted, {}, [&](Expr load) {
       std::vector<std::int64_t> offsets;
-      for (const Expr position : from_[load].operands)
-        offsets.push_back(compiler::linear_form(from_, position).constant);
+      for (const Expr position : from_[load].operands) offsets.push_back(ir::linear_form(from_, position).constant);
       return offsets;
     });
     std::vector<std::size_t> places;

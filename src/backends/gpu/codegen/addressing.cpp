@@ -4,6 +4,7 @@
 
 #include "compiler/halo.hpp"
 #include "ir/edges.hpp"
+#include "ir/index/flat.hpp"
 #include "ir/rewrite.hpp"
 
 namespace weft::gpu {
@@ -30,23 +31,6 @@ ir::Shape Addressing::tile_shape(const Stage& stage) {
   return shape;
 }
 
-// The constant parts are summed apart, so that the taps of a stencil share the rest.
-Expr Addressing::offset_in(std::span<const Expr> shape, std::span<const Expr> position) {
-  Expr varying = graph_.integer(0);
-  Expr fixed = varying;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const ir::Node& node = graph_[position[axis]];
-    const bool has_constant = node.op == Op::add && graph_.as_integer(node.operands[1]);
-    // A reshape reads [f / extent, f % extent], which is element f.
-    const bool rejoins =
-        node.op == Op::rem && node.operands[1] == shape[axis] && varying == graph_.apply(Op::div, node.operands);
-    varying = rejoins ? node.operands[0]
-                      : graph_.add(graph_.mul(varying, shape[axis]), has_constant ? node.operands[0] : position[axis]);
-    fixed = graph_.add(graph_.mul(fixed, shape[axis]), has_constant ? node.operands[1] : graph_.integer(0));
-  }
-  return graph_.add(varying, fixed);
-}
-
 Expr Addressing::from_tile(const Stage& reader, const ir::Node& load, std::vector<Expr> position, bool in_interior) {
   const Stage& producer = *producers_.at(load.array());
   Expr inside = graph_.constant(DType::boolean, 1);
@@ -66,7 +50,7 @@ Expr Addressing::from_tile(const Stage& reader, const ir::Node& load, std::vecto
     position[axis] = graph_.add(graph_.add(graph_.index(first_local_index + own), step),
                                 graph_.integer(reader.halo[own].low - halo.low));
   }
-  const Expr element = graph_.load(load.array(), load.type, {offset_in(tile_shape(producer), position)});
+  const Expr element = graph_.load(load.array(), load.type, {ir::flatten(graph_, position, tile_shape(producer))});
   return graph_.select(inside, element, graph_.number(load.type, 0));
 }
 
@@ -89,17 +73,18 @@ std::vector<Expr> Addressing::flatten(const Stage& stage, std::span<const Expr> 
                        }));
   }
   return ir::rewrite(graph_, graph_, flat, for_stored([&](const ir::Node& load, const std::vector<Expr>& position) {
-                       return graph_.load(load.array(), load.type, {offset_in(program_[load.array()].shape, position)});
+                       return graph_.load(load.array(), load.type,
+                                          {ir::flatten(graph_, position, program_[load.array()].shape)});
                      }));
 }
 
 Expr Addressing::own_offset(const Stage& stage) {
   std::vector<Expr> position = program_.identity(stage.shape);
-  if (&stage == &kernel_.stages.back()) return offset_in(stage.shape, position);
+  if (&stage == &kernel_.stages.back()) return ir::flatten(graph_, position, stage.shape);
   for (std::size_t axis = 0; axis < position.size(); ++axis) {
     if (stage.halo[axis].tile_axis != Window::no_axis) position[axis] = graph_.index(first_local_index + axis);
   }
-  return offset_in(tile_shape(stage), position);
+  return ir::flatten(graph_, position, tile_shape(stage));
 }
 
 Expr Addressing::is_interior(const Stage& stage) {

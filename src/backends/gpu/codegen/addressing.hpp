@@ -36,7 +36,6 @@ class Addressing {
  private:
   ir::Expr from_tile(const compiler::Stage& reader, const ir::Node& load, std::vector<ir::Expr> position,
                      bool in_interior);
-  ir::Expr offset_in(std::span<const ir::Expr> shape, std::span<const ir::Expr> position);
   ir::Shape tile_shape(const compiler::Stage& stage);
 
   ir::Program& program_;

@@ -9,7 +9,7 @@ namespace weft::cpu {
 
 /// The expressions are in a graph of their own, in which a variable is a place in the arguments, and a load names an
 /// operand and has three parts that add up to an offset in elements.
-struct Nest {
+struct FlatStage {
   enum AddressPart : std::uint8_t { same_in_all_lanes, by_lane, constant };
 
   /// Values that lie side by side in memory, one for each position of the unrolled axes after the lane axis.
@@ -26,6 +26,7 @@ struct Nest {
   bool is_small = false;  // It has so few elements that the masked loop alone will do.
 };
 
-Nest make_nest(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage, const Target& target);
+FlatStage flatten_stage(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
+                        const Target& target);
 
 }  // namespace weft::cpu

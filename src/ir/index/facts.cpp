@@ -1,18 +1,17 @@
-#include "frontends/opencl_c/facts.hpp"
+#include "ir/index/facts.hpp"
 
 #include <algorithm>
 
-namespace weft::opencl_c {
+#include "ir/index/interval.hpp"
 
-using ir::Expr;
-using ir::Op;
+namespace weft::ir {
 
-// It takes out one term at a time, the latest made first, by a bound on it that can only lower the sum.
+// It eliminates one term at a time, the newest first, by putting in its place a bound that can only lower the sum.
 struct Facts::Prover {
   static constexpr int max_depth = 8;
   static constexpr std::int64_t max_multiple = 1 << 20;
 
-  ir::Graph& graph;
+  Graph& graph;
   int budget = 400;
 
   bool proves(const Facts& facts, const Polynomial& value, int depth) {
@@ -30,7 +29,7 @@ struct Facts::Prover {
   }
 
   bool proves_by_form(const Facts& facts, const Polynomial& value, Expr term, std::int64_t coefficient, int depth) {
-    const ir::Node& node = graph[term];
+    const Node& node = graph[term];
     const bool needs_lower = coefficient > 0;
     const auto operand = [&](std::size_t k) { return Polynomial(graph, graph.cast(node.operands[k], DType::int64)); };
     const auto with = [&](const Polynomial& bound, const Facts& known) {
@@ -54,38 +53,27 @@ struct Facts::Prover {
         return proves(facts, operand(0), depth) && proves(facts, operand(1), depth) &&
                with(needs_lower ? 0 : operand(0), facts);
       case Op::cast: {
-        const auto range = range_of(graph[node.operands[0]]);
-        return range && with(needs_lower ? range->first : range->second, facts);
+        const std::optional<Interval> range = bounds_of(graph, term);
+        return range && with(needs_lower ? range->low : range->high, facts);
       }
       default: return false;
     }
   }
-
-  // Of a narrow integer.
-  std::optional<std::pair<std::int64_t, std::int64_t>> range_of(const ir::Node& node) const {
-    if (is_float(node.type) || size_of(node.type) == 8) return std::nullopt;
-    const std::pair whole(ir::from_bits<std::int64_t>(ir::lowest(node.type)),
-                          ir::from_bits<std::int64_t>(ir::highest(node.type)));
-    const std::int64_t mask = node.op == Op::bit_and ? graph.as_integer(node.operands[1]).value_or(-1) : -1;
-    if (mask >= 0) return std::pair(0, mask);
-    const auto inner = node.op == Op::cast ? range_of(graph[node.operands[0]]) : std::nullopt;
-    return inner && inner->first >= whole.first && inner->second <= whole.second ? *inner : whole;
-  }
 };
 
-bool Facts::is_not_negative(ir::Graph& graph, const Polynomial& value) const {
+bool Facts::is_not_negative(Graph& graph, const Polynomial& value) const {
   return Prover{graph}.proves(*this, value, 0);
 }
 
-void Facts::learn(ir::Graph& graph, Expr condition, bool holds) {
+void Facts::learn(Graph& graph, Expr condition, bool holds) {
   constexpr std::size_t max_facts = 200;
-  const ir::Node& node = graph[condition];
+  const Node& node = graph[condition];
   if (known_.size() > max_facts || node.depth > max_facts) return;
   if (node.op == Op::bit_not) return learn(graph, node.operands[0], !holds);
   if (node.op == (holds ? Op::bit_and : Op::bit_or)) {
     for (const Expr part : node.operands) learn(graph, part, holds);
   }
-  if (!ir::is_comparison(node.op)) return;
+  if (!is_comparison(node.op)) return;
   const DType type = graph[node.operands[0]].type;
   if (!is_integer(type) || type == DType::uint64) return;
   const auto side = [&](std::size_t k) { return Polynomial(graph, graph.cast(node.operands[k], DType::int64)); };
@@ -105,4 +93,4 @@ void Facts::meet(const Facts& other) {
   std::erase_if(known_, [&](const Polynomial& fact) { return std::ranges::count(other.known_, fact) == 0; });
 }
 
-}  // namespace weft::opencl_c
+}  // namespace weft::ir

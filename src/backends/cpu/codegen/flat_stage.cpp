@@ -1,9 +1,10 @@
-#include "backends/cpu/codegen/nest.hpp"
+#include "backends/cpu/codegen/flat_stage.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "compiler/linear.hpp"
+#include "ir/index/flat.hpp"
+#include "ir/index/polynomial.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
 
@@ -20,16 +21,16 @@ struct Operand {
   bool is_whole;  // It is always the stored array itself, never a tile or a padded copy.
 };
 
-class NestBuilder {
+class StageFlattener {
  public:
-  NestBuilder(const ir::Program& program, const compiler::Kernel& kernel, const compiler::Stage& stage)
+  StageFlattener(const ir::Program& program, const compiler::Kernel& kernel, const compiler::Stage& stage)
       : program_(program), stage_(stage) {
-    nest_.rank = static_cast<int>(stage.shape.size());
-    nest_.may_stream = &stage == &kernel.stages.back() && kernel.collective.index() == 0;
+    flat_.rank = static_cast<int>(stage.shape.size());
+    flat_.may_stream = &stage == &kernel.stages.back() && kernel.collective.index() == 0;
     const auto is_tiny = [&](Expr extent) {
       return program.graph.as_integer(extent).value_or(max_small_size + 1) <= max_small_size;
     };
-    nest_.is_small = stage.shape.size() == 1 && is_tiny(stage.shape[0]);
+    flat_.is_small = stage.shape.size() == 1 && is_tiny(stage.shape[0]);
     signature().size = Signature::begin(stage.shape.size());
     for (const compiler::Access& access : stage.accesses) {
       for (const Expr load : access.loads) operand_of_[load] = operands_.size();
@@ -40,12 +41,12 @@ class NestBuilder {
     for (const ir::ArrayId result : stage.results) add_operand({result, false});
   }
 
-  Nest build(const Layout& layout) {
+  FlatStage build(const Layout& layout) {
     signature().layout = layout;
     std::vector<Expr> block = copy(stage_.values);
     const std::size_t count = block.size();
     std::vector<Expr> index;
-    for (int axis = 0; axis < nest_.rank; ++axis) index.push_back(graph().index(axis));
+    for (int axis = 0; axis < flat_.rank; ++axis) index.push_back(graph().index(axis));
     for (std::size_t k = 0; k < count; ++k) {
       const DType type = graph()[block[k]].type;
       block.push_back(graph().load(static_cast<ir::ArrayId>(stage_.accesses.size() + k), type, index));
@@ -63,16 +64,16 @@ class NestBuilder {
     const std::size_t group = side_by_side() * block.size();
     for (std::size_t first = 0; first < all.size(); first += group) {
       for (std::size_t k = 0; k < count; ++k) {
-        Nest::Store& store = nest_.stores.emplace_back(Nest::Store{all[first + count + k], {}});
+        FlatStage::Store& store = flat_.stores.emplace_back(FlatStage::Store{all[first + count + k], {}});
         for (std::size_t at = first; at < first + group; at += block.size()) store.values.push_back(all[at + k]);
       }
     }
-    return std::move(nest_);
+    return std::move(flat_);
   }
 
  private:
-  ir::Graph& graph() { return nest_.graph; }
-  Signature& signature() { return nest_.signature; }
+  ir::Graph& graph() { return flat_.graph; }
+  Signature& signature() { return flat_.signature; }
   std::int64_t short_extent(int axis) const { return program_.graph.as_integer(stage_.shape[axis]).value_or(1); }
   Expr argument(std::size_t place, DType type) { return graph().variable(static_cast<ir::VariableId>(place), type); }
 
@@ -103,7 +104,7 @@ class NestBuilder {
 
   std::vector<std::vector<Expr>> unrolled_positions(const std::vector<Expr>& index) {
     std::vector<std::vector<Expr>> positions{index};
-    for (int axis = 0; axis < nest_.rank; ++axis) {
+    for (int axis = 0; axis < flat_.rank; ++axis) {
       if ((signature().layout.unrolled & ir::axis_bit(axis)) == 0) continue;
       std::vector<std::vector<Expr>> more;
       for (const std::vector<Expr>& position : positions) {
@@ -116,7 +117,7 @@ class NestBuilder {
 
   std::size_t side_by_side() {
     std::size_t count = 1;
-    for (int axis = signature().layout.lane_axis + 1; axis < nest_.rank; ++axis) count *= short_extent(axis);
+    for (int axis = signature().layout.lane_axis + 1; axis < flat_.rank; ++axis) count *= short_extent(axis);
     return count;
   }
 
@@ -136,9 +137,10 @@ class NestBuilder {
     std::vector<Part> parts;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       if (program_.graph.as_integer(shape[axis]) == 1) continue;
-      const std::optional<Expr> flat = operands_[which].is_whole && !parts.empty()
-                                           ? rejoin(parts.back().position, position[axis], shape[axis])
-                                           : std::nullopt;
+      const bool may_rejoin = operands_[which].is_whole && !parts.empty() && graph()[position[axis]].op == Op::rem;
+      const std::optional<Expr> flat =
+          may_rejoin ? ir::rejoin(graph(), parts.back().position, position[axis], copy({&shape[axis], 1})[0])
+                     : std::nullopt;
       if (flat) parts.pop_back();
       parts.push_back({flat.value_or(position[axis]), strides[axis]});
     }
@@ -147,22 +149,15 @@ class NestBuilder {
     return offset;
   }
 
-  // A reshape reads [f / extent, f % extent], which in a whole array is element f.
-  std::optional<Expr> rejoin(Expr outer, Expr inner, Expr extent) {
-    const ir::Node& remainder = graph()[inner];
-    if (remainder.op != Op::rem || outer != graph().apply(Op::div, remainder.operands)) return std::nullopt;
-    return remainder.operands[1] == copy({&extent, 1})[0] ? std::optional(remainder.operands[0]) : std::nullopt;
-  }
-
   Expr flatten(const ir::Node& load, std::span<const Expr> position) {
-    compiler::LinearForm form = compiler::linear_form(graph(), offset_of(slot(load.array()), position));
+    ir::LinearForm form = ir::linear_form(graph(), offset_of(slot(load.array()), position));
     // Terms that change least come first, so that their sums can be hoisted.
     std::ranges::stable_sort(form.terms, {}, [&](const auto& term) {
       return std::pair(graph()[term.expr].loops.size(), graph()[term.expr].axes);
     });
     std::vector<Expr> parts{graph().integer(0), graph().integer(0), graph().integer(form.constant)};
     for (const auto [term, coefficient] : form.terms) {
-      Expr& part = parts[may_vary_by_lane(term) ? Nest::by_lane : Nest::same_in_all_lanes];
+      Expr& part = parts[may_vary_by_lane(term) ? FlatStage::by_lane : FlatStage::same_in_all_lanes];
       part = graph().add(part, graph().mul(term, graph().integer(coefficient)));
     }
     return graph().load(load.array(), load.type, std::move(parts));
@@ -178,7 +173,7 @@ class NestBuilder {
 
   const ir::Program& program_;
   const compiler::Stage& stage_;
-  Nest nest_;
+  FlatStage flat_;
   std::vector<Operand> operands_;
   std::unordered_map<Expr, std::size_t> operand_of_;
   std::unordered_map<Expr, std::size_t> places_;
@@ -186,8 +181,10 @@ class NestBuilder {
 
 }  // namespace
 
-Nest make_nest(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage, const Target& target) {
-  return NestBuilder(program, kernel, kernel.stages[stage]).build(choose_layout(program, kernel.stages[stage], target));
+FlatStage flatten_stage(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
+                        const Target& target) {
+  return StageFlattener(program, kernel, kernel.stages[stage])
+      .build(choose_layout(program, kernel.stages[stage], target));
 }
 
 }  // namespace weft::cpu

@@ -1,45 +1,42 @@
-#include "frontends/opencl_c/polynomial.hpp"
+#include "ir/index/polynomial.hpp"
 
 #include <algorithm>
 
-namespace weft::opencl_c {
+namespace weft::ir {
 namespace {
 
-using ir::Op;
-
 constexpr std::int64_t max_coefficient = 1 << 20;
-constexpr std::int64_t max_constant = std::int64_t{1} << 33;
-constexpr std::size_t max_terms = 16;
-constexpr std::size_t max_degree = 3;
+constexpr std::int64_t max_constant = std::int64_t{1} << 48;
+constexpr std::size_t max_terms = 32;
 
 std::int64_t wrapped(std::uint64_t value) { return static_cast<std::int64_t>(value); }
 
 }  // namespace
 
-Polynomial::Polynomial(const ir::Graph& graph, ir::Expr expr) {
+Polynomial::Polynomial(const Graph& graph, Expr expr, std::size_t max_degree) {
   int budget = 200;
-  *this = Polynomial(graph, expr, budget);
+  *this = Polynomial(graph, expr, max_degree, budget);
 }
 
-Polynomial::Polynomial(const ir::Graph& graph, ir::Expr expr, int& budget) {
-  const ir::Node& node = graph[expr];
+Polynomial::Polynomial(const Graph& graph, Expr expr, std::size_t max_degree, int& budget) {
+  const Node& node = graph[expr];
   const bool opens =
       --budget > 0 && (node.op == Op::add || node.op == Op::sub || node.op == Op::mul || node.op == Op::neg);
   if (const std::optional<std::int64_t> value = graph.as_integer(expr)) {
     add(Factors(), *value);
   } else if (opens) {
-    const Polynomial first = node.op == Op::neg ? 0 : Polynomial(graph, node.operands[0], budget);
-    const Polynomial last(graph, node.operands.back(), budget);
+    const Polynomial first = node.op == Op::neg ? 0 : Polynomial(graph, node.operands[0], max_degree, budget);
+    const Polynomial last(graph, node.operands.back(), max_degree, budget);
     if (node.op != Op::mul) add(first, 1).add(last, node.op == Op::add ? 1 : -1);
     for (const auto& [factors, coefficient] : node.op == Op::mul ? first.terms_ : Polynomial().terms_) {
       for (const auto& [others, multiplier] : last.terms_) {
         Factors product;
         std::ranges::merge(factors, others, std::back_inserter(product), std::greater());
-        add(product, wrapped(ir::to_bits(coefficient) * multiplier));
+        add(product, wrapped(to_bits(coefficient) * multiplier));
       }
     }
   }
-  const auto is_large = [](const auto& term) {
+  const auto is_large = [&](const auto& term) {
     const std::int64_t limit = term.first.empty() ? max_constant : max_coefficient;
     return term.second > limit || term.second < -limit || term.first.size() > max_degree;
   };
@@ -49,12 +46,12 @@ Polynomial::Polynomial(const ir::Graph& graph, ir::Expr expr, int& budget) {
 
 void Polynomial::add(const Factors& factors, std::int64_t coefficient) {
   std::int64_t& own = terms_[factors];
-  own = wrapped(ir::to_bits(own) + coefficient);
+  own = wrapped(to_bits(own) + coefficient);
   if (own == 0) terms_.erase(factors);
 }
 
 Polynomial& Polynomial::add(const Polynomial& other, std::int64_t factor) {
-  for (const auto& [factors, coefficient] : other.terms_) add(factors, wrapped(ir::to_bits(coefficient) * factor));
+  for (const auto& [factors, coefficient] : other.terms_) add(factors, wrapped(to_bits(coefficient) * factor));
   return *this;
 }
 
@@ -63,17 +60,17 @@ std::optional<std::int64_t> Polynomial::as_constant() const {
   return terms_.rbegin()->first.empty() ? std::optional(terms_.rbegin()->second) : std::nullopt;
 }
 
-ir::Expr Polynomial::as_expr(ir::Graph& graph) const {
-  ir::Expr sum = graph.integer(0);
+Expr Polynomial::as_expr(Graph& graph) const {
+  Expr sum = graph.integer(0);
   for (const auto& [factors, coefficient] : terms_) {
-    ir::Expr product = graph.integer(1);
-    for (const ir::Expr factor : factors) product = graph.mul(product, factor);
+    Expr product = graph.integer(1);
+    for (const Expr factor : factors) product = graph.mul(product, factor);
     sum = graph.add(sum, graph.mul(product, graph.integer(coefficient)));
   }
   return sum;
 }
 
-std::pair<Polynomial, Polynomial> Polynomial::divided(const ir::Graph& graph, ir::Expr divisor) const {
+std::pair<Polynomial, Polynomial> Polynomial::divided(const Graph& graph, Expr divisor) const {
   const std::int64_t known = graph.as_integer(divisor).value_or(0);
   Polynomial quotient;
   Polynomial rest;
@@ -93,4 +90,17 @@ std::pair<Polynomial, Polynomial> Polynomial::divided(const ir::Graph& graph, ir
   return {quotient, rest};
 }
 
-}  // namespace weft::opencl_c
+LinearForm linear_form(const Graph& graph, Expr expr) {
+  LinearForm form;
+  const Polynomial polynomial(graph, expr, 1);
+  for (const auto& [factors, coefficient] : polynomial.terms()) {
+    if (factors.empty()) {
+      form.constant = coefficient;
+    } else {
+      form.terms.push_back({factors[0], coefficient});
+    }
+  }
+  return form;
+}
+
+}  // namespace weft::ir
