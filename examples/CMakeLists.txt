@@ -15,6 +15,7 @@ weft_lesson(03_stencils "heat: 100\n.*stage ")
 weft_lesson(04_reductions_and_folds "^0 2 1 \n3 6 123 \n")
 weft_lesson(05_checks "^3 bins\nwarning: the largest count is 900\nerror: a count is negative: -1\n")
 weft_lesson(06_streams "^0.5 2 4 6 8 4.5 ")
+weft_lesson(07_updates "^16 8 4 2 0 0 \n.*as one native function")
 
 find_package(OpenSSL REQUIRED)
 add_executable(make_spectrum make_spectrum.cpp)

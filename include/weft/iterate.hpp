@@ -1,4 +1,4 @@
-// Loops inside one run. Each function that is given is called only to describe the loop.
+// Loops and branches inside one run. Each function that is given is called once, only to describe the work.
 #pragma once
 
 #include <functional>
@@ -17,6 +17,20 @@ using StopCondition = std::function<Array(const std::vector<Array>& before, cons
 /// The step may do anything with the arrays, but must keep each one's shape and type.
 std::vector<Array> iterate(const Extent& count, const std::vector<Array>& initial, const IterationStep& step,
                            const StopCondition& stop = {});
+
+/// Starts from `initial` and computes `carried = step(i, carried)` for each i from `begin` up to, but not including,
+/// `end`. The step must keep the shape and the type. With `update`, this is how to write a loop that assigns elements.
+Array for_loop(const Extent& begin, const Extent& end, const Array& initial,
+               const std::function<Array(const Extent& i, const Array& carried)>& step);
+std::vector<Array> for_loop_many(
+    const Extent& begin, const Extent& end, const std::vector<Array>& initial,
+    const std::function<std::vector<Array>(const Extent& i, const std::vector<Array>& carried)>& step);
+
+/// The result of one arm, by a condition without axes. The other arm is not computed, and its checks are not made.
+/// The two results are broadcast and promoted together, as in `where`.
+Array branch(const Array& condition, const std::function<Array()>& if_true, const std::function<Array()>& if_false);
+std::vector<Array> branch_many(const Array& condition, const std::function<std::vector<Array>()>& if_true,
+                               const std::function<std::vector<Array>()>& if_false);
 
 /// `batch(0)`, `batch(1)` and so on up to `count`, joined along their first axis, whose extent may depend on the data.
 /// Only one batch is computed at a time, which bounds the memory that it takes to do so.

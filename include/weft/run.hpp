@@ -16,7 +16,7 @@
 namespace weft {
 
 namespace runtime {
-class Executor;
+class CompiledPlan;
 }
 
 /// A program compiled for a device. It is a handle, and several threads may run it at once.
@@ -43,7 +43,7 @@ class Executable {
   friend std::vector<Buffer> eval_many(const std::vector<Array>& arrays, const Device& device);
   Executable(const Program& program, const Device& device);
   Executable(const ir::Program& program, const Device& device);
-  std::shared_ptr<const runtime::Executor> executor_;
+  std::shared_ptr<const runtime::CompiledPlan> compiled_;
 };
 
 Executable compile(const Program& program, const Device& device = {});

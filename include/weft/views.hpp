@@ -42,6 +42,14 @@ Array nonzero(const Array& condition);
 /// The rows of x beside which the vector `keep` is true.
 Array compact(const Array& x, const Array& keep);
 
+/// A copy of x in which `values` replaces the window that begins at `start`, which has a position for each axis. Values
+/// with fewer axes stand for the last ones, so one number replaces one element. `steps` spreads the window out, or
+/// turns it round. A window out of range is an error. If nothing else needs x afterwards, the work is done in place.
+Array update(const Array& x, const std::vector<Extent>& start, const Array& values,
+             const std::vector<std::int64_t>& steps = {});
+/// The same for NumPy's `x[i, j, ...] = values`, with indices as in `gather`. Of equal indices, the last wins.
+Array update_at(const Array& x, const std::vector<Array>& indices, const Array& values);
+
 /// The vector `base` with each value added at the index beside it, or taken into the minimum or maximum there.
 /// Indices are as in `take`, and are broadcast with the values: `scatter_add(zeros(...), bins, 1)` is a histogram.
 Array scatter_add(const Array& base, const Array& indices, const Array& values);

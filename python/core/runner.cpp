@@ -18,8 +18,7 @@ namespace {
 
 using api::Handles;
 
-// In additions. A run under this is over before a key could be pressed. One over `long_cost` is done in ranges,
-// since a kernel cannot be stopped.
+// In additions. A run under this is over before a key could be pressed.
 constexpr double short_cost = 1e9;
 constexpr std::chrono::milliseconds watch_interval{20};
 constexpr std::chrono::seconds grace{1};
@@ -27,7 +26,7 @@ constexpr std::chrono::seconds grace{1};
 bool has_loops(const ir::Program& program) {
   return std::ranges::any_of(program.definitions, [&](const ir::Definition& definition) {
     const auto is_while = [&](ir::Expr loop) { return ir::is_while(program.graph, program.graph[loop]); };
-    return std::holds_alternative<ir::Repeat>(definition.operation) ||
+    return std::holds_alternative<ir::Loop>(definition.operation) ||
            std::ranges::any_of(ir::find_all(program.graph, ir::expressions_of(definition.operation), ir::Op::loop),
                                is_while);
   });
@@ -81,7 +80,7 @@ void Runner::prepare() {
   std::ignore = std::exchange(prepared_, std::move(fresh)).release();
 }
 
-double Runner::cost_of(const std::vector<Argument>& arguments) {
+Runner::Outlook Runner::outlook_for(const std::vector<Argument>& arguments) {
   std::size_t sizes = 1;
   for (const Argument& argument : arguments) {
     if (const auto* number = std::get_if<Scalar>(&argument.value)) {
@@ -90,15 +89,20 @@ double Runner::cost_of(const std::vector<Argument>& arguments) {
     }
     for (const std::int64_t extent : std::get<Buffer>(argument.value).extents()) sizes = mix_hash(sizes, extent);
   }
-  if (sizes != last_sizes_) last_cost_ = runtime::estimate(Handles::of(*prepared_->whole).prepared(), arguments).cost;
+  if (sizes == last_sizes_) return last_outlook_;
+  const runtime::CompiledPlan& whole = Handles::of(*prepared_->whole);
+  const runtime::Estimate estimate = runtime::estimate(whole.prepared(), arguments);
+  // All that matters here is the device's memory and the time: the caller holds the inputs, and takes the outputs
+  // whole.
+  const auto held = static_cast<std::size_t>(std::min(estimate.bytes, 0x1p62));
   last_sizes_ = sizes;
-  return last_cost_;
+  return last_outlook_ = {estimate.cost, runtime::choose_placement(estimate, whole.device(), held, true).in_chunks};
 }
 
-Results Runner::run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop) {
+Results Runner::run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop) {
   Prepared& own = *prepared_;
   if (own.remote) return own.remote->run(arguments);
-  if (own.whole && cost < runtime::long_cost) return Handles::of(*own.whole).run(arguments, stop);
+  if (own.whole && !in_chunks) return Handles::of(*own.whole).run(arguments, stop);
   std::call_once(own.has_job, [&] { own.job.emplace(program_, JobOptions{own.devices}); });
   runtime::RunState state;
   return runtime::run(Handles::of(*own.job), arguments, {}, stop, state);
@@ -107,14 +111,14 @@ Results Runner::run_until(const std::vector<Argument>& arguments, double cost, c
 Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views) {
   if (prepared_->forks != fork_count()) prepare();
   const std::optional<Executable>& whole = prepared_->whole;
-  const double cost = whole ? cost_of(arguments) : 0;
-  if (whole && !has_loops_ && cost < short_cost) {
+  const Outlook outlook = whole ? outlook_for(arguments) : Outlook();
+  if (whole && !has_loops_ && outlook.cost < short_cost && !outlook.in_chunks) {
     const py::gil_scoped_release released;
     return whole->run(arguments);
   }
   const auto results = std::make_shared<Results>();
-  interruptibly([self = shared_from_this(), arguments, cost,
-                 results](const std::stop_token& stop) { *results = self->run_until(arguments, cost, stop); },
+  interruptibly([self = shared_from_this(), arguments, outlook, results](
+                    const std::stop_token& stop) { *results = self->run_until(arguments, outlook.in_chunks, stop); },
                 [&] { static_cast<void>(new std::vector<View>(std::move(views))); });
   return std::move(*results);
 }

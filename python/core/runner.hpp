@@ -28,9 +28,14 @@ class Runner : public std::enable_shared_from_this<Runner> {
   const Program& program() const { return program_; }
 
  private:
+  struct Outlook {
+    double cost = 0;
+    bool in_chunks = true;
+  };
+
   void prepare();
-  double cost_of(const std::vector<Argument>& arguments);
-  Results run_until(const std::vector<Argument>& arguments, double cost, const std::stop_token& stop);
+  Outlook outlook_for(const std::vector<Argument>& arguments);
+  Results run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop);
 
   // What belongs to one process: threads, locks and connections.
   struct Prepared {
@@ -48,7 +53,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   std::unique_ptr<Prepared> prepared_;
 
   std::size_t last_sizes_ = 0;
-  double last_cost_ = 0;
+  Outlook last_outlook_;
 };
 
 /// Gives up the GIL while a thread of its own does the action. On Ctrl-C it requests a stop and throws. An action that

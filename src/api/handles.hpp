@@ -10,7 +10,7 @@ namespace weft::api {
 
 struct Handles {
   static const ir::Program& of(const Program& program) { return *program.program_; }
-  static const runtime::Executor& of(const Executable& executable) { return *executable.executor_; }
+  static const runtime::CompiledPlan& of(const Executable& executable) { return *executable.compiled_; }
   static const std::shared_ptr<runtime::Device>& of(const Device& device) { return device.device_; }
   static runtime::DeviceSet& of(const Job& job) { return *job.device_set_; }
   static Job job_of(std::shared_ptr<runtime::DeviceSet> device_set) { return Job(std::move(device_set)); }

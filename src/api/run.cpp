@@ -8,7 +8,7 @@
 #include "compiler/explain.hpp"
 #include "compiler/planner.hpp"
 #include "frontends/array/lower.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/compiled_plan.hpp"
 #include "runtime/ranges/explain.hpp"
 
 namespace weft {
@@ -25,21 +25,21 @@ const Buffer& Results::operator[](std::string_view name) const {
 Executable::Executable(const Program& program, const Device& device) : Executable(api::Handles::of(program), device) {}
 
 Executable::Executable(const ir::Program& program, const Device& device)
-    : executor_(
-          std::make_shared<const runtime::Executor>(compiler::make_plan(program, api::Handles::of(device)->machine()),
-                                                    api::Handles::of(device), api::Handles::may_use_opencl(device))) {}
+    : compiled_(std::make_shared<const runtime::CompiledPlan>(
+          compiler::make_plan(program, api::Handles::of(device)->machine()), api::Handles::of(device),
+          api::Handles::may_use_opencl(device))) {}
 
-Results Executable::run(std::span<const Argument> arguments) const { return executor_->run(arguments); }
-std::size_t Executable::kernels() const { return executor_->plan().kernels.size(); }
-std::size_t Executable::compiled() const { return executor_->code().compiled(); }
+Results Executable::run(std::span<const Argument> arguments) const { return compiled_->run(arguments); }
+std::size_t Executable::kernels() const { return compiled_->plan().kernels.size(); }
+std::size_t Executable::compiled() const { return compiled_->code().compiled(); }
 
 std::string Executable::explain(std::string_view form) const {
   if (form == "plan") {
-    return compiler::print(executor_->plan()) + runtime::explain(executor_->plan()) +
-           executor_->code().listing(form).value_or("");
+    return compiler::print(compiled_->plan()) + runtime::explain(compiled_->plan()) +
+           compiled_->code().listing(form).value_or("");
   }
-  if (form == "dot") return compiler::print_dot(executor_->plan());
-  if (auto listing = executor_->code().listing(form)) return std::move(*listing);
+  if (form == "dot") return compiler::print_dot(compiled_->plan());
+  if (auto listing = compiled_->code().listing(form)) return std::move(*listing);
   refuse("this device cannot show its code as '{}'", form);
 }
 

@@ -1,4 +1,5 @@
 weft_layer(compiler
-  SOURCES accesses.cpp copy_windows.cpp explain.cpp fuse.cpp guard_inner_loops.cpp halo.cpp lifetimes.cpp
-          loop_reductions.cpp measure.cpp merge_stages.cpp planner.cpp traits.cpp transpose_operands.cpp unroll.cpp
+  SOURCES accesses.cpp assign_buffers.cpp copy_windows.cpp explain.cpp fuse.cpp guard_inner_loops.cpp halo.cpp
+          loop_reductions.cpp make_nests.cpp measure.cpp merge_stages.cpp plan.cpp planner.cpp remove_checks.cpp
+          traits.cpp transpose_operands.cpp unroll.cpp
   USES ir)

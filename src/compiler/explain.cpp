@@ -58,6 +58,44 @@ std::string print_kernel(const ir::Program& program, const Kernel& kernel, std::
                            kernel.collective);
 }
 
+std::string print_steps(const Plan& plan, const std::vector<Step>& steps);
+
+std::string print_block(const Plan& plan, const Block& block) {
+  return ir::indented(print_steps(plan, block.steps) +
+                      fmt::format("yield {}\n", ir::list_arrays(plan.program, block.yields)));
+}
+
+std::string print_step(const Plan& plan, const Step& step) {
+  const ir::Program& program = plan.program;
+  const auto name = [&](ir::ArrayId array) { return ir::array_name(program, array); };
+  const std::string results = ir::list_arrays(program, results_of(plan, step));
+  return std::visit(
+      ir::Overloaded{
+          [&](const Launch& launch) { return print_kernel(program, plan.kernels[launch.kernel], launch.kernel); },
+          [&](const Copy& copy) { return fmt::format("copy {} = {}\n", results, name(copy.from)); },
+          [&](const Append& append) { return fmt::format("append {} to {}\n", name(append.rows), name(append.onto)); },
+          [&](const Loop& loop) {
+            const bool may_stop = program.graph.as_integer(loop.stop) != 0;
+            return fmt::format("loop {} = for {} below {}, carrying {} from {}{}\n{}{}", results,
+                               ir::variable_name(program, slot(loop.index)), ir::print_size(program, loop.count),
+                               ir::list_arrays(program, loop.carried), ir::list_arrays(program, loop.initial),
+                               loop.nest ? ", as one native function" : "", print_block(plan, loop.body),
+                               may_stop ? fmt::format("  stop if {}\n", ir::print_size(program, loop.stop)) : "");
+          },
+          [&](const Branch& branch) {
+            return fmt::format("branch {} = if {}\n{}else\n{}", results, ir::print_size(program, branch.condition),
+                               print_block(plan, branch.arms[0]), print_block(plan, branch.arms[1]));
+          },
+          [&](const auto& on_host) { return ir::print(program, {on_host}); }},
+      step.action);
+}
+
+std::string print_steps(const Plan& plan, const std::vector<Step>& steps) {
+  std::string text;
+  for (const Step& step : steps) text += print_step(plan, step);
+  return text;
+}
+
 std::string quoted_for_dot(std::string_view text) {
   std::string quoted = "\"";
   for (const char letter : text) {
@@ -75,14 +113,7 @@ std::string print(const Plan& plan) {
   for (const ir::Definition& definition : program.definitions) {
     if (std::holds_alternative<ir::Input>(definition.operation)) text += ir::print(program, definition);
   }
-  for (const Step& step : plan.steps) {
-    text += std::visit(ir::Overloaded{[&](const Launch& launch) {
-                                        return print_kernel(program, plan.kernels[launch.kernel], launch.kernel);
-                                      },
-                                      [&](const ir::Definition& on_host) { return ir::print(program, on_host); }},
-                       step.action);
-  }
-  return text;
+  return text + print_steps(plan, plan.steps);
 }
 
 std::string print_dot(const Plan& plan) {

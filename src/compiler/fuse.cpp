@@ -38,9 +38,32 @@ constexpr Site host{~std::size_t{0}, 0};
 struct Use {
   Site site;
   Expr load;
+  std::size_t time;  // The place of the definition in whose turn it runs.
 };
 
 using Instance = std::pair<Site, std::vector<Expr>>;
+
+template <class T, class... Choices>
+constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
+
+// For each array, the places of the definitions at which its memory could be taken for an update. A loop or a branch
+// counts at its start, as the update may be anywhere within it or after it.
+std::map<ArrayId, std::set<std::size_t>> find_overwrites(const ir::Program& program) {
+  std::map<ArrayId, std::set<std::size_t>> overwrites;
+  bool has_update = false;
+  for (std::size_t place = 0; place < program.definitions.size(); ++place) {
+    const ir::Operation& operation = program.definitions[place].operation;
+    if (const auto* loop = std::get_if<ir::Loop>(&operation)) {
+      for (const ArrayId initial : loop->initial) overwrites[initial].insert(loop->body.definitions[0]);
+    } else if (std::holds_alternative<ir::Branch>(operation)) {
+      for (const ArrayId yield : ir::sources_of(operation)) overwrites[yield].insert(place);
+    } else if (std::holds_alternative<ir::Update>(operation) || std::holds_alternative<ir::UpdateAt>(operation)) {
+      overwrites[ir::sources_of(operation)[0]].insert(place);
+      has_update = true;
+    }
+  }
+  return has_update ? overwrites : decltype(overwrites)();
+}
 
 class Fuser {
  public:
@@ -51,16 +74,24 @@ class Fuser {
         traits_(find_traits(program)),
         uses_(program.definitions.size()),
         needed_whole_(program.definitions.size()),
-        is_read_(program.arrays.size()) {
+        is_read_(program.arrays.size()),
+        region_of_(program.definitions.size()),
+        overwrites_(find_overwrites(program)) {
     fusion_.inlined.resize(program.definitions.size());
     for (const ir::Output& output : program.outputs) need_whole(output.array);
+    for (const ir::Definition& definition : program.definitions) {
+      for (const ir::Region& region : ir::regions_of(definition.operation)) {
+        for (const std::size_t place : region.definitions) region_of_[place] = region.definitions.back() + 1;
+      }
+    }
   }
 
   Fusion run() {
     for (current_ = uses_.size(); current_-- > 0;) {
       const ir::Definition definition = program_.definitions[current_];
       const auto is_read = [&](ArrayId result) { return is_read_[slot(result)]; };
-      if (!definition.results.empty() && std::ranges::none_of(definition.results, is_read)) continue;
+      const bool has_effect = definition.results.empty() || !ir::regions_of(definition.operation).empty();
+      if (!has_effect && std::ranges::none_of(definition.results, is_read)) continue;
       std::visit([&](const auto& operation) { place(operation, definition.results); }, definition.operation);
     }
     for (auto& [key, kernel] : fusion_.kernels) std::ranges::reverse(kernel.stages);
@@ -72,8 +103,7 @@ class Fuser {
   void place(const Operation& operation, const std::vector<ArrayId>& results) {
     if constexpr (std::is_constructible_v<decltype(Kernel::collective), Operation>)
       fusion_.kernels[current_] = {operation, {}, results};
-    if constexpr (std::is_same_v<Operation, ir::Repeat> || std::is_same_v<Operation, ir::Again>)
-      loop_boundary_ = current_;
+    if constexpr (is_one_of<Operation, ir::Loop, ir::Branch, ir::Update, ir::UpdateAt>) barrier_ = current_;
     read_at(host, ir::expressions_of(operation));
     for (const ArrayId source : ir::sources_of(operation)) {
       need_whole(source);
@@ -95,7 +125,8 @@ class Fuser {
 
   void place(const ir::Map& map, const std::vector<ArrayId>& results) {
     const ir::Shape shape = program_[results[0]].shape;
-    if (machine_.effort == Effort::none || needed_whole_[current_]) return store(map, results, shape);
+    if (machine_.effort == Effort::none || needed_whole_[current_] || is_read_after_overwrite(map))
+      return store(map, results, shape);
 
     std::set<Instance> instances;
     for (const Use& use : uses()) instances.emplace(use.site, graph_[use.load].operands);
@@ -113,6 +144,16 @@ class Fuser {
     }
     if (inlines && traits().expands && kernel == nullptr) return inline_at(map, instances);
     store(map, results, shape);
+  }
+
+  // Computing the Map at a reader that comes after an update of its operand would force a copy of all that operand.
+  bool is_read_after_overwrite(const ir::Map& map) const {
+    if (overwrites_.empty()) return false;
+    const std::size_t latest = std::ranges::max(uses(), {}, &Use::time).time;
+    return std::ranges::any_of(ir::find_all(graph_, map.values, Op::load), [&](Expr load) {
+      const auto places = overwrites_.find(graph_[load].array());
+      return places != overwrites_.end() && places->second.upper_bound(current_) != places->second.lower_bound(latest);
+    });
   }
 
   bool is_worth_inlining(const std::set<Instance>& instances, const ir::Shape& shape) const {
@@ -200,9 +241,10 @@ class Fuser {
   void inline_at(const ir::Map& map, const std::set<Instance>& instances) {
     fusion_.inlined[current_] = true;
     drop_from_operands();
+    const std::size_t latest = std::ranges::max(uses(), {}, &Use::time).time;
     for (const auto& [site, position] : instances) {
       if (!traits().is_view) sizes_[site] += traits().size - 1;  // It takes the place of a load.
-      read_at(site, ir::substitute(graph_, map.values, position));
+      read_at(site, ir::substitute(graph_, map.values, position), latest);
     }
   }
 
@@ -224,7 +266,7 @@ class Fuser {
     const auto in_place = [&, identity = program_.identity(shape)](const Use& use) {
       return use.site == site && graph_[use.load].operands == identity && !graph_[use.load].has_edges();
     };
-    const bool shares = site.kernel < loop_boundary_ && site.stage == 0 &&
+    const bool shares = site.kernel < barrier_ && region_of_[site.kernel] == region_of_[current_] && site.stage == 0 &&
                         fusion_.kernels.at(site.kernel).collective.index() == 0 && stage_at(site).shape == shape &&
                         sizes_[site] + traits().size <= max_stage_size && std::ranges::all_of(uses(), in_place);
     return shares ? std::optional(site) : std::nullopt;
@@ -246,12 +288,14 @@ class Fuser {
     read_at(site, map.values);
   }
 
-  void read_at(Site site, const std::vector<Expr>& values) {
+  // `host_time` tells when the values are evaluated if the site is the host, and that is not now.
+  void read_at(Site site, const std::vector<Expr>& values, std::optional<std::size_t> host_time = {}) {
     for (const Expr load : ir::find_all(graph_, values, Op::load)) {
       const ArrayId array = graph_[load].array();
       is_read_[slot(array)] = true;
       operands_[site.kernel].insert(array);
-      uses_[program_.definer[slot(array)]].push_back({site, load});
+      uses_[program_.definer[slot(array)]].push_back(
+          {site, load, site == host ? host_time.value_or(current_) : site.kernel});
     }
   }
 
@@ -273,12 +317,14 @@ class Fuser {
   std::vector<std::vector<Use>> uses_;
   std::vector<bool> needed_whole_;
   std::vector<bool> is_read_;
+  std::vector<std::size_t> region_of_;  // By definition: a number for its region, or 0 at the top level.
+  std::map<ArrayId, std::set<std::size_t>> overwrites_;
   std::map<Site, std::int64_t> sizes_;
   std::map<std::size_t, std::set<ArrayId>> operands_;  // By kernel: what it reads that is stored, or has no place yet.
   std::map<ir::Shape, Site> latest_of_shape_;
   Fusion fusion_;
   std::size_t current_ = 0;
-  std::size_t loop_boundary_ = host.kernel;  // The nearest start or end of a Repeat after the current definition.
+  std::size_t barrier_ = host.kernel;  // The next loop, branch or update, past which no stored array is put off.
 };
 
 }  // namespace

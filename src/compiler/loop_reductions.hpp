@@ -1,12 +1,16 @@
 // Choosing which reductions become a loop for each result.
 #pragma once
 
+#include "compiler/machine.hpp"
 #include "ir/program.hpp"
 
 namespace weft::compiler {
 
 /// Replaces a Reduce by a Map with a loop where that is faster: over few elements, so that it fuses with its
 /// neighbours, and over one side of an all-pairs array, so that a vector of results shares each load of that side.
-void loop_reductions(ir::Program& program);
+///
+/// For floats this changes the bits, so the choice rests on the program alone and is made at any effort. Those that
+/// stay are marked, so that a range of one, planned anew, keeps the order of the whole.
+void loop_reductions(ir::Program& program, Effort effort);
 
 }  // namespace weft::compiler

@@ -19,6 +19,8 @@ struct Machine {
   bool copies_windows = false;
   /// That one kernel reads and writes, as far as fusion adds to them.
   std::size_t max_arrays = std::numeric_limits<std::size_t>::max();
+  /// Whether it compiles loop nests. Its arrays must then be in host memory.
+  bool runs_nests = false;
 
   bool operator==(const Machine&) const = default;
   bool has_local_memory() const { return local_bytes > 0; }

@@ -3,6 +3,10 @@
 // A kernel computes arrays of one shape, and a device may do so in tiles of any size, in any order. Its last stage
 // gives those arrays. The earlier stages give arrays that never exist whole: for each tile, only the part that the
 // later stages read, which the windows tell.
+//
+// The steps also say where memory changes hands. A loop's initial arrays, a block's yields and an update's base each
+// pass their memory on, and are not read again; where one would be, a Copy has been put before it. No other arrays
+// share memory. So a kernel never writes what it reads, and any range of it may be run again.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +16,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/loop_nest.hpp"
 #include "ir/index/window.hpp"
 #include "ir/program.hpp"
 
@@ -75,12 +80,16 @@ inline Stage whole_stage(const ir::Graph& graph, const ir::Shape& shape) {
 struct Kernel {
   /// A reduction's source is the last stage's result, and is not stored. The others take stored arrays, and have no
   /// stages.
-  std::variant<std::monostate, ir::Reduce, ir::NthElement, ir::Scan, ir::Sort, ir::Scatter, ir::Compact, ir::Fourier,
-               ir::Native>
+  std::variant<std::monostate, ir::Reduce, ir::NthElement, ir::Scan, ir::Sort, ir::Scatter, ir::Update, ir::UpdateAt,
+               ir::Compact, ir::Fourier, ir::Native>
       collective;
   std::vector<Stage> stages;
   std::vector<ir::ArrayId> results;
+  bool is_in_nest = false;  // If so, it is never launched: a loop nest does its work.
 };
+
+/// The array whose memory the kernel's result takes over, with the elements that it has, if the kernel is an update.
+std::optional<ir::ArrayId> base_of(const Kernel& kernel);
 
 /// Whether a stage computes the array for a tile at a time.
 inline bool is_staged(const Kernel& kernel, ir::ArrayId array) {
@@ -93,13 +102,57 @@ struct Launch {
   std::size_t kernel;
 };
 
+struct Copy {
+  ir::ArrayId to;
+  ir::ArrayId from;
+};
+
+/// Adds rows to the end of a result of the loop around it.
+struct Append {
+  ir::ArrayId onto;
+  ir::ArrayId rows;
+};
+
+struct Step;
+
+struct Block {
+  std::vector<Step> steps{};
+  std::vector<ir::ArrayId> yields{};
+  std::vector<ir::ArrayId> unused{};  // Arrays that the block is handed and does not read, to release as it starts.
+};
+
+/// As an ir::Loop, but with a size as `stop`. The yields are the carried arrays alone, and Appends fill `joined`.
+struct Loop {
+  ir::Expr count;
+  ir::VariableId index;
+  std::vector<ir::ArrayId> initial;
+  std::vector<ir::ArrayId> carried;
+  Block body;
+  ir::Expr stop;
+  std::vector<ir::ArrayId> results;
+  std::vector<ir::ArrayId> joined;
+  std::optional<std::size_t> nest{};  // Which of the plan's nests runs in place of the body.
+};
+
+struct Branch {
+  ir::Expr condition;  // A size.
+  std::array<Block, 2> arms;
+  std::vector<ir::ArrayId> results;
+};
+
 struct Step {
   /// The host does all but a launch.
-  std::variant<Launch, ir::Definition> action;
-  /// Stored arrays to release each time that the step has run. An Again takes its `next` arrays over instead.
-  std::vector<ir::ArrayId> last_uses;
-  std::vector<ir::ArrayId> reads;
+  std::variant<Launch, Copy, Append, ir::Let, ir::Check, Loop, Branch> action;
+  std::vector<ir::ArrayId> reads{};      // Those from outside, for a loop or a branch.
+  std::vector<ir::ArrayId> last_uses{};  // Stored arrays to release each time that the step has run.
 };
+
+/// None but for a Loop or a Branch.
+std::span<Block> blocks_of(Step& step);
+std::span<const Block> blocks_of(const Step& step);
+
+/// What a Let or a Check evaluates.
+std::vector<ir::Expr> expressions_of(const Step& step);
 
 /// The arrays that the kernel's collective operation takes.
 inline std::vector<ir::ArrayId> sources_of(const Kernel& kernel) {
@@ -113,6 +166,10 @@ struct Plan {
   ir::Program program;
   std::vector<Kernel> kernels;
   std::vector<Step> steps;
+  std::vector<LoopNest> nests{};
 };
+
+/// The arrays that the step brings into being.
+std::vector<ir::ArrayId> results_of(const Plan& plan, const Step& step);
 
 }  // namespace weft::compiler

@@ -14,7 +14,10 @@ std::vector<bool> find_live(const Program& program) {
   for (const Output& output : program.outputs) need(output.array);
   for (std::size_t k = live.size(); k-- > 0;) {
     const Definition& definition = program.definitions[k];
-    if (definition.results.empty() || std::holds_alternative<Input>(definition.operation)) live[k] = true;
+    // A region may hold checks, so it stays even if nothing reads its yields.
+    if (definition.results.empty() || !regions_of(definition.operation).empty() ||
+        std::holds_alternative<Input>(definition.operation) || std::holds_alternative<Carried>(definition.operation))
+      live[k] = true;
     if (!live[k]) continue;
     std::ranges::for_each(sources_of(definition.operation), need);
     for (const Expr load : find_all(program.graph, expressions_of(definition.operation), Op::load)) {
@@ -27,14 +30,13 @@ std::vector<bool> find_live(const Program& program) {
 }  // namespace
 
 Program compact(const Program& program) {
-  const std::vector<bool> live = find_live(program);
+  std::vector<bool> dead = find_live(program);
+  dead.flip();
   Program kept;
   std::vector<Expr> variables;
   for (const Variable& variable : program.variables) variables.push_back(kept.declare(variable));
-  Copier copier(program, kept, variables);
-  for (std::size_t k = 0; k < live.size(); ++k) {
-    if (live[k]) copier.copy(program.definitions[k]);
-  }
+  Copier copier(program, kept, variables, dead);
+  for (const std::size_t place : program.top_level) copier.copy_definition(place);
   for (const Output& output : program.outputs)
     kept.outputs.push_back({output.name, copier.renamed(output.array), output.is_complex});
   return kept;

@@ -30,9 +30,10 @@ std::string_view infix_of(Op op) {
   }
 }
 
-std::string variable_name(const Program& program, std::size_t which) {
-  const std::string& name = program.variables[which].name;
-  return name.empty() ? fmt::format("${}", which) : name;
+std::string print_region(const Program& program, const Region& region) {
+  std::string text;
+  for (const std::size_t place : region.definitions) text += print(program, program.definitions[place]);
+  return indented(text + fmt::format("yield {}\n", list_arrays(program, region.yields)));
 }
 
 class CodePrinter {
@@ -128,6 +129,20 @@ class CodePrinter {
 
 }  // namespace
 
+std::string indented(std::string_view lines) {
+  std::string text;
+  for (const char letter : lines) {
+    if (text.empty() || text.back() == '\n') text += "  ";
+    text += letter;
+  }
+  return text;
+}
+
+std::string variable_name(const Program& program, std::size_t which) {
+  const std::string& name = program.variables[which].name;
+  return name.empty() ? fmt::format("${}", which) : name;
+}
+
 std::string array_name(const Program& program, ArrayId array) {
   if (const auto* input = std::get_if<Input>(&program.definition_of(array).operation)) return input->name;
   const auto output = std::ranges::find(program.outputs, array, &Output::array);
@@ -168,60 +183,69 @@ std::string print(const Program& program, const Definition& definition) {
   const std::string results = fmt::format("{}", fmt::join(typed, ", "));
   const std::string sources = list_arrays(program, sources_of(definition.operation));
   return std::visit(
-      Overloaded{
-          [&](const Input&) { return fmt::format("input {}\n", results); },
-          [&](const Constant&) { return fmt::format("constant {}\n", results); },
-          [&](const Map& map) {
-            return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
-          },
-          [&](const Reduce& reduce) {
-            return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
-                               reduce.first_axis, reduce.end_axis - 1);
-          },
-          [&](const NthElement& nth) {
-            return fmt::format("select {} = ranks {} and the next of {}\n", results, print_size(program, nth.rank),
-                               sources);
-          },
-          [&](const Scan& scan) {
-            return fmt::format("scan {} = {} of {} along axis {}, {} in segments of {}\n", results, name_of(scan.kind),
-                               sources, scan.axis, scan.backwards ? "backwards" : "forwards",
-                               print_size(program, scan.segment));
-          },
-          [&](const Sort& sort) {
-            return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values", sources);
-          },
-          [&](const Scatter& scatter) {
-            return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
-          },
-          [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
-          [&](const Fourier& fourier) {
-            return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
-          },
-          [&](const Native& native) {
-            return fmt::format("opencl {} = as written, of {}\n    {}\n", results, sources, native.reason);
-          },
-          [&](const Append& append) {
-            return fmt::format("append {} to {}\n", array_name(program, append.rows), array_name(program, append.onto));
-          },
-          [&](const Carry&) { return fmt::format("carry {} = {}\n", results, sources); },
-          [&](const Repeat& repeat) {
-            return "repeat\n" + print_assignments(program, names = {"count"}, {&repeat.count, 1}, 2);
-          },
-          [&](const Again& again) {
-            return fmt::format("again with {} = {}\n{}", list_arrays(program, again.carried),
-                               list_arrays(program, again.next),
-                               print_assignments(program, names = {"stop"}, {&again.stop, 1}, 2));
-          },
-          [&](const Let& let) {
-            names = {variable_name(program, slot(let.variable))};
-            return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
-          },
-          [&](const Check& check) {
-            names.assign(1 + check.details.size(), "detail");
-            names[0] = "holds";
-            return fmt::format("{} \"{}\"\n{}", name_of(check.severity), check.message,
-                               print_assignments(program, names, expressions_of(check), 2));
-          }},
+      Overloaded{[&](const Input&) { return fmt::format("input {}\n", results); },
+                 [&](const Constant&) { return fmt::format("constant {}\n", results); },
+                 [&](const Map& map) {
+                   return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
+                 },
+                 [&](const Reduce& reduce) {
+                   return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
+                                      reduce.first_axis, reduce.end_axis - 1);
+                 },
+                 [&](const NthElement& nth) {
+                   return fmt::format("select {} = ranks {} and the next of {}\n", results,
+                                      print_size(program, nth.rank), sources);
+                 },
+                 [&](const Scan& scan) {
+                   return fmt::format("scan {} = {} of {} along axis {}, {} in segments of {}\n", results,
+                                      name_of(scan.kind), sources, scan.axis, scan.backwards ? "backwards" : "forwards",
+                                      print_size(program, scan.segment));
+                 },
+                 [&](const Sort& sort) {
+                   return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values",
+                                      sources);
+                 },
+                 [&](const Scatter& scatter) {
+                   return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
+                 },
+                 [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
+                 [&](const Fourier& fourier) {
+                   return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
+                 },
+                 [&](const Native& native) {
+                   return fmt::format("opencl {} = as written, of {}\n    {}\n", results, sources, native.reason);
+                 },
+                 [&](const Update& update) {
+                   return fmt::format("update {} = {} with {} from {} in steps of [{}]\n", results,
+                                      array_name(program, update.base), array_name(program, update.values),
+                                      print_shape(program, update.start), fmt::join(update.step, ", "));
+                 },
+                 [&](const UpdateAt& update) {
+                   return fmt::format("update {} = {} with {} at {}\n", results, array_name(program, update.base),
+                                      array_name(program, update.values), array_name(program, update.positions));
+                 },
+                 [&](const Carried&) { return fmt::format("carried {}\n", results); },
+                 [&](const Loop& loop) {
+                   return fmt::format("loop {} = for {} below {} from {}\n{}{}", results,
+                                      variable_name(program, slot(loop.index)), print_size(program, loop.count),
+                                      list_arrays(program, loop.initial), print_region(program, loop.body),
+                                      print_assignments(program, names = {"stop"}, {&loop.stop, 1}, 2));
+                 },
+                 [&](const Branch& branch) {
+                   return fmt::format("branch {}\n{}then\n{}else\n{}", results,
+                                      print_assignments(program, names = {"condition"}, {&branch.condition, 1}, 2),
+                                      print_region(program, branch.arms[0]), print_region(program, branch.arms[1]));
+                 },
+                 [&](const Let& let) {
+                   names = {variable_name(program, slot(let.variable))};
+                   return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
+                 },
+                 [&](const Check& check) {
+                   names.assign(1 + check.details.size(), "detail");
+                   names[0] = "holds";
+                   return fmt::format("{} \"{}\"\n{}", name_of(check.severity), check.message,
+                                      print_assignments(program, names, expressions_of(check), 2));
+                 }},
       definition.operation);
 }
 
@@ -232,7 +256,7 @@ std::string print(const Program& program) {
     text += fmt::format("parameter {}: {} = {}\n", variable.name, name_of(variable.type),
                         format_scalar(variable.type, variable.default_value));
   }
-  for (const Definition& definition : program.definitions) text += print(program, definition);
+  for (const std::size_t place : program.top_level) text += print(program, program.definitions[place]);
   for (const Output& output : program.outputs) text += fmt::format("output {}\n", output.name);
   return text;
 }

@@ -8,6 +8,11 @@
 
 namespace weft::ir {
 
+/// Each line, by two spaces.
+std::string indented(std::string_view lines);
+
+/// Its own name, or "$3".
+std::string variable_name(const Program& program, std::size_t which);
 /// The port's name for an input or an output, and otherwise "%7".
 std::string array_name(const Program& program, ArrayId array);
 std::string list_arrays(const Program& program, std::span<const ArrayId> arrays);

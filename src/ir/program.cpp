@@ -28,17 +28,27 @@ Expr Program::declare(Variable variable) {
   return graph.variable(static_cast<VariableId>(variables.size() - 1), variables.back().type);
 }
 
-std::vector<ArrayId> Program::define(Operation operation, const std::vector<DType>& types, const Shape& shape) {
-  ArrayType array{{}, shape};  // The shape may be another array's, which growing the table would move.
-  std::vector<ArrayId> results;
-  for (const DType type : types) {
-    results.push_back(static_cast<ArrayId>(arrays.size()));
-    array.type = type;
-    arrays.push_back(array);
+std::vector<ArrayId> Program::define_with(Operation operation, const std::vector<ArrayType>& results) {
+  Definition definition{std::move(operation)};
+  for (const ArrayType& result : results) {
+    definition.results.push_back(static_cast<ArrayId>(arrays.size()));
+    arrays.push_back(result);
     definer.push_back(definitions.size());
   }
-  definitions.push_back({std::move(operation), results});
-  return results;
+  top_level.push_back(definitions.size());
+  return definitions.emplace_back(std::move(definition)).results;
+}
+
+std::vector<ArrayId> Program::define(Operation operation, const std::vector<DType>& types, const Shape& shape) {
+  std::vector<ArrayType> results;
+  for (const DType type : types) results.push_back({type, shape});
+  return define_with(std::move(operation), results);
+}
+
+Region Program::close_region(std::size_t opened, std::vector<ArrayId> yields) {
+  Region region{{top_level.begin() + static_cast<std::ptrdiff_t>(opened), top_level.end()}, std::move(yields)};
+  top_level.resize(opened);
+  return region;
 }
 
 std::vector<ArrayId> Program::define_map(const std::vector<Expr>& values, const Shape& shape) {
@@ -83,6 +93,12 @@ std::optional<Reduction> parse_reduction(std::string_view name) {
   return static_cast<Reduction>(found - reduction_names.begin());
 }
 
+std::span<const Region> regions_of(const Operation& operation) {
+  if (const auto* loop = std::get_if<Loop>(&operation)) return {&loop->body, 1};
+  if (const auto* branch = std::get_if<Branch>(&operation)) return branch->arms;
+  return {};
+}
+
 References references_of(Operation& operation) {
   return std::visit(
       Overloaded{
@@ -97,10 +113,15 @@ References references_of(Operation& operation) {
           [](Native& native) {
             return References{addresses_of(native.counts, addresses_of(native.range)), addresses_of(native.arrays)};
           },
-          [](Append& append) { return References{{}, {&append.onto, &append.rows}}; },
-          [](Carry& carry) { return References{{}, {&carry.initial}}; },
-          [](Repeat& repeat) { return References{{&repeat.count}}; },
-          [](Again& again) { return References{{&again.stop}, addresses_of(again.next, addresses_of(again.carried))}; },
+          [](Update& update) { return References{addresses_of(update.start), {&update.base, &update.values}}; },
+          [](UpdateAt& update) { return References{{}, {&update.base, &update.positions, &update.values}}; },
+          [](Loop& loop) {
+            return References{{&loop.count, &loop.stop}, addresses_of(loop.body.yields, addresses_of(loop.initial))};
+          },
+          [](Branch& branch) {
+            return References{{&branch.condition},
+                              addresses_of(branch.arms[1].yields, addresses_of(branch.arms[0].yields))};
+          },
           [](Let& let) { return References{{&let.value}}; },
           [](Check& check) { return References{addresses_of(check.details, {&check.condition})}; },
           [](auto&) { return References{}; }},

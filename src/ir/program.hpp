@@ -4,10 +4,15 @@
 // a shape and, as a rule, a scalar function of its index (Map); the collective operations stand beside that.
 // An extent is a size (see Graph::is_size), so it may be known only at run time, and through Let it may depend on data.
 //
+// A Loop or a Branch holds further definitions in regions. What a region defines is visible only inside it. No array
+// ever changes: an Update gives a new one, and it is the planner that lets the two share their memory.
+//
 // The bits of a Map are fixed by its expression, apart from the operations that op.hpp defines by a bound.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,12 +29,12 @@ struct ArrayType {
   Shape shape;
 };
 
-/// A scalar that is fixed for a whole run or, if a loop computes it, for one iteration.
+/// A scalar that is fixed for a whole run or, if a region computes it, for one pass through that.
 struct Variable {
   enum class Kind : std::uint8_t {
     parameter,  // The caller may set it.
     extent,     // The first input whose shape names it sets it.
-    computed,   // A Let sets it.
+    computed,   // A Let or a Loop sets it.
   };
   Kind kind;
   std::string name;
@@ -56,8 +61,7 @@ enum class Reduction : std::uint8_t { sum, product, min, max, argmin, argmax };
 
 /// Removes the axes [first_axis, end_axis) of the source.
 ///
-/// A float sum or product may be taken in any blocks that depend on the shape alone, and in more precision,
-/// which includes not rounding a source that is a product.
+/// Floats are added and multiplied in the order that reduction.hpp defines, and -0.0 counts as less than 0.0.
 /// NaN wins in min, max, argmin and argmax. The last two give the first such position, as an int64 that counts over the
 /// removed axes in row-major order. No elements give the operation's identity, or position 0.
 struct Reduce {
@@ -65,6 +69,7 @@ struct Reduce {
   ArrayId source;
   int first_axis;
   int end_axis;
+  bool keeps_order = false;  // If not, the planner may make it a sequential loop, alike for every device.
 };
 
 /// Removes the last axis of the source and gives two arrays: each row's element number `rank` in ascending order,
@@ -74,8 +79,9 @@ struct NthElement {
   Expr rank;
 };
 
-/// Running sums, minima or maxima along an axis, each element included, as exact as a Reduce. They start afresh at each
-/// multiple of `segment`, which is at least 1, and run through each segment from its front or from its back.
+/// Running sums, minima or maxima along an axis, each element included. They start afresh at each multiple of
+/// `segment`, which is at least 1, and run through each segment from its front or from its back. reduction.hpp defines
+/// the order.
 struct Scan {
   Reduction kind;
   ArrayId source;
@@ -92,9 +98,26 @@ struct Sort {
 };
 
 /// The vector `base` with each of `values` added into it, or taken into its minimum or maximum, at the int64 position
-/// beside it. It is as exact as a Reduce. Positions out of range are passed over.
+/// beside it. Floats are added in float64, in an order that is the device's own. Positions out of range are ignored.
 struct Scatter {
   Reduction kind;
+  ArrayId base;
+  ArrayId positions;
+  ArrayId values;
+};
+
+/// `base` with a window replaced by `values`, which has the same rank: element i of it goes to `start + step * i` along
+/// each axis. The window must be in range unless it is empty.
+struct Update {
+  ArrayId base;
+  ArrayId values;
+  std::vector<Expr> start;         // Sizes.
+  std::vector<std::int64_t> step;  // None is 0.
+};
+
+/// `base` with each of the vector `values` written at the int64 position beside it, which counts in row-major order. Of
+/// equal positions the last wins. Positions out of range are ignored.
+struct UpdateAt {
   ArrayId base;
   ArrayId positions;
   ArrayId values;
@@ -124,29 +147,30 @@ struct Native {
   std::int64_t group_size = 0;  // Along dimension 0. With 0, the driver chooses.
 };
 
-/// A copy of `initial` that one Again replaces. Read after that loop, it is the last value.
-struct Carry {
-  ArrayId initial;
+/// Definitions that run in order, and the arrays that they hand back.
+struct Region {
+  std::vector<std::size_t> definitions{};  // Places in the program's table.
+  std::vector<ArrayId> yields{};
 };
 
-/// Runs the definitions up to the matching Again `count` times, a size. Nothing after the loop may read what they
-/// define.
-struct Repeat {
-  Expr count;
-};
+/// The first definition of a loop's body. Its results are the carried arrays, as they are at the start of an iteration.
+struct Carried {};
 
-/// Ends an iteration: each Carry in `carried` takes the value of the array beside it in `next`, which is a Map of this
-/// loop. If `stop` is true, it is the last.
-struct Again {
-  std::vector<ArrayId> carried;
-  std::vector<ArrayId> next;
+/// Runs the body `count` times, or until `stop` is true at its end. The first yields are the next values of the carried
+/// arrays, and the first results are their last values. Each further result is a further yield of all iterations,
+/// joined along the first axis; its first extent is a computed variable that the loop sets.
+struct Loop {
+  Expr count;        // A size. With 0 or less, the body does not run.
+  VariableId index;  // Computed: 0, 1, 2 and so on.
+  std::vector<ArrayId> initial;
+  Region body;
   Expr stop;
 };
 
-/// Adds `rows` to the end of a Carry, whose first extent is a computed variable that grows by their number.
-struct Append {
-  ArrayId onto;
-  ArrayId rows;
+/// Runs the first arm if the condition is true, and otherwise the second. The results are its yields.
+struct Branch {
+  Expr condition;
+  std::array<Region, 2> arms;
 };
 
 struct Let {
@@ -169,12 +193,12 @@ struct Check {
   std::vector<Expr> details;
 };
 
-using Operation = std::variant<Input, Constant, Map, Reduce, NthElement, Scan, Sort, Scatter, Compact, Fourier, Native,
-                               Carry, Repeat, Again, Append, Let, Check>;
+using Operation = std::variant<Input, Constant, Map, Reduce, NthElement, Scan, Sort, Scatter, Update, UpdateAt, Compact,
+                               Fourier, Native, Carried, Loop, Branch, Let, Check>;
 
 struct Definition {
   Operation operation;
-  std::vector<ArrayId> results;
+  std::vector<ArrayId> results;  // They have one shape, but for those of a Carried, a Loop or a Branch.
 };
 
 /// A computed array that the caller gets. No array is two outputs.
@@ -189,7 +213,9 @@ struct Program {
   std::vector<Variable> variables;
   std::vector<ArrayType> arrays;
   std::vector<std::size_t> definer;  // For each array, its place in `definitions`.
+  /// All of them, nested or not, in order. A Loop or a Branch comes right after the definitions in its regions.
   std::vector<Definition> definitions;
+  std::vector<std::size_t> top_level;  // The places of those that are in no region.
   std::vector<Output> outputs;
 
   const ArrayType& operator[](ArrayId array) const { return arrays[slot(array)]; }
@@ -197,9 +223,20 @@ struct Program {
 
   /// Adds a variable and gives the expression that reads it.
   Expr declare(Variable variable);
-  /// Appends a definition whose results have these types and one shape.
+  /// Appends a definition to the top level.
+  std::vector<ArrayId> define_with(Operation operation, const std::vector<ArrayType>& results);
+  /// The same where the results have one shape.
   std::vector<ArrayId> define(Operation operation, const std::vector<DType>& types = {}, const Shape& shape = {});
   std::vector<ArrayId> define_map(const std::vector<Expr>& values, const Shape& shape);
+
+  /// The definitions that are made between these two calls leave the top level, and form the region.
+  std::size_t open_region() const { return top_level.size(); }
+  Region close_region(std::size_t opened, std::vector<ArrayId> yields);
+
+  const std::vector<ArrayId>& carried_by(const Loop& loop) const {
+    return definitions[loop.body.definitions[0]].results;
+  }
+  VariableId variable_of(Expr variable) const { return static_cast<VariableId>(graph[variable].payload); }
 
   Expr load(ArrayId array, std::vector<Expr> position, const EdgeRules& edges = {});
   /// The index of the element being computed: `index` nodes, and 0 on an axis of extent 1.
@@ -219,7 +256,10 @@ std::string_view name_of(Reduction kind);
 std::optional<Reduction> parse_reduction(std::string_view name);
 constexpr bool gives_position(Reduction kind) { return kind == Reduction::argmin || kind == Reduction::argmax; }
 
-/// Where an operation holds expressions, and arrays that it takes whole.
+/// None but for a Loop or a Branch.
+std::span<const Region> regions_of(const Operation& operation);
+
+/// Where an operation holds expressions, and arrays that it takes whole. The yields of its regions are among those.
 struct References {
   std::vector<Expr*> expressions;
   std::vector<ArrayId*> sources;

@@ -1,6 +1,8 @@
 #include "ir/reduction.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 #include <utility>
 
@@ -80,6 +82,28 @@ Expr find_extreme(Graph& graph, Reduction kind, DType type, Expr count, const Te
 }
 
 }  // namespace
+
+bool is_innermost(const Graph& graph, const Shape& shape, int end_axis) {
+  return std::all_of(shape.begin() + end_axis, shape.end(), [&](Expr extent) { return graph.as_integer(extent) == 1; });
+}
+
+Leaves leaves_of(const Program& program, const Reduce& reduce, const Point& extents) {
+  const bool is_row = is_innermost(program.graph, program[reduce.source].shape, reduce.end_axis);
+  Leaves leaves{reduce.end_axis - 1, 1, 0, is_row ? row_lanes : 1};
+  const std::int64_t capacity = is_row ? row_leaf : column_leaf;
+  while (leaves.axis > reduce.first_axis && extents.at(leaves.axis) <= capacity / leaves.group)
+    leaves.group *= std::max<std::int64_t>(extents.at(leaves.axis--), 1);
+  leaves.length = static_cast<std::int64_t>(std::bit_floor(to_bits(capacity / leaves.group)));
+  return leaves;
+}
+
+// Equal floats differ only as the two zeros do, in the sign bit.
+Bits join(Reduction kind, DType type, Bits a, Bits b) {
+  const Op op = operation_of(kind);
+  if ((op == Op::minimum || op == Op::maximum) && evaluate(Op::eq, type, a, b) != 0)
+    return op == Op::minimum ? a | b : a & b;
+  return evaluate(op, type, a, b);
+}
 
 Bits identity_of(Reduction kind, DType type) {
   switch (operation_of(kind)) {

@@ -13,6 +13,7 @@
 #include "ir/edges.hpp"
 #include "ir/traverse.hpp"
 #include "ir/validate.hpp"
+#include "ir/version_1.hpp"
 
 namespace weft::ir {
 namespace {
@@ -90,9 +91,9 @@ class Writer {
 
   Json write(const Definition& definition) {
     Json json = std::visit([&](const auto& operation) { return fields(operation); }, definition.operation);
-    json["types"] = Json::array();
-    for (const ArrayId result : definition.results) json["types"].push_back(name_of(program_[result].type));
-    json["shape"] = write(definition.results.empty() ? Shape{} : program_[definition.results[0]].shape);
+    json["results"] = Json::array();
+    for (const ArrayId result : definition.results)
+      json["results"].push_back({{"type", name_of(program_[result].type)}, {"shape", write(program_[result].shape)}});
     return json;
   }
 
@@ -113,7 +114,8 @@ class Writer {
             {"reduction", name_of(reduce.kind)},
             {"source", slot(reduce.source)},
             {"first_axis", reduce.first_axis},
-            {"end_axis", reduce.end_axis}};
+            {"end_axis", reduce.end_axis},
+            {"keeps_order", reduce.keeps_order}};
   }
   Json fields(const NthElement& nth) {
     return {{"kind", "select"}, {"source", slot(nth.source)}, {"rank", write(nth.rank)}};
@@ -146,13 +148,29 @@ class Writer {
             {"counts", write(native.counts)},
             {"group_size", native.group_size}};
   }
-  static Json fields(const Append& append) {
-    return {{"kind", "append"}, {"onto", append.onto}, {"rows", append.rows}};
+  Json fields(const Update& update) {
+    return {{"kind", "update"},
+            {"base", update.base},
+            {"values", update.values},
+            {"start", write(update.start)},
+            {"step", update.step}};
   }
-  static Json fields(const Carry& carry) { return {{"kind", "carry"}, {"initial", carry.initial}}; }
-  Json fields(const Repeat& repeat) { return {{"kind", "repeat"}, {"count", write(repeat.count)}}; }
-  Json fields(const Again& again) {
-    return {{"kind", "again"}, {"carried", again.carried}, {"next", again.next}, {"stop", write(again.stop)}};
+  static Json fields(const UpdateAt& update) {
+    return {{"kind", "update_at"}, {"base", update.base}, {"positions", update.positions}, {"values", update.values}};
+  }
+  static Json fields(const Region& region) {
+    return {{"definitions", region.definitions.size()}, {"yields", region.yields}};
+  }
+  static Json fields(const Carried& /*carried*/) { return {{"kind", "carried"}}; }
+  Json fields(const Loop& loop) {
+    return {{"kind", "loop"},          {"count", write(loop.count)}, {"index", loop.index},
+            {"initial", loop.initial}, {"body", fields(loop.body)},  {"stop", write(loop.stop)}};
+  }
+  Json fields(const Branch& branch) {
+    return {{"kind", "branch"},
+            {"condition", write(branch.condition)},
+            {"then", fields(branch.arms[0])},
+            {"else", fields(branch.arms[1])}};
   }
   Json fields(const Let& let) {
     return {{"kind", "let"}, {"variable", slot(let.variable)}, {"value", write(let.value)}};
@@ -206,9 +224,9 @@ class Reader {
  public:
   Program read(const Json& json) {
     if (!json.is_object() || json.value("format", "") != format_name) refuse("it is not a saved Weft program");
-    if (const auto version = small_whole(json.at("version")); version != format_version) {
-      refuse("it has format version {}, and this Weft reads version {}", version, format_version);
-    }
+    version_ = small_whole(json.at("version"));
+    if (version_ < 1 || version_ > format_version)
+      refuse("it has format version {}, and this Weft reads versions 1 to {}", version_, format_version);
     for (const Json& variable : list(json, "variables")) {
       const DType type = named(variable.at("type"), "type", parse_real_type);
       program_.declare({named(variable.at("kind"), "kind of variable", parse_variable_kind), variable.at("name"), type,
@@ -216,15 +234,14 @@ class Reader {
     }
     for (const Json& node : list(json, "nodes")) nodes_.push_back(read_node(node));
     for (const Json& definition : list(json, "definitions")) {
-      std::vector<DType> types;
-      for (const Json& type : list(definition, "types")) types.push_back(named(type, "type", parse_real_type));
-      const Shape shape = exprs(definition, "shape");
-      program_.define(read_operation(definition, types, shape), types, shape);
+      const std::vector<ArrayType> results = read_results(definition);
+      program_.define_with(read_operation(definition, results), results);
     }
     for (const Json& output : list(json, "outputs")) {
       program_.outputs.push_back(
           {output.at("name"), ArrayId{small_whole(output.at("array"))}, output.value("complex", false)});
     }
+    if (!markers_.empty()) program_ = version_1::with_regions(program_, markers_);
     if (const auto fault = find_fault(program_)) refuse("{}", *fault);
     return std::move(program_);
   }
@@ -259,15 +276,43 @@ class Reader {
     return graph.load(ArrayId{small_whole(json.at("array"))}, node.type, node.operands, rules);
   }
 
-  Operation read_operation(const Json& json, const std::vector<DType>& types, const Shape& shape) const {
+  std::vector<ArrayType> read_results(const Json& json) const {
+    std::vector<ArrayType> results;
+    for (const Json& each : list(json, version_ == 1 ? "types" : "results")) {
+      results.push_back({named(version_ == 1 ? each : each.at("type"), "type", parse_real_type),
+                         exprs(version_ == 1 ? json : each, "shape")});
+    }
+    return results;
+  }
+
+  // It takes the latest definitions that are in no region yet.
+  Region read_region(const Json& json) {
+    const std::size_t count = small_whole(json.at("definitions"));
+    if (count > program_.top_level.size()) refuse("a region has {} definitions, but fewer come before it", count);
+    return program_.close_region(program_.top_level.size() - count, arrays(json, "yields"));
+  }
+
+  std::optional<version_1::Marker> read_marker(const std::string& kind, const Json& json) const {
+    const auto array = [&](const char* key) { return ArrayId{small_whole(json.at(key))}; };
+    if (kind == "carry") return version_1::Carry{array("initial")};
+    if (kind == "repeat") return version_1::Repeat{expr(json.at("count"))};
+    if (kind == "append") return version_1::Append{array("onto"), array("rows")};
+    if (kind == "again") return version_1::Again{arrays(json, "carried"), arrays(json, "next"), expr(json.at("stop"))};
+    return std::nullopt;
+  }
+
+  Operation read_operation(const Json& json, const std::vector<ArrayType>& results) {
     const std::string kind = json.at("kind");
     if (kind == "input") return Input{json.at("name"), json.value("complex", false)};
-    if (kind == "constant" && types.size() == 1) return read_constant(list(json, "elements"), types[0], shape);
+    if (kind == "constant" && results.size() == 1)
+      return read_constant(list(json, "elements"), results[0].type, results[0].shape);
     if (kind == "map") return Map{exprs(json, "values")};
     const auto array = [&](const char* key) { return ArrayId{small_whole(json.at(key))}; };
     const auto axis = [&](const char* key) { return static_cast<int>(small_whole(json.at(key))); };
     const auto reduction = [&] { return named(json.at("reduction"), "reduction", parse_reduction); };
-    if (kind == "reduce") return Reduce{reduction(), array("source"), axis("first_axis"), axis("end_axis")};
+    if (kind == "reduce")
+      return Reduce{reduction(), array("source"), axis("first_axis"), axis("end_axis"),
+                    json.value("keeps_order", false)};
     if (kind == "select") return NthElement{array("source"), expr(json.at("rank"))};
     if (kind == "scan")
       return Scan{reduction(), array("source"), axis("axis"), expr(json.at("segment")), json.at("backwards")};
@@ -284,16 +329,26 @@ class Reader {
                     exprs(json, "counts"),
                     small_whole(json.at("group_size"))};
     }
-    if (kind == "append") return Append{array("onto"), array("rows")};
-    if (kind == "carry") return Carry{array("initial")};
-    if (kind == "repeat") return Repeat{expr(json.at("count"))};
-    if (kind == "again") return Again{arrays(json, "carried"), arrays(json, "next"), expr(json.at("stop"))};
+    if (kind == "update") return Update{array("base"), array("values"), exprs(json, "start"), json.at("step")};
+    if (kind == "update_at") return UpdateAt{array("base"), array("positions"), array("values")};
+    if (version_ == 1) {
+      if (const auto marker = read_marker(kind, json))
+        return markers_.emplace(program_.definitions.size(), *marker), Carried{};
+    } else if (kind == "carried") {
+      return Carried{};
+    } else if (kind == "loop") {
+      return Loop{expr(json.at("count")), VariableId{small_whole(json.at("index"))}, arrays(json, "initial"),
+                  read_region(json.at("body")), expr(json.at("stop"))};
+    } else if (kind == "branch") {
+      const Region otherwise = read_region(json.at("else"));
+      return Branch{expr(json.at("condition")), {read_region(json.at("then")), otherwise}};
+    }
     if (kind == "let") return Let{VariableId{small_whole(json.at("variable"))}, expr(json.at("value"))};
     for (const Severity severity : {Severity::warning, Severity::refusal, Severity::failure}) {
       if (kind == name_of(severity))
         return Check{severity, expr(json.at("condition")), json.at("message"), exprs(json, "details")};
     }
-    refuse("there is no definition '{}' of {} arrays", kind, types.size());
+    refuse("there is no definition '{}' of {} arrays", kind, results.size());
   }
 
   Constant read_constant(const Json::array_t& elements, DType type, const Shape& shape) const {
@@ -308,6 +363,8 @@ class Reader {
 
   Program program_;
   std::vector<Expr> nodes_;
+  std::uint32_t version_ = 0;
+  std::map<std::size_t, version_1::Marker> markers_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace weft::ir {
 
 /// Raise this with any change to the form, and keep reading the earlier ones.
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 std::string serialise(const Program& program);
 

@@ -6,28 +6,43 @@
 
 namespace weft::ir {
 
-void Copier::copy(const Definition& definition) {
+void Copier::copy_contents(Region& region) {
+  const std::size_t opened = to_.open_region();
+  for (const std::size_t place : region.definitions) copy_definition(place);
+  region = to_.close_region(opened, region.yields);
+}
+
+void Copier::copy_definition(std::size_t place) {
+  if (!dropped_.empty() && dropped_[place]) return;
+  const Definition& definition = from_.definitions[place];
   Operation operation = definition.operation;
+  std::visit(Overloaded{[&](Let& let) { let.variable = to_.variable_of(renamed(let.variable)); },
+                        [&](Loop& loop) {
+                          loop.index = to_.variable_of(renamed(loop.index));
+                          copy_contents(loop.body);
+                        },
+                        [&](Branch& branch) {
+                          for (Region& arm : branch.arms) copy_contents(arm);
+                        },
+                        [](auto&) {}},
+             operation);
   const std::vector<Expr> copies = copy(expressions_of(operation));
   const References references = references_of(operation);
   for (std::size_t k = 0; k < copies.size(); ++k) *references.expressions[k] = copies[k];
   for (ArrayId* source : references.sources) *source = renamed(*source);
-  if (auto* let = std::get_if<Let>(&operation))
-    let->variable = static_cast<VariableId>(to_.graph[variables_[slot(let->variable)]].payload);
 
-  std::vector<DType> types(definition.results.size());
-  std::ranges::transform(definition.results, types.begin(), [&](ArrayId result) { return from_[result].type; });
-  const Shape shape = types.empty() ? Shape{} : copy(from_[definition.results[0]].shape);
-  const std::vector<ArrayId> results = to_.define(std::move(operation), types, shape);
+  std::vector<ArrayType> types;
+  for (const ArrayId result : definition.results) types.push_back(copy(from_[result]));
+  const std::vector<ArrayId> results = to_.define_with(std::move(operation), types);
   for (std::size_t k = 0; k < results.size(); ++k) renamed(definition.results[k]) = results[k];
 }
 
 std::vector<Expr> Copier::copy(std::span<const Expr> roots) {
   return rewrite(from_.graph, to_.graph, roots, [&](Expr old, std::span<const Expr> operands) -> std::optional<Expr> {
     const Node& node = from_.graph[old];
-    if (node.op == Op::variable) return variables_[node.payload];
+    if (node.op == Op::variable) return variables_.at(node.payload);
     if (node.op != Op::load) return std::nullopt;
-    return to_.load(renamed(node.array()), {operands.begin(), operands.end()}, node.edges());
+    return to_.graph.load(renamed(node.array()), node.type, {operands.begin(), operands.end()}, node.edges());
   });
 }
 
@@ -49,11 +64,11 @@ std::vector<ArrayId> splice(Program& program, const Program& callee, std::span<c
   }
 
   Copier copier(callee, program, variables);
-  for (Definition definition : callee.definitions) {
-    if (auto* check = std::get_if<Check>(&definition.operation)) check->message = label + ": " + check->message;
-    if (auto* native = std::get_if<Native>(&definition.operation)) native->reason = label + ": " + native->reason;
+  const std::size_t first_new = program.definitions.size();
+  for (const std::size_t place : callee.top_level) {
+    const Definition& definition = callee.definitions[place];
     if (!std::holds_alternative<Input>(definition.operation)) {
-      copier.copy(definition);
+      copier.copy_definition(place);
       continue;
     }
     const Shape shape = copier.copy(callee[definition.results[0]].shape);
@@ -61,6 +76,10 @@ std::vector<ArrayId> splice(Program& program, const Program& callee, std::span<c
     copier.renamed(definition.results[0]) =
         shape == program[given].shape ? given
                                       : program.define_map({program.load(given, program.identity(shape))}, shape)[0];
+  }
+  for (Definition& definition : std::span(program.definitions).subspan(first_new)) {
+    if (auto* check = std::get_if<Check>(&definition.operation)) check->message = label + ": " + check->message;
+    if (auto* native = std::get_if<Native>(&definition.operation)) native->reason = label + ": " + native->reason;
   }
   std::vector<ArrayId> outputs;
   for (const Output& output : callee.outputs) outputs.push_back(copier.renamed(output.array));

@@ -11,19 +11,34 @@ namespace weft::ir {
 
 class Copier {
  public:
-  /// `variables` has the value in `to` of each variable of `from`. One that a Let sets must be a variable there too.
-  Copier(const Program& from, Program& to, std::vector<Expr> variables)
-      : from_(from), to_(to), variables_(std::move(variables)), renamed_(from.arrays.size()) {}
+  /// What an array is renamed to until it has been copied. No program has it, so the validator refuses any use.
+  static constexpr ArrayId undefined{~std::uint32_t{0}};
 
-  void copy(const Definition& definition);
+  /// `variables` has the value in `to` of each variable of `from`. A computed one must be a variable there too.
+  /// `dropped` marks the definitions to leave out, if there are any.
+  Copier(const Program& from, Program& to, std::vector<Expr> variables, std::vector<bool> dropped = {})
+      : from_(from),
+        to_(to),
+        variables_(std::move(variables)),
+        dropped_(std::move(dropped)),
+        renamed_(from.arrays.size(), undefined) {}
+
+  /// Copies the definition at that place in the table, with its regions.
+  void copy_definition(std::size_t place);
   std::vector<Expr> copy(std::span<const Expr> roots);
+  ArrayType copy(const ArrayType& array) { return {array.type, copy(array.shape)}; }
 
-  ArrayId& renamed(ArrayId array) { return renamed_[slot(array)]; }
+  /// These throw std::out_of_range for what `from` does not have.
+  ArrayId& renamed(ArrayId array) { return renamed_.at(slot(array)); }
+  Expr& renamed(VariableId variable) { return variables_.at(slot(variable)); }
 
  private:
+  void copy_contents(Region& region);
+
   const Program& from_;
   Program& to_;
   std::vector<Expr> variables_;
+  std::vector<bool> dropped_;
   std::vector<ArrayId> renamed_;
 };
 

@@ -1,9 +1,11 @@
 #include "ir/validate.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "ir/traverse.hpp"
@@ -91,7 +93,8 @@ class Validator {
       : program_(program),
         graph_(program.graph),
         is_set_(program.variables.size()),
-        in_closed_loop_(program.definitions.size()) {}
+        was_set_(program.variables.size()),
+        is_visible_(program.definitions.size()) {}
 
   void run() {
     for (std::size_t k = 0; k < is_set_.size(); ++k) {
@@ -100,18 +103,17 @@ class Validator {
       if (is_set_[k]) claim(variable.name);
       expect(variable.kind != Variable::Kind::extent || variable.type == DType::int64, "an extent must be int64");
     }
-    for (const Definition& definition : program_.definitions) {
-      const auto fault = catch_fault([&] { check(definition); });
-      expect(!fault, "definition {}: {}", position_, fault.value_or(""));
-      ++position_;
+    try {
+      for (const std::size_t place : program_.top_level) check_definition(place);
+    } catch (const Fault& fault) {
+      throw Fault{fmt::format("definition {}: {}", position_, fault.message)};
     }
-    expect(open_loops_.empty(), "a repeat has no end");
+    expect(position_ == program_.definitions.size(), "a definition is in no region");
     std::set<ArrayId> given;
     for (const Output& output : program_.outputs) {
       claim(output.name);
       const Operation& operation = program_.definition_of(defined(output.array)).operation;
-      const bool computed = std::holds_alternative<Map>(operation) || std::holds_alternative<Native>(operation) ||
-                            (!sources_of(operation).empty() && !std::holds_alternative<Carry>(operation));
+      const bool computed = !std::holds_alternative<Input>(operation) && !std::holds_alternative<Constant>(operation);
       expect(computed && given.insert(output.array).second, "output '{}' is not a computed array of its own",
              output.name);
       expect(!output.is_complex || holds_pairs(program_[output.array]), "output '{}' is not complex", output.name);
@@ -130,22 +132,109 @@ class Validator {
   ArrayId defined(ArrayId array) const {
     expect(slot(array) < program_.arrays.size() && program_.definer[slot(array)] < position_,
            "array {} is read before it is defined", slot(array));
-    expect(!in_closed_loop_[program_.definer[slot(array)]], "array {} is read after its loop", slot(array));
+    expect(is_visible_[program_.definer[slot(array)]], "array {} is read outside its region", slot(array));
     return array;
   }
 
-  void check(const Definition& definition) {
-    const Shape shape = definition.results.empty() ? Shape{} : program_[definition.results[0]].shape;
-    expect(shape.size() <= max_rank, "an array has more than {} axes", max_rank);
+  void check_definition(std::size_t place) {
+    expect(position_ <= place && place < program_.definitions.size(), "the definitions are out of order");
+    const Definition& definition = program_.definitions[place];
+    for (const ArrayId result : definition.results)
+      expect(program_[result].shape.size() <= max_rank, "an array has more than {} axes", max_rank);
+    std::visit(Overloaded{[&](const Loop& loop) { check(loop, definition.results); },
+                          [&](const Branch& branch) { check(branch, definition.results); },
+                          [&](const Carried&) {
+                            expect(place == first_in_loop_, "only a loop's body starts with carried arrays");
+                          },
+                          [&](const auto& operation) { check_uniform(operation, definition.results); }},
+               definition.operation);
+    for (const ArrayId result : definition.results) {
+      for (const Expr extent : program_[result].shape) check_size(extent);
+    }
+    expect(place == position_, "the definitions are out of order");
+    is_visible_[position_++] = true;
+  }
+
+  template <class Kind>
+  void check_uniform(const Kind& operation, const std::vector<ArrayId>& results) {
+    const Shape shape = results.empty() ? Shape{} : program_[results[0]].shape;
     std::vector<DType> types;
-    for (const ArrayId result : definition.results) types.push_back(program_[result].type);
-    check_expressions(expressions_of(definition.operation), shape.size());
-    std::visit([&](const auto& operation) { check(operation, types, shape); }, definition.operation);
-    for (const Expr extent : shape) check_size(extent);
+    for (const ArrayId result : results) {
+      expect(program_[result].shape == shape, "the results differ in shape");
+      types.push_back(program_[result].type);
+    }
+    check_expressions(expressions_of(operation), shape.size());
+    check(operation, types, shape);
+  }
+
+  // `at_end` sees what the region defines, which is then hidden again.
+  void check_region(const Region& region, const std::function<void()>& at_end) {
+    expect(++depth_ <= max_loop_depth, "regions are nested more than {} deep", max_loop_depth);
+    const std::vector<bool> set_outside = is_set_;
+    for (const std::size_t place : region.definitions) check_definition(place);
+    for (const ArrayId array : region.yields) defined(array);
+    at_end();
+    for (const std::size_t place : region.definitions) is_visible_[place] = false;
+    is_set_ = set_outside;
+    --depth_;
+  }
+
+  bool are_alike(std::span<const ArrayId> these, std::span<const ArrayId> those) const {
+    return std::ranges::equal(
+        these, those, [&](ArrayId a, ArrayId b) { return gives(program_[a], {program_[b].type}, program_[b].shape); });
+  }
+
+  void set_once(VariableId variable, DType type) {
+    const std::size_t which = slot(variable);
+    expect(which < is_set_.size() && !was_set_[which] && program_.variables[which].kind == Variable::Kind::computed &&
+               program_.variables[which].type == type,
+           "a let or a loop must set a computed variable of its value's type, once");
+    is_set_[which] = was_set_[which] = true;
+  }
+
+  void check(const Loop& loop, std::span<const ArrayId> results) {
+    expect(graph_.is_size(loop.count) && graph_[loop.count].type == DType::int64, "a loop's count is not a size");
+    check_expressions({loop.count}, 0);
+    for (const ArrayId array : loop.initial) defined(array);
+    const std::vector<std::size_t>& body = loop.body.definitions;
+    expect(!body.empty() && body[0] < program_.definitions.size() &&
+               std::holds_alternative<Carried>(program_.definitions[body[0]].operation),
+           "a loop's body must start with its carried arrays");
+    first_in_loop_ = body[0];
+    set_once(loop.index, DType::int64);
+    check_region(loop.body, [&] { check_condition(loop.stop); });
+    is_set_[slot(loop.index)] = false;
+
+    const std::size_t count = loop.initial.size();
+    const std::span<const ArrayId> yields = loop.body.yields;
+    expect(yields.size() >= count && results.size() == yields.size() &&
+               are_alike(loop.initial, program_.carried_by(loop)) && are_alike(loop.initial, yields.first(count)) &&
+               are_alike(loop.initial, results.first(count)),
+           "a loop's initial, carried, next and last arrays must be alike");
+    for (std::size_t k = count; k < results.size(); ++k) {
+      ArrayType joined = program_[results[k]];
+      const ArrayType& rows = program_[yields[k]];
+      expect(!joined.shape.empty() && !rows.shape.empty() && graph_[joined.shape[0]].op == Op::variable,
+             "rows that a loop joins need a variable as their first extent");
+      set_once(program_.variable_of(std::exchange(joined.shape[0], rows.shape[0])), DType::int64);
+      expect(gives(joined, {rows.type}, rows.shape), "a loop's result is not like the rows that it joins");
+    }
+  }
+
+  void check(const Branch& branch, std::span<const ArrayId> results) {
+    check_condition(branch.condition);
+    for (const Region& arm : branch.arms)
+      check_region(
+          arm, [&] { expect(are_alike(arm.yields, results), "an arm's yields are not like the branch's results"); });
+  }
+
+  void check_condition(Expr condition) const {
+    expect(graph_[condition].type == DType::boolean, "a condition must be bool");
+    check_expressions({condition}, 0);
   }
 
   void check(const Input& input, const std::vector<DType>& types, const Shape& shape) {
-    expect(types.size() == 1, "an input is one array");
+    expect(types.size() == 1 && depth_ == 0, "an input is one array, outside any region");
     claim(input.name);
     expect(!input.is_complex || holds_pairs({types[0], shape}), "input '{}' is not complex", input.name);
     for (const Expr extent : shape) {
@@ -241,56 +330,26 @@ class Validator {
            "an OpenCL kernel gives vectors, and has one to three dimensions");
   }
 
-  void check(const Append& append, const std::vector<DType>& types, const Shape& /*shape*/) const {
-    const ArrayType& onto = program_[defined(append.onto)];
-    const ArrayType& rows = program_[defined(append.rows)];
-    expect(types.empty() && std::holds_alternative<Carry>(program_.definition_of(append.onto).operation) &&
-               onto.type == rows.type && !onto.shape.empty() && !rows.shape.empty() &&
-               std::ranges::equal(std::span(onto.shape).subspan(1), std::span(rows.shape).subspan(1)),
-           "rows are appended to an array that is not carried, or not like them");
-    const Node& length = graph_[onto.shape[0]];
-    expect(length.op == Op::variable && program_.variables[length.payload].kind == Variable::Kind::computed,
-           "an array that grows needs a computed variable as its first extent");
+  void check(const Update& update, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& values = program_[defined(update.values)];
+    expect(gives(program_[defined(update.base)], types, shape) && values.type == types[0] &&
+               values.shape.size() == shape.size() && update.start.size() == shape.size() &&
+               update.step.size() == shape.size() && std::ranges::count(update.step, 0) == 0,
+           "an update takes values of its base's type and rank, and a start and a step for each axis");
+    for (const Expr start : update.start)
+      expect(graph_.is_size(start) && graph_[start].type == DType::int64, "an update's start is not a size");
   }
 
-  void check(const Carry& carry, const std::vector<DType>& types, const Shape& shape) const {
-    expect(gives(program_[defined(carry.initial)], types, shape), "a carried array is not like its initial value");
-  }
-
-  void check(const Repeat& repeat, const std::vector<DType>& types, const Shape& /*shape*/) {
-    expect(types.empty(), "a repeat gives no array");
-    check_size(repeat.count);
-    open_loops_.push_back(position_);
-  }
-
-  void check(const Again& again, const std::vector<DType>& types, const Shape& /*shape*/) {
-    expect(types.empty() && !open_loops_.empty() && graph_[again.stop].type == DType::boolean &&
-               again.carried.size() == again.next.size(),
-           "the end of a repeat is malformed");
-    const std::size_t start = open_loops_.back();
-    std::set<ArrayId> seen;
-    for (std::size_t k = 0; k < again.next.size(); ++k) {
-      const ArrayId carried = defined(again.carried[k]);
-      const ArrayId next = defined(again.next[k]);
-      expect(std::holds_alternative<Carry>(program_.definition_of(carried).operation) &&
-                 program_.definer[slot(carried)] < start &&
-                 std::holds_alternative<Map>(program_.definition_of(next).operation) &&
-                 program_.definer[slot(next)] > start &&
-                 gives(program_[carried], {program_[next].type}, program_[next].shape) && seen.insert(carried).second &&
-                 seen.insert(next).second,
-             "carried array {} of a repeat does not match its next value", k);
-    }
-    for (std::size_t k = start; k < position_; ++k) in_closed_loop_[k] = true;
-    open_loops_.pop_back();
+  void check(const UpdateAt& update, const std::vector<DType>& types, const Shape& shape) const {
+    const ArrayType& values = program_[defined(update.values)];
+    expect(gives(program_[defined(update.base)], types, shape) && values.type == types[0] && values.shape.size() == 1 &&
+               gives(program_[defined(update.positions)], {DType::int64}, values.shape),
+           "an update at positions takes two vectors: int64 positions, and as many values of the base's type");
   }
 
   void check(const Let& let, const std::vector<DType>& types, const Shape& /*shape*/) {
-    const std::size_t which = slot(let.variable);
-    expect(types.empty() && which < is_set_.size() && !is_set_[which] &&
-               program_.variables[which].kind == Variable::Kind::computed &&
-               program_.variables[which].type == graph_[let.value].type,
-           "a let must set a computed variable of its value's type, once");
-    is_set_[which] = true;
+    expect(types.empty(), "a let gives no array");
+    set_once(let.variable, graph_[let.value].type);
   }
 
   void check(const Check& check, const std::vector<DType>& types, const Shape& /*shape*/) const {
@@ -352,8 +411,10 @@ class Validator {
   const Program& program_;
   const Graph& graph_;
   std::vector<bool> is_set_;
-  std::vector<bool> in_closed_loop_;     // By definition.
-  std::vector<std::size_t> open_loops_;  // Where each starts.
+  std::vector<bool> was_set_;     // Also in a region that has ended.
+  std::vector<bool> is_visible_;  // By definition.
+  std::size_t depth_ = 0;
+  std::optional<std::size_t> first_in_loop_;
   std::set<std::string> names_;
   std::size_t position_ = 0;
 };

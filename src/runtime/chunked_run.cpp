@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "runtime/ranges/launch.hpp"
 #include "runtime/streaming/frontier.hpp"
+#include "runtime/update.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -29,7 +30,7 @@ void expect_ports(const Map& streams, const std::vector<std::string>& ports, std
   }
 }
 
-class ChunkedRun {
+class ChunkedRun final : private Placement {
  public:
   ChunkedRun(DeviceSet& device_set, const Streams& streams, std::stop_token stop, RunState& state, bool has_ended)
       : plan_(device_set.prepared().plan),
@@ -42,31 +43,22 @@ class ChunkedRun {
                     (!has_ended || std::ranges::any_of(std::views::values(state.done), std::identity()))),
         memory_(device_set.options().memory),
         context_{device_set},
-        cursor_(device_set.prepared(), context_.frame, pool_, registers_),
         outputs_(program_.outputs.size()) {
-    if (state.checkpoint != nullptr) recorder_.emplace(*state.checkpoint, device_set, cursor_, context_.frame);
+    if (state.checkpoint != nullptr) recorder_.emplace(*state.checkpoint, device_set, arrays_);
   }
 
   void execute(std::vector<Argument> arguments) {
     bind(std::move(arguments));
-    while (!cursor_.ahead().empty()) {
-      if (stop_.stop_requested()) throw Cancelled();
-      const compiler::Step& step = cursor_.ahead().front();
-      if (std::holds_alternative<compiler::Launch>(step.action)) {
-        launch(count_independent());
-      } else if (!has_ended_ && state_.prefix && state_.prefix->deferred.contains(cursor_.position())) {
-        cursor_.pass();
-      } else {
-        for (const ArrayId array : step.reads) read_whole(array);
-        recorder_ ? recorder_->perform() : cursor_.perform();
-      }
-    }
+    std::vector<ir::Bits> registers;
+    warnings_ =
+        Executor(context_.device_set.prepared(), *this, arrays_, registers, stop_, recorder_ ? &*recorder_ : nullptr)
+            .run();
     std::ranges::move(context_.warnings, std::back_inserter(state_.warnings));
   }
 
   void discard_relayed() {
     for (const auto& [array, spool] : state_.relays) {
-      const std::span<const std::int64_t> row = cursor_.extents_of(array).subspan(1);
+      const std::span<const std::int64_t> row = arrays_.extents_of(array).subspan(1);
       spool->discard(state_.unneeded[array] * element_count(program_[array].type, row) * size_of(program_[array].type));
     }
   }
@@ -76,7 +68,7 @@ class ChunkedRun {
     for (std::size_t port = 0; port < outputs_.size(); ++port)
       results.outputs.emplace_back(program_.outputs[port].name, deliver(port));
     results.warnings = state_.warnings;
-    std::ranges::move(cursor_.warnings, std::back_inserter(results.warnings));
+    std::ranges::move(warnings_, std::back_inserter(results.warnings));
     state_.shares.resize(context_.device_set.size());
     for (const std::int64_t items : state_.shares)
       results.shares.push_back({context_.device_set.worker(results.shares.size()).named.name, items});
@@ -117,10 +109,10 @@ class ChunkedRun {
     binder.bind(arguments_, context_.frame, ports_);
     std::erase_if(ports_.inputs, [](const Buffer* input) { return input->data() == placeholder({}, {}).data(); });
     for (const ArrayId array : binder.given()) {
-      if (cursor_.bytes_in(array) > 0) continue;
+      if (arrays_.bytes_in(array) > 0) continue;
       context_.unread.erase(array);
       context_.placed.erase(array);
-      cursor_.provide_memory(array);
+      arrays_.provide_memory(array);
     }
   }
 
@@ -128,21 +120,34 @@ class ChunkedRun {
     const auto source = context_.unread.extract(array);
     if (!source) return;
     context_.placed.erase(array);
-    cursor_.provide_memory(array);
-    const std::span all(context_.frame[array].data, cursor_.bytes_in(array));
+    arrays_.provide_memory(array);
+    const std::span all(context_.frame[array].data, arrays_.bytes_in(array));
     for (std::size_t at = 0; at < all.size(); at += read_bytes) {
       if (stop_.stop_requested()) throw Cancelled();
       source.mapped()->read(at, all.subspan(at, std::min(read_bytes, all.size() - at)));
     }
   }
 
-  // Of the launches that come next.
-  std::size_t count_independent() const {
+  void make_readable(std::span<const ArrayId> arrays) override {
+    for (const ArrayId array : arrays) read_whole(array);
+  }
+
+  // On the host, where the whole array is. Sending it to a worker and back would cost more than any update.
+  void update(std::size_t kernel) override { update_in_place(program_, plan_.kernels[kernel], context_.frame); }
+  const Code& nest_code() const override { return context_.device_set.nest_code(); }
+
+  bool defers(const compiler::Step& step) const override {
+    return !has_ended_ && state_.prefix && state_.prefix->deferred.contains(&step);
+  }
+
+  // How many of the first steps are launches that do not need each other.
+  std::size_t count_independent(std::span<const compiler::Step> steps) const {
     std::set<ArrayId> made;
     std::size_t count = 0;
-    for (const compiler::Step& step : cursor_.ahead()) {
+    for (const compiler::Step& step : steps) {
       const auto* next = std::get_if<compiler::Launch>(&step.action);
-      if (next == nullptr || count == std::min(context_.device_set.size(), max_launches_at_once) ||
+      if (next == nullptr || base_of(plan_.kernels[next->kernel]) ||
+          count == std::min(context_.device_set.size(), max_launches_at_once) ||
           std::ranges::any_of(step.reads, [&](ArrayId array) { return made.contains(array); }))
         break;
       made.insert(plan_.kernels[next->kernel].results.begin(), plan_.kernels[next->kernel].results.end());
@@ -151,9 +156,10 @@ class ChunkedRun {
     return count;
   }
 
-  void launch(std::size_t count) {
+  std::size_t launch(std::span<const compiler::Step> steps) override {
+    const std::size_t count = count_independent(steps);
     std::deque<Launch> launches;
-    for (const compiler::Step& step : cursor_.ahead().first(count)) {
+    for (const compiler::Step& step : steps.first(count)) {
       const std::size_t kernel = std::get<compiler::Launch>(step.action).kernel;
       for (const ArrayId result : plan_.kernels[kernel].results) place_result(result, kernel);
       for (const ArrayId array : launches.emplace_back(context_, kernel).ranges.needed_whole()) {
@@ -169,16 +175,15 @@ class ChunkedRun {
     for (Launch& each : launches) {
       each.ranges.tidy();
       record(each);
-      cursor_.pass();
     }
+    return count;
   }
 
   // Long kernels that run whole get a worker each. A light one is shared only if it gives an output.
   std::optional<std::size_t> worker_alone(const Launch& launch, std::size_t place) const {
     const compiler::Kernel& kernel = plan_.kernels[launch.kernel];
     const bool is_heavy = launch.ranges.chunker().cost() >= least_shared_cost;
-    if (context_.device_set.phase(launch.kernel).split.join == Join::none)
-      return is_heavy && !depends_on_order(program_, kernel) ? place : 0;
+    if (context_.device_set.phase(launch.kernel).split.join == Join::none) return is_heavy ? place : 0;
     const bool gives_output =
         std::ranges::any_of(kernel.results, [&](ArrayId result) { return port_of(result).has_value(); });
     return is_heavy || gives_output ? std::nullopt : std::optional<std::size_t>(0);
@@ -262,18 +267,18 @@ class ChunkedRun {
   }
 
   void place_result(ArrayId array, std::size_t kernel) {
-    cursor_.measure(array);
+    arrays_.measure(array);
     const std::optional<std::size_t> port = port_of(array);
-    if (is_in_prefix(kernel) && state_.prefix->relayed.contains(array) && cursor_.bytes_in(array) > 0)
+    if (is_in_prefix(kernel) && state_.prefix->relayed.contains(array) && arrays_.bytes_in(array) > 0)
       return relay(array, port);
-    if (!port || cursor_.bytes_in(array) == 0) return cursor_.provide_memory(array);
+    if (!port || arrays_.bytes_in(array) == 0) return arrays_.provide_memory(array);
     const ir::Output& output = program_.outputs[*port];
     if (streams_.sinks.contains(output.name)) {
       const bool is_wanted_now = has_ended_ || is_in_prefix(kernel);
       if (!is_wanted_now || !leaves_in_order(plan_, array, context_.device_set.phase(kernel).split))
-        return cursor_.provide_memory(array);
+        return arrays_.provide_memory(array);
       if (const auto make = state_.places.outputs.find(output.name); make != state_.places.outputs.end()) {
-        const auto [type, extents] = as_port(output, program_[array].type, cursor_.extents_of(array));
+        const auto [type, extents] = as_port(output, program_[array].type, arrays_.extents_of(array));
         context_.placed[array] = make->second(type, {extents.begin(), extents.end()});
       } else {
         context_.passed_on[array] = [this, &output](const Buffer& rows) { pass_on(output, rows); };
@@ -281,13 +286,13 @@ class ChunkedRun {
     } else if (has_ended_) {
       context_.frame.arrays[slot(array)].data = buffer_for(*port).mutable_data();
     } else {
-      cursor_.provide_memory(array);
+      arrays_.provide_memory(array);
     }
   }
 
   const Buffer& buffer_for(std::size_t port) {
     const ir::Output& output = program_.outputs[port];
-    const auto [type, extents] = as_port(output, program_[output.array].type, cursor_.extents_of(output.array));
+    const auto [type, extents] = as_port(output, program_[output.array].type, arrays_.extents_of(output.array));
     if (!outputs_[port]) {
       outputs_[port] = ports_.takes_in_place(port, output.name, extents)
                            ? *ports_.outputs[port]
@@ -298,7 +303,7 @@ class ChunkedRun {
 
   Buffer deliver(std::size_t port) {
     const ir::Output& output = program_.outputs[port];
-    const std::span<const std::int64_t> extents = cursor_.extents_of(output.array);
+    const std::span<const std::int64_t> extents = arrays_.extents_of(output.array);
     const std::byte* const computed = context_.frame[output.array].data;
     if (streams_.sinks.contains(output.name)) {
       if (!context_.passed_on.contains(output.array) && !context_.placed.contains(output.array))
@@ -326,8 +331,8 @@ class ChunkedRun {
   MemoryPool pool_{memory_};
   LaunchContext context_;
   Frontier frontier_{context_.device_set, context_.frame, state_};
-  std::vector<ir::Bits> registers_;
-  StepCursor cursor_;
+  ArrayStore arrays_{program_, context_.frame, pool_};
+  std::vector<std::string> warnings_;
   std::optional<Recorder> recorder_;
   std::vector<std::optional<Buffer>> outputs_;
 };

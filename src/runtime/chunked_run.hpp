@@ -1,5 +1,5 @@
-// One run of a plan in chunks. The host's steps go as in any run, on arrays in host memory, and each kernel is a phase
-// that the team works through in ranges. Kernels that do not need each other are worked on at once.
+// The placement that runs a plan in chunks. Whole arrays are in host memory or in files, and each kernel is a phase
+// that the devices work through in ranges. Kernels that do not need each other are worked on at once.
 #pragma once
 
 #include <map>
@@ -12,7 +12,7 @@
 
 namespace weft::runtime {
 
-/// The files behind some sources and sinks, by port, for a crew to read and write its own ranges.
+/// The files behind some sources and sinks, by port, so that remote workers can read and write their own ranges.
 struct FileLocations {
   std::map<std::string, FileLocation> inputs{};
   /// Makes room for the whole output. The sink then gets nothing.
@@ -26,14 +26,14 @@ struct RowSubset {
   double cost_of_rest = 0;        // The run adds up that of the other kernels.
 };
 
-/// What one part of a run hands on to the next.
+/// What a run keeps between calls, while its inputs arrive in parts.
 struct RunState {
   FileLocations places{};
   Checkpoint* checkpoint = nullptr;  // If so, no output may have a place.
   RowSubset* row_subset = nullptr;
 
   std::optional<StreamablePrefix> prefix{};
-  std::map<std::size_t, std::int64_t> done{};  // Items, by the head's kernels.
+  std::map<std::size_t, std::int64_t> done{};  // Items, by the prefix's kernels.
   std::map<ir::ArrayId, std::unique_ptr<Spool>> relays{};
   std::map<ir::ArrayId, std::int64_t> unneeded{};  // Of each array that flows, the rows that will not be read again.
 
@@ -43,11 +43,11 @@ struct RunState {
   std::vector<std::string> warnings{};
 };
 
-/// Runs the program, but for what the ledger has as done.
+/// Runs the program, except for what the state records as done.
 JobResults run(DeviceSet& device_set, const std::vector<Argument>& arguments, const Streams& streams,
                const std::stop_token& stop, RunState& state);
 
-/// The arriving inputs are given as far as they have come. Does the items whose results no more of them could change.
+/// For inputs that still arrive, given as far as they have come: computes the items that further input cannot change.
 void run_prefix(DeviceSet& device_set, const std::vector<Argument>& arguments, const Streams& streams,
                 const std::stop_token& stop, RunState& state);
 

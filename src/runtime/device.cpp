@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.hpp"
 #include "base/memory.hpp"
 
 namespace weft::runtime {
@@ -28,6 +29,11 @@ class HostQueue final : public Queue {
 };
 
 }  // namespace
+
+bool Code::run_nest(std::size_t /*nest*/, const ir::Frame& /*frame*/, std::int64_t /*begin*/, std::int64_t /*end*/,
+                    const CheckReporter& /*report*/) const {
+  bug("this device is given a loop nest");
+}
 
 std::unique_ptr<Queue> HostCode::open_queue() const { return std::make_unique<HostQueue>(*this); }
 

@@ -37,11 +37,13 @@ class Queue : public Memory {
   /// Returns when the bytes are there.
   virtual void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) = 0;
 
-  /// Computes the kernel's results, whose memory is in the frame.
+  /// Computes the kernel's results, whose memory is in the frame. That of an update holds its base.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
   /// Waits for all work.
   virtual void finish() = 0;
 };
+
+using CheckReporter = std::function<void(const ir::Check& check, std::span<const ir::Bits> details)>;
 
 /// The kernels of one plan, ready to run.
 class Code {
@@ -50,6 +52,10 @@ class Code {
 
   /// The code outlives the queue. Threads may use a queue each at once.
   virtual std::unique_ptr<Queue> open_queue() const = 0;
+  /// Runs the iterations [begin, end) of one of the plan's nests, and gives whether the loop has stopped itself. Each
+  /// check that fails goes to `report`, which may throw. Only a machine that `runs_nests` needs this.
+  virtual bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
+                        const CheckReporter& report) const;
   /// How many kernels were not in the cache.
   virtual std::size_t compiled() const = 0;
   /// The code as text, if the device has a form of that name. That of "plan" follows the plan's own.

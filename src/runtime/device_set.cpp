@@ -7,11 +7,18 @@
 namespace weft::runtime {
 
 DeviceSet::DeviceSet(const ir::Program& program, const NamedDevice& first, JobOptions options)
-    : options_(std::move(options)),
-      machine_(first.device->machine()),
-      prepared_(compiler::make_plan(program, machine_)) {
-  for (const compiler::Kernel& kernel : prepared_.plan.kernels)
-    phases_.push_back(make_phase(prepared_.plan.program, kernel));
+    : options_(std::move(options)), prepared_(compiler::make_plan(program, first.device->machine())) {
+  const compiler::Plan& plan = prepared_.plan;
+  for (const compiler::Kernel& kernel : plan.kernels) phases_.push_back(make_phase(plan.program, kernel));
+  if (plan.nests.empty()) return;
+  nests_alone_ = {.program = plan.program, .nests = plan.nests};
+  nest_device_ = first.device;
+  nest_code_ = nest_device_->compile(nests_alone_);
+  compiled_ += nest_code_->compiled();
+}
+
+bool DeviceSet::goes_to_workers(std::size_t kernel) const {
+  return !prepared_.plan.kernels[kernel].is_in_nest && !base_of(prepared_.plan.kernels[kernel]);
 }
 
 DeviceSet::DeviceSet(const ir::Program& program, const std::vector<NamedDevice>& devices, JobOptions options)
@@ -24,14 +31,9 @@ DeviceSet::DeviceSet(const ir::Program& program, const NamedDevice& host, std::s
                      JobOptions options)
     : DeviceSet(program, host, std::move(options)) {
   remote_workers_ = std::move(remote);
-  workers_.push_back(
-      std::make_unique<Worker>(NamedDevice{remote_workers_->names().at(0), host.device, host.may_use_opencl}));
   add_remote_workers();
   for (std::size_t kernel = 0; kernel < phases_.size(); ++kernel) {
-    if (depends_on_order(prepared_.plan.program, prepared_.plan.kernels[kernel])) {
-      executor(*workers_[0], kernel);
-      continue;
-    }
+    if (!goes_to_workers(kernel)) continue;
     const RemoteWorkers::Loaded loaded =
         remote_workers_->load(phases_[kernel].program, phases_[kernel].split.join != Join::none);
     remote_[kernel] = loaded.program;
@@ -52,15 +54,14 @@ std::unique_ptr<RemoteWorkers::Round> DeviceSet::open_round(std::size_t kernel, 
   return round;
 }
 
-// What runs whole goes to the first worker that can run it, as a rule, so the others compile that only when they get
-// it.
+// A phase that runs whole usually goes to the first worker that can run it. The others compile it only if they get it.
 void DeviceSet::join(const NamedDevice& named) {
   auto joining = std::make_unique<Worker>(named, named.device->memory());
   for (std::size_t kernel = 0; kernel < phases_.size(); ++kernel) {
-    bool is_needed = can_run(*joining, kernel);
+    bool is_needed = goes_to_workers(kernel) && can_run(*joining, kernel);
     for (std::size_t k = 0; k < size() && phases_[kernel].split.join == Join::none; ++k)
       is_needed = is_needed && !can_run(worker(k), kernel);
-    if (is_needed) executor(*joining, kernel);
+    if (is_needed) plan_for(*joining, kernel);
   }
   const std::lock_guard lock(mutex_);
   workers_.push_back(std::move(joining));
@@ -76,24 +77,18 @@ Worker& DeviceSet::worker(std::size_t number) const {
   return *workers_[number];
 }
 
-// With no OpenCL device at all, compiling a Native kernel borrows one or tells why not.
+// With no OpenCL device at all, compiling a Native kernel opens one, or tells why it cannot.
 bool DeviceSet::can_run(const Worker& worker, std::size_t kernel) const {
-  if (remote_workers_)
-    return is_remote(kernel) ? !worker.is_dropped && remote_workers_->is_ready(worker.remote_index)
-                             : worker.remote_index == 0;
+  if (remote_workers_) return !worker.is_dropped && remote_workers_->is_ready(worker.remote_index);
   const bool is_native = std::holds_alternative<ir::Native>(prepared_.plan.kernels[kernel].collective);
   return !worker.is_dropped && (!is_native || !has_opencl_ || worker.named.device->runs_opencl_c());
 }
 
-const Executor& DeviceSet::executor(Worker& worker, std::size_t kernel) {
-  if (const auto known = worker.executors.find(kernel); known != worker.executors.end()) return known->second;
+const CompiledPlan& DeviceSet::plan_for(Worker& worker, std::size_t kernel) {
+  if (const auto known = worker.plans.find(kernel); known != worker.plans.end()) return known->second;
   const auto& [name, device, may_use_opencl] = worker.named;
-  const ir::Program& program = prepared_.plan.program;
-  const compiler::Kernel& planned = prepared_.plan.kernels[kernel];
-  compiler::Plan plan = depends_on_order(program, planned) && device->machine() == machine_
-                            ? isolate(program, planned, phases_[kernel])
-                            : compiler::make_plan(phases_[kernel].program, device->machine());
-  const Executor& made = worker.executors.try_emplace(kernel, std::move(plan), device, may_use_opencl).first->second;
+  compiler::Plan plan = compiler::make_plan(phases_[kernel].program, device->machine());
+  const CompiledPlan& made = worker.plans.try_emplace(kernel, std::move(plan), device, may_use_opencl).first->second;
   compiled_ += std::min<std::size_t>(made.code().compiled(), 1);
   return made;
 }

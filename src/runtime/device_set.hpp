@@ -8,7 +8,7 @@
 #include <mutex>
 #include <string>
 
-#include "runtime/executor.hpp"
+#include "runtime/compiled_plan.hpp"
 #include "runtime/ranges/phase.hpp"
 #include "runtime/remote_workers.hpp"
 #include "weft/job.hpp"
@@ -18,7 +18,7 @@ namespace weft::runtime {
 struct NamedDevice {
   std::string name;
   std::shared_ptr<Device> device{};
-  bool may_use_opencl = false;  // As for an Executor.
+  bool may_use_opencl = false;  // As for a CompiledPlan.
 };
 
 struct Worker {
@@ -26,22 +26,22 @@ struct Worker {
   std::optional<std::size_t> memory{};  // The device's own, for one phase.
   std::size_t remote_index = 0;
   std::atomic<bool> is_dropped = false;
-  std::mutex busy{};                            // Held to compute, and for the next.
-  std::map<std::size_t, Executor> executors{};  // By phase.
+  std::mutex busy{};                            // Held while it computes. It also guards `plans`.
+  std::map<std::size_t, CompiledPlan> plans{};  // By phase.
 };
 
 /// Threads may share it.
 class DeviceSet {
  public:
-  /// The first member's machine decides the plan, and so the phases: one for each kernel.
+  /// The first device's machine decides the plan, and so the phases: one for each kernel. It runs any loop nests.
   DeviceSet(const ir::Program& program, const std::vector<NamedDevice>& devices, JobOptions options);
-  /// The workers are the crew's. The host's device decides the plan, and runs in the first one's name the kernels that
-  /// cannot be sent.
+  /// The phases run on remote workers. The host's device decides the plan, and runs any loop nests.
   DeviceSet(const ir::Program& program, const NamedDevice& host, std::shared_ptr<RemoteWorkers> remote,
             JobOptions options);
 
   const PreparedPlan& prepared() const { return prepared_; }
   const Phase& phase(std::size_t kernel) const { return phases_[kernel]; }
+  const Code& nest_code() const { return *nest_code_; }
   const JobOptions& options() const { return options_; }
   std::size_t compiled() const { return compiled_; }
 
@@ -50,24 +50,26 @@ class DeviceSet {
   Worker& worker(std::size_t number) const;
 
   bool can_run(const Worker& worker, std::size_t kernel) const;
-  /// Compiles it if need be. The worker must be held.
-  const Executor& executor(Worker& worker, std::size_t kernel);
+  /// Compiles the kernel's phase if need be. The caller must hold the worker's `busy`.
+  const CompiledPlan& plan_for(Worker& worker, std::size_t kernel);
 
-  /// Whether the kernel is the crew's to run.
   bool is_remote(std::size_t kernel) const { return remote_.contains(kernel); }
   std::unique_ptr<RemoteWorkers::Round> open_round(std::size_t kernel, std::vector<Argument> common);
 
  private:
   DeviceSet(const ir::Program& program, const NamedDevice& first, JobOptions options);
   void add_remote_workers();
+  bool goes_to_workers(std::size_t kernel) const;
 
   JobOptions options_;
-  compiler::Machine machine_;
   PreparedPlan prepared_;
   std::vector<Phase> phases_;
+  compiler::Plan nests_alone_;
+  std::shared_ptr<Device> nest_device_;
+  std::unique_ptr<Code> nest_code_;
   bool has_opencl_ = false;
   std::shared_ptr<RemoteWorkers> remote_workers_;
-  std::map<std::size_t, std::size_t> remote_;  // By kernel, the crew's number for its program.
+  std::map<std::size_t, std::size_t> remote_;  // By kernel, the number under which the remote workers know its program.
   std::atomic<std::size_t> compiled_ = 0;
 
   mutable std::mutex mutex_;

@@ -2,39 +2,75 @@
 
 #include <algorithm>
 
+#include "base/memory.hpp"
 #include "runtime/ranges/chunk.hpp"
 
 namespace weft::runtime {
+namespace {
+
+// Work that takes a few seconds. More is done in ranges, so that its progress shows and it can be stopped.
+constexpr double long_cost = 1e11;
+// Finding the spare memory takes longer than a run on fewer bytes than this.
+constexpr double surely_spare_bytes = 16 << 20;
+
+class Estimator {
+ public:
+  explicit Estimator(const PreparedPlan& prepared) : prepared_(prepared), program_(prepared.plan.program) {}
+
+  Estimate operator()(const std::vector<Argument>& arguments) {
+    Ports ports;
+    prepared_.binder.bind(arguments, frame_, ports);
+    add(prepared_.plan.steps, bytes_in(prepared_.binder.given()));
+    for (const ir::Output& output : program_.outputs) estimate_.output_bytes.push_back(bytes_in({&output.array, 1}));
+    return std::move(estimate_);
+  }
+
+ private:
+  double bytes_in(std::span<const ir::ArrayId> arrays) const {
+    double bytes = 0;
+    for (const ir::ArrayId array : arrays)
+      bytes +=
+          static_cast<double>(size_of(program_[array].type)) * volume_of(program_.graph, program_[array].shape, frame_);
+    return bytes;
+  }
+
+  // Gives the bytes that are held after the steps. Memory that is passed on is counted only where it is first taken.
+  double add(std::span<const compiler::Step> steps, double held) {
+    for (const compiler::Step& step : steps) {
+      if (const auto* let = std::get_if<ir::Let>(&step.action); let != nullptr && step.reads.empty())
+        frame_.variables[slot(let->variable)] = prepared_.host_code.at(&step).run(frame_, {}, registers_)[0];
+      if (const auto* copy = std::get_if<compiler::Copy>(&step.action)) held += bytes_in({&copy->to, 1});
+      if (const auto* launch = std::get_if<compiler::Launch>(&step.action)) {
+        const compiler::Kernel& kernel = prepared_.plan.kernels[launch->kernel];
+        estimate_.cost += base_of(kernel) ? 0 : cost_of(program_, kernel, frame_);
+        held += base_of(kernel) ? 0 : bytes_in(kernel.results);
+      }
+      const double before = held;
+      for (const compiler::Block& block : blocks_of(step)) held = add(block.steps, before - bytes_in(block.unused));
+      estimate_.bytes = std::max(estimate_.bytes, held);
+      held -= bytes_in(step.last_uses);
+    }
+    return held;
+  }
+
+  const PreparedPlan& prepared_;
+  const ir::Program& program_;
+  ir::Frame frame_;
+  std::vector<ir::Bits> registers_;
+  Estimate estimate_;
+};
+
+}  // namespace
 
 Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments) {
-  const ir::Program& program = prepared.plan.program;
-  ir::Frame frame;
-  Ports ports;
-  prepared.binder.bind(arguments, frame, ports);
-  const auto bytes_in = [&](ir::ArrayId array) {
-    return static_cast<double>(size_of(program[array].type)) * volume_of(program.graph, program[array].shape, frame);
-  };
+  return Estimator(prepared)(arguments);
+}
 
-  Estimate estimate;
-  double held = 0;
-  std::vector<ir::Bits> registers;
-  for (const ir::ArrayId array : prepared.binder.given()) held += bytes_in(array);
-  for (std::size_t position = 0; position < prepared.plan.steps.size(); ++position) {
-    const compiler::Step& step = prepared.plan.steps[position];
-    const auto* const launch = std::get_if<compiler::Launch>(&step.action);
-    const auto* const on_host = std::get_if<ir::Definition>(&step.action);
-    if (const auto* let = on_host != nullptr ? std::get_if<ir::Let>(&on_host->operation) : nullptr;
-        let != nullptr && step.reads.empty())
-      frame.variables[slot(let->variable)] = prepared.host_code.at(position).run(frame, {}, registers)[0];
-    if (launch != nullptr) estimate.cost += cost_of(program, prepared.plan.kernels[launch->kernel], frame);
-    for (const ir::ArrayId result :
-         launch != nullptr ? prepared.plan.kernels[launch->kernel].results : on_host->results)
-      held += bytes_in(result);
-    estimate.bytes = std::max(estimate.bytes, held);
-    for (const ir::ArrayId array : step.last_uses) held -= bytes_in(array);
-  }
-  for (const ir::Output& output : program.outputs) estimate.output_bytes.push_back(bytes_in(output.array));
-  return estimate;
+PlacementChoice choose_placement(const Estimate& whole, const Device& device, std::size_t held, bool is_watched) {
+  const bool is_large = whole.bytes > surely_spare_bytes;
+  const bool streams = is_large && whole.bytes > static_cast<double>(held + spare_memory());
+  const bool overflows_device = whole.bytes > static_cast<double>(device.memory().value_or(~std::size_t{0}));
+  return {streams, streams || overflows_device || (is_watched && whole.cost > long_cost)};
 }
 
 }  // namespace weft::runtime

@@ -1,16 +1,13 @@
-// What a run would take if it were not cut into chunks, for deciding whether it should be.
+// What a run would take if it were whole, and the choice of a placement from that.
 #pragma once
 
 #include <vector>
 
-#include "runtime/step_cursor.hpp"
+#include "runtime/executor.hpp"
 
 namespace weft::runtime {
 
-/// Work that takes a few seconds. More is done in ranges, so that its progress shows and it can be stopped.
-constexpr double long_cost = 1e11;
-
-/// Arrays whose extents depend on data count as empty, and a loop counts once.
+/// Arrays whose extents depend on data count as empty, a loop counts once, and a branch as both its arms.
 struct Estimate {
   double bytes = 0;  // At the most, with the inputs and outputs.
   double cost = 0;   // In additions.
@@ -19,5 +16,13 @@ struct Estimate {
 
 /// The inputs may be placeholders.
 Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments);
+
+struct PlacementChoice {
+  bool streams;    // The arrays would not fit in host memory, so the caller should give sources and sinks if it can.
+  bool in_chunks;  // That, or they would not fit on the device, or the run is long and someone is watching it.
+};
+
+/// `held` is the bytes of inputs that are in memory already.
+PlacementChoice choose_placement(const Estimate& whole, const Device& device, std::size_t held, bool is_watched);
 
 }  // namespace weft::runtime

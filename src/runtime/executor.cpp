@@ -1,163 +1,125 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <functional>
 #include <utility>
 
 #include "base/errors.hpp"
-#include "runtime/loader.hpp"
-#include "runtime/opencl_fallback.hpp"
+#include "runtime/checkpoint/recorder.hpp"
 
 namespace weft::runtime {
+namespace {
 
-// All that a run needs and the next can use again.
-struct Executor::Workspace {
-  explicit Workspace(const Code& code) : queue(code.open_queue()), memory(*queue) {
-    if (!queue->uses_host_memory()) frame.fetch = std::bind_front(&Queue::download, queue.get());
-  }
+using compiler::Step;
 
-  std::unique_ptr<Queue> queue;
-  MemoryPool memory;
-  ir::Frame frame;
-  Ports ports;
-  std::vector<ir::Bits> registers;
-};
+// A nest is called for about so long at a time, if the run can be stopped or has a checkpoint.
+constexpr std::chrono::milliseconds nest_slice{10};
 
-class Executor::Run {
- public:
-  Run(const Executor& executor, Workspace& workspace)
-      : executor_(executor),
-        program_(executor.plan().program),
-        space_(workspace),
-        cursor_(executor.prepared_, workspace.frame, workspace.memory, workspace.registers) {}
-
-  Results operator()(std::span<const Argument> arguments, const std::stop_token& stop) {
-    executor_.prepared_.binder.bind(arguments, space_.frame, space_.ports);
-    for (const ir::ArrayId array : executor_.prepared_.binder.given()) place_given(array);
-    results_.outputs.reserve(program_.outputs.size());
-    for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
-
-    while (!cursor_.ahead().empty()) {
-      if (stop.stop_requested()) throw Cancelled();
-      const compiler::Step& step = cursor_.ahead().front();
-      if (!uploads_.empty()) upload(step.reads);
-      const auto* const launch = std::get_if<compiler::Launch>(&step.action);
-      launch != nullptr ? perform(launch->kernel) : cursor_.perform();
-    }
-    deliver();
-    space_.queue->finish();
-    space_.memory.give_back_all();
-    results_.warnings = std::move(cursor_.warnings);
-    return std::move(results_);
-  }
-
- private:
-  void perform(std::size_t kernel) {
-    for (const ir::ArrayId result : executor_.plan().kernels[kernel].results) place_result(result);
-    const auto fallback = executor_.fallbacks_.find(kernel);
-    fallback != executor_.fallbacks_.end() ? fallback->second->launch(space_.frame)
-                                           : space_.queue->launch(kernel, space_.frame);
-    cursor_.pass();
-  }
-
-  // The device's copy is made just before the first step that reads it, while the steps before that are running.
-  void place_given(ir::ArrayId array) {
-    const std::size_t bytes = cursor_.bytes_in(array);
-    if (bytes > 0 && space_.queue->uses_host_memory()) return;
-    if (bytes > 0) uploads_.emplace(array, space_.frame[array].data);
-    cursor_.provide_memory(array);
-  }
-
-  void upload(std::span<const ir::ArrayId> arrays) {
-    for (const ir::ArrayId array : arrays) {
-      if (const auto pending = uploads_.extract(array))
-        space_.queue->upload(space_.frame[array].data, pending.mapped(), cursor_.bytes_in(array));
-    }
-  }
-
-  void place_result(ir::ArrayId array) {
-    cursor_.measure(array);
-    const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
-    if (output != program_.outputs.end()) {
-      const Buffer& buffer = choose_buffer(output - program_.outputs.begin());
-      space_.frame.arrays[slot(array)].data = buffer.mutable_data();
-      if (buffer.size() > 0 && space_.queue->uses_host_memory()) return;
-    }
-    cursor_.provide_memory(array);
-  }
-
-  const Buffer& choose_buffer(std::size_t port) {
-    const ir::Output& output = program_.outputs[port];
-    const auto [type, extents] = as_port(output, program_[output.array].type, cursor_.extents_of(output.array));
-    return results_.outputs[port].second = space_.ports.takes_in_place(port, output.name, extents)
-                                               ? *space_.ports.outputs[port]
-                                               : Buffer(type, {extents.begin(), extents.end()});
-  }
-
-  // An output lies elsewhere if it overlaps an input, if a loop carried it, or if the device has memory of its own.
-  void deliver() {
-    for (std::size_t port = 0; port < results_.outputs.size(); ++port) {
-      Buffer& result = results_.outputs[port].second;
-      if (result.data() == nullptr) choose_buffer(port);
-      const Buffer& wanted = space_.ports.outputs[port] != nullptr ? *space_.ports.outputs[port] : result;
-      const std::byte* const computed = space_.frame[program_.outputs[port].array].data;
-      if (wanted.size() > 0 && computed != wanted.data())
-        space_.queue->download(wanted.mutable_data(), computed, 0, wanted.byte_size());
-      if (wanted.data() != result.data()) result = wanted;
-    }
-  }
-
-  const Executor& executor_;
-  const ir::Program& program_;
-  Workspace& space_;
-  StepCursor cursor_;
-  std::map<ir::ArrayId, const std::byte*> uploads_;  // Those still to be made.
-  Results results_;
-};
-
-Executor::Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_use_opencl)
-    : device_(std::move(device)), prepared_(std::move(plan)) {
-  if (!device_->runs_opencl_c()) prepare_fallbacks(may_use_opencl);
-  code_ = device_->compile(prepared_.plan);
-}
-
-void Executor::prepare_fallbacks(bool may_use_opencl) {
-  std::shared_ptr<Device> opencl;
-  for (std::size_t kernel = 0; kernel < plan().kernels.size(); ++kernel) {
-    const auto* native = std::get_if<ir::Native>(&plan().kernels[kernel].collective);
-    if (native == nullptr) continue;
-    if (!may_use_opencl) refuse("{}, so it runs only as written, on OpenCL; name that device, or none", native->reason);
-    try {
-      if (!opencl) opencl = open_device("opencl", {});
-    } catch (const Error& error) {
-      refuse("{}, so it runs only as written, on OpenCL; but {}", native->reason, error.what());
-    }
-    fallbacks_.emplace(kernel, std::make_unique<OpenClFallback>(plan().program, plan().kernels[kernel], opencl));
+void prepare_host_code(PreparedPlan& prepared, std::span<const Step> steps) {
+  for (const Step& step : steps) {
+    if (const std::vector<ir::Expr> values = compiler::expressions_of(step); !values.empty())
+      prepared.host_code.try_emplace(&step, prepared.plan.program.graph, values);
+    for (const compiler::Block& block : blocks_of(step)) prepare_host_code(prepared, block.steps);
   }
 }
 
-Executor::~Executor() = default;
+}  // namespace
 
-Results Executor::run(std::span<const Argument> arguments, const std::stop_token& stop) const {
-  std::unique_ptr<Workspace> workspace;
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    workspace = std::move(idle_.back());
-    idle_.pop_back();
-  }
-  try {
-    if (!workspace) workspace = std::make_unique<Workspace>(*code_);
-    Results results = Run(*this, *workspace)(arguments, stop);
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(workspace));
-    return results;
-  } catch (const std::bad_alloc&) {
-    fail("out of memory while running the program");
+PreparedPlan::PreparedPlan(compiler::Plan from) : plan(std::move(from)), binder(plan.program) {
+  prepare_host_code(*this, plan.steps);
+}
+
+std::vector<std::string> Executor::run() {
+  run(prepared_.plan.steps);
+  return std::move(warnings_);
+}
+
+void Executor::run(std::span<const Step> steps) {
+  while (!steps.empty()) {
+    if (stop_.stop_requested()) throw Cancelled();
+    const auto* const launch = std::get_if<compiler::Launch>(&steps.front().action);
+    std::size_t count = 1;
+    if (launch != nullptr && !base_of(prepared_.plan.kernels[launch->kernel])) {
+      count = placement_.launch(steps);
+    } else if (!placement_.defers(steps.front())) {
+      run_on_host(steps.front());
+    }
+    for (const Step& step : steps.first(count)) arrays_.release(step.last_uses);
+    steps = steps.subspan(count);
   }
 }
 
-void Executor::release_memory() const {
-  const std::lock_guard lock(mutex_);
-  idle_.clear();
+void Executor::run(const compiler::Block& block, std::span<const ir::ArrayId> results) {
+  arrays_.release(block.unused);
+  run(block.steps);
+  arrays_.hand_over(results, block.yields);
+}
+
+void Executor::run_on_host(const Step& step) {
+  // The steps of a block ask for their own operands, and a kernel may take its in parts.
+  const auto* const as_loop = std::get_if<compiler::Loop>(&step.action);
+  if (blocks_of(step).empty() || (as_loop != nullptr && as_loop->nest)) placement_.make_readable(step.reads);
+  const auto values = [&] { return prepared_.host_code.at(&step).run(arrays_.frame(), {}, registers_); };
+  std::visit(ir::Overloaded{[&](const compiler::Launch& launch) {
+                              const compiler::Kernel& kernel = prepared_.plan.kernels[launch.kernel];
+                              arrays_.hand_over(kernel.results, std::array{compiler::sources_of(kernel)[0]});
+                              placement_.update(launch.kernel);
+                            },
+                            [&](const compiler::Copy& copy) { arrays_.copy(copy.to, copy.from); },
+                            [&](const compiler::Append& append) { arrays_.append(append.onto, append.rows); },
+                            [&](const ir::Let& let) { arrays_.frame().variables[slot(let.variable)] = values()[0]; },
+                            [&](const ir::Check& check) {
+                              if (const std::span<const ir::Bits> all = values(); all[0] == 0)
+                                report(check, all.subspan(1));
+                            },
+                            [&](const compiler::Loop& loop) { run_loop(loop); },
+                            [&](const compiler::Branch& branch) {
+                              run(branch.arms[evaluate(branch.condition) != 0 ? 0 : 1], branch.results);
+                            }},
+             step.action);
+}
+
+void Executor::run_loop(const compiler::Loop& loop) {
+  arrays_.hand_over(loop.carried, loop.initial);
+  for (const ir::ArrayId array : loop.joined) arrays_.start_with_no_rows(array);
+  const std::int64_t count = std::max<std::int64_t>(evaluate(loop.count), 0);
+  Recorder* const recorder = std::exchange(recorder_, nullptr);
+  std::int64_t left = recorder != nullptr ? recorder->enter_loop(loop, count, warnings_) : count;
+
+  for (std::int64_t slice = recorder != nullptr || stop_.stop_possible() ? 1 : left; left > 0;) {
+    if (stop_.stop_requested()) throw Cancelled();
+    const std::int64_t index = count - left;
+    if (loop.nest) {
+      const auto started = std::chrono::steady_clock::now();
+      slice = std::min(slice, left);
+      const bool stops = placement_.nest_code().run_nest(*loop.nest, arrays_.frame(), index, index + slice,
+                                                         std::bind_front(&Executor::report, this));
+      left = stops ? 0 : left - slice;
+      if (std::chrono::steady_clock::now() - started < nest_slice) slice += std::min(slice, left);
+    } else {
+      arrays_.frame().variables[slot(loop.index)] = ir::to_bits(index);
+      run(loop.body, loop.carried);
+      left = evaluate(loop.stop) != 0 ? 0 : left - 1;
+    }
+    if (recorder != nullptr) recorder->advance(left, warnings_);
+  }
+  recorder_ = recorder;
+  arrays_.hand_over(loop.results, loop.carried);
+}
+
+void Executor::report(const ir::Check& check, std::span<const ir::Bits> details) {
+  std::string message = check.message;
+  std::size_t at = 0;
+  for (std::size_t k = 0; k < details.size() && (at = message.find("{}", at)) != std::string::npos; ++k)
+    message.replace(at, 2, ir::format_scalar(prepared_.plan.program.graph[check.details[k]].type, details[k]));
+  if (check.severity == ir::Severity::refusal) throw InputError(message);
+  if (check.severity == ir::Severity::failure) throw RunError(message);
+  if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(std::move(message));
+}
+
+std::int64_t Executor::evaluate(ir::Expr size) const {
+  return ir::evaluate_size(prepared_.plan.program.graph, size, arrays_.frame());
 }
 
 }  // namespace weft::runtime

@@ -1,50 +1,79 @@
-// Running a plan's steps on a device.
+// Running a plan's steps. The Executor does the host's part of every run: loops, branches, checks, the passing on of
+// memory, stopping and checkpoints. A Placement decides where the arrays are and who runs the kernels.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <mutex>
 #include <span>
 #include <stop_token>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "runtime/device.hpp"
-#include "runtime/step_cursor.hpp"
+#include "runtime/array_store.hpp"
+#include "runtime/bind.hpp"
 
 namespace weft::runtime {
 
-class OpenClFallback;
+class Recorder;
 
+/// A plan with what all its runs share.
+struct PreparedPlan {
+  explicit PreparedPlan(compiler::Plan from);
+  PreparedPlan(const PreparedPlan&) = delete;
+  PreparedPlan& operator=(const PreparedPlan&) = delete;
+
+  compiler::Plan plan;
+  Binder binder;
+  std::unordered_map<const compiler::Step*, ir::Interpreter> host_code;  // For each Let and Check.
+};
+
+/// compiled_plan.cpp has the one that runs whole on a device, and chunked_run.cpp the one that runs in ranges.
+class Placement {
+ public:
+  virtual ~Placement() = default;
+
+  /// Brings the arrays into the frame, if they are not there yet.
+  virtual void make_readable(std::span<const ir::ArrayId> arrays) = 0;
+  /// Runs the first step, which is a launch, and may run further launches with it. Gives how many it ran.
+  virtual std::size_t launch(std::span<const compiler::Step> steps) = 0;
+  /// Runs a kernel that updates its result, which is in the frame with its operands.
+  virtual void update(std::size_t kernel) = 0;
+  /// What has the plan's loop nests.
+  virtual const Code& nest_code() const = 0;
+  /// Whether a step is left to a later run, as a check of an input's length is while the input still arrives.
+  virtual bool defers(const compiler::Step& /*step*/) const { return false; }
+};
+
+/// One run.
 class Executor {
  public:
-  /// Compiles a plan that was made for the device's machine. Where the device cannot run a Native kernel, it is refused
-  /// unless OpenCL may be borrowed for it.
-  Executor(compiler::Plan plan, std::shared_ptr<Device> device, bool may_use_opencl = false);
-  ~Executor();
+  /// The frame must be bound. `registers` is scratch memory, which a caller may keep for its next run.
+  Executor(const PreparedPlan& prepared, Placement& placement, ArrayStore& arrays, std::vector<ir::Bits>& registers,
+           const std::stop_token& stop, Recorder* recorder = nullptr)
+      : prepared_(prepared),
+        placement_(placement),
+        arrays_(arrays),
+        registers_(registers),
+        stop_(stop),
+        recorder_(recorder) {}
 
-  /// Threads may call it at once. After a stop, it throws Cancelled in place of the next step.
-  Results run(std::span<const Argument> arguments, const std::stop_token& stop = {}) const;
-  /// Frees the memory that is kept for later runs.
-  void release_memory() const;
-
-  const PreparedPlan& prepared() const { return prepared_; }
-  const compiler::Plan& plan() const { return prepared_.plan; }
-  const Device& device() const { return *device_; }
-  const Code& code() const { return *code_; }
+  /// Gives the warnings. After a stop, it throws Cancelled in place of the next step.
+  std::vector<std::string> run();
 
  private:
-  struct Workspace;
-  class Run;
+  void run(std::span<const compiler::Step> steps);
+  void run(const compiler::Block& block, std::span<const ir::ArrayId> results);
+  void run_on_host(const compiler::Step& step);
+  void run_loop(const compiler::Loop& loop);
+  void report(const ir::Check& check, std::span<const ir::Bits> details);
+  std::int64_t evaluate(ir::Expr size) const;
 
-  void prepare_fallbacks(bool may_use_opencl);
-
-  std::shared_ptr<Device> device_;
-  PreparedPlan prepared_;
-  std::map<std::size_t, std::unique_ptr<OpenClFallback>> fallbacks_;  // By kernel.
-  std::unique_ptr<Code> code_;
-
-  mutable std::mutex mutex_;
-  mutable std::vector<std::unique_ptr<Workspace>> idle_;
+  const PreparedPlan& prepared_;
+  Placement& placement_;
+  ArrayStore& arrays_;
+  std::vector<ir::Bits>& registers_;
+  const std::stop_token& stop_;
+  Recorder* recorder_;  // Null inside a loop, since only the outermost are recorded.
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace weft::runtime

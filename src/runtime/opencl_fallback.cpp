@@ -36,7 +36,7 @@ OpenClFallback::OpenClFallback(const ir::Program& program, const compiler::Kerne
                                const std::shared_ptr<Device>& device)
     : program_(program),
       kernel_(kernel),
-      executor_(compiler::make_plan(alone(program, kernel), device->machine()), device) {}
+      compiled_(compiler::make_plan(alone(program, kernel), device->machine()), device) {}
 
 void OpenClFallback::launch(const ir::Frame& frame) const {
   std::vector<Argument> arguments{{"length", frame[kernel_.results[0]].extents[0]}};
@@ -51,7 +51,7 @@ void OpenClFallback::launch(const ir::Frame& frame) const {
   pass("output", kernel_.results);
   for (std::size_t k = 0; const ir::Expr number : ir::expressions_of(std::get<ir::Native>(kernel_.collective)))
     arguments.emplace_back(name_for("number", k++), ir::evaluate_size(program_.graph, number, frame));
-  executor_.run(arguments);
+  compiled_.run(arguments);
 }
 
 }  // namespace weft::runtime

@@ -1,7 +1,7 @@
 // A Native kernel on an OpenCL device, in a plan that is otherwise run in host memory.
 #pragma once
 
-#include "runtime/executor.hpp"
+#include "runtime/compiled_plan.hpp"
 
 namespace weft::runtime {
 
@@ -14,7 +14,7 @@ class OpenClFallback {
  private:
   const ir::Program& program_;
   const compiler::Kernel& kernel_;
-  Executor executor_;
+  CompiledPlan compiled_;
 };
 
 }  // namespace weft::runtime

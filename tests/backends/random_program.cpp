@@ -9,8 +9,15 @@
 namespace weft::testing {
 namespace {
 
-// The order of a reduction decides which zero it gives.
+// A selection by rank may give either zero.
 Array without_negative_zero(const Array& x) { return is_float(x.dtype()) ? x + 0 : x; }
+
+// Finite, and with all their digits in use, so that neither NaN nor a wider total hides the order of a sum.
+Array summable(const Array& x) { return is_float(x.dtype()) ? where(isfinite(x), x, 1) / 7 : x; }
+Array as_real_terms(const Array& x) { return summable(cast(x, DType::float64)); }
+
+// A scatter adds floats in the device's own order, so it gets small whole numbers.
+Array scatterable(const Array& x) { return is_float(x.dtype()) ? cast(cast(x, DType::int8), x.dtype()) : x; }
 
 int long_axes_of(const Array& x) {
   return static_cast<int>(std::ranges::count_if(x.shape(), [](const Extent& extent) { return !extent.known(); }));
@@ -53,14 +60,7 @@ void compare_with_reference(unsigned seed, const Device& device, const Sizes& si
                compile(Program::load(random.program().save()), device), sizes, compared);
 }
 
-RandomProgram::RandomProgram(unsigned seed, Terms terms)
-    : seed_(seed), random_(seed), terms_(terms), program_(generate()) {}
-
-// Real terms are finite, and float64 with all its digits in use, so that neither NaN nor a wider total hides the order.
-Array RandomProgram::summable(const Array& x) const {
-  if (terms_ == Terms::real) return cast(where(isfinite(x), x, 1), DType::float64) / 7;
-  return is_float(x.dtype()) ? cast(cast(x, DType::int8), x.dtype()) : x;
-}
+RandomProgram::RandomProgram(unsigned seed) : seed_(seed), random_(seed), program_(generate()) {}
 
 std::vector<Argument> RandomProgram::arguments(std::int64_t n, std::int64_t m, double special_rate) {
   std::vector<Argument> arguments;
@@ -113,13 +113,14 @@ Program RandomProgram::generate() {
     }
   }
   std::vector<std::pair<std::string, Array>> outputs{{"last", pool_.back()}, {"other", recent()}};
-  if (const Array x = pool_.back(); terms_ == Terms::real && x.rank() > 0)
-    outputs.emplace_back("total", sum(summable(x), below(3) == 0 ? Axes() : Axes(below(x.rank()))));
+  if (const Array x = pool_.back(); x.rank() > 0)
+    outputs.emplace_back("total", sum(as_real_terms(x), below(3) == 0 ? Axes() : Axes(below(x.rank()))));
   return {inputs_, outputs};
 }
 
 Array RandomProgram::step(const Array& x) {
-  const int kind = x.rank() == 0 ? below(7) : below(23);
+  const int kind = x.rank() == 0 ? below(7) : below(26);
+  if (kind >= 23) return statements({x, below(2) == 0 ? x : cast(unary(x), x.dtype())}, between(0, 3), 0)[below(2)];
   if (kind < 2) return unary(x);
   if (kind < 7) return binary(x, partner_for(x));
   const int axis = below(x.rank());
@@ -132,14 +133,14 @@ Array RandomProgram::step(const Array& x) {
 Array RandomProgram::collective(const Array& x, int axis) {
   const int radius = below(4) == 0 ? 40 : below(4);
   switch (below(13)) {
-    case 0: return cumulative_sum(summable(x), axis);
-    case 1: return without_negative_zero(below(2) == 0 ? cumulative_min(x, axis) : cumulative_max(x, axis));
-    case 2: return without_negative_zero(sliding_max(x, radius, axis, any_edge()));
-    case 3: return sliding_mean(cast(x, DType::int8), radius, axis, any_edge());
+    case 0: return cumulative_sum(below(2) == 0 ? summable(x) : as_real_terms(x), axis);
+    case 1: return below(2) == 0 ? cumulative_min(x, axis) : cumulative_max(x, axis);
+    case 2: return sliding_max(x, radius, axis, any_edge());
+    case 3: return sliding_mean(summable(x), radius, axis, any_edge());
     case 4: return sort(x, axis);
     case 5: return argsort(x, axis);
     case 6: return compact(x, cast(iota(x.extent(0)) % 3 * sum(x > 0), DType::boolean));
-    case 7: return scatter_add(zeros({100}, sum(summable(x)).dtype()), cast(x, DType::int8) % 100, summable(x));
+    case 7: return scatter_add(zeros({100}, sum(x).dtype()), cast(x, DType::int8) % 100, scatterable(x));
     case 8: return exp(cast(x, DType::float32)) + log(abs(random_normal(x.shape(), below(9))));
     case 9: return sin(cast(x, DType::float32)) * cos(cast(x, DType::float32) * 1e4);
     case 10: {
@@ -231,8 +232,8 @@ Array RandomProgram::reduction(const Array& x, int axis) {
   const Axes axes = below(4) == 0 ? Axes() : Axes(axis);
   Array reduced = x;
   switch (below(8)) {
-    case 0: reduced = without_negative_zero(min(x, axes)); break;
-    case 1: reduced = without_negative_zero(max(x, axes)); break;
+    case 0: reduced = min(x, axes); break;
+    case 1: reduced = max(x, axes); break;
     case 2: reduced = argmin(x, axis); break;
     case 3: reduced = argmax(x, axes.list().empty() ? std::nullopt : std::optional(axis)); break;
     case 4: reduced = without_negative_zero(median(x, axis)); break;
@@ -253,6 +254,65 @@ Array RandomProgram::looped(const Array& x) {
                        cast(carried[0], carried[1].dtype())};
   };
   return while_loop({x, unary(x)}, goes_on, step, limit)[below(2)];
+}
+
+// The two arrays have one shape and type. They may be the same array, change places, or be read after an update.
+std::vector<Array> RandomProgram::statements(std::vector<Array> arrays, const Extent& index, int depth) {
+  for (int count = between(1, 3); count > 0; --count) {
+    const std::vector<Array> before = arrays;
+    const Array& x = before[0];
+    switch (below(depth < 2 ? 8 : 5)) {
+      case 0: arrays = {before[1], below(3) == 0 ? before[1] : x}; break;
+      case 1: arrays = {assigned(x, before[1], index), below(2) == 0 ? x : assigned(before[1], x, index + 1)}; break;
+      case 5: {
+        const Array first = take(flatten(x), index, 0, Edge::zero);
+        const Array condition = below(2) == 0 ? first > 0 : Array(index) % 2 == 0;
+        const bool has_else = below(2) == 0;
+        arrays = branch_many(
+            condition, [&] { return statements(before, index, depth + 1); },
+            [&] { return has_else ? statements(before, index, depth + 1) : before; });
+        break;
+      }
+      case 6:
+      case 7: {
+        const Extent end = below(2) == 0 ? minimum(x.extent(0), 4) : below(2) == 0 ? index : between(0, 3);
+        arrays = for_loop_many(below(2), end, before, [&](const Extent& i, const std::vector<Array>& carried) {
+          return statements(carried, i, depth + 1);
+        });
+        break;
+      }
+      default: arrays[0] = assigned(x, before[below(2)], index);
+    }
+  }
+  return arrays;
+}
+
+// x with an element, part of a row, a block or scattered elements replaced by what is computed from `other`.
+Array RandomProgram::assigned(const Array& x, const Array& other, const Extent& index) {
+  const auto within = [&](const Extent& position, int axis) {
+    return Extent(Array(position) % maximum(x.extent(axis), 1));
+  };
+  const auto changed = [&](const Array& values) { return cast(binary(values, index), x.dtype()); };
+  const auto write = [&] {
+    std::vector<Extent> start;
+    Array row = other;
+    for (int axis = 0; axis < x.rank(); ++axis) start.push_back(within(index + below(3), axis));
+    for (int axis = 0; axis + 1 < x.rank(); ++axis) row = take(row, within(index + below(2), axis));
+    std::vector<std::int64_t> steps(x.rank(), 1);
+    switch (below(7)) {
+      case 0: return update(x, start, changed(take(row, within(index * 3, -1))));
+      case 1: return update(x, start, cast(sum(as_real_terms(slice(row, 0, start.back(), {}))), x.dtype()));
+      case 2: return update(x, start, cast(below(2) == 0 ? argmax(row) : min(row), x.dtype()));
+      case 3: return update(x, start, changed(slice(row + shift(row, 1, 0, any_edge()), 0, start.back(), {})));
+      case 4: steps.back() = -2; return update(x, start, changed(slice(row, 0, start.back(), {}, -2)), steps);
+      case 5: return update(x, std::vector<Extent>(x.rank(), 0), changed(slice(other, below(x.rank()), 1, {})));
+      default: {
+        const Array rows = (iota(5) * between(0, 3) + index) % x.extent(0);
+        return update_at(x, {rows}, changed(take(other, iota(5) % x.extent(0))));
+      }
+    }
+  };
+  return branch(Array(x.size()) > 0, write, [&] { return x; });
 }
 
 Array RandomProgram::folded(const Array& x) {

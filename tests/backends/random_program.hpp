@@ -7,16 +7,10 @@
 
 namespace weft::testing {
 
-/// What float sums add up.
-enum class Terms : std::uint8_t {
-  exact,  // Small whole numbers, whose sum is the same in any order, and so on any device.
-  real,   // Any values. The bits then show the order, which must be the same in all runs on one device.
-};
-
 /// Its inputs have shapes made of the extents "n" and "m" and of short constants.
 class RandomProgram {
  public:
-  explicit RandomProgram(unsigned seed, Terms terms = Terms::exact);
+  explicit RandomProgram(unsigned seed);
 
   unsigned seed() const { return seed_; }
   const Program& program() const { return program_; }
@@ -28,7 +22,6 @@ class RandomProgram {
   DType any_type();
   Edge any_edge() { return static_cast<Edge>(below(4)); }
   Array recent();
-  Array summable(const Array& x) const;
   Array partner_for(const Array& x);
 
   Program generate();
@@ -41,10 +34,11 @@ class RandomProgram {
   Array collective(const Array& x, int axis);
   Array folded(const Array& x);
   Array looped(const Array& x);
+  std::vector<Array> statements(std::vector<Array> arrays, const Extent& index, int depth);
+  Array assigned(const Array& x, const Array& other, const Extent& index);
 
   unsigned seed_;
   std::mt19937 random_;
-  Terms terms_;
   std::vector<Array> inputs_;
   std::vector<std::vector<int>> input_axes_;  // Each is a constant extent, or -1 for n, or -2 for m.
   std::vector<Array> pool_;

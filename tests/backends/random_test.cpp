@@ -34,7 +34,7 @@ TEST_P(RandomProgramsOnThreads, SumInOneOrder) {
   const Device alone = open(1);
   int compared = 0;
   for (int k = 0; k < count && !HasFatalFailure(); ++k) {
-    RandomProgram random(GetParam().vector_bits * 1000 + k, Terms::real);
+    RandomProgram random(GetParam().vector_bits * 1000 + k);
     compare_runs(random, compile(random.program(), alone), compile(random.program(), device()),
                  {{700, 1500}, {3, 300'000}}, compared);
   }

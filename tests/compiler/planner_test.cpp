@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 
 #include "compiler/explain.hpp"
-#include "compiler/lifetimes.hpp"
 #include "compiler/measure.hpp"
 #include "frontends/array/lower.hpp"
 #include "weft/weft.hpp"
@@ -116,11 +115,74 @@ TEST_F(Planning, ALoopReleasesItsOwnArraysEachTimeAndOthersAfterIt) {
   const Array sorted = sort(x);
   const auto step = [&](const std::vector<Array>& carried) { return std::vector{carried[0] + sorted}; };
   const Plan looped = plan(iterate(9, {x}, step, [](const auto&, const auto& after) { return sum(after[0]) > 5; }));
-  const auto again = std::ranges::find(looped.steps, -1, loop_depth_change);
+  const Step& last = looped.steps.back();
   const auto total = std::ranges::find_if(
       looped.kernels, [](const Kernel& kernel) { return std::holds_alternative<ir::Reduce>(kernel.collective); });
-  EXPECT_EQ(again->last_uses, total->results);
-  EXPECT_THAT(again[1].last_uses, ::testing::Contains(looped.kernels[0].results[0]));
+  EXPECT_EQ(std::get<Loop>(last.action).body.steps.back().last_uses, total->results);
+  EXPECT_EQ(last.last_uses, looped.kernels[0].results);
+}
+
+// Of the steps at any depth.
+template <class Action>
+int count(const std::vector<Step>& steps) {
+  int found = 0;
+  for (const Step& step : steps) {
+    found += std::holds_alternative<Action>(step.action) ? 1 : 0;
+    for (const Block& block : blocks_of(step)) found += count<Action>(block.steps);
+  }
+  return found;
+}
+
+class Updates : public ::testing::Test {
+ protected:
+  Plan plan(const std::vector<Array>& results) const {
+    std::vector<lazy::NamedArray> outputs;
+    for (const Array& result : results) outputs.emplace_back("y" + std::to_string(outputs.size()), result);
+    return make_plan(lazy::lower({&a, 1}, outputs), {.runs_nests = true});
+  }
+
+  Array a = input("a", DType::float64, {"n", "n"});
+  Extent n = "n";
+};
+
+TEST_F(Updates, OnlyAnInputOrAnArrayThatIsStillNeededIsCopied) {
+  EXPECT_EQ(count<Copy>(plan({update(update(a, {0, 0}, 1), {1, 1}, 2)}).steps), 1);
+  EXPECT_EQ(count<Copy>(plan({update(update(a + 1, {0, 0}, 1), {1, 1}, 2)}).steps), 0);
+  const Array first = update(a + 1, {0, 0}, 1);
+  EXPECT_EQ(count<Copy>(plan({first, update(first, {1, 1}, 2)}).steps), 1);
+}
+
+TEST_F(Updates, WhatReadsTheOldArrayComesFirst) {
+  const Array old = sort(a);
+  const Array swapped = update(update(old, {0, 0}, take(old, 1)), {1, 0}, take(old, 0));
+  EXPECT_EQ(count<Copy>(plan({swapped, sum(old)}).steps), 0);
+}
+
+TEST_F(Updates, ASweepIsOneNestWithNoCopyAndNoCheck) {
+  const Plan sweep = plan({for_loop(1, n - 1, a, [&](const Extent& i, const Array& outer) {
+    return for_loop(1, n - 1, outer, [&](const Extent& j, const Array& u) {
+      return branch(
+          gather(u, {i, j}) > 0, [&] { return update(u, {i, j}, gather(u, {i - 1, j}) + gather(u, {i, j + 1})); },
+          [&] { return u; });
+    });
+  })});
+  ASSERT_EQ(sweep.nests.size(), 1);
+  EXPECT_EQ(count<ir::Check>(sweep.steps), 0) << print(sweep);
+  EXPECT_EQ(count<Copy>(sweep.steps), 2) << "of the input, in each arm of the test for an empty loop\n" << print(sweep);
+}
+
+TEST_F(Updates, ACheckThatCanFailStays) {
+  const auto step = [&](const Extent& i, const Array& u) { return update(u, {i, i}, gather(u, {i, i + 1})); };
+  EXPECT_EQ(count<ir::Check>(plan({for_loop(0, n, a, step)}).steps), 1);
+}
+
+TEST_F(Updates, ALoopAroundLargeKernelsIsNotANest) {
+  const auto whole = [&](const Extent& i, const Array& u) { return update(u * 2, {i, i}, 0); };
+  EXPECT_TRUE(plan({for_loop(0, n, a, whole)}).nests.empty());
+  const auto field = [&](const Extent& i, const Array& u) { return update(u * 2, {i}, 0); };
+  EXPECT_TRUE(plan({for_loop(0, n, sort(take(a, 0)), field)}).nests.empty());
+  const auto row = [&](const Extent& i, const Array& u) { return update(u, {i, 0}, take(u, i - 1) * 2); };
+  EXPECT_EQ(plan({for_loop(1, n, a, row)}).nests.size(), 1);
 }
 
 TEST(Planner, KeepsTheStagesOfAHugeStackSmall) {

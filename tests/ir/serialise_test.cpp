@@ -89,8 +89,8 @@ TEST(SavedPrograms, FaultsAreNamed) {
   EXPECT_REFUSED(Program::load("{}"), "not a saved Weft program");
   EXPECT_REFUSED(Program::load(saved.substr(0, 100)), "parse error");
   EXPECT_REFUSED(Program::load(std::string(1000, '[')), "nested more than 16 deep");
-  EXPECT_REFUSED(Program::load(replaced(saved, "\"version\":1", "\"version\":7")),
-                 "format version 7, and this Weft reads version 1");
+  EXPECT_REFUSED(Program::load(replaced(saved, "\"version\":2", "\"version\":7")),
+                 "format version 7, and this Weft reads versions 1 to 2");
   EXPECT_REFUSED(Program::load(replaced(saved, "\"fma\"", "\"fmb\"")), "there is no operation 'fmb'");
   EXPECT_REFUSED(Program::load(replaced(saved, "\"fma\"", "\"add\"")), "add takes 2 operands");
 }

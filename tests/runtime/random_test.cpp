@@ -60,17 +60,25 @@ std::variant<Results, std::string> outcome(const std::function<Results()>& run) 
 
 // Counts the runs that end well.
 void compare(unsigned seed, const Device& device, int& compared) {
-  RandomProgram generated(seed, Terms::real);
+  RandomProgram generated(seed);
   const Program& program = generated.program();
   const Executable whole = compile(program, device);
+  const Device other = device.name() == "cuda" ? Device("cpu") : device;
   const auto policy = [seed](const Demand& demand) {
     const std::uint64_t draw = std::mt19937_64(seed + demand.left)();
     return static_cast<std::int64_t>(1 + draw % (draw >> 60 < 4 ? 2 : 1 + demand.total / 3));
   };
-  const Job job(program, {.devices = std::vector(1 + seed % 2, device), .policy = policy});
+  const Job job(program,
+                {.devices = seed % 2 == 0 ? std::vector{device} : std::vector{device, other}, .policy = policy});
   std::mt19937 random(seed);
-  for (const auto& [n, m] :
-       std::vector<std::pair<int, int>>{{0, 5}, {3, 0}, {1, 1}, {2, 3}, {5, 16}, {70, 33}, {41, 300}}) {
+  for (const auto& [n, m] : std::vector<std::pair<int, int>>{{0, 5},
+                                                             {3, 0},
+                                                             {1, 1},
+                                                             {2, 3},
+                                                             {5, 16},
+                                                             {70, 33},
+                                                             {41, 300},
+                                                             seed % 4 < 2 ? std::pair{3, 5000} : std::pair{1100, 5}}) {
     const std::vector<Argument> inputs = generated.arguments(n, m, n * m < 100 ? 0.2 : 0.002);
     const auto way = static_cast<Way>(random() % 3);
     SCOPED_TRACE(fmt::format("seed {}, n = {}, m = {}, way {}", seed, n, m, static_cast<int>(way)));
@@ -92,7 +100,7 @@ TEST_P(RandomProgramsInChunks, GiveTheSameBits) {
   int compared = 0;
   for (int k = 0; k < count && !HasFatalFailure(); ++k)
     compare(GetParam().name.size() * 100'000 + k, device(), compared);
-  EXPECT_GT(compared, 5 * count) << "too many runs ended in an error";
+  EXPECT_GT(compared, 6 * count) << "too many runs ended in an error";
 }
 
 }  // namespace

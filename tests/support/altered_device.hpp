@@ -40,6 +40,10 @@ class AlteredDevice final : public runtime::Device {
 
     std::size_t compiled() const override { return real_->compiled(); }
     std::optional<std::string> listing(std::string_view form) const override { return real_->listing(form); }
+    bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
+                  const runtime::CheckReporter& report) const override {
+      return real_->run_nest(nest, frame, begin, end, report);
+    }
     void launch(std::size_t kernel, const ir::Frame& frame) const override {
       real_->open_queue()->launch(kernel, frame);
       alteration_.after_launch(frame[plan_.kernels[kernel].results[0]].extents[0]);

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "backends/cpu/codegen/jit.hpp"
+#include "backends/cpu/run/compiled_nest.hpp"
 #include "backends/cpu/run/launch.hpp"
 #include "base/fork.hpp"
 #include "base/kernel_cache.hpp"
@@ -18,10 +19,10 @@ namespace {
 
 constexpr double always_parallel = std::numeric_limits<double>::infinity();
 
-// A stage on its way to machine code.
+// A function on its way to machine code: a stage of a kernel or, with no stage, a nest.
 struct Unit {
-  std::size_t kernel;
-  std::size_t stage;
+  std::size_t number;
+  std::optional<std::size_t> stage;
   std::unique_ptr<Translation> translation;
   std::string object_code;
   bool was_cached = true;
@@ -32,11 +33,15 @@ class Code final : public runtime::HostCode {
   Code(const compiler::Plan& plan, const Target& target, const KernelCache& cache, Workers& workers)
       : plan_(plan), target_(target), workers_(workers) {
     for (const compiler::Kernel& kernel : plan.kernels) kernels_.emplace_back(plan.program, kernel, target.vector_bits);
+    for (const compiler::LoopNest& nest : plan.nests) nests_.push_back({nest});
     std::vector<Unit> units = list_units();
     workers.for_each(std::ssize(units), always_parallel, [&](std::int64_t k) {
-      const FlatStage flat = flat_stage_of(units[k]);
-      kernels_[units[k].kernel].stages[units[k].stage].signature = flat.signature;
-      units[k].translation = std::make_unique<Translation>(flat, target);
+      Unit& unit = units[k];
+      if (unit.stage) {
+        unit.translation = translate(unit, kernels_[unit.number].stages[*unit.stage].signature);
+      } else {
+        unit.translation = translate(unit, nests_[unit.number].signature);
+      }
     });
 
     // Stages that differ only in their arrays are one function.
@@ -48,10 +53,12 @@ class Code final : public runtime::HostCode {
     workers.for_each(std::ssize(distinct), always_parallel, [&](std::int64_t k) { build(*distinct[k], cache); });
     for (const Unit* unit : distinct) linked_.add(unit->object_code);
 
-    std::set<std::size_t> compiled;
+    std::set<std::pair<std::size_t, bool>> compiled;
     for (const Unit& unit : units) {
-      kernels_[unit.kernel].stages[unit.stage].function = linked_.find(unit.translation->key());
-      if (!first_with_key.at(unit.translation->key())->was_cached) compiled.insert(unit.kernel);
+      (unit.stage ? kernels_[unit.number].stages[*unit.stage].function : nests_[unit.number].function) =
+          linked_.find(unit.translation->key());
+      if (!first_with_key.at(unit.translation->key())->was_cached)
+        compiled.emplace(unit.number, unit.stage.has_value());
     }
     compiled_ = compiled.size();
     if (compiled_ > 0) cache.trim();
@@ -61,6 +68,11 @@ class Code final : public runtime::HostCode {
     cpu::launch(kernels_[kernel], frame, workers_);
   }
 
+  bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
+                const runtime::CheckReporter& report) const override {
+    return nests_[nest].run(frame, begin, end, report);
+  }
+
   std::size_t compiled() const override { return compiled_; }
 
   std::optional<std::string> listing(std::string_view form) const override {
@@ -68,9 +80,14 @@ class Code final : public runtime::HostCode {
     const auto delay = delay_forks();
     std::string text;
     for (const Unit& unit : list_units()) {
-      Translation translation(flat_stage_of(unit), target_);
-      text += fmt::format("{} kernel {}, stage {}\n{}\n", form == "llvm" ? ';' : '#', unit.kernel, unit.stage,
-                          form == "llvm" ? translation.llvm_text() : translation.assembly());
+      Signature of_stage;
+      NestSignature of_nest;
+      const std::unique_ptr<Translation> translation =
+          unit.stage ? translate(unit, of_stage) : translate(unit, of_nest);
+      text += fmt::format("{} {}\n{}\n", form == "llvm" ? ';' : '#',
+                          unit.stage ? fmt::format("kernel {}, stage {}", unit.number, *unit.stage)
+                                     : fmt::format("native loop {}", unit.number),
+                          form == "llvm" ? translation->llvm_text() : translation->assembly());
     }
     return text;
   }
@@ -79,14 +96,22 @@ class Code final : public runtime::HostCode {
   std::vector<Unit> list_units() const {
     std::vector<Unit> units;
     for (std::size_t kernel = 0; kernel < plan_.kernels.size(); ++kernel) {
+      if (plan_.kernels[kernel].is_in_nest) continue;
       for (std::size_t stage = 0; stage < plan_.kernels[kernel].stages.size(); ++stage)
         units.push_back({kernel, stage});
     }
+    for (std::size_t nest = 0; nest < plan_.nests.size(); ++nest) units.push_back({nest});
     return units;
   }
 
-  FlatStage flat_stage_of(const Unit& unit) const {
-    return flatten_stage(plan_.program, plan_.kernels[unit.kernel], unit.stage, target_);
+  std::unique_ptr<Translation> translate(const Unit& unit, Signature& signature) const {
+    const FlatStage flat = flatten_stage(plan_.program, plan_.kernels[unit.number], unit.stage.value_or(0), target_);
+    signature = flat.signature;
+    return std::make_unique<Translation>(flat, target_);
+  }
+
+  std::unique_ptr<Translation> translate(const Unit& unit, NestSignature& signature) const {
+    return std::make_unique<Translation>(plan_.program, plan_.nests[unit.number], target_, signature);
   }
 
   static void build(Unit& unit, const KernelCache& cache) {
@@ -100,6 +125,7 @@ class Code final : public runtime::HostCode {
   const Target& target_;
   Workers& workers_;
   std::vector<CompiledKernel> kernels_;
+  std::vector<CompiledNest> nests_;
   LinkedCode linked_;
   std::size_t compiled_ = 0;
 };
@@ -114,7 +140,7 @@ class Device final : public runtime::Device {
                        workers_.threads() == 1 ? "" : "s");
   }
 
-  compiler::Machine machine() const override { return {}; }
+  compiler::Machine machine() const override { return {.runs_nests = true}; }
 
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
     const auto delay = delay_forks();  // LLVM's locks.

@@ -1,1 +1,1 @@
-weft_device(reference SOURCES reference.cpp USES runtime)
+weft_device(reference SOURCES reductions.cpp reference.cpp USES runtime)

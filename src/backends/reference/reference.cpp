@@ -7,9 +7,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "backends/reference/reductions.hpp"
 #include "base/errors.hpp"
 #include "base/memory.hpp"
-#include "ir/reduction.hpp"
 #include "runtime/device.hpp"
 
 namespace weft::reference {
@@ -21,37 +21,6 @@ using ir::Op;
 std::int64_t product(const ir::Point& extents, std::size_t first, std::size_t end) {
   return element_count(DType::uint8, std::span(extents).subspan(first, end - first));
 }
-
-bool is_nan(DType type, Bits value) { return ir::evaluate(Op::ne, type, value, value) != 0; }
-
-// A reduction of one row, in order, with floats in extended precision.
-class Accumulator {
- public:
-  Accumulator(ir::Reduction kind, DType type) : kind_(kind), type_(type), value_(ir::identity_of(kind, type)) {}
-
-  void add(Bits element) {
-    const Bits joined = ir::evaluate(ir::operation_of(kind_), type_, value_, element);
-    if (!is_nan(type_, value_) && ir::evaluate(Op::ne, type_, joined, value_) != 0) position_ = count_;
-    value_ = joined;
-    const auto wide = ir::from_bits<double>(ir::convert(element, type_, DType::float64));
-    total_ = kind_ == ir::Reduction::sum ? total_ + wide : total_ * wide;
-    ++count_;
-  }
-
-  Bits result() const {
-    if (ir::gives_position(kind_)) return ir::to_bits(position_);
-    if (!is_float(type_) || kind_ > ir::Reduction::product) return value_;
-    return ir::convert(ir::to_bits(static_cast<double>(total_)), DType::float64, type_);
-  }
-
- private:
-  ir::Reduction kind_;
-  DType type_;
-  Bits value_;
-  long double total_ = kind_ == ir::Reduction::sum ? 0 : 1;
-  std::int64_t position_ = 0;
-  std::int64_t count_ = 0;
-};
 
 using Complex = std::complex<long double>;
 
@@ -86,11 +55,14 @@ class KernelRunner {
     const ir::Point extents = ir::evaluate_shape(program_.graph, shape, frame_);
     const std::int64_t length = product(extents, reduce.first_axis, reduce.end_axis);
     const std::int64_t inner = product(extents, reduce.end_axis, shape.size());
-    std::vector<Accumulator> rows(product(extents, 0, reduce.first_axis) * inner, {reduce.kind, type});
+    std::vector<std::vector<Bits>> rows(product(extents, 0, reduce.first_axis) * inner);
     for_each_element([&](std::int64_t flat, std::span<const Bits> values) {
-      rows[flat / inner / length * inner + flat % inner].add(values[0]);
+      rows[flat / inner / length * inner + flat % inner].push_back(values[0]);
     });
-    for (std::int64_t k = 0; k < std::ssize(rows); ++k) write(0, k, rows[k].result());
+    const ir::Leaves leaves = ir::leaves_of(program_, reduce, extents);
+    const auto outer = std::span(extents).subspan(reduce.first_axis, leaves.axis - reduce.first_axis);
+    for (std::int64_t k = 0; const std::vector<Bits>& row : rows)
+      write(0, k++, reduce_row(reduce.kind, type, row, outer, leaves));
   }
 
   void operator()(const ir::NthElement& nth) const {
@@ -119,13 +91,14 @@ class KernelRunner {
     for (std::int64_t line = 0; line < product(extents, 0, scan.axis) * inner; ++line) {
       for (std::int64_t first = 0; first < length; first += segment) {
         const std::int64_t count = std::min(segment, length - first);
-        Accumulator total(scan.kind, program_[scan.source].type);
-        for (std::int64_t k = 0; k < count; ++k) {
-          const std::int64_t flat =
-              (line / inner * length + first + (scan.backwards ? count - 1 - k : k)) * inner + line % inner;
-          total.add(read(scan.source, flat));
-          write(0, flat, total.result());
-        }
+        const auto flat = [&](std::int64_t k) {
+          return (line / inner * length + first + (scan.backwards ? count - 1 - k : k)) * inner + line % inner;
+        };
+        std::vector<Bits> row(count);
+        for (std::int64_t k = 0; k < count; ++k) row[k] = read(scan.source, flat(k));
+        scan_row(scan.kind, program_[scan.source].type, row,
+                 ir::is_innermost(program_.graph, program_[scan.source].shape, scan.axis + 1));
+        for (std::int64_t k = 0; k < count; ++k) write(0, flat(k), row[k]);
       }
     }
   }
@@ -154,6 +127,30 @@ class KernelRunner {
       if (const Bits bin = read(scatter.positions, k); bin < bins.size()) bins[bin].add(read(scatter.values, k));
     }
     for (std::int64_t k = 0; k < std::ssize(bins); ++k) write(0, k, bins[k].result());
+  }
+
+  void operator()(const ir::Update& update) const {
+    const ir::Point& extents = frame_[update.values].extents;
+    const std::size_t rank = update.start.size();
+    for (std::int64_t k = 0; k < product(extents, 0, rank); ++k) {
+      std::int64_t flat = 0;
+      for (std::size_t axis = 0; axis < rank; ++axis) {
+        const std::int64_t extent = frame_[kernel_.results[0]].extents.at(axis);
+        const std::int64_t at = ir::evaluate_size(program_.graph, update.start[axis], frame_) +
+                                update.step[axis] * (k / product(extents, axis + 1, rank) % extents.at(axis));
+        if (at < 0 || at >= extent) refuse("the program writes position {} of an axis of extent {}", at, extent);
+        flat = flat * extent + at;
+      }
+      write(0, flat, read(update.values, k));
+    }
+  }
+
+  void operator()(const ir::UpdateAt& update) const {
+    const std::int64_t count = product(frame_[kernel_.results[0]].extents, 0, program_[update.base].shape.size());
+    for (std::int64_t k = 0; k < frame_[update.values].extents[0]; ++k) {
+      const auto at = ir::from_bits<std::int64_t>(read(update.positions, k));
+      if (at >= 0 && at < count) write(0, at, read(update.values, k));
+    }
   }
 
   void operator()(const ir::Compact& compact) const {

@@ -77,14 +77,25 @@ Array gather_from(std::string_view operation, const Array& x, const std::vector<
       {lazy::Formula{element, elementwise}, x.dtype(), std::move(shape), std::move(operands), {}, rules.checks()});
 }
 
+// The values in the base's type, which must be the one in which the two would meet.
+Array for_base(std::string_view operation, const Array& values, const Array& base, bool is_allowed = true) {
+  if (!is_allowed || lazy::common_type(std::array{base, values}) != base.dtype())
+    refuse("{}: {} cannot be put into {}; cast one of them", operation, name_of(values.dtype()), name_of(base.dtype()));
+  return lazy::convert(values, base.dtype());
+}
+
+// That `count` positions, from `start` on in steps of `step`, lie on an axis. Nothing here can overflow.
+Array window_fits(const Array& start, const Array& count, std::int64_t step, const Array& extent) {
+  const Array room = step > 0 ? extent - 1 - start : start;
+  return start >= 0 && start < extent && count - 1 <= floor_divide(room, std::abs(step));
+}
+
 Array scatter(std::string_view operation, ir::Reduction kind, const Array& base, const Array& indices,
               const Array& values) {
   if (base.rank() != 1)
     refuse("{}: the base must be a vector, not of shape {}", operation, lazy::describe(base.shape()));
-  const bool keeps_type = lazy::common_type(std::array{base, values}) == base.dtype();
-  if (!keeps_type || (kind == ir::Reduction::sum && base.dtype() == DType::boolean)) {
-    refuse("{}: {} cannot be put into {}; cast one of them", operation, name_of(values.dtype()), name_of(base.dtype()));
-  }
+  const Array converted =
+      for_base(operation, values, base, kind != ir::Reduction::sum || base.dtype() != DType::boolean);
   lazy::ShapeRules rules(operation);
   const Shape shape = rules.broadcast(indices.shape(), values.shape());
   const Shape flat{lazy::product_of(shape)};
@@ -93,12 +104,8 @@ Array scatter(std::string_view operation, ir::Reduction kind, const Array& base,
   const lazy::Collective scattering{
       [kind](auto arrays, auto) { return ir::Scatter{kind, arrays[0], arrays[1], arrays[2]}; }};
   const auto make = kind == ir::Reduction::sum ? lazy::make_by_parts : lazy::make;
-  return make(operation, {scattering,
-                          base.dtype(),
-                          base.shape(),
-                          {base, positions, spread(lazy::convert(values, base.dtype()))},
-                          {},
-                          rules.checks()});
+  return make(operation,
+              {scattering, base.dtype(), base.shape(), {base, positions, spread(converted)}, {}, rules.checks()});
 }
 
 }  // namespace
@@ -111,6 +118,58 @@ Array scatter_min(const Array& base, const Array& indices, const Array& values) 
 }
 Array scatter_max(const Array& base, const Array& indices, const Array& values) {
   return scatter("scatter_max", ir::Reduction::max, base, indices, values);
+}
+
+Array update(const Array& x, const std::vector<Extent>& start, const Array& values,
+             const std::vector<std::int64_t>& steps) {
+  constexpr std::string_view operation = "update";
+  const std::size_t rank = x.shape().size();
+  if (start.size() != rank || values.shape().size() > rank || (!steps.empty() && steps.size() != rank)) {
+    refuse("{}: an array of shape {} takes {} starts and steps, and values of at most as many axes", operation,
+           lazy::describe(x.shape()), rank);
+  }
+  const std::vector<std::int64_t> step = steps.empty() ? std::vector<std::int64_t>(rank, 1) : steps;
+  Array window = for_base(operation, values, x);
+  while (window.rank() < x.rank()) window = expand_dims(window, 0);
+  std::vector<Array> checks;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (step[axis] == 0 || step[axis] == std::numeric_limits<std::int64_t>::min())
+      refuse("{}: a step is {}", operation, step[axis]);
+    const Extent& count = window.shape()[axis];
+    checks.push_back(lazy::assertion(
+        window_fits(start[axis], count, step[axis], x.shape()[axis]) || Array(window.size()) == 0,
+        fmt::format("{}: {{}} elements from position {{}} on are out of range for axis {} of extent {{}}", operation,
+                    axis),
+        {count, start[axis], x.shape()[axis]}));
+  }
+  const auto define = [step](std::span<const ir::ArrayId> arrays, std::span<const Expr> sizes) {
+    return ir::Update{arrays[0], arrays[1], {sizes.begin(), sizes.end()}, step};
+  };
+  return lazy::make_by_parts(operation,
+                             {lazy::Collective{define, 1, true}, x.dtype(), x.shape(), {x, window}, start, checks});
+}
+
+Array update_at(const Array& x, const std::vector<Array>& indices, const Array& values) {
+  constexpr std::string_view operation = "update_at";
+  if (indices.empty() || indices.size() > x.shape().size())
+    refuse("{}: {} index arrays for {} axes", operation, indices.size(), x.rank());
+  lazy::ShapeRules rules(operation);
+  Array positions = cast(0, DType::int64);
+  for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
+    const Extent& extent = x.shape()[axis];
+    positions =
+        axis < indices.size()
+            ? positions * extent + cast(checked_indices(operation, indices[axis], extent, axis, rules), DType::int64)
+            : expand_dims(positions, -1) * extent + iota(extent);
+  }
+  const Array spread = flatten(broadcast_to(for_base(operation, values, x), positions.shape()));
+  const auto define = [](auto arrays, auto) { return ir::UpdateAt{arrays[0], arrays[1], arrays[2]}; };
+  return lazy::make_by_parts(operation, {lazy::Collective{define, 1, true},
+                                         x.dtype(),
+                                         x.shape(),
+                                         {x, reshape(positions, spread.shape()), spread},
+                                         {},
+                                         rules.checks()});
 }
 
 Array nonzero(const Array& condition) {

@@ -1,4 +1,4 @@
-// Loops over whole arrays.
+// Loops and branches over whole arrays.
 #include "weft/iterate.hpp"
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "frontends/array/promote.hpp"
 #include "frontends/array/shapes.hpp"
 #include "weft/elementwise.hpp"
+#include "weft/views.hpp"
 
 namespace weft {
 namespace {
@@ -25,15 +26,18 @@ class IterationBuilder {
 
   const std::vector<Array>& carried() const { return carried_; }
 
+  Array index() const { return lazy::make(operation_, {lazy::Placeholder{binder_}, DType::int64}); }
+
   bool varies(const Extent& extent) const {
     return !extent.known() &&
            std::ranges::count(lazy::Handles::pointer(extent)->scopes, binder_, &lazy::Scope::binder) > 0;
   }
 
   /// Gives the loop's node. Its results are the carried arrays and then those that gather the `appended` ones.
-  Array close(const Array& stop, const std::vector<Array>& next, const std::vector<Array>& appended = {}) {
+  Array close(const Array& stop, const std::vector<Array>& next, const std::vector<Array>& appended = {},
+              bool may_be_negative = false) {
     lazy::ShapeRules rules(operation_);
-    rules.expect_not_negative({count_});
+    if (!may_be_negative) rules.expect_not_negative({count_});
     std::vector<Array> operands{stop};
     for (const std::vector<Array>& group : {carried_, initial_, next, appended})
       operands.insert(operands.end(), group.begin(), group.end());
@@ -46,6 +50,12 @@ class IterationBuilder {
 
   Array result(const Array& loop, std::size_t which, DType type, Shape shape) const {
     return lazy::make(operation_, {lazy::Projection{which}, type, std::move(shape), {loop}});
+  }
+
+  std::vector<Array> last_values(const Array& loop) const {
+    std::vector<Array> results;
+    for (const Array& each : carried_) results.push_back(result(loop, results.size(), each.dtype(), each.shape()));
+    return results;
   }
 
  private:
@@ -68,18 +78,71 @@ std::vector<Array> iterate(const Extent& count, const std::vector<Array>& initia
   if (stops.rank() != 0) {
     refuse("iterate: the stop condition has the shape {}; reduce it with all or any", lazy::describe(stops.shape()));
   }
-  const Array loop = builder.close(stops, lazy::split(next));
+  return lazy::rejoin(builder.last_values(builder.close(stops, lazy::split(next))), initial);
+}
+
+std::vector<Array> for_loop_many(
+    const Extent& begin, const Extent& end, const std::vector<Array>& initial,
+    const std::function<std::vector<Array>(const Extent&, const std::vector<Array>&)>& step) {
+  constexpr std::string_view operation = "for_loop";
+  if (initial.empty()) refuse("{}: there is nothing to carry", operation);
+  const Extent count = end - begin;
+  IterationBuilder builder(operation, count, lazy::split(initial));
+  const std::vector<Array> carried = lazy::rejoin(builder.carried(), initial);
+  const std::vector<Array> next = lazy::conform(operation, step(begin + Extent(builder.index()), carried), carried);
+  std::vector<Array> results =
+      lazy::rejoin(builder.last_values(builder.close(false, lazy::split(next), {}, true)), initial);
+  if (count.known() > 0) return results;
+  // What the step does not change is computed before the loop. In a branch, that happens only if the loop runs.
+  return branch_many(Array(begin) < Array(end), [&] { return results; }, [&] { return initial; });
+}
+
+Array for_loop(const Extent& begin, const Extent& end, const Array& initial,
+               const std::function<Array(const Extent&, const Array&)>& step) {
+  return for_loop_many(begin, end, {initial}, [&](const Extent& index, const std::vector<Array>& carried) {
+    return std::vector{step(index, carried[0])};
+  })[0];
+}
+
+std::vector<Array> branch_many(const Array& condition, const std::function<std::vector<Array>()>& if_true,
+                               const std::function<std::vector<Array>()>& if_false) {
+  constexpr std::string_view operation = "branch";
+  if (condition.rank() != 0)
+    refuse("{}: the condition has the shape {}; reduce it with all or any, or use where", operation,
+           lazy::describe(condition.shape()));
+  std::array arms{if_true(), if_false()};
+  if (arms[0].size() != arms[1].size() || arms[0].empty())
+    refuse("{}: the arms must give as many arrays, and at least one, but give {} and {}", operation, arms[0].size(),
+           arms[1].size());
+  lazy::ShapeRules rules(operation);
+  for (std::size_t k = 0; k < arms[0].size(); ++k) {
+    const std::array pair{arms[0][k], arms[1][k]};
+    const Shape shape = rules.broadcast(pair);
+    for (std::vector<Array>& arm : arms) arm[k] = broadcast_to(lazy::convert(arm[k], lazy::common_type(pair)), shape);
+  }
+  lazy::Description description{lazy::Branching{}, DType::boolean, {}, {cast(condition, DType::boolean)}, {},
+                                rules.checks()};
+  for (const std::vector<Array>& arm : arms) {
+    for (const Array& part : lazy::split(arm)) {
+      description.operands.push_back(part);
+      description.sizes.insert(description.sizes.end(), part.shape().begin(), part.shape().end());
+    }
+  }
+  const Array node = lazy::make(operation, std::move(description));
   std::vector<Array> results;
-  for (const Array& each : builder.carried())
-    results.push_back(builder.result(loop, results.size(), each.dtype(), each.shape()));
-  return lazy::rejoin(results, initial);
+  for (const Array& part : lazy::split(arms[0]))
+    results.push_back(lazy::make(operation, {lazy::Projection{results.size()}, part.dtype(), part.shape(), {node}}));
+  return lazy::rejoin(results, arms[0]);
+}
+
+Array branch(const Array& condition, const std::function<Array()>& if_true, const std::function<Array()>& if_false) {
+  return branch_many(condition, [&] { return std::vector{if_true()}; }, [&] { return std::vector{if_false()}; })[0];
 }
 
 Array concatenate_batches(const Extent& count, const std::function<Array(const Array&)>& batch) {
   constexpr std::string_view operation = "concatenate_batches";
-  const Array zero = cast(0, DType::int64);
-  IterationBuilder builder(operation, count, {zero, zero});
-  const Array number = builder.carried()[0];
+  IterationBuilder builder(operation, count, {cast(0, DType::int64)});  // It counts the rows.
+  const Array number = builder.index();
   const Array rows = batch(number);
   if (rows.rank() == 0) refuse("{}: a batch has no axis to be joined along", operation);
   if (std::any_of(rows.shape().begin() + 1, rows.shape().end(),
@@ -87,14 +150,14 @@ Array concatenate_batches(const Extent& count, const std::function<Array(const A
     refuse("{}: only the first extent of a batch may depend on its number", operation);
 
   const std::vector<Array> parts = lazy::split({rows});
-  const Array loop = builder.close(false, {number + 1, builder.carried()[1] + rows.extent(0)}, parts);
+  const Array loop = builder.close(false, {builder.carried()[0] + rows.extent(0)}, parts);
   Shape shape = rows.shape();
-  shape[0] = Extent(builder.result(loop, 1, DType::int64, {}));
+  shape[0] = Extent(builder.result(loop, 0, DType::int64, {}));
   // In the IR, a gathered array has an extent of its own. The copy has the one that was counted here.
   const lazy::Formula copy{[](lazy::ElementContext& at) { return at.read(0, at.index()); }};
   std::vector<Array> joined;
   for (const Array& part : parts) {
-    const Array gathered = builder.result(loop, 2 + joined.size(), part.dtype(), shape);
+    const Array gathered = builder.result(loop, 1 + joined.size(), part.dtype(), shape);
     joined.push_back(lazy::make(operation, {copy, part.dtype(), shape, {gathered}}));
   }
   return lazy::rejoin(joined, {rows})[0];

@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "frontends/array/node.hpp"
+#include "frontends/array/order.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/value_numbers.hpp"
 #include "ir/compact.hpp"
@@ -61,6 +62,8 @@ class Lowering final : private ElementContext {
       if (const auto* port = std::get_if<Port>(&node->kind)) lower(*port);
     }
     values_.emplace(order_, roots);
+    order_ = with_updates_last(std::move(order_));
+    arms_ = find_arms(order_, roots);
     lower_all_within({});
     for (const auto& [name, array] : outputs)
       program_.outputs.push_back({name, own_array(node_of(roots[program_.outputs.size()])), is_complex(array.dtype())});
@@ -88,25 +91,48 @@ class Lowering final : private ElementContext {
     lowered_.emplace(&node, program_.define(ir::Input{port->name, is_complex}, {node.type}, shape_of(node)));
   }
 
-  // Those that need no `iterate` but the open ones. So whatever a step does not change is computed before its loop.
-  void lower_all_within(const std::vector<const Binder*>& open) {
-    const auto can_run = [&](const Scope& scope) {
-      return scope.binder->is_fold || std::ranges::count(open, scope.binder.get()) > 0;
+  // Lowers the nodes that need no region but the open ones, up to the node that owns the innermost. So whatever a loop
+  // does not change is computed before it. A loop counts as an arm of its own node here.
+  void lower_all_within(const std::vector<Arm>& open) {
+    const auto is_open = [&](const Scope& scope) {
+      return scope.binder->is_fold || std::ranges::any_of(open, [&](const Arm& region) {
+               const auto* loop = std::get_if<Iterating>(&region.first->kind);
+               return loop != nullptr && loop->binder == scope.binder;
+             });
+    };
+    const auto can_run = [&](const Node* node) {
+      const auto arm = arms_.find(node);
+      return std::ranges::all_of(node->scopes, is_open) &&
+             (arm == arms_.end() || std::ranges::count(open, arm->second) > 0);
     };
     for (const Node* node : order_) {
-      if (!open.empty() && std::holds_alternative<Iterating>(node->kind) &&
-          std::get<Iterating>(node->kind).binder.get() == open.back())
-        return;
+      if (!open.empty() && node == open.back().first) return;
       if (lowered_.contains(node)) continue;
-      // An extent is worked out once, so it must not be inside a loop that may not run, unless it depends on that.
+      // An extent is worked out once, so that must happen in the outermost region that has its value.
       for (const Shape* extents : {&node->shape, &node->sizes}) {
         for (const Extent& extent : *extents) {
-          if (extent.known() || std::ranges::all_of(Handles::pointer(extent)->scopes, can_run)) extent_of(extent);
+          if (extent.known() || lowered_.contains(Handles::pointer(extent).get())) extent_of(extent);
         }
       }
       open_ = open;
-      if (std::ranges::all_of(node->scopes, can_run)) lower(*node);
+      if (can_run(node)) lower(*node);
     }
+  }
+
+  // Lowers what belongs in a region of the current node.
+  void lower_region(std::size_t arm) {
+    const Node* const owner = node_;
+    const std::vector<Arm> outer = open_;
+    open_.emplace_back(owner, arm);
+    lower_all_within(std::vector(open_));
+    node_ = owner;
+    open_ = outer;
+  }
+
+  std::vector<ArrayId> operand_arrays(std::size_t first, std::size_t count) {
+    std::vector<ArrayId> arrays;
+    for (std::size_t k = first; k < first + count; ++k) arrays.push_back(array_of(operand(k)));
+    return arrays;
   }
 
   void lower(const Node& node) {
@@ -162,48 +188,42 @@ class Lowering final : private ElementContext {
   }
 
   Lowered lower(const Collective& collective) {
-    std::vector<ArrayId> arrays;
+    const std::vector<ArrayId> arrays = operand_arrays(0, node_->operands.size());
     std::vector<Expr> sizes;
-    for (const Array& each : node_->operands) arrays.push_back(array_of(node_of(each)));
     for (const Extent& each : node_->sizes) sizes.push_back(extent_of(each));
     return program_.define(collective.operation(arrays, sizes), std::vector(collective.results, node_->type), shape_);
   }
 
   Lowered lower(const Iterating& iterating) {
-    const Node& loop = *node_;
     const std::size_t count = iterating.carried;
-    ir::Again again;
-    for (std::size_t k = 1; k <= count; ++k) {
-      const ArrayId initial = array_of(operand(count + k));
-      again.carried.push_back(
-          program_.define(ir::Carry{initial}, {program_[initial].type}, program_[initial].shape)[0]);
-      lowered_.emplace(&operand(k), std::vector{again.carried.back()});
-    }
-    std::vector<ArrayId> gathered;
-    for (std::size_t k = 1 + 3 * count; k < loop.operands.size(); ++k) gathered.push_back(start_gathering(operand(k)));
-    program_.define(ir::Repeat{size(0)});
-    std::vector<const Binder*> open = open_;
-    open.push_back(iterating.binder.get());
-    lower_all_within(open);
+    const Expr index = program_.declare({ir::Variable::Kind::computed});
+    counters_.emplace(iterating.binder.get(), index);
+    ir::Loop loop{size(0), program_.variable_of(index), operand_arrays(1 + count, count)};
+    std::vector<ir::ArrayType> types;
+    for (const ArrayId initial : loop.initial) types.push_back(program_[initial]);
 
-    node_ = &loop;
-    for (std::size_t k = 1; k <= count; ++k) again.next.push_back(copy_of(operand(2 * count + k)));
-    for (std::size_t k = 0; k < gathered.size(); ++k)
-      program_.define(ir::Append{gathered[k], array_of(operand(1 + 3 * count + k))});
-    again.stop = read(0, {});
-    program_.define(again);
-    std::vector<ArrayId> results;
-    for (std::size_t k = 1; k <= count; ++k) results.push_back(copy_of(operand(k)));
-    results.insert(results.end(), gathered.begin(), gathered.end());
-    return results;
+    const std::size_t opened = program_.open_region();
+    for (std::size_t k = 1; const ArrayId carried : program_.define_with(ir::Carried{}, types))
+      lowered_.emplace(&operand(k++), std::vector{carried});
+    lower_region(0);
+    loop.stop = read(0, {});
+    loop.body = program_.close_region(opened, operand_arrays(1 + 2 * count, node_->operands.size() - 1 - 2 * count));
+    for (const ArrayId rows : std::span(loop.body.yields).subspan(count))
+      types.emplace_back(program_[rows]).shape[0] = program_.declare({ir::Variable::Kind::computed});
+    return program_.define_with(std::move(loop), types);
   }
 
-  // A carried array with no rows yet.
-  ArrayId start_gathering(const Node& rows) {
-    ir::Shape shape{computed(graph().integer(0))};
-    for (const Extent& extent : std::span(rows.shape).subspan(1)) shape.push_back(extent_of(extent));
-    const ArrayId empty = program_.define_map({graph().number(rows.type, 0)}, shape)[0];
-    return program_.define(ir::Carry{empty}, {rows.type}, shape)[0];
+  Lowered lower(const Branching& /*branching*/) {
+    const std::size_t count = node_->operands.size() / 2;
+    ir::Branch branch{read(0, {})};
+    for (const std::size_t arm : {0, 1}) {
+      const std::size_t opened = program_.open_region();
+      lower_region(arm);
+      branch.arms.at(arm) = program_.close_region(opened, operand_arrays(1 + arm * count, count));
+    }
+    std::vector<ir::ArrayType> types;
+    for (const ArrayId yield : branch.arms[0].yields) types.push_back(program_[yield]);
+    return program_.define_with(std::move(branch), types);
   }
 
   Lowered lower(const Calling& calling) {
@@ -343,7 +363,7 @@ class Lowering final : private ElementContext {
 
   Expr computed(Expr value) {
     const Expr variable = program_.declare({ir::Variable::Kind::computed, "", graph()[value].type});
-    program_.define(ir::Let{static_cast<ir::VariableId>(graph()[variable].payload), value});
+    program_.define(ir::Let{program_.variable_of(variable), value});
     return variable;
   }
 
@@ -372,9 +392,10 @@ class Lowering final : private ElementContext {
   ir::Inliner inline_steps_{program_, [this](ArrayId array) { return in_fold_.contains(array); }};
 
   std::vector<const Node*> order_;
+  std::unordered_map<const Node*, Arm> arms_;
 
   // The node being lowered.
-  std::vector<const Binder*> open_;  // The `iterate` loops around it.
+  std::vector<Arm> open_;  // The regions around it.
   const Node* node_ = nullptr;
   ir::Shape shape_;
   std::vector<Expr> index_;

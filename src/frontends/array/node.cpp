@@ -60,7 +60,8 @@ void check_scopes(std::string_view operation, const Node& node) {
     refuse("{}: an array from inside a step is used after its fold or iterate", operation);
   }
   if (node.is_in_fold() &&
-      (std::holds_alternative<Collective>(node.kind) || std::holds_alternative<Iterating>(node.kind))) {
+      (std::holds_alternative<Collective>(node.kind) || std::holds_alternative<Iterating>(node.kind) ||
+       std::holds_alternative<Branching>(node.kind))) {
     refuse("{} cannot depend on the row of a fold", operation);
   }
   const auto* formula = std::get_if<Formula>(&node.kind);

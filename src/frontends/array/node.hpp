@@ -37,7 +37,7 @@ class ElementContext {
   }
 };
 
-/// The identity of one fold or one `iterate`.
+/// The identity of one fold or one loop over whole arrays.
 struct Binder {
   bool is_fold = true;
   bool finished = false;
@@ -81,6 +81,7 @@ struct Reducing {
 struct Collective {
   std::function<ir::Operation(std::span<const ir::ArrayId>, std::span<const ir::Expr>)> operation;
   std::size_t results = 1;
+  bool updates = false;  // Whether the result is a changed copy of the first operand.
 };
 /// The operands are the condition and the details, all without axes.
 struct Assertion {
@@ -91,7 +92,8 @@ struct Assertion {
 struct DeferredCheck {
   std::function<Array(const Array& witness)> finish;
 };
-/// A carried array or, with no slot, the position of a fold's row. For a fold, `sizes[0]` is the number of rows.
+/// A carried array or, with no slot, a loop's index or the position of a fold's row. For a fold, `sizes[0]` is the
+/// number of rows.
 struct Placeholder {
   std::shared_ptr<Binder> binder;
   std::optional<std::size_t> slot;
@@ -104,6 +106,8 @@ struct Iterating {
   std::shared_ptr<Binder> binder;
   std::size_t carried;
 };
+/// The operands are the condition, the first arm's results and the second arm's. `sizes` has their extents.
+struct Branching {};
 /// The operands are the program's inputs and then its parameters. The results are its outputs, and then each extent of
 /// each of those.
 struct Calling {
@@ -112,14 +116,14 @@ struct Calling {
 };
 /// A complex array (see parts.hpp). The operands are its parts and, if it came from one, their interleaved array.
 struct Pair {};
-/// One result of a Collective, a Folding, an Iterating or a Calling.
+/// One result of a Collective, a Folding, an Iterating, a Branching or a Calling.
 struct Projection {
   std::size_t which;
 };
 
 using Kind =
     std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing, Collective,
-                 Iterating, Assertion, DeferredCheck, Placeholder, Folding, Calling, Pair, Projection>;
+                 Iterating, Branching, Assertion, DeferredCheck, Placeholder, Folding, Calling, Pair, Projection>;
 
 struct Description {
   Kind kind;

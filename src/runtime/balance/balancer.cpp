@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/errors.hpp"
+#include "runtime/ranges/subtrees.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -166,6 +167,8 @@ class Balancer {
     if (!open.is_known)
       length = std::min({open.owner == worker ? length : length_for(worker), length, work_.limit(worker)});
     if (length == 0) return std::nullopt;
+    if (terms_.leaf > 0 && !open.is_known)
+      length = subtree_length(begin, open.end, terms_.range.end, length, terms_.leaf);
     const Claim claim{{begin, begin + length}, worker, free_.back(), open.is_known};
     free_.pop_back();
     cut_at(claim.range.end);

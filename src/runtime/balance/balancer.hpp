@@ -25,6 +25,8 @@ class Work {
     std::vector<std::pair<std::size_t, Range>> pinned{};
     /// Ranges whose results are known. Each is fetched and computed just as it is, and counts for no worker.
     std::vector<Range> known{};
+    /// If not 0, each range must be a whole subtree over leaves of this length (see ranges/subtrees.hpp).
+    std::int64_t leaf = 0;
   };
 
   virtual ~Work() = default;

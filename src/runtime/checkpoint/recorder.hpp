@@ -1,7 +1,7 @@
-// One run's use of a checkpoint. It keeps the state of each outermost loop between steps, and names the launches.
+// One run's use of a checkpoint: it saves the state of each outermost loop between iterations, and names the launches.
 //
 // A loop's state is in terms of the program, so it holds for any plan. The results of ranges are in terms of the plan,
-// and a run with another computes them again.
+// and a run with another plan computes them again.
 #pragma once
 
 #include "runtime/checkpoint/checkpoint.hpp"
@@ -17,29 +17,30 @@ struct JournalSection {
 
 class Recorder {
  public:
-  Recorder(Checkpoint& checkpoint, const DeviceSet& device_set, StepCursor& cursor, const ir::Frame& frame);
+  Recorder(Checkpoint& checkpoint, const DeviceSet& device_set, ArrayStore& arrays);
 
-  /// In place of the walk's own `perform`.
-  void perform();
+  /// Restores the loop's arrays and the warnings, if a state was saved. Gives the iterations that are left.
+  std::int64_t enter_loop(const compiler::Loop& loop, std::int64_t count, std::vector<std::string>& warnings);
+  /// After an iteration, or several. It saves the state if that is due, and at the end of the loop.
+  void advance(std::int64_t iterations_left, const std::vector<std::string>& warnings);
+
   /// For the kernel's next launch, unless it is not worth recording.
   std::optional<JournalSection> section_for(std::size_t kernel, double cost);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void enter_loop();
-  void keep_loop();
   std::string loop_name() const;
 
   Checkpoint& checkpoint_;
-  StepCursor& cursor_;
-  const ir::Frame& frame_;
-  const compiler::Plan& plan_;
+  ArrayStore& arrays_;
+  const ir::Program& program_;
   std::string plan_key_;
 
-  int loops_ = 0;                        // That have been entered.
-  std::vector<ir::ArrayId> carried_;     // By the present one.
-  std::map<std::size_t, int> launches_;  // By kernel, in the present step.
+  int loops_ = 0;                        // How many have been entered.
+  std::vector<ir::ArrayId> state_;       // The current loop's carried arrays, and then those that it appends to.
+  std::int64_t iterations_left_ = 0;     // 0 outside a loop.
+  std::map<std::size_t, int> launches_;  // By kernel, in the current iteration.
   Clock::time_point due_;
 };
 

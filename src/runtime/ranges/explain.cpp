@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "compiler/lifetimes.hpp"
 #include "ir/print.hpp"
 #include "runtime/ranges/rowwise.hpp"
 
@@ -30,24 +29,29 @@ std::vector<std::string> describe(const ir::Program& program, const compiler::Ke
   lines.push_back(fmt::format("  joins {} {}", ir::list_arrays(program, kernel.results),
                               split.join == Join::in_order       ? "in order"
                               : split.join == Join::by_reduction ? "by reduction"
+                              : split.join == Join::by_subtrees  ? "by reduction, in subtrees"
                                                                  : "in order, with lengths that vary"));
   return lines;
 }
 
+std::string describe(const compiler::Plan& plan, const std::vector<compiler::Step>& steps) {
+  std::string text;
+  for (const compiler::Step& step : steps) {
+    if (const auto* launch = std::get_if<compiler::Launch>(&step.action))
+      text +=
+          fmt::format("{}\n", fmt::join(describe(plan.program, plan.kernels[launch->kernel], launch->kernel), "\n"));
+    const auto* loop = std::get_if<compiler::Loop>(&step.action);
+    for (const compiler::Block& block : blocks_of(step)) {
+      text += loop != nullptr && loop->nest
+                  ? "a native loop runs whole\n"
+                  : (loop != nullptr ? "in each iteration\n" : "in one arm\n") + describe(plan, block.steps);
+    }
+  }
+  return ir::indented(text);
+}
+
 }  // namespace
 
-std::string explain(const compiler::Plan& plan) {
-  std::string text = "in chunks\n";
-  std::size_t depth = 1;
-  for (const compiler::Step& step : plan.steps) {
-    const auto* launch = std::get_if<compiler::Launch>(&step.action);
-    std::vector<std::string> lines;
-    if (launch != nullptr) lines = describe(plan.program, plan.kernels[launch->kernel], launch->kernel);
-    if (compiler::loop_depth_change(step) > 0) lines = {"in each iteration"};
-    for (const std::string& line : lines) text += std::string(2 * depth, ' ') + line + "\n";
-    depth += compiler::loop_depth_change(step);
-  }
-  return text;
-}
+std::string explain(const compiler::Plan& plan) { return "in chunks\n" + describe(plan, plan.steps); }
 
 }  // namespace weft::runtime

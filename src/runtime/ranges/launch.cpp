@@ -143,8 +143,16 @@ Work::Terms RangeLaunch::prepare(Range range, const HostMemory& memory, std::siz
               1,
               std::max(chunker_.cost() / static_cast<double>(std::max<std::int64_t>(chunker_.items(), 1)), 1.0),
               std::ranges::any_of(phase_.operands, is_unread),
-              split.join == Join::by_appending || std::ranges::any_of(kernel_.results, is_passed_on)};
-  if (split.join == Join::by_reduction) {
+              split.join == Join::by_appending || split.join == Join::by_subtrees ||
+                  std::ranges::any_of(kernel_.results, is_passed_on)};
+  if (split.join == Join::by_subtrees) {
+    const auto& reduce = std::get<ir::Reduce>(kernel_.collective);
+    const ir::Leaves leaves =
+        ir::leaves_of(program_, reduce, ir::evaluate_shape(program_.graph, split.space, context_.frame));
+    terms.leaf = leaves.axis <= split.axis ? leaves.length : 1;
+    subtrees_.emplace(reduce.kind);
+  }
+  if (split.join == Join::by_reduction || split.join == Join::by_subtrees) {
     const Buffer total = view_of(kernel_.results[0], Split::no_axis, {});
     const ir::Bits identity = ir::identity_of(std::get<ir::Reduce>(kernel_.collective).kind, total.dtype());
     for (std::int64_t k = 0; k < total.size(); ++k) ir::write_element(total.dtype(), total.mutable_data(), k, identity);
@@ -155,7 +163,7 @@ Work::Terms RangeLaunch::prepare(Range range, const HostMemory& memory, std::siz
   // A worker that is far away has its next range on the way while it computes.
   terms.prefetches = terms.prefetches || (round_ && !alone_);
 
-  const double least = most_bytes(1, &Bytes::host);
+  const double least = most_bytes(std::clamp<std::int64_t>(terms.leaf, 1, range.length()), &Bytes::host);
   const double parts = (split.join == Join::none ? 1 : 2) * static_cast<double>(launches);
   memory.expect_room(least * parts, split.join == Join::none
                                         ? fmt::format("kernel {} runs whole: {}", number_, split.reason)
@@ -219,8 +227,7 @@ void RangeLaunch::tidy() {
     Worker& each = context_.device_set.worker(worker);
     if (items == 0 || most_bytes(items, &Bytes::device) < static_cast<double>(each.memory.value_or(0)) / 64) continue;
     const std::lock_guard lock(each.busy);
-    if (const auto executor = each.executors.find(number_); executor != each.executors.end())
-      executor->second.release_memory();
+    if (const auto plan = each.plans.find(number_); plan != each.plans.end()) plan->second.release_memory();
   }
 }
 
@@ -273,7 +280,8 @@ void RangeLaunch::place_result(Slot& slot, std::size_t which) const {
     slot.outputs.emplace_back(port, view_of(result, axis, range));
   } else if (!round_) {
     slot.outputs.emplace_back(
-        port, slot.reserve(phase_.operands.size() + which, program_[result].type, extents_of(result, axis, window)));
+        port, slot.reserve(phase_.operands.size() + which, phase_.program[phase_.program.outputs[which].array].type,
+                           extents_of(result, axis, window)));
   }
 }
 
@@ -297,10 +305,10 @@ TaskResult RangeLaunch::run(Slot& slot, std::size_t worker) {
   if (!round_) lock.lock();
   if (!context_.device_set.can_run(each, number_)) fail("the device {} has been dropped", each.named.name);
   if (round_) return round_->run(worker, std::move(slot.task), slot.outputs);
-  const Executor& executor = context_.device_set.executor(each, number_);
+  const CompiledPlan& plan = context_.device_set.plan_for(each, number_);
   std::ranges::copy(slot.outputs, std::back_inserter(slot.task.arguments));
   TaskResult done;
-  done.results = timed(done.seconds, [&] { return executor.run(slot.task.arguments); });
+  done.results = timed(done.seconds, [&] { return plan.run(slot.task.arguments); });
   return done;
 }
 
@@ -335,21 +343,24 @@ void RangeLaunch::put_in_order(const Slot& slot, std::size_t which) const {
 }
 
 void RangeLaunch::reduce(const Buffer& partial) {
-  const ir::Op op = ir::operation_of(std::get<ir::Reduce>(kernel_.collective).kind);
+  const ir::Reduction kind = std::get<ir::Reduce>(kernel_.collective).kind;
   const DType type = partial.dtype();
   std::byte* const total = context_.frame[kernel_.results[0]].data;
   const std::lock_guard lock(mutex_);
   for (std::int64_t k = 0; k < partial.size(); ++k)
     ir::write_element(
         type, total, k,
-        ir::evaluate(op, type, ir::read_element(type, total, k), ir::read_element(type, partial.data(), k)));
+        ir::join(kind, type, ir::read_element(type, total, k), ir::read_element(type, partial.data(), k)));
 }
 
 void RangeLaunch::deliver(std::size_t slot) {
   const Slot& own = slots_[slot];
   for (std::size_t k = 0; const ArrayId result : kernel_.results) {
     const Buffer& piece = own.results.outputs[k++].second;
-    if (phase_.split.join == Join::by_appending) {
+    if (subtrees_) {
+      subtrees_->add(own.chunk.range, piece);
+      if (own.chunk.range.end == range_.end) subtrees_->write(view_of(result, Split::no_axis, {}));
+    } else if (phase_.split.join == Join::by_appending) {
       const Buffer all = view_of(result, Split::no_axis, {});
       const std::size_t bytes = std::min(piece.byte_size(), all.byte_size() - appended_);
       std::copy_n(piece.data(), bytes, all.mutable_data() + appended_);

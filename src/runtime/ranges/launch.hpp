@@ -9,6 +9,7 @@
 #include "runtime/device_set.hpp"
 #include "runtime/ranges/chunk.hpp"
 #include "runtime/ranges/host_memory.hpp"
+#include "runtime/ranges/subtrees.hpp"
 
 namespace weft::runtime {
 
@@ -98,6 +99,7 @@ class RangeLaunch final : public Work {
   std::vector<Slot> slots_;
   std::unique_ptr<RemoteWorkers::Round> round_;
   std::optional<JournalSection> section_;
+  std::optional<SubtreeJoiner> subtrees_;
   std::size_t appended_ = 0;  // Bytes.
 
   mutable std::mutex mutex_;  // For the next, and a reduction's result.

@@ -137,9 +137,24 @@ class PhaseBuilder {
     if (split_.join == Join::by_appending) return add_compact(std::get<ir::Compact>(operation));
     std::vector<DType> types;
     for (const ArrayId result : kernel_.results) types.push_back(from_[result].type);
+    if (split_.join == Join::by_subtrees) {
+      make_subtree(std::get<ir::Reduce>(operation).source);
+      types[0] = DType::float64;
+    }
     const std::vector<ArrayId> results =
         to_.define(operation, types, in_range(from_[kernel_.results[0]].shape, split_.result_axis));
     for (std::size_t k = 0; k < results.size(); ++k) made_[kernel_.results[k]] = results[k];
+  }
+
+  // A subtree's leaves count from the start of the range, so the halo is cut off. Its total stays a float64.
+  void make_subtree(ArrayId& source) {
+    ir::Shape shape = space_;
+    std::vector<Expr> position = to_.identity(shape);
+    if (kernel_.stages.size() > 1) {
+      shape[axis_] = graph_.sub(phase_.end_kept, phase_.first_kept);
+      position[axis_] = graph_.add(position[axis_], phase_.first_kept);
+    }
+    source = to_.define_map({graph_.cast(to_.load(source, position), DType::float64)}, shape)[0];
   }
 
   // Each range counts for itself.
@@ -253,24 +268,5 @@ class PhaseBuilder {
 }  // namespace
 
 Phase make_phase(const ir::Program& program, const Kernel& kernel) { return PhaseBuilder(program, kernel).build(); }
-
-compiler::Plan isolate(const ir::Program& program, const Kernel& kernel, const Phase& phase) {
-  compiler::Plan plan{{program.graph, program.variables, program.arrays}, {kernel}, {{compiler::Launch{0}}}};
-  ir::Program& own = plan.program;
-  for (Variable& variable : own.variables) variable.kind = Variable::Kind::computed;
-  for (const auto [parameter, value] : phase.imports) {
-    const Variable& variable = phase.program.variables[phase.program.graph[parameter].payload];
-    // The sizes are given too, though this plan works them out.
-    (own.graph[value].op == Op::variable ? own.variables[own.graph[value].payload] : own.variables.emplace_back()) =
-        variable;
-  }
-  for (const Operand& operand : phase.operands) {
-    own.definitions.push_back({ir::Input{operand.port}, {operand.array}});
-    plan.steps[0].reads.push_back(operand.array);
-  }
-  for (const ArrayId result : kernel.results)
-    own.outputs.push_back({phase.program.outputs[own.outputs.size()].name, result});
-  return plan;
-}
 
 }  // namespace weft::runtime

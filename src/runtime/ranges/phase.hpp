@@ -49,7 +49,4 @@ struct Phase {
 
 Phase make_phase(const ir::Program& program, const compiler::Kernel& kernel);
 
-/// A plan that takes the same arguments as the program of a phase that runs whole, and keeps the kernel just as it is.
-compiler::Plan isolate(const ir::Program& program, const compiler::Kernel& kernel, const Phase& phase);
-
 }  // namespace weft::runtime

@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "compiler/accesses.hpp"
-#include "compiler/lifetimes.hpp"
 #include "ir/index/polynomial.hpp"
 
 namespace weft::runtime {
@@ -13,10 +12,10 @@ namespace {
 
 using ir::ArrayId;
 
-// A check of every element asks whether the greatest of their witnesses is the least number. Of the checks that rest
-// on a reduction, only that kind holds for the whole exactly if it holds for each part.
+// A check of every element compares the maximum of its witness array (see frontends/array/checks.hpp) with the least
+// int64. Of all checks that rest on a reduction, only that kind holds for the whole exactly if it holds for each part.
 std::optional<ArrayId> witness_of(const ir::Graph& graph, const compiler::Step& step) {
-  const auto* check = std::get_if<ir::Check>(&std::get<ir::Definition>(step.action).operation);
+  const auto* check = std::get_if<ir::Check>(&step.action);
   if (check == nullptr || graph[check->condition].op != ir::Op::eq) return std::nullopt;
   const std::vector<ir::Expr>& sides = graph[check->condition].operands;
   for (const int side : {0, 1}) {
@@ -61,8 +60,7 @@ std::set<std::size_t> find_rowwise(const compiler::Plan& plan) {
   std::set<std::size_t> rowwise;
   std::set<ArrayId> needed_whole;
   const auto is_needed_whole = [&](ArrayId array) { return needed_whole.contains(array); };
-  for (int depth = 0; const compiler::Step& step : std::views::reverse(plan.steps)) {
-    depth -= compiler::loop_depth_change(step);
+  for (const compiler::Step& step : std::views::reverse(plan.steps)) {
     const auto* launch = std::get_if<compiler::Launch>(&step.action);
     if (launch == nullptr) {
       std::ranges::copy_if(step.reads, std::inserter(needed_whole, needed_whole.end()),
@@ -71,8 +69,7 @@ std::set<std::size_t> find_rowwise(const compiler::Plan& plan) {
     }
     const compiler::Kernel& kernel = plan.kernels[launch->kernel];
     Phase phase = make_phase(plan.program, kernel);
-    if (depth > 0 || !can_be_partial(plan.program, kernel, phase.split) ||
-        std::ranges::any_of(kernel.results, is_needed_whole)) {
+    if (!can_be_partial(plan.program, kernel, phase.split) || std::ranges::any_of(kernel.results, is_needed_whole)) {
       needed_whole.insert(step.reads.begin(), step.reads.end());
       continue;
     }

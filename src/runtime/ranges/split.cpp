@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ir/guard.hpp"
+#include "ir/reduction.hpp"
 #include "ir/traverse.hpp"
 
 namespace weft::runtime {
@@ -56,10 +57,11 @@ class Splitter {
     return along_first_of(all_but_last(2), "a transform takes all of a row");
   }
   static std::string place(const ir::Scatter& /*scatter*/) { return "a scatter may write anywhere"; }
+  static std::string place(const ir::Update& /*update*/) { return "an update is made in place"; }
+  static std::string place(const ir::UpdateAt& /*update*/) { return "an update is made in place"; }
   static std::string place(const ir::Native& /*native*/) { return "it runs as written"; }
 
   std::string place(const ir::Scan& scan) {
-    if (is_float(program_[scan.source].type)) return "a scan of floats keeps the device's own order";
     return along_first_of(~ir::axis_bit(scan.axis), "a scan takes all of a row");
   }
 
@@ -70,14 +72,20 @@ class Splitter {
   }
 
   std::string place(const ir::Reduce& reduce) {
-    if (depends_on_order(program_, kernel_)) return "a reduction of floats keeps the device's own order";
     const ir::AxisSet removed = ir::axis_bit(reduce.end_axis) - ir::axis_bit(reduce.first_axis);
+    const bool is_ordered = ir::depends_on_order(reduce.kind, program_[reduce.source].type);
+    // A range is a subtree only along the outermost removed axis that has several indices.
+    const auto outermost =
+        std::find_if(split_.space.begin() + reduce.first_axis, split_.space.begin() + reduce.end_axis - 1,
+                     [&](Expr extent) { return graph_.as_integer(extent) != 1; });
     std::string reason =
-        along_first_of(ir::gives_position(reduce.kind) ? ~removed : ~0U, "a search takes all of a row");
+        is_ordered ? along_first_of(~removed | ir::axis_bit(outermost - split_.space.begin()),
+                                    "the first axis of a sum or product of floats is short")
+                   : along_first_of(ir::gives_position(reduce.kind) ? ~removed : ~0U, "a search takes all of a row");
     if (split_.axis >= reduce.end_axis) {
       split_.result_axis -= reduce.end_axis - reduce.first_axis;
     } else if (split_.axis >= reduce.first_axis) {
-      split_.join = Join::by_reduction;
+      split_.join = is_ordered ? Join::by_subtrees : Join::by_reduction;
       split_.result_axis = Split::no_axis;
     }
     return reason;
@@ -168,11 +176,6 @@ bool leaves_in_order(const compiler::Plan& plan, ir::ArrayId result, const Split
   return split.join == Join::in_order && split.result_axis == 0 &&
          std::ranges::none_of(plan.steps,
                               [&](const compiler::Step& step) { return std::ranges::count(step.reads, result) > 0; });
-}
-
-// Even a minimum does, in the sign of a zero.
-bool depends_on_order(const ir::Program& program, const Kernel& kernel) {
-  return std::holds_alternative<ir::Reduce>(kernel.collective) && is_float(program[kernel.results[0]].type);
 }
 
 }  // namespace weft::runtime

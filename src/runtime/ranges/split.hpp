@@ -13,6 +13,7 @@ enum class Join : std::uint8_t {
   none,          // The kernel runs whole.
   in_order,      // Each range gives the same range of the results.
   by_reduction,  // Each gives a partial result, and their order does not matter.
+  by_subtrees,   // Each is a subtree of a float sum or product (see ir/reduction.hpp), and gives its total.
   by_appending,  // Each gives as many elements as it finds.
 };
 
@@ -37,8 +38,5 @@ Split find_split(const ir::Program& program, const compiler::Kernel& kernel);
 
 /// Whether the result is complete range by range along its first axis, and no later step reads it.
 bool leaves_in_order(const compiler::Plan& plan, ir::ArrayId result, const Split& split);
-
-/// Whether its bits depend on how the kernel is fused and tiled.
-bool depends_on_order(const ir::Program& program, const compiler::Kernel& kernel);
 
 }  // namespace weft::runtime

@@ -29,9 +29,8 @@ class PrefixFinder {
       if (is_unknown(std::span(program_[array].shape).subspan(prefix_.arriving.contains(array) ? 1 : 0)))
         return std::nullopt;
     }
-    for (std::size_t position = 0; position < plan_.steps.size(); ++position) {
-      if (!allows(position)) return std::nullopt;
-    }
+    if (!std::ranges::all_of(plan_.steps, [&](const compiler::Step& step) { return allows(step); }))
+      return std::nullopt;
     return !prefix_.kernels.empty() ? std::optional(prefix_) : std::nullopt;
   }
 
@@ -41,16 +40,15 @@ class PrefixFinder {
                                [&](Expr variable) { return lengths_.contains(variable); });
   }
 
-  bool allows(std::size_t position) {
-    const compiler::Step& step = plan_.steps[position];
+  bool allows(const compiler::Step& step) {
     const bool reads_them = std::ranges::any_of(step.reads, [&](ArrayId array) { return prefix_.flows(array); });
     if (const auto* launch = std::get_if<compiler::Launch>(&step.action))
       return allows_kernel(launch->kernel, reads_them);
-    const ir::Operation& operation = std::get<ir::Definition>(step.action).operation;
-    if (reads_them || std::holds_alternative<ir::Repeat>(operation)) return false;
-    if (!is_unknown(ir::expressions_of(operation))) return true;
-    prefix_.deferred.insert(position);
-    return std::holds_alternative<ir::Check>(operation);
+    if (reads_them || !blocks_of(step).empty()) return false;
+    if (const auto* copy = std::get_if<compiler::Copy>(&step.action)) return !is_unknown(program_[copy->to].shape);
+    if (!is_unknown(compiler::expressions_of(step))) return true;
+    prefix_.deferred.insert(&step);
+    return std::holds_alternative<ir::Check>(step.action);
   }
 
   bool allows_kernel(std::size_t number, bool reads_them) {

@@ -10,10 +10,10 @@
 namespace weft::runtime {
 
 struct StreamablePrefix {
-  std::set<ir::ArrayId> arriving;    // Those inputs.
-  std::set<std::size_t> kernels{};   // All that have to do with them. Each follows those before it as far as it can.
-  std::set<ir::ArrayId> relayed{};   // The results that one hands to another.
-  std::set<std::size_t> deferred{};  // The steps that check the inputs' lengths.
+  std::set<ir::ArrayId> arriving;   // Those inputs.
+  std::set<std::size_t> kernels{};  // All that have to do with them. Each follows those before it as far as it can.
+  std::set<ir::ArrayId> relayed{};  // The results that one hands to another.
+  std::set<const compiler::Step*> deferred{};  // The steps that check the inputs' lengths.
 
   bool flows(ir::ArrayId array) const { return arriving.contains(array) || relayed.contains(array); }
 };

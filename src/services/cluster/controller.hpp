@@ -22,7 +22,7 @@ class Controller {
  private:
   struct Code {
     ir::Program program;
-    std::optional<runtime::Executor> whole{};
+    std::optional<runtime::CompiledPlan> whole{};
     std::optional<runtime::DeviceSet> device_set{};
     decltype(runtime::RunState::workers) speeds{};
   };

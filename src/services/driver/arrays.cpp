@@ -91,19 +91,17 @@ class ArrayRun {
     std::vector<Argument> arguments = compiled.instance.parameters;
     for (std::size_t port = 0; port < inputs_.size(); ++port)
       arguments.emplace_back(entry_.inputs[port].name, inputs_[port].elements);
-    const runtime::Executor* const whole = compiled.executable ? &api::Handles::of(*compiled.executable) : nullptr;
+    const runtime::CompiledPlan* const whole = compiled.executable ? &api::Handles::of(*compiled.executable) : nullptr;
     const runtime::Estimate estimate =
         runtime::estimate(compiled.job ? api::Handles::of(*compiled.job).prepared() : whole->prepared(), arguments);
-    const bool overflows = estimate.bytes > static_cast<double>(held + spare_memory());
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       if (const auto port = outputs_[k].port; port && formats::RowWriter::can_write(files_[k]))
         files_[k].expect_room(estimate.output_bytes[*port]);
     }
-    if (whole != nullptr &&
-        (overflows || estimate.bytes > static_cast<double>(whole->device().memory().value_or(~std::size_t{0})) ||
-         (estimate.cost > runtime::long_cost && request_.repeat == 0 && is_watched())))
-      invocation_.compile_in_chunks(compiled, held);
-    return overflows;
+    const runtime::PlacementChoice choice = runtime::choose_placement(
+        estimate, *api::Handles::of(invocation_.first_device()), held, request_.repeat == 0 && is_watched());
+    if (whole != nullptr && choice.in_chunks) invocation_.compile_in_chunks(compiled, held);
+    return choice.streams;
   }
 
   // A port goes straight to its files if they all take it as it is.

@@ -43,6 +43,7 @@ class Invocation {
 
   const Request& request() const { return request_; }
   const catalog::Entry& entry() const { return entry_; }
+  const Device& first_device() const { return devices_[0]; }
   const Report& report() const { return report_; }
   const std::vector<Event>& events() const { return events_; }
   std::stop_source stop() const { return stop_; }

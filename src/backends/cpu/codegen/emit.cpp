@@ -108,17 +108,8 @@ class FunctionEmitter {
 
 }  // namespace
 
-llvm::Function* emit_function(llvm::Module& module, const FlatStage& flat, const Target& target) {
-  llvm::LLVMContext& context = module.getContext();
-  auto* const type =
-      llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::get(context, 0)}, false);
-  llvm::Function* const function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, "stage", module);
-  function->setDoesNotThrow();
-  // Without these, LLVM splits 512-bit vectors in two on processors that it believes prefer that.
-  function->addFnAttr("min-legal-vector-width", std::to_string(target.vector_bits));
-  function->addFnAttr("prefer-vector-width", std::to_string(target.vector_bits));
+void emit_stage(llvm::Function* function, const FlatStage& flat, const Target& target) {
   FunctionEmitter(function, flat, target).emit();
-  return function;
 }
 
 }  // namespace weft::cpu

@@ -7,7 +7,7 @@
 
 namespace weft::cpu {
 
-/// Adds the stage's StageFunction to the module.
-llvm::Function* emit_function(llvm::Module& module, const FlatStage& flat, const Target& target);
+/// Fills in the body of the StageFunction.
+void emit_stage(llvm::Function* function, const FlatStage& flat, const Target& target);
 
 }  // namespace weft::cpu

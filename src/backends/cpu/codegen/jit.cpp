@@ -10,6 +10,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Pass.h>
+#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar.h>
@@ -18,6 +19,7 @@
 #include <mutex>
 
 #include "backends/cpu/codegen/emit.hpp"
+#include "backends/cpu/codegen/emit_nest.hpp"
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 
@@ -57,6 +59,20 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
                                  llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 
+void optimise_fully(llvm::Module& module, llvm::TargetMachine& machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder passes(&machine);
+  passes.registerModuleAnalyses(modules);
+  passes.registerCGSCCAnalyses(calls);
+  passes.registerFunctionAnalyses(functions);
+  passes.registerLoopAnalyses(loops);
+  passes.crossRegisterProxies(loops, functions, calls, modules);
+  passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
+}
+
 std::string text_of(const llvm::Module& module) {
   std::string text;
   llvm::raw_string_ostream stream(text);
@@ -70,8 +86,29 @@ struct Translation::State {
   Target target;
   llvm::LLVMContext context;
   llvm::Module module{"weft", context};
+  bool is_nest = false;
 
-  // The code is vector code already, so LLVM's middle end has only to share and to hoist.
+  llvm::Function* declare_function() {
+    auto* const type =
+        llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::PointerType::get(context, 0)}, false);
+    llvm::Function* const function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, "stage", module);
+    function->setDoesNotThrow();
+    // Without these, LLVM splits 512-bit vectors in two on processors that it believes prefer that.
+    function->addFnAttr("min-legal-vector-width", std::to_string(target.vector_bits));
+    function->addFnAttr("prefer-vector-width", std::to_string(target.vector_bits));
+    return function;
+  }
+
+  std::string name(llvm::Function* function, std::string_view kind) const {
+    std::string key =
+        fmt::format("{}_{}", kind,
+                    fingerprint(fmt::format("{} {} {} {} {}\n{}", LLVM_VERSION_STRING, pipeline, target.triple,
+                                            target.processor, target.features, text_of(module))));
+    function->setName(key);
+    return key;
+  }
+
+  // A stage is vector code already, so LLVM's middle end has only to share and to hoist.
   std::string run_passes(std::optional<llvm::CodeGenFileType> output) {
     std::string faults;
     llvm::raw_string_ostream fault_stream(faults);
@@ -80,6 +117,7 @@ struct Translation::State {
     const std::unique_ptr<llvm::TargetMachine> machine = make_machine(target);
     module.setTargetTriple(target.triple);
     module.setDataLayout(machine->createDataLayout());
+    if (is_nest) optimise_fully(module, *machine);
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream stream(bytes);
     llvm::legacy::PassManager passes;
@@ -97,10 +135,19 @@ struct Translation::State {
 
 Translation::Translation(const FlatStage& flat, const Target& target) : state_(std::make_unique<State>()) {
   state_->target = target;
-  llvm::Function* const function = emit_function(state_->module, flat, target);
-  key_ = "stage_" + fingerprint(fmt::format("{} {} {} {} {}\n{}", LLVM_VERSION_STRING, pipeline, target.triple,
-                                            target.processor, target.features, text_of(state_->module)));
-  function->setName(key_);
+  llvm::Function* const function = state_->declare_function();
+  emit_stage(function, flat, target);
+  key_ = state_->name(function, "stage");
+}
+
+Translation::Translation(const ir::Program& program, const compiler::LoopNest& nest, const Target& target,
+                         NestSignature& signature)
+    : state_(std::make_unique<State>()) {
+  state_->target = target;
+  state_->is_nest = true;
+  llvm::Function* const function = state_->declare_function();
+  signature = emit_nest(function, program, nest, target);
+  key_ = state_->name(function, "nest");
 }
 
 Translation::~Translation() = default;

@@ -1,4 +1,4 @@
-// From nests to machine code in this process. No LLVM type appears here.
+// From stages and loop nests to machine code in this process. No LLVM type appears here.
 #pragma once
 
 #include <memory>
@@ -6,13 +6,16 @@
 #include <string>
 
 #include "backends/cpu/codegen/flat_stage.hpp"
+#include "backends/cpu/codegen/nest.hpp"
 
 namespace weft::cpu {
 
-/// One nest as an LLVM module. Different ones may be used from different threads.
+/// One function as an LLVM module. Different ones may be used from different threads.
 class Translation {
  public:
   Translation(const FlatStage& flat, const Target& target);
+  Translation(const ir::Program& program, const compiler::LoopNest& nest, const Target& target,
+              NestSignature& signature);
   ~Translation();
 
   /// The fingerprint of the code, the target and the compiler. It is also the function's name.

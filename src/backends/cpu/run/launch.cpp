@@ -4,6 +4,7 @@
 #include "backends/cpu/run/reduce.hpp"
 #include "backends/cpu/run/tiling.hpp"
 #include "base/errors.hpp"
+#include "runtime/update.hpp"
 
 namespace weft::cpu {
 namespace {
@@ -31,6 +32,8 @@ void launch(const CompiledKernel& compiled, const ir::Frame& frame, Workers& wor
   std::visit(
       ir::Overloaded{[&](std::monostate) { launch_map(Geometry(compiled, frame), workers); },
                      [&](const ir::Reduce& reduce) { launch_reduce(Geometry(compiled, frame), reduce, workers); },
+                     [&](const ir::Update&) { runtime::update_in_place(compiled.program, compiled.kernel, frame); },
+                     [&](const ir::UpdateAt&) { runtime::update_in_place(compiled.program, compiled.kernel, frame); },
                      [](const ir::Native&) { bug("the CPU device is given OpenCL C"); },
                      [&](const auto& collective) { launch(collective, WholeArrays{compiled, frame, workers}); }},
       compiled.kernel.collective);

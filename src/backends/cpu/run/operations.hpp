@@ -1,6 +1,7 @@
 // The reductions as C++ types, for the collective operations that are not generated.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -42,15 +43,31 @@ struct Extreme {
   static bool beats(T a, T b) { return (is_minimum ? a < b : a > b) || (is_nan(a) && !is_nan(b)); }
   static T join(T a, T b) {
     const T ordered = (is_minimum ? b < a : b > a) ? b : a;
-    return is_nan(b) ? b : ordered;
+    if constexpr (std::is_floating_point_v<T>) {
+      // Equal floats differ only as the two zeros do, in the sign bit.
+      using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+      const auto [x, y] = std::pair(std::bit_cast<Word>(a), std::bit_cast<Word>(b));
+      const T tied = std::bit_cast<T>(is_minimum ? x | y : x & y);
+      return is_nan(b) ? b : a == b ? tied : ordered;
+    }
+    return ordered;
   }
 
   template <class Vector>
   [[gnu::always_inline]] static void join_into(Vector& a, const Vector& b) {
+    using Words = decltype(a < b);
+    const auto x = reinterpret_cast<Words>(a);
+    const auto y = reinterpret_cast<Words>(b);
+    if constexpr (std::is_floating_point_v<T>) a = a == b ? reinterpret_cast<Vector>(is_minimum ? x | y : x & y) : a;
     a = (is_minimum ? b < a : b > a) ? b : a;
     a = b != b ? b : a;
   }
 };
+
+/// Whether ir/reduction.hpp prescribes the order.
+template <class Operation, class T>
+constexpr bool is_ordered =
+    std::is_floating_point_v<T> && (std::is_same_v<Operation, Sum<T>> || std::is_same_v<Operation, Product<T>>);
 
 /// `with_type`, but a bool is the byte that holds it.
 template <class Function>

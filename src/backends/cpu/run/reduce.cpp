@@ -1,5 +1,7 @@
 #include "backends/cpu/run/reduce.hpp"
 
+#include <bit>
+
 #include "backends/cpu/run/reducers.hpp"
 #include "backends/cpu/run/tiling.hpp"
 #include "base/memory.hpp"
@@ -10,6 +12,16 @@ namespace {
 // Enough tasks for any machine's threads.
 constexpr std::int64_t wanted_tasks = 256;
 
+// Joins neighbours, then neighbouring pairs, and so on. `join(a, b)` must leave its result in item a.
+template <class Join>
+void join_pairwise(std::int64_t count, const Join& join) {
+  for (std::int64_t width = 1; width < count; width *= 2) {
+    for (std::int64_t k = 0; k + width < count; k += 2 * width) join(k, k + width);
+  }
+}
+
+// Tasks reduce the axes from `first_` on. Where the order matters, that is the axis of the leaves, and a task's tiles
+// form a subtree. Any removed axes before it are then joined from an array of float64 totals.
 class Reduction {
  public:
   Reduction(const Geometry& geometry, const ir::Reduce& reduce)
@@ -17,13 +29,44 @@ class Reduction {
         reduce_(reduce),
         rank_(static_cast<int>(geometry.root().rank)),
         result_(geometry.compiled.kernel.results[0]),
-        removed_(ir::axis_bit(reduce.end_axis) - ir::axis_bit(reduce.first_axis)) {}
+        leaves_(ir::leaves_of(geometry.compiled.program, reduce, geometry.root().extents)),
+        is_ordered_(ir::depends_on_order(reduce.kind, geometry.compiled.program[reduce.source].type)),
+        first_(is_ordered_ ? leaves_.axis : reduce.first_axis),
+        removed_(ir::axis_bit(reduce.end_axis) - ir::axis_bit(first_)) {}
 
   void run(Workers& workers) const {
     if (geometry_.elements == 0) return write_identities();
+    const DType type = geometry_.compiled.program[result_].type;
+    std::byte* const result = geometry_.frame[result_].data;
+    if (first_ == reduce_.first_axis) return run_tasks(workers, type, result);
+
+    const Point& extents = geometry_.root().extents;
+    const std::int64_t inner =
+        element_count(DType::uint8, std::span(extents).subspan(reduce_.end_axis, rank_ - reduce_.end_axis));
+    std::vector<double> totals(element_count(DType::float64, std::span(extents).first(first_)) * inner);
+    run_tasks(workers, DType::float64, reinterpret_cast<std::byte*>(totals.data()));
+    std::int64_t stride = inner;
+    for (int axis = first_; axis-- > reduce_.first_axis; stride *= extents.at(axis)) {
+      for (double* line = totals.data(); line != totals.data() + totals.size(); line += stride * extents.at(axis)) {
+        join_pairwise(extents.at(axis), [&](std::int64_t a, std::int64_t b) {
+          std::transform(line + a * stride, line + a * stride + inner, line + b * stride, line + a * stride,
+                         [&](double x, double y) { return reduce_.kind == ir::Reduction::sum ? x + y : x * y; });
+        });
+      }
+    }
+    for (std::int64_t k = 0; k < std::ssize(totals) / stride * inner; ++k)
+      ir::write_element(type, result, k,
+                        ir::convert(ir::to_bits(totals[k / inner * stride + k % inner]), DType::float64, type));
+  }
+
+ private:
+  void run_tasks(Workers& workers, DType type, std::byte* destination) const {
     const Tiling tiling = choose_tiling(geometry_);
     const std::int64_t kept_tiles = tiling.count(~removed_);
-    const std::int64_t block_length = ceil_divide(tiling.count(removed_), ceil_divide(wanted_tasks, kept_tiles));
+    const std::int64_t least_tiles = is_ordered_ ? ceil_divide(leaves_.length, tiling.sizes.at(first_)) : 1;
+    const std::int64_t wanted_tiles = ceil_divide(tiling.count(removed_), ceil_divide(wanted_tasks, kept_tiles));
+    const auto block_length =
+        static_cast<std::int64_t>(std::bit_ceil(ir::to_bits(std::max(least_tiles, wanted_tiles))));
     const std::int64_t blocks = ceil_divide(tiling.count(removed_), block_length);
 
     std::vector<std::unique_ptr<Partials>> parts(blocks > 1 ? kept_tiles * blocks : 0);
@@ -31,26 +74,24 @@ class Reduction {
         kept_tiles * blocks, geometry_.work * static_cast<double>(geometry_.elements), [&](std::int64_t task) {
           Box box;
           tiling.place(task / blocks, box, ~removed_);
-          std::unique_ptr<Partials> partials =
-              make(volume(box, 0, reduce_.first_axis) * volume(box, reduce_.end_axis, rank_));
+          std::unique_ptr<Partials> partials = make(volume(box, 0, first_) * volume(box, reduce_.end_axis, rank_));
           const std::int64_t first = task % blocks * block_length;
           for (std::int64_t tile = first; tile < std::min(first + block_length, tiling.count(removed_)); ++tile) {
             tiling.place(tile, box, removed_);
             add(*partials, box, workers.runner().run(geometry_, box, false));
           }
-          if (blocks == 1) return write(*partials, box);
+          if (blocks == 1) return write(*partials, box, type, destination);
           parts[task] = std::move(partials);
         });
 
     for (std::int64_t first = 0; first < std::ssize(parts); first += blocks) {
-      for (std::int64_t block = 1; block < blocks; ++block) parts[first]->join(*parts[first + block]);
+      join_pairwise(blocks, [&](std::int64_t a, std::int64_t b) { parts[first + a]->join(*parts[first + b]); });
       Box box;
       tiling.place(first / blocks, box, ~removed_);
-      write(*parts[first], box);
+      write(*parts[first], box, type, destination);
     }
   }
 
- private:
   static std::int64_t volume(const Box& box, int first, int end) {
     std::int64_t count = 1;
     for (int axis = first; axis < end; ++axis) count *= box[axis].length();
@@ -71,39 +112,42 @@ class Reduction {
   }
 
   std::unique_ptr<Partials> make(std::int64_t outputs) const {
-    return make_partials(reduce_.kind, geometry_.compiled.program[reduce_.source].type, outputs);
+    return make_partials(reduce_.kind, geometry_.compiled.program[reduce_.source].type, leaves_, outputs);
   }
 
   void add(Partials& partials, const Box& box, const std::byte* values) const {
-    partials.add({values, volume(box, 0, reduce_.first_axis), volume(box, reduce_.first_axis, reduce_.end_axis),
+    partials.add({values, volume(box, 0, first_), volume(box, first_, reduce_.end_axis),
                   volume(box, reduce_.end_axis, rank_),
                   [&](std::int64_t k) { return number_in_whole(k, box, removed_); }});
   }
 
-  void write(const Partials& partials, const Box& box) const {
-    const std::int64_t outputs = volume(box, 0, reduce_.first_axis) * volume(box, reduce_.end_axis, rank_);
+  void write(Partials& partials, const Box& box, DType type, std::byte* destination) const {
+    const std::int64_t outputs = volume(box, 0, first_) * volume(box, reduce_.end_axis, rank_);
     std::int64_t run = 1;  // Of outputs that lie together in the result.
     for (int axis = rank_; axis-- > 0;) {
       if ((removed_ & ir::axis_bit(axis)) != 0) continue;
       run *= box[axis].length();
       if (box[axis].length() < geometry_.root().extents[axis]) break;
     }
-    const auto element_size = static_cast<std::int64_t>(size_of(geometry_.compiled.program[result_].type));
+    const auto element_size = static_cast<std::int64_t>(size_of(type));
     for (std::int64_t first = 0; first < outputs; first += run) {
-      partials.write(first, run, geometry_.frame[result_].data + number_in_whole(first, box, ~removed_) * element_size);
+      partials.write(first, run, type, destination + number_in_whole(first, box, ~removed_) * element_size);
     }
   }
 
   void write_identities() const {
     const auto& [type, shape] = geometry_.compiled.program[result_];
     const std::int64_t outputs = element_count(type, std::span(geometry_.frame[result_].extents).first(shape.size()));
-    make(outputs)->write(0, outputs, geometry_.frame[result_].data);
+    make(outputs)->write(0, outputs, type, geometry_.frame[result_].data);
   }
 
   const Geometry& geometry_;
   const ir::Reduce& reduce_;
   int rank_;
   ir::ArrayId result_;
+  ir::Leaves leaves_;
+  bool is_ordered_;
+  int first_;
   ir::AxisSet removed_;
 };
 

@@ -13,20 +13,27 @@ namespace {
 
 using ir::Reduction;
 
-// The number of interleaved partial results is the same for every instruction set, so the bits are too.
+// For a float sum or product, this is one leaf of the tree in ir/reduction.hpp.
 template <class Operation, class T>
 [[gnu::always_inline]] inline typename Operation::Partial reduce_row(const T* row, std::int64_t length,
                                                                      typename Operation::Partial identity) {
   using Partial = typename Operation::Partial;
-  constexpr std::int64_t width = std::min<std::int64_t>(256 / sizeof(Partial), 64);
+  constexpr bool keeps_lanes = is_ordered<Operation, T>;
+  constexpr std::int64_t width = keeps_lanes ? ir::row_lanes : std::min<std::int64_t>(256 / sizeof(Partial), 64);
   Partial total = identity;
   std::int64_t done = 0;
-  if (length >= width) {
+  if (keeps_lanes || length >= width) {
     std::array<Partial, width> lanes;
     lanes.fill(identity);
     for (; done + width <= length; done += width) {
       for (std::int64_t lane = 0; lane < width; ++lane)
         lanes[lane] = Operation::join(lanes[lane], static_cast<Partial>(row[done + lane]));
+    }
+    if constexpr (keeps_lanes) {
+      for (std::int64_t lane = 0; lane < width; ++lane) {
+        if (lane < length - done) lanes[lane] = Operation::join(lanes[lane], row[done + lane]);
+      }
+      done = length;
     }
     for (std::int64_t half = width / 2; half > 0; half /= 2) {
       for (std::int64_t lane = 0; lane < half; ++lane) lanes[lane] = Operation::join(lanes[lane], lanes[lane + half]);
@@ -66,17 +73,85 @@ class ValuePartials final : public Partials {
     accumulate<Operation>(reinterpret_cast<const T*>(tile.data), tile, identity_, values_.data());
   }
 
-  void join(const Partials& other) override {
+  void join(Partials& other) override {
     std::ranges::transform(values_, static_cast<const ValuePartials&>(other).values_, values_.begin(), Operation::join);
   }
 
-  void write(std::int64_t first, std::int64_t count, std::byte* destination) const override {
+  void write(std::int64_t first, std::int64_t count, DType /*type*/, std::byte* destination) override {
     std::copy_n(values_.begin() + first, count, reinterpret_cast<T*>(destination));
   }
 
  private:
   Partial identity_;
   std::vector<Partial> values_;
+};
+
+template <class Operation, class T>
+WEFT_VECTORISED void add_leaves(const T* __restrict values, std::int64_t outer, std::int64_t stride,
+                                std::int64_t length, double identity, double* __restrict totals) {
+  for (std::int64_t k = 0; k < outer; ++k) totals[k] = reduce_row<Operation>(values + k * stride, length, identity);
+}
+
+template <class Operation, class T>
+WEFT_VECTORISED void add_rows(const T* __restrict values, std::int64_t rows, std::int64_t inner,
+                              double* __restrict totals) {
+  for (std::int64_t row = 0; row < rows; ++row, values += inner) {
+    for (std::int64_t k = 0; k < inner; ++k) totals[k] = Operation::join(totals[k], values[k]);
+  }
+}
+
+// A stack of the totals of whole subtrees, like the digits of a binary counter of leaves. On top is the open leaf.
+template <class T, class Operation>
+class TreePartials final : public Partials {
+ public:
+  TreePartials(T identity, const ir::Leaves& leaves, std::int64_t outputs)
+      : identity_(identity), leaf_(leaves.length * leaves.group), has_lanes_(leaves.lanes > 1), outputs_(outputs) {}
+
+  void add(const TileValues& tile) override {
+    const T* const values = reinterpret_cast<const T*>(tile.data);
+    for (std::int64_t done = 0; done < tile.length;) {
+      if (added_ % leaf_ == 0) stack_.resize(stack_.size() + outputs_, identity_);
+      double* const open = stack_.data() + stack_.size() - outputs_;
+      const std::int64_t count = std::min(leaf_ - added_ % leaf_, tile.length - done);
+      if (has_lanes_) add_leaves<Operation>(values + done, tile.outer, tile.length, count, identity_, open);
+      for (std::int64_t k = 0; k < tile.outer && !has_lanes_; ++k)
+        add_rows<Operation>(values + (k * tile.length + done) * tile.inner, count, tile.inner, open + k * tile.inner);
+      done += count;
+      added_ += count;
+      if (added_ % leaf_ != 0) continue;
+      for (std::int64_t leaves = added_ / leaf_; leaves % 2 == 0; leaves /= 2) join_top();
+    }
+  }
+
+  void join(Partials& other) override {
+    std::ranges::transform(totals(), static_cast<TreePartials&>(other).totals(), stack_.begin(), Operation::join);
+  }
+
+  void write(std::int64_t first, std::int64_t count, DType type, std::byte* destination) override {
+    const double* const from = totals().data() + first;
+    if (type == DType::float64) return void(std::copy_n(from, count, reinterpret_cast<double*>(destination)));
+    std::copy_n(from, count, reinterpret_cast<T*>(destination));
+  }
+
+ private:
+  void join_top() {
+    const std::size_t top = stack_.size() - outputs_;
+    add_rows<Operation>(stack_.data() + top, 1, outputs_, stack_.data() + top - outputs_);
+    stack_.resize(top);
+  }
+
+  const std::vector<double>& totals() {
+    while (std::ssize(stack_) > outputs_) join_top();
+    stack_.resize(outputs_, identity_);
+    return stack_;
+  }
+
+  double identity_;
+  std::int64_t leaf_;  // In elements.
+  bool has_lanes_;
+  std::int64_t outputs_;
+  std::int64_t added_ = 0;
+  std::vector<double> stack_;
 };
 
 // The extreme of each output over a tile comes first, in vectors. Only where it is a new best is its position sought.
@@ -103,12 +178,12 @@ class PositionPartials final : public Partials {
     }
   }
 
-  void join(const Partials& other) override {
+  void join(Partials& other) override {
     for (std::size_t k = 0; k < best_.size(); ++k)
       offer(best_[k], static_cast<const PositionPartials&>(other).best_[k]);
   }
 
-  void write(std::int64_t first, std::int64_t count, std::byte* destination) const override {
+  void write(std::int64_t first, std::int64_t count, DType /*type*/, std::byte* destination) override {
     std::transform(best_.begin() + first, best_.begin() + first + count, reinterpret_cast<std::int64_t*>(destination),
                    [](const Found& found) { return found.position == nowhere ? 0 : found.position; });
   }
@@ -134,17 +209,57 @@ class PositionPartials final : public Partials {
   std::vector<T> extremes_;
 };
 
+template <class Operation, class T>
+WEFT_VECTORISED typename Operation::Partial total_of_row(const T* row, std::int64_t length, T identity) {
+  return reduce_row<Operation>(row, length, identity);
+}
+
+template <class Operation, class T>
+typename Operation::Partial total_of_tree(const T* row, std::int64_t length, T identity) {
+  if (!is_ordered<Operation, T> || length <= ir::row_leaf) return total_of_row<Operation>(row, length, identity);
+  const auto half = static_cast<std::int64_t>(std::bit_floor(ir::to_bits(length - 1)));
+  return Operation::join(total_of_tree<Operation>(row, half, identity),
+                         total_of_tree<Operation>(row + half, length - half, identity));
+}
+
+template <class Operation, class T, bool gives_position>
+void reduce_one_row(const std::byte* row, std::int64_t length, ir::Bits identity, std::byte* result) {
+  const T* const elements = reinterpret_cast<const T*>(row);
+  const auto total = static_cast<T>(total_of_tree<Operation>(elements, length, ir::from_bits<T>(identity)));
+  if constexpr (gives_position) {
+    *reinterpret_cast<std::int64_t*>(result) =
+        std::find_if(elements, elements + length, [&](T each) { return each == total || is_nan(each); }) - elements;
+  } else {
+    *reinterpret_cast<T*>(result) = total;
+  }
+}
+
 }  // namespace
 
-std::unique_ptr<Partials> make_partials(Reduction kind, DType type, std::int64_t outputs) {
+std::unique_ptr<Partials> make_partials(Reduction kind, DType type, const ir::Leaves& leaves, std::int64_t outputs) {
   std::unique_ptr<Partials> partials;
   with_operation(kind, type, [&]<class Operation, class T>(Operation, T identity) {
     if constexpr (requires { Operation::beats(identity, identity); }) {
       if (ir::gives_position(kind)) partials = std::make_unique<PositionPartials<T, Operation>>(identity, outputs);
     }
-    if (!partials) partials = std::make_unique<ValuePartials<T, Operation>>(identity, outputs);
+    if constexpr (is_ordered<Operation, T>) {
+      partials = std::make_unique<TreePartials<T, Operation>>(identity, leaves, outputs);
+    } else if (!partials) {
+      partials = std::make_unique<ValuePartials<T, Operation>>(identity, outputs);
+    }
   });
   return partials;
+}
+
+RowReducer row_reducer(Reduction kind, DType type) {
+  RowReducer reducer = nullptr;
+  with_operation(kind, type, [&]<class Operation, class T>(Operation, T identity) {
+    reducer = reduce_one_row<Operation, T, false>;
+    if constexpr (requires { Operation::beats(identity, identity); }) {
+      if (ir::gives_position(kind)) reducer = reduce_one_row<Operation, T, true>;
+    }
+  });
+  return reducer;
 }
 
 }  // namespace weft::cpu

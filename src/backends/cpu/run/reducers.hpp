@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "ir/program.hpp"
+#include "ir/reduction.hpp"
 
 namespace weft::cpu {
 
@@ -20,18 +20,23 @@ struct TileValues {
   const std::function<std::int64_t(std::int64_t)>& position_of;
 };
 
-/// The partial results for `outer * inner` outputs. Floats are added and multiplied as float64.
+/// The partial results for `outer * inner` outputs. Where the order matters, the tiles must come in order and form a
+/// subtree, and a tile of rows must hold whole leaves.
 class Partials {
  public:
   virtual ~Partials() = default;
 
   virtual void add(const TileValues& tile) = 0;
   /// `other` comes from the same arguments to `make_partials`.
-  virtual void join(const Partials& other) = 0;
-  /// Writes `count` results, from number `first` on.
-  virtual void write(std::int64_t first, std::int64_t count, std::byte* destination) const = 0;
+  virtual void join(Partials& other) = 0;
+  /// Writes `count` results, from number `first` on. The type is the result's, or float64 for a subtree.
+  virtual void write(std::int64_t first, std::int64_t count, DType type, std::byte* destination) = 0;
 };
 
-std::unique_ptr<Partials> make_partials(ir::Reduction kind, DType type, std::int64_t outputs);
+std::unique_ptr<Partials> make_partials(ir::Reduction kind, DType type, const ir::Leaves& leaves, std::int64_t outputs);
+
+/// Reduces one row, and writes the result. `identity` is that of the elements.
+using RowReducer = void (*)(const std::byte* row, std::int64_t length, ir::Bits identity, std::byte* result);
+RowReducer row_reducer(ir::Reduction kind, DType type);
 
 }  // namespace weft::cpu

@@ -1,5 +1,6 @@
-// Along the last axis, a scan goes through vectors in three shifted steps each, and a long one in blocks whose totals
-// are found first. Along any other axis, whole rows are the vectors.
+// Along the innermost axis, a scan goes through vectors in three shifted steps each, and a long one in blocks whose
+// totals are found first. Along any other axis, whole rows are the vectors. Sums of floats keep the order of
+// ir/reduction.hpp.
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -13,19 +14,51 @@
 namespace weft::cpu {
 namespace {
 
-constexpr int lanes = 8;
+constexpr int lanes = ir::scan_group;
 constexpr std::int64_t block_length = 1 << 16;
 constexpr std::int64_t column_count = 512;
 constexpr double work_per_element = 8;
 
-// Scans `count` elements from `first` on, in steps of 1 or -1, and gives the last total. The result may be null.
+// Takes the totals of leaves one at a time, and gives the total of all so far in the tree's order.
+template <class Operation, class Partial = typename Operation::Partial>
+class TreePrefix {
+ public:
+  explicit TreePrefix(Partial before) { prefixes_[0] = before; }
+
+  Partial prefix() const { return prefixes_[depth_]; }
+  /// If the leaves are a power of two, their subtree's total.
+  Partial largest_subtree() const { return subtrees_[0]; }
+
+  [[gnu::always_inline]] void add(Partial total) {
+    for (std::int64_t earlier = leaves_++; earlier % 2 == 1; earlier /= 2)
+      total = Operation::join(subtrees_[--depth_], total);
+    subtrees_[depth_] = total;
+    prefixes_[depth_ + 1] = Operation::join(prefixes_[depth_], total);
+    ++depth_;
+  }
+
+ private:
+  static constexpr std::size_t max_depth = 48;
+
+  std::int64_t leaves_ = 0;
+  std::size_t depth_ = 0;
+  std::array<Partial, max_depth> subtrees_;
+  std::array<Partial, max_depth + 1> prefixes_;
+};
+
+// Where the order does not matter, one leaf will do for any length.
+template <class Operation, class T>
+constexpr std::int64_t leaf_length = is_ordered<Operation, T> ? ir::scan_leaf : std::int64_t{1} << 62;
+
+// Scans `count` elements from `first` on, in steps of 1 or -1, and gives their own total. The result may be null.
 template <class Operation, class T, class Partial = typename Operation::Partial>
-WEFT_VECTORISED Partial scan_run(const T* source, T* result, std::int64_t first, std::int64_t count, std::int64_t step,
-                                 Partial total, Partial identity) {
+[[gnu::always_inline]] inline Partial scan_one_leaf(const T* source, T* result, std::int64_t first, std::int64_t count,
+                                                    std::int64_t step, Partial before, Partial identity) {
   using Stored = typename VectorOf<T, lanes>::Type;
   using Totals = typename VectorOf<Partial, lanes>::Type;
-  const Totals nothing = Totals{} + identity;
-  Totals carry = Totals{} + total;
+  const Totals nothing = identity - Totals{};
+  const Totals earlier = before - Totals{};  // Subtracting keeps the sign of a zero.
+  Totals carry = nothing;
   std::int64_t done = 0;
   for (; done + lanes <= count; done += lanes) {
     const std::int64_t at = step > 0 ? first + done : first - done - (lanes - 1);
@@ -38,26 +71,61 @@ WEFT_VECTORISED Partial scan_run(const T* source, T* result, std::int64_t first,
     Operation::join_into(totals, __builtin_shufflevector(totals, nothing, 8, 8, 8, 8, 0, 1, 2, 3));
     Operation::join_into(totals, carry);
     carry = __builtin_shufflevector(totals, totals, 7, 7, 7, 7, 7, 7, 7, 7);
+    Operation::join_into(totals, earlier);
     stored = __builtin_convertvector(totals, Stored);
     if (step < 0) stored = __builtin_shufflevector(stored, stored, 7, 6, 5, 4, 3, 2, 1, 0);
     if (result != nullptr) std::memcpy(result + at, &stored, sizeof stored);
   }
-  for (total = carry[0]; done < count; ++done) {
-    total = Operation::join(total, source[first + done * step]);
-    if (result != nullptr) result[first + done * step] = static_cast<T>(total);
+  // The same three steps, for the last few one at a time: sums of 1, 2 and 4 that end at each.
+  std::array<Partial, lanes> ones, twos, fours;
+  Partial total = carry[0];
+  for (std::int64_t k = 0; k < count - done; ++k) {
+    const std::int64_t at = first + (done + k) * step;
+    ones[k] = source[at];
+    if constexpr (is_ordered<Operation, T>) {
+      twos[k] = k < 1 ? ones[k] : ones[k] + ones[k - 1];
+      fours[k] = k < 2 ? twos[k] : twos[k] + twos[k - 2];
+      total = (k < 4 ? fours[k] : fours[k] + fours[k - 4]) + carry[0];
+    } else {
+      total = Operation::join(total, ones[k]);
+    }
+    if (result != nullptr) result[at] = static_cast<T>(Operation::join(before, total));
   }
   return total;
+}
+
+// The same for a block. Its total means something only if it is whole.
+template <class Operation, class T, class Partial = typename Operation::Partial>
+WEFT_VECTORISED Partial scan_run(const T* source, T* result, std::int64_t first, std::int64_t count, std::int64_t step,
+                                 Partial before, Partial identity) {
+  constexpr std::int64_t leaf = leaf_length<Operation, T>;
+  if (count <= 0) return identity;
+  TreePrefix<Operation> tree(before);
+  for (std::int64_t done = 0; done < count; done += leaf)
+    tree.add(scan_one_leaf<Operation>(source, result, first + done * step, std::min(leaf, count - done), step,
+                                      tree.prefix(), identity));
+  return tree.largest_subtree();
 }
 
 template <class Operation, class T, class Partial = typename Operation::Partial>
 WEFT_VECTORISED void scan_columns(const T* __restrict source, T* __restrict result, std::int64_t rows,
                                   std::int64_t step, std::int64_t columns, Partial identity) {
-  std::array<Partial, column_count> totals;
-  std::fill_n(totals.begin(), columns, identity);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    for (std::int64_t k = 0; k < columns; ++k) {
-      totals[k] = Operation::join(totals[k], source[row * step + k]);
-      result[row * step + k] = static_cast<T>(totals[k]);
+  constexpr std::int64_t leaf = leaf_length<Operation, T>;
+  std::vector<TreePrefix<Operation>> trees;
+  for (std::int64_t k = 0; k < columns && rows > leaf; ++k) trees.emplace_back(identity);
+  std::array<Partial, column_count> before, totals;
+  std::fill_n(before.begin(), columns, identity);
+  for (std::int64_t first = 0; first < rows; first += leaf) {
+    std::fill_n(totals.begin(), columns, identity);
+    for (std::int64_t row = first; row < std::min(first + leaf, rows); ++row) {
+      for (std::int64_t k = 0; k < columns; ++k) {
+        totals[k] = Operation::join(totals[k], source[row * step + k]);
+        result[row * step + k] = static_cast<T>(is_ordered<Operation, T> ? before[k] + totals[k] : totals[k]);
+      }
+    }
+    for (std::size_t k = 0; k < trees.size(); ++k) {
+      trees[k].add(totals[k]);
+      before[k] = trees[k].prefix();
     }
   }
 }
@@ -96,8 +164,8 @@ void scan_last_axis(const Lines& lines, const T* source, T* result, T identity, 
   workers.for_each(std::ssize(before), lines.work(),
                    [&](std::int64_t task) { before[task] = run(task, nullptr, identity); });
   for (auto line = before.begin(); line != before.end(); line += blocks) {
-    Partial total = identity;
-    for (Partial& each : std::span(line, blocks)) total = Operation::join(total, std::exchange(each, total));
+    TreePrefix<Operation> tree(identity);
+    for (Partial& each : std::span(line, blocks)) tree.add(std::exchange(each, tree.prefix()));
   }
   workers.for_each(lines.count() * blocks, lines.work(),
                    [&](std::int64_t task) { run(task, result, blocks > 1 ? before[task] : identity); });
@@ -126,7 +194,11 @@ void launch(const ir::Scan& scan, const WholeArrays& on) {
                     std::clamp<std::int64_t>(on.size(scan.segment), 1, length), scan.backwards ? -1 : 1};
   with_operation(scan.kind, on.type(scan.source), [&]<class Operation, class T>(Operation, T identity) {
     if constexpr (!std::is_same_v<Operation, Product<T>>) {
-      const auto along = lines.inner == 1 ? scan_last_axis<Operation, T> : scan_outer_axis<Operation, T>;
+      const bool is_innermost =
+          is_ordered<Operation, T>
+              ? ir::is_innermost(on.compiled.program.graph, on.compiled.program[scan.source].shape, scan.axis + 1)
+              : lines.inner == 1;
+      const auto along = is_innermost ? scan_last_axis<Operation, T> : scan_outer_axis<Operation, T>;
       along(lines, on.elements<const T>(scan.source), on.result<T>(), identity, on.workers);
     }
   });

@@ -2,6 +2,9 @@
 
 #include <bit>
 #include <numeric>
+#include <utility>
+
+#include "ir/reduction.hpp"
 
 namespace weft::cpu {
 namespace {
@@ -27,12 +30,16 @@ struct Demands {
   Point staged_halo{};  // Computed again by each tile.
   Point read_halo{};    // Only read again.
   ir::AxisSet transposed = 0;
+  std::optional<ir::Leaves> leaves;  // Of a reduction whose order matters.
 
   explicit Demands(const Geometry& geometry) {
     granule.fill(1);
     // A tile of one row would do nothing for a reduction down the columns.
-    if (const auto* reduce = std::get_if<ir::Reduce>(&geometry.compiled.kernel.collective))
+    if (const auto* reduce = std::get_if<ir::Reduce>(&geometry.compiled.kernel.collective)) {
       granule[reduce->end_axis - 1] = reduced_rows;
+      if (ir::depends_on_order(reduce->kind, geometry.compiled.program[reduce->source].type))
+        keep_leaves_whole(geometry, *reduce);
+    }
     for (std::size_t number = 0; number < geometry.stages.size(); ++number) {
       const std::vector<compiler::Halo>& halo = geometry.compiled.kernel.stages[number].halo;
       const CompiledStage& stage = geometry.compiled.stages[number];
@@ -51,6 +58,12 @@ struct Demands {
 
  private:
   static void raise(std::int64_t& value, std::int64_t floor) { value = std::max(value, floor); }
+
+  void keep_leaves_whole(const Geometry& geometry, const ir::Reduce& reduce) {
+    leaves = ir::leaves_of(geometry.compiled.program, reduce, geometry.root().extents);
+    if (leaves->lanes > 1) raise(granule[leaves->axis], leaves->length);
+    for (int axis = leaves->axis + 1; axis < reduce.end_axis; ++axis) granule[axis] = geometry.root().extents[axis];
+  }
 
   void note(const AccessGeometry& access, int stage_axis, int tile_axis, bool is_innermost) {
     for (std::size_t axis = 0; axis < access.access->windows.size(); ++axis) {
@@ -123,6 +136,9 @@ Tiling choose_tiling(const Geometry& geometry) {
     const std::int64_t room = is_innermost(axis) ? std::min(target / volume, longest_row) : target / volume;
     const std::int64_t pieces = ceil_divide(extent, std::max(size, room));
     size = std::min(round_up(ceil_divide(extent, pieces), demands.granule[axis]), extent);
+    // A power of two of such tiles is a subtree.
+    if (demands.leaves && std::cmp_equal(axis, demands.leaves->axis) && size < extent)
+      size = std::min(static_cast<std::int64_t>(std::bit_ceil(ir::to_bits(size))), extent);
     tiling.counts[axis] = ceil_divide(extent, size);
     volume *= size;
   }

@@ -72,6 +72,8 @@ std::string keeps_collective(const Kernel& kernel) {
                         [](const ir::Scan&) { return "it is a scan"; },
                         [](const ir::Sort&) { return "it is a sort"; },
                         [](const ir::Scatter&) { return "it is a scatter"; },
+                        [](const ir::Update&) { return "it is an update"; },
+                        [](const ir::UpdateAt&) { return "it is an update"; },
                         [](const ir::Compact&) { return "it is a compaction"; },
                         [](const ir::Fourier&) -> const char* { refuse("an FPGA core has no Fourier transform"); },
                         [](const ir::Native& native) -> const char* {

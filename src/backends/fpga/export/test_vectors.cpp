@@ -7,7 +7,7 @@
 #include "backends/fpga/codegen/legalise.hpp"
 #include "base/errors.hpp"
 #include "ir/guard.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/compiled_plan.hpp"
 
 namespace weft::fpga {
 namespace {
@@ -138,10 +138,10 @@ class RecordingDevice final : public runtime::Device {
 Recording test_vectors(const compiler::Plan& plan, const Design& design, std::span<const Argument> sample) {
   Recording recording;
   const std::vector<Argument> made_up = sample.empty() ? made_up_inputs(plan.program) : std::vector<Argument>();
-  const runtime::Executor executor(
+  const runtime::CompiledPlan compiled(
       plan, std::make_shared<RecordingDevice>(std::make_unique<Recorder>(design, !made_up.empty(), recording)));
   try {
-    executor.run(sample.empty() ? made_up : sample);
+    compiled.run(sample.empty() ? made_up : sample);
   } catch (const Error& error) {
     if (made_up.empty()) throw;
     refuse("the test bench needs sample inputs, since those made up for it will not do: {}", error.what());

@@ -8,6 +8,8 @@ namespace weft::gpu {
 void write(std::monostate no_collective, Script& script);
 void write(const ir::Reduce& reduce, Script& script);
 void write(const ir::Scatter& scatter, Script& script);
+void write(const ir::Update& update, Script& script);
+void write(const ir::UpdateAt& update, Script& script);
 void write(const ir::Scan& scan, Script& script);
 void write(const ir::Compact& compact, Script& script);
 void write(const ir::Sort& sort, Script& script);

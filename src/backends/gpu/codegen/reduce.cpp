@@ -1,5 +1,6 @@
 // Reductions and scatters. A task reduces one range of elements with a team of threads, which ends with a tree in local
-// memory. A long reduction is a task for each block, and then a task over the blocks.
+// memory. A long reduction is a task for each block, and then a task over the blocks. For a sum or product of floats,
+// the blocks are the leaves of ir/reduction.hpp, a team is its lanes, and further launches join the leaves pairwise.
 #include "backends/gpu/codegen/addressing.hpp"
 #include "backends/gpu/codegen/kernels.hpp"
 #include "backends/gpu/codegen/operators.hpp"
@@ -99,12 +100,122 @@ std::string print_element(Script& script, const ir::Reduce& reduce, Arguments& a
   return text.str();
 }
 
+constexpr std::string_view leaf_range = R"(begin = block / leaves * row + block % leaves * leaf;
+  end = MIN(begin + leaf, (block / leaves + 1) * row);)";
+
+// One thread does all the lanes of a leaf.
+constexpr std::string_view leaf_form = R"(
+  const i64 output = w % outputs;
+  const i64 block = w / outputs;
+  i64 begin, end;
+  $range
+  f64 lanes[$lanes];
+  for (i32 lane = 0; lane < $lanes; ++lane) lanes[lane] = $identity;
+  for (i64 first = begin; first < end; first += $lanes) {
+    for (i32 lane = 0; lane < $lanes && first + lane < end; ++lane) {
+      const i64 k = first + lane;
+      f64 x;
+      $element
+      lanes[lane] $op= x;
+    }
+  }
+  for (i32 apart = $lanes / 2; apart > 0; apart /= 2) {
+    for (i32 lane = 0; lane < apart; ++lane) lanes[lane] $op= lanes[lane + apart];
+  }
+  partials[w] = lanes[0];)";
+
+// The totals are [lines, length, stride]. A thread joins up to 16 of a line that are `width` apart, into the first.
+constexpr std::int64_t totals_per_thread = 16;
+constexpr std::string_view pairwise_form = R"(
+  const i64 first = w / outputs % runs * 16 * width;
+  const i64 at = (w / outputs / runs * length + first) * stride + w % outputs;
+  for (i64 apart = width; apart < 16 * width; apart *= 2) {
+    for (i64 k = 0; k < 16 * width && first + k + apart < length; k += 2 * apart)
+      partials[at + k * stride] $op= partials[at + (k + apart) * stride];
+  })";
+
+// As `ir::leaves_of`, in the host's arithmetic.
+struct LeafSizes {
+  Size row;                   // The elements of the leaves' axis and those after it.
+  Size leaf;                  // In elements.
+  Size leaves;                // In a row.
+  std::vector<Size> lengths;  // The totals to join along each removed axis, from the last.
+};
+
+LeafSizes leaf_sizes(const ir::Reduce& reduce, std::int64_t capacity, Script& script) {
+  const Size group = script.hold(1);
+  const Size row = script.hold(1);
+  const Size fits = script.hold(1);  // Whether the axes so far fit in one leaf.
+  std::vector<Size> lengths;
+  for (int axis = reduce.end_axis; axis-- > reduce.first_axis;) {
+    const Size extent = script.count(reduce.source, axis, axis + 1);
+    lengths.push_back(script.hold(choose(fits, 1, extent)));
+    script.when(fits, [&] {
+      script.set(group, most(row, 1));
+      script.set(row, row * extent);
+      script.set(fits, row < capacity + 1);
+    });
+  }
+  const Size leaf = script.hold(group);
+  script.repeat_while(2 * leaf < capacity + 1, [&] { script.set(leaf, 2 * leaf); });
+  const Size leaves = script.hold(ceil_divide(row, leaf));
+  lengths.insert(lengths.begin(), leaves);
+  return {row, leaf, leaves, lengths};
+}
+
+void write_in_order(const ir::Reduce& reduce, const Size& outputs, Script& script) {
+  const bool is_row = ir::is_innermost(script.program.graph, script.program[reduce.source].shape, reduce.end_axis);
+  const LeafSizes sizes = leaf_sizes(reduce, is_row ? ir::row_leaf : ir::column_leaf, script);
+  const Size blocks =
+      script.hold(script.count(reduce.source, reduce.first_axis, reduce.end_axis) / most(sizes.row, 1) * sizes.leaves);
+  const Accumulator accumulator(reduce.kind, DType::float64);
+  Blanks blanks = accumulator.blanks;
+  blanks.insert(
+      {{"op", reduce.kind == Reduction::sum ? "+" : "*"}, {"lanes", std::to_string(is_row ? ir::row_lanes : 1)}});
+
+  const ir::ArrayId partials = script.scratch(DType::float64, outputs * blocks);
+  Arguments arguments{
+      {{"partials", partials}}, {}, {{"row", sizes.row}, {"leaf", sizes.leaf}, {"leaves", sizes.leaves}}};
+  const Blanks parts{{"range", std::string(leaf_range)},
+                     {"element", print_element(script, reduce, arguments)},
+                     {"store", "partials[task] = total;"}};
+  if (is_row && script.schedule.threads >= ir::row_lanes) {
+    run_teams(script, reduce.kind, accumulator, {outputs, blocks, ir::row_lanes, 0}, arguments, parts);
+  } else {
+    arguments.numbers.emplace_back("outputs", outputs);
+    script.for_each(outputs * blocks, arguments, fill(fill(leaf_form, parts), blanks));
+  }
+
+  const Size stride = script.hold(outputs);
+  const Size lines = script.hold(blocks);
+  for (const Size& length : sizes.lengths) {
+    const Size width = script.hold(1);
+    script.set(lines, lines / most(length, 1));
+    script.repeat_while(width < length, [&] {
+      const Size runs = ceil_divide(length, totals_per_thread * width);
+      script.for_each(
+          lines * runs * outputs,
+          {{{"partials", partials}},
+           {},
+           {{"outputs", outputs}, {"runs", runs}, {"width", width}, {"length", length}, {"stride", stride}}},
+          fill(pairwise_form, blanks));
+      script.set(width, totals_per_thread * width);
+    });
+    script.set(stride, stride * length);
+  }
+  script.for_each(outputs, {{{"result", script.result()}}, {{"partials", partials}}, {{"blocks", blocks}}},
+                  fill("result[w] = blocks > 0 ? partials[w] : $identity;", blanks));
+}
+
 }  // namespace
 
 Accumulator::Accumulator(Reduction kind, DType element) : type(element) {
   const ir::Op op = ir::operation_of(kind);
   const std::string beats = op == ir::Op::minimum ? "<" : ">";
   std::string join = fmt::format("if (x {} total || x != x) total = x;", beats);
+  // Of the two zeros, the reciprocal tells which this is.
+  if (is_float(element))
+    join = fmt::format("if (x {0} total || x != x || (x == 0 && total == 0 && 1 / x {0} 0)) total = x;", beats);
   if (op == ir::Op::add || op == ir::Op::mul) {
     type = is_float(element) ? DType::float64 : DType::uint64;
     join = op == ir::Op::add ? "total += x;" : "total *= x;";
@@ -122,6 +233,7 @@ void write(const ir::Reduce& reduce, Script& script) {
   const Accumulator accumulator(reduce.kind, script.type(reduce.source));
   const bool has_places = ir::gives_position(reduce.kind);
   const Size outputs = script.hold(script.count(script.result(), 0, script.rank(script.result())));
+  if (ir::depends_on_order(reduce.kind, script.type(reduce.source))) return write_in_order(reduce, outputs, script);
   const Size length = script.hold(script.count(reduce.source, reduce.first_axis, reduce.end_axis));
   const ir::Shape after(script.program[reduce.source].shape.begin() + reduce.end_axis,
                         script.program[reduce.source].shape.end());

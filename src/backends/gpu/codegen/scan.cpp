@@ -1,6 +1,8 @@
 // Scans and compaction. A line is cut into blocks, one for each thread. The blocks' totals are found, a group scans
-// those of each line, and each block is gone through again from the total before it.
+// those of each line, and each block is gone through again from the total before it. For sums of floats, the blocks are
+// the leaves of ir/reduction.hpp, and their totals are joined in its tree.
 #include "backends/gpu/codegen/kernels.hpp"
+#include "ir/reduction.hpp"
 
 namespace weft::gpu {
 namespace {
@@ -27,11 +29,36 @@ constexpr std::string_view block_form = R"(
   const i64 row = backwards ? rows - 1 - block * block_length : block * block_length;
   const i64 step = backwards ? -inner : inner;
   const i64 own = (line * inner + w % inner) * blocks + block;
-  i64 at = (line / segments * length + front + row) * inner + w % inner;
+  i64 at = (line / segments * length + front + row) * inner + w % inner;)";
+
+constexpr std::string_view sweep_form = R"(
   $P total = $first;
   for (i64 k = 0; k < count; ++k, at += step) {
     const $P x = ($P)$element;
     $each
+  })";
+
+// `$each` sees the running total `v[j]` of the leaf's element `k + j`.
+constexpr std::string_view scan_leaf_form = R"(
+  f64 total = 0;
+  for (i64 k = 0; k < count; k += $group) {
+    f64 v[$group];
+    for (i32 j = 0; j < $group; ++j) v[j] = k + j < count ? (f64)source[at + (k + j) * step] : 0;
+    for (i32 apart = 1; apart < $group; apart *= 2) {
+      for (i32 j = $group - 1; j >= apart; --j) v[j] += v[j - apart];
+    }
+    for (i32 j = 0; j < $group; ++j) {
+      v[j] += total;
+      $each
+    }
+    total = v[$group - 1];
+  })";
+
+// After the tree has been built in place, the total of each whole subtree is at its last leaf.
+constexpr std::string_view earlier_leaves_form = R"(
+  f64 before = 0;
+  for (i64 size = top; size > 0; size /= 2) {
+    if (block & size) before += totals[own - block % size - 1];
   })";
 
 // Replaces each total by that of all before it in its line.
@@ -61,6 +88,17 @@ constexpr std::string_view totals_form = R"(
     $join
   })";
 
+Arguments::Named<Size> numbers_for(const Lines& lines, const Size& segments, const Size& block_length,
+                                   const Size& blocks) {
+  return {{"length", lines.length},
+          {"inner", lines.inner},
+          {"segment", lines.segment},
+          {"segments", segments},
+          {"block_length", block_length},
+          {"blocks", blocks},
+          {"backwards", lines.backwards ? 1 : 0}};
+}
+
 // Runs `each` on every element in order, with `total` of those before it. It must end by joining `x` in.
 void sweep(Script& script, ir::ArrayId source, const Lines& lines, const Accumulator& accumulator,
            const std::string& element, const std::string& each, const Arguments::Named<Size>& more) {
@@ -70,15 +108,10 @@ void sweep(Script& script, ir::ArrayId source, const Lines& lines, const Accumul
   const Size blocks = script.hold(ceil_divide(lines.segment, block_length));
   const Size count = lines.outer * segments * lines.inner;
   const ir::ArrayId totals = script.scratch(accumulator.type, count * blocks * (blocks > 1));
-  Arguments::Named<Size> numbers{{"length", lines.length},
-                                 {"inner", lines.inner},
-                                 {"segment", lines.segment},
-                                 {"segments", segments},
-                                 {"block_length", block_length},
-                                 {"blocks", blocks},
-                                 {"backwards", lines.backwards ? 1 : 0}};
+  Arguments::Named<Size> numbers = numbers_for(lines, segments, block_length, blocks);
   const auto body = [&](const std::string& first, const std::string& action, std::string_view last) {
-    return fill(fill(block_form, {{"first", first}, {"element", element}, {"each", action}}), accumulator.blanks) +
+    return std::string(block_form) +
+           fill(fill(sweep_form, {{"first", first}, {"element", element}, {"each", action}}), accumulator.blanks) +
            "\n" + std::string(last);
   };
   script.when(blocks > 1, [&] {
@@ -91,6 +124,33 @@ void sweep(Script& script, ir::ArrayId source, const Lines& lines, const Accumul
                   body("blocks > 1 ? totals[own] : $identity", each, ""));
 }
 
+void sum_in_order(Script& script, ir::ArrayId source, const Lines& lines, std::int64_t group) {
+  const Size segments = script.hold(ceil_divide(lines.length, lines.segment));
+  const Size blocks = script.hold(ceil_divide(lines.segment, ir::scan_leaf));
+  const Size count = lines.outer * segments * lines.inner;
+  const ir::ArrayId totals = script.scratch(DType::float64, count * blocks * (blocks > 1));
+  Arguments::Named<Size> numbers = numbers_for(lines, segments, ir::scan_leaf, blocks);
+  const auto leaf = [&](const std::string& each) {
+    return fill(scan_leaf_form, {{"group", std::to_string(group)}, {"each", each}});
+  };
+  const Size width = script.hold(1);
+  script.when(blocks > 1, [&] {
+    script.for_each(count * blocks, {{{"totals", totals}}, {{"source", source}}, numbers},
+                    std::string(block_form) + leaf("") + "\ntotals[own] = total;");
+  });
+  script.repeat_while(2 * width < blocks, [&] {
+    script.for_each(count * (blocks / (2 * width)), {{{"totals", totals}}, {}, {{"blocks", blocks}, {"width", width}}},
+                    R"(const i64 pairs = blocks / (2 * width);
+                       const i64 last = w / pairs * blocks + (w % pairs + 1) * 2 * width - 1;
+                       totals[last] += totals[last - width];)");
+    script.set(width, 2 * width);
+  });
+  numbers.emplace_back("top", width);
+  script.for_each(count * blocks, {{{"result", script.result()}}, {{"source", source}, {"totals", totals}}, numbers},
+                  std::string(block_form) + std::string(earlier_leaves_form) +
+                      leaf("if (k + j < count) result[at + (k + j) * step] = before + v[j];"));
+}
+
 }  // namespace
 
 void write(const ir::Scan& scan, Script& script) {
@@ -98,6 +158,10 @@ void write(const ir::Scan& scan, Script& script) {
   const Lines lines{script.count(scan.source, 0, scan.axis), length,
                     script.count(scan.source, scan.axis + 1, script.rank(scan.source)),
                     script.hold(most(least(script.size(scan.segment), length), 1)), scan.backwards};
+  if (ir::depends_on_order(scan.kind, script.type(scan.source))) {
+    const bool is_innermost = ir::is_innermost(script.program.graph, script.program[scan.source].shape, scan.axis + 1);
+    return sum_in_order(script, scan.source, lines, is_innermost ? ir::scan_group : 1);
+  }
   sweep(script, scan.source, lines, Accumulator(scan.kind, script.type(scan.source)), "source[at]",
         "$join\nresult[at] = total;", {});
 }

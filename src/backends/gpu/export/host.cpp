@@ -31,7 +31,7 @@ class HostWriter {
       if (const auto* constant = std::get_if<ir::Constant>(&definition.operation))
         bind(*constant, definition.results[0]);
     }
-    for (const compiler::Step& step : plan_.steps) write(step);
+    write(plan_.steps);
     for (const ir::Output& output : program_.outputs) deliver(output);
 
     gpu::Text whole;
@@ -116,60 +116,89 @@ class HostWriter {
     place(which, fmt::format("elements{}", slot(which)));
   }
 
-  void write(const compiler::Step& step) {
-    std::string leaves;
-    if (const auto* launch = std::get_if<compiler::Launch>(&step.action)) {
-      text_.open("");
-      for (const ir::ArrayId result : plan_.kernels[launch->kernel].results) take(result);
-      text_.line("const size_t before_scratch = run->count;");
-      write(module_.scripts[launch->kernel]);
-      text_.add("give_back_from(run, before_scratch);\n}");
-    } else {
-      const auto& definition = std::get<ir::Definition>(step.action);
-      const std::vector<std::string> values = evaluate(ir::expressions_of(definition.operation));
-      std::visit([&](const auto& operation) { write(operation, definition.results, values); }, definition.operation);
-      if (std::holds_alternative<ir::Again>(definition.operation))
-        leaves = fmt::format("if ({}) break;\n}}", values[0]);
+  void give_back(std::span<const ir::ArrayId> arrays) {
+    for (const ir::ArrayId each : arrays) text_.line("give_back(run, {});", array(each));
+  }
+
+  // All at once, since a loop may swap what it carries.
+  void hand_over(std::span<const ir::ArrayId> to, std::span<const ir::ArrayId> from) {
+    text_.open("");
+    for (std::size_t k = 0; k < from.size(); ++k) text_.line("void* const passed{} = {};", k, array(from[k]));
+    for (std::size_t k = 0; k < to.size(); ++k) text_.line("{} = passed{};", array(to[k]), k);
+    text_.close();
+  }
+
+  void write(const std::vector<compiler::Step>& steps) {
+    for (const compiler::Step& step : steps) {
+      std::visit([&](const auto& action) { write(action); }, step.action);
+      give_back(step.last_uses);
     }
-    for (const ir::ArrayId each : step.last_uses) text_.line("give_back(run, {});", array(each));
-    text_.add(leaves);
   }
 
-  using Results = std::span<const ir::ArrayId>;
-  using Values = std::span<const std::string>;
-
-  template <class Computed>
-  static void write(const Computed& /*operation*/, Results /*results*/, Values /*values*/) {}
-
-  void write(const ir::Let& let, Results /*results*/, Values values) {
-    text_.line("{} = {};", variable_name(slot(let.variable)), gpu::to_word(program_.graph[let.value].type, values[0]));
+  void write(const compiler::Block& block, std::span<const ir::ArrayId> results) {
+    give_back(block.unused);
+    write(block.steps);
+    hand_over(results, block.yields);
   }
 
-  void write(const ir::Carry& carry, Results results, Values /*values*/) {
-    take(results[0]);
-    text_.line("copy(run, {}, 0, {}, bytes_of({}, false));", array(results[0]), array(carry.initial),
-               measures(results[0]));
-    text_.line("size_t room{0} = 0;\n(void)room{0};", slot(results[0]));
+  void write(const compiler::Launch& launch) {
+    const compiler::Kernel& kernel = plan_.kernels[launch.kernel];
+    text_.open("");
+    if (const std::optional<ir::ArrayId> base = base_of(kernel)) {
+      hand_over(kernel.results, {&*base, 1});
+    } else {
+      for (const ir::ArrayId result : kernel.results) take(result);
+    }
+    text_.line("const size_t before_scratch = run->count;");
+    write(module_.scripts[launch.kernel]);
+    text_.add("give_back_from(run, before_scratch);\n}");
   }
 
-  void write(const ir::Repeat& /*repeat*/, Results /*results*/, Values values) {
-    text_.open("for (; {0} > 0; --{0})", values[0]);
+  void write(const ir::Let& let) {
+    text_.line("{} = {};", variable_name(slot(let.variable)),
+               gpu::to_word(program_.graph[let.value].type, evaluate(let.value)));
   }
 
-  void write(const ir::Again& again, Results /*results*/, Values /*values*/) {
-    for (std::size_t k = 0; k < again.next.size(); ++k)
-      text_.line("give_back(run, {0});\n{0} = {1};", array(again.carried[k]), array(again.next[k]));
+  void write(const compiler::Copy& copy) {
+    take(copy.to);
+    text_.line("copy(run, {}, 0, {}, bytes_of({}, false));", array(copy.to), array(copy.from), measures(copy.to));
   }
 
-  void write(const ir::Append& append, Results /*results*/, Values /*values*/) {
+  std::string length_of(ir::ArrayId joined) const {
+    return variable_name(program_.graph[program_[joined].shape[0]].payload);
+  }
+
+  void write(const compiler::Loop& loop) {
+    hand_over(loop.carried, loop.initial);
+    for (const ir::ArrayId joined : loop.joined) {
+      text_.line("{} = 0;\nsize_t room{} = 0;", length_of(joined), slot(joined));
+      take(joined);
+    }
+    text_.open("for ({0} = 0; {0} < {1}; ++{0})", variable_name(slot(loop.index)), evaluate(loop.count));
+    write(loop.body, loop.carried);
+    text_.line("if ({}) break;", evaluate(loop.stop));
+    text_.close();
+    hand_over(loop.results, loop.carried);
+  }
+
+  void write(const compiler::Branch& branch) {
+    const std::string condition = evaluate(branch.condition);
+    for (const std::size_t arm : {0, 1}) {
+      text_.open("if ({}{})", arm == 0 ? "" : "!", condition);
+      write(branch.arms.at(arm), branch.results);
+      text_.close();
+    }
+  }
+
+  void write(const compiler::Append& append) {
     text_.line("{0} = append(run, {0}, bytes_of({1}, false), &room{2}, {3}, bytes_of({4}, false));", array(append.onto),
                measures(append.onto), slot(append.onto), array(append.rows), measures(append.rows));
-    text_.line("{} += {};", variable_name(program_.graph[program_[append.onto].shape[0]].payload),
-               evaluate(program_[append.rows].shape[0]));
+    text_.line("{} += {};", length_of(append.onto), evaluate(program_[append.rows].shape[0]));
   }
 
   // The message's own text goes in as arguments, so that nothing in it is taken for a format.
-  void write(const ir::Check& check, Results /*results*/, Values values) {
+  void write(const ir::Check& check) {
+    const std::vector<std::string> values = evaluate(ir::expressions_of(check));
     std::string form;
     std::string details;
     std::string_view rest = check.message;

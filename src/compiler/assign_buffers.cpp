@@ -1,0 +1,142 @@
+// A block owns the arrays that its steps define and those that it is handed: a loop's body the carried ones, and an arm
+// those that the branch is the last to read. Liveness is found from the last step to the first. An array can pass its
+// memory on if the block owns it and it is not live afterwards. Inputs and constants have no owner.
+#include "compiler/assign_buffers.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "ir/traverse.hpp"
+
+namespace weft::compiler {
+namespace {
+
+using ir::ArrayId;
+using ArraySet = std::set<ArrayId>;
+
+class BufferAssigner {
+ public:
+  explicit BufferAssigner(Plan& plan) : plan_(plan), program_(plan.program) {}
+
+  void run() {
+    Block top{std::move(plan_.steps)};
+    for (Step& step : top.steps) find_reads(step);
+    ArraySet outputs;
+    for (const ir::Output& output : program_.outputs) outputs.insert(output.array);
+    assign(top, {}, outputs);
+    plan_.steps = std::move(top.steps);
+  }
+
+ private:
+  // An array is there once for each way in which the step reads it.
+  void find_reads(Step& step) {
+    std::vector<ir::Expr> values = expressions_of(step);
+    std::visit(ir::Overloaded{[&](const Launch& launch) {
+                                const Kernel& kernel = plan_.kernels[launch.kernel];
+                                step.reads = sources_of(kernel);
+                                for (const Stage& stage : kernel.stages)
+                                  values.insert(values.end(), stage.values.begin(), stage.values.end());
+                              },
+                              [&](const Append& append) { step.reads = {append.rows}; },
+                              [&](const Loop& loop) { step.reads = loop.initial; }, [](const auto&) {}},
+               step.action);
+    for (const ir::Expr load : ir::find_all(program_.graph, values, ir::Op::load))
+      step.reads.push_back(program_.graph[load].array());
+    for (Block& block : blocks_of(step)) {
+      ArraySet outside(block.yields.begin(), block.yields.end());
+      for (Step& inner : std::views::reverse(block.steps)) {
+        find_reads(inner);
+        for (const ArrayId result : results_of(plan_, inner)) outside.erase(result);
+        outside.insert(inner.reads.begin(), inner.reads.end());
+      }
+      if (const auto* loop = std::get_if<Loop>(&step.action)) {
+        for (const ArrayId carried : loop->carried) outside.erase(carried);
+      }
+      step.reads.insert(step.reads.end(), outside.begin(), outside.end());
+    }
+  }
+
+  // Where the step names the arrays whose memory it takes over.
+  std::vector<ArrayId*> taken_by(Step& step) {
+    std::vector<ArrayId*> taken;
+    if (auto* loop = std::get_if<Loop>(&step.action)) {
+      for (ArrayId& initial : loop->initial) taken.push_back(&initial);
+    } else if (const auto* launch = std::get_if<Launch>(&step.action)) {
+      auto& collective = plan_.kernels[launch->kernel].collective;
+      if (auto* update = std::get_if<ir::Update>(&collective)) taken.push_back(&update->base);
+      if (auto* update = std::get_if<ir::UpdateAt>(&collective)) taken.push_back(&update->base);
+    }
+    return taken;
+  }
+
+  // Makes `array` name a copy of what it named.
+  Step copy_step(ArrayId& array) {
+    const ir::Shape shape = program_[array].shape;
+    const ArrayId from = array;
+    array = program_.define_map({program_.load(from, program_.identity(shape))}, shape)[0];
+    return {Copy{array, from}, {from}};
+  }
+
+  void assign(Block& block, const ArraySet& handed, ArraySet live = {}) {
+    ArraySet owned = handed;
+    for (const Step& step : block.steps) {
+      for (const ArrayId result : results_of(plan_, step)) owned.insert(result);
+    }
+    for (ArrayId& yield : block.yields) {
+      if (!owned.contains(yield) || live.contains(yield)) block.steps.push_back(copy_step(yield));
+      live.insert(yield);
+    }
+
+    std::vector<Step> done;
+    while (!block.steps.empty()) {
+      Step& step = done.emplace_back(std::move(block.steps.back()));
+      block.steps.pop_back();
+      const auto dies = [&](ArrayId array) { return owned.contains(array) && !live.contains(array); };
+      ArraySet ending;
+      for (const std::vector<ArrayId>& arrays : {step.reads, results_of(plan_, step)})
+        std::ranges::copy_if(arrays, std::inserter(ending, ending.end()), dies);
+      std::vector<ArrayId> copied;
+      for (ArrayId* taken : taken_by(step)) {
+        if (dies(*taken) && std::ranges::count(step.reads, *taken) == 1) {
+          ending.erase(*taken);
+          continue;
+        }
+        const auto read = std::ranges::find(step.reads, *taken);
+        copied.push_back(*taken);
+        block.steps.push_back(copy_step(*taken));
+        *read = *taken;
+      }
+      // The Copy is then the last to read its source, unless the step does so too.
+      for (const ArrayId source : copied) {
+        if (std::ranges::count(step.reads, source) == 0) ending.erase(source);
+      }
+      assign_blocks(step, ending);
+      step.last_uses = {ending.begin(), ending.end()};
+      live.insert(step.reads.begin(), step.reads.end());
+    }
+    block.steps = {std::make_move_iterator(done.rbegin()), std::make_move_iterator(done.rend())};
+    std::ranges::set_difference(handed, live, std::back_inserter(block.unused));
+  }
+
+  // A branch hands what it is the last to read to its arms, and so takes it out of `ending`.
+  void assign_blocks(Step& step, ArraySet& ending) {
+    if (auto* loop = std::get_if<Loop>(&step.action))
+      return assign(loop->body, {loop->carried.begin(), loop->carried.end()});
+    if (!std::holds_alternative<Branch>(step.action)) return;
+    ArraySet handed;
+    for (const ArrayId array : step.reads) {
+      if (ending.erase(array) > 0) handed.insert(array);
+    }
+    for (Block& arm : blocks_of(step)) assign(arm, handed);
+  }
+
+  Plan& plan_;
+  ir::Program& program_;
+};
+
+}  // namespace
+
+void assign_buffers(Plan& plan) { BufferAssigner(plan).run(); }
+
+}  // namespace weft::compiler

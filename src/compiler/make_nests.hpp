@@ -1,0 +1,12 @@
+// Choosing the loops that run as one native function, and lowering their steps to a loop nest.
+#pragma once
+
+#include "compiler/plan.hpp"
+
+namespace weft::compiler {
+
+/// Gives a nest to each outermost loop in which every kernel computes a few numbers or, beside updates, one row.
+/// The buffers must have been assigned. A nest leaves the carried arrays in the memory in which it finds them.
+void make_nests(Plan& plan);
+
+}  // namespace weft::compiler

@@ -1,0 +1,74 @@
+#include "runtime/array_store.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/errors.hpp"
+#include "base/memory.hpp"
+
+namespace weft::runtime {
+
+void ArrayStore::measure(ir::ArrayId array) {
+  frame_.arrays[slot(array)].extents = ir::evaluate_shape(program_.graph, program_[array].shape, frame_);
+}
+
+std::span<const std::int64_t> ArrayStore::extents_of(ir::ArrayId array) const {
+  return std::span(frame_[array].extents).first(program_[array].shape.size());
+}
+
+std::size_t ArrayStore::bytes_in(ir::ArrayId array) const {
+  return element_count(program_[array].type, extents_of(array)) * size_of(program_[array].type);
+}
+
+// An empty array gets room for the axes after its last empty one (see StoredArray).
+void ArrayStore::provide_memory(ir::ArrayId array) {
+  const std::span<const std::int64_t> extents = extents_of(array);
+  const std::size_t after = std::ranges::find(std::views::reverse(extents), 0) - extents.rbegin();
+  const DType type = program_[array].type;
+  frame_.arrays[slot(array)].data = pool_.take(element_count(type, extents.last(after)) * size_of(type));
+}
+
+void ArrayStore::release(std::span<const ir::ArrayId> arrays) {
+  for (const ir::ArrayId array : arrays) pool_.give_back(frame_[array].data);
+}
+
+void ArrayStore::hand_over(std::span<const ir::ArrayId> to, std::span<const ir::ArrayId> from) {
+  in_transit_.clear();
+  for (const ir::ArrayId array : from) in_transit_.push_back(frame_[array]);
+  for (std::size_t k = 0; k < to.size(); ++k) frame_.arrays[slot(to[k])] = in_transit_[k];
+}
+
+void ArrayStore::copy(ir::ArrayId to, ir::ArrayId from) {
+  measure(to);
+  provide_memory(to);
+  pool_.memory().copy(frame_[to].data, 0, frame_[from].data, bytes_in(to));
+}
+
+void ArrayStore::set_length(ir::ArrayId array, std::int64_t rows) {
+  frame_.variables.at(program_.graph[program_[array].shape[0]].payload) = ir::to_bits(rows);
+  measure(array);
+}
+
+void ArrayStore::start_with_no_rows(ir::ArrayId array) {
+  set_length(array, 0);
+  provide_memory(array);
+}
+
+void ArrayStore::append(ir::ArrayId onto, ir::ArrayId rows) {
+  std::byte*& data = frame_.arrays[slot(onto)].data;
+  const std::size_t used = bytes_in(onto);
+  data = pool_.grow(data, used, used + bytes_in(rows));
+  pool_.memory().copy(data, used, frame_[rows].data, bytes_in(rows));
+  set_length(onto, frame_[onto].extents[0] + frame_[rows].extents[0]);
+}
+
+void ArrayStore::replace(ir::ArrayId array, const Buffer& elements) {
+  if (elements.rank() > 0 && elements.extents()[0] != frame_[array].extents[0])
+    set_length(array, elements.extents()[0]);
+  if (elements.byte_size() != bytes_in(array)) bug("a carried array is replaced by one of another size");
+  std::byte*& data = frame_.arrays[slot(array)].data;
+  data = pool_.grow(data, 0, elements.byte_size());
+  pool_.memory().copy(data, 0, elements.data(), elements.byte_size());
+}
+
+}  // namespace weft::runtime

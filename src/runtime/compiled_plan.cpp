@@ -1,0 +1,162 @@
+#include "runtime/compiled_plan.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "runtime/loader.hpp"
+#include "runtime/opencl_fallback.hpp"
+
+namespace weft::runtime {
+
+// All that a run needs and the next can use again.
+struct CompiledPlan::Workspace {
+  explicit Workspace(const Code& code) : queue(code.open_queue()), memory(*queue) {
+    if (!queue->uses_host_memory()) frame.fetch = std::bind_front(&Queue::download, queue.get());
+  }
+
+  std::unique_ptr<Queue> queue;
+  MemoryPool memory;
+  ir::Frame frame;
+  Ports ports;
+  std::vector<ir::Bits> registers;
+};
+
+class CompiledPlan::WholeRun final : private Placement {
+ public:
+  WholeRun(const CompiledPlan& compiled, Workspace& workspace)
+      : compiled_(compiled),
+        program_(compiled.plan().program),
+        space_(workspace),
+        arrays_(program_, workspace.frame, workspace.memory) {}
+
+  Results operator()(std::span<const Argument> arguments, const std::stop_token& stop) {
+    compiled_.prepared_.binder.bind(arguments, space_.frame, space_.ports);
+    for (const ir::ArrayId array : compiled_.prepared_.binder.given()) place_given(array);
+    results_.outputs.reserve(program_.outputs.size());
+    for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
+    results_.warnings = Executor(compiled_.prepared_, *this, arrays_, space_.registers, stop).run();
+    deliver();
+    space_.queue->finish();
+    space_.memory.give_back_all();
+    return std::move(results_);
+  }
+
+ private:
+  std::size_t launch(std::span<const compiler::Step> steps) override {
+    make_readable(steps.front().reads);
+    const std::size_t kernel = std::get<compiler::Launch>(steps.front().action).kernel;
+    for (const ir::ArrayId result : compiled_.plan().kernels[kernel].results) place_result(result);
+    const auto fallback = compiled_.fallbacks_.find(kernel);
+    fallback != compiled_.fallbacks_.end() ? fallback->second->launch(space_.frame)
+                                           : space_.queue->launch(kernel, space_.frame);
+    return 1;
+  }
+
+  void update(std::size_t kernel) override { space_.queue->launch(kernel, space_.frame); }
+  const Code& nest_code() const override { return compiled_.code(); }
+
+  // The device's copy is made just before the first step that reads it, while the steps before that are running.
+  void place_given(ir::ArrayId array) {
+    const std::size_t bytes = arrays_.bytes_in(array);
+    if (bytes > 0 && space_.queue->uses_host_memory()) return;
+    if (bytes > 0) uploads_.emplace(array, space_.frame[array].data);
+    arrays_.provide_memory(array);
+  }
+
+  void make_readable(std::span<const ir::ArrayId> arrays) override {
+    if (uploads_.empty()) return;
+    for (const ir::ArrayId array : arrays) {
+      if (const auto pending = uploads_.extract(array))
+        space_.queue->upload(space_.frame[array].data, pending.mapped(), arrays_.bytes_in(array));
+    }
+  }
+
+  void place_result(ir::ArrayId array) {
+    arrays_.measure(array);
+    const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
+    if (output != program_.outputs.end()) {
+      const Buffer& buffer = choose_buffer(output - program_.outputs.begin());
+      space_.frame.arrays[slot(array)].data = buffer.mutable_data();
+      if (buffer.size() > 0 && space_.queue->uses_host_memory()) return;
+    }
+    arrays_.provide_memory(array);
+  }
+
+  const Buffer& choose_buffer(std::size_t port) {
+    const ir::Output& output = program_.outputs[port];
+    const auto [type, extents] = as_port(output, program_[output.array].type, arrays_.extents_of(output.array));
+    return results_.outputs[port].second = space_.ports.takes_in_place(port, output.name, extents)
+                                               ? *space_.ports.outputs[port]
+                                               : Buffer(type, {extents.begin(), extents.end()});
+  }
+
+  // An output lies elsewhere if it overlaps an input, if a loop, a branch or an update gave it, or if the device has
+  // memory of its own.
+  void deliver() {
+    for (std::size_t port = 0; port < results_.outputs.size(); ++port) {
+      Buffer& result = results_.outputs[port].second;
+      if (result.data() == nullptr) choose_buffer(port);
+      const Buffer& wanted = space_.ports.outputs[port] != nullptr ? *space_.ports.outputs[port] : result;
+      const std::byte* const computed = space_.frame[program_.outputs[port].array].data;
+      if (wanted.size() > 0 && computed != wanted.data())
+        space_.queue->download(wanted.mutable_data(), computed, 0, wanted.byte_size());
+      if (wanted.data() != result.data()) result = wanted;
+    }
+  }
+
+  const CompiledPlan& compiled_;
+  const ir::Program& program_;
+  Workspace& space_;
+  ArrayStore arrays_;
+  std::map<ir::ArrayId, const std::byte*> uploads_;  // Those still to be made.
+  Results results_;
+};
+
+CompiledPlan::CompiledPlan(compiler::Plan plan, std::shared_ptr<Device> device, bool may_use_opencl)
+    : device_(std::move(device)), prepared_(std::move(plan)) {
+  if (!device_->runs_opencl_c()) prepare_fallbacks(may_use_opencl);
+  code_ = device_->compile(prepared_.plan);
+}
+
+void CompiledPlan::prepare_fallbacks(bool may_use_opencl) {
+  std::shared_ptr<Device> opencl;
+  for (std::size_t kernel = 0; kernel < plan().kernels.size(); ++kernel) {
+    const auto* native = std::get_if<ir::Native>(&plan().kernels[kernel].collective);
+    if (native == nullptr) continue;
+    if (!may_use_opencl) refuse("{}, so it runs only as written, on OpenCL; name that device, or none", native->reason);
+    try {
+      if (!opencl) opencl = open_device("opencl", {});
+    } catch (const Error& error) {
+      refuse("{}, so it runs only as written, on OpenCL; but {}", native->reason, error.what());
+    }
+    fallbacks_.emplace(kernel, std::make_unique<OpenClFallback>(plan().program, plan().kernels[kernel], opencl));
+  }
+}
+
+CompiledPlan::~CompiledPlan() = default;
+
+Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_token& stop) const {
+  std::unique_ptr<Workspace> workspace;
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    workspace = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  try {
+    if (!workspace) workspace = std::make_unique<Workspace>(*code_);
+    Results results = WholeRun(*this, *workspace)(arguments, stop);
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(workspace));
+    return results;
+  } catch (const std::bad_alloc&) {
+    fail("out of memory while running the program");
+  }
+}
+
+void CompiledPlan::release_memory() const {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+}
+
+}  // namespace weft::runtime
