@@ -143,7 +143,7 @@ void AtomicFile::commit() {
   sync();
   commit_without_sync();
   if (direct_) return;
-  // The new name is part of the folder. One that may be written but not read cannot be opened for this.
+  // The rename is durable only once the folder is synced. A folder without read permission cannot be opened for that.
   const Descriptor folder(open(folder_of(destination_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder && !sync_to_disk(folder.get())) fail_to_write();
 }

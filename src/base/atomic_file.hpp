@@ -24,13 +24,12 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
-  /// Buffered. These throw RunError, on a full disk for one.
+  /// Buffered. These throw RunError, for example on a full disk.
   void write(std::string_view text);
   void write(std::span<const std::byte> bytes);
   /// Replaces the first bytes of a file that is not direct.
   void rewrite_start(std::string_view text);
-  /// Makes a file that is not direct longer by bytes that other processes will write, and gives a name for them to
-  /// open.
+  /// Extends a file that is not direct by `bytes`, for other processes to fill, and returns a path that they can open.
   std::filesystem::path leave_open(std::uint64_t bytes);
   /// Throws RunError if the disk has less room than that.
   void expect_room(double bytes) const;

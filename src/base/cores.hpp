@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// Those of the affinity mask.
+/// The cores in this thread's affinity mask.
 inline std::vector<int> allowed_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {0};

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// The user's fault. Name the file, port or value, the cause, and the mend.
+/// The user's fault. Name the file, port or value, the cause, and how to fix it.
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
   throw InputError(fmt::format(message, std::forward<Args>(args)...));

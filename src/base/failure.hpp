@@ -25,7 +25,7 @@ struct Failure {
   }
 };
 
-/// What the action gives, or the error that it throws.
+/// Runs the action, and packs its result or the error that it throws.
 template <class Action>
 Packet pack_outcome(const Action& action) {
   using Outcome = std::variant<decltype(action()), Failure>;
@@ -36,7 +36,7 @@ Packet pack_outcome(const Action& action) {
   }
 }
 
-/// Gives that value, or throws that error.
+/// Returns the packed result, or throws the packed error.
 template <class T = std::monostate>
 T unpack_outcome(const Packet& packet, const std::string& prefix = "") {
   auto outcome = unpack<std::variant<T, Failure>>(packet);

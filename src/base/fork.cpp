@@ -17,7 +17,7 @@ Forks& forks() {
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { state.gate.lock(); }, [] { state.gate.unlock(); },
                      [] {
-                       std::construct_at(&state.gate);  // Its owner and its waiters are the parent's threads.
+                       std::construct_at(&state.gate);  // Reset, since the threads that held or awaited it are gone.
                        ++state.count;
                      });
   return state;

@@ -1,16 +1,16 @@
-// Living through a fork. The child has only the thread that forked: a lock that another one held stays locked, and a
-// pool of threads has none.
+// Fork safety. The child has only the thread that forked, so a lock that another thread held stays locked, and a thread
+// pool has no workers.
 #pragma once
 
 #include <shared_mutex>
 
 namespace weft {
 
-/// The number of forks between the first call and this process. What was made under another number is a parent's.
+/// The number of forks between the first call and this process. State made under another count is an ancestor's.
 int fork_count();
 
-/// A fork by another thread waits for this lock. It is for short stretches that hold a library's own locks, and that
-/// start no process.
+/// While this lock is held, a fork by another thread waits. Hold it around short calls that take a library's internal
+/// locks, and start no process under it.
 [[nodiscard]] std::shared_lock<std::shared_mutex> delay_forks();
 
 }  // namespace weft

@@ -12,7 +12,7 @@ namespace weft {
 
 /// The 128-bit XXH3 of the bytes, as 32 hexadecimal digits. It guards against accidents, not against attackers.
 std::string fingerprint(std::string_view bytes);
-/// Of the elements alone.
+/// Hashes the array's bytes, but not its type or shape.
 std::string fingerprint(const Buffer& array);
 
 /// Folds one more word into a table's hash.

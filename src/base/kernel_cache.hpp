@@ -22,7 +22,7 @@ class KernelCache {
   std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, std::string_view code) const;
 
-  /// Removes the entries used longest ago until the rest fit. It touches no other file.
+  /// Removes the least recently used entries until the rest fit the capacity. It touches no other file.
   void trim() const;
 
  private:

@@ -10,20 +10,20 @@ namespace weft {
 /// Where Weft's own loadable modules are: the folder `weft` beside libweft.
 std::filesystem::path module_folder();
 
-/// It is never closed.
+/// A shared library, which is never unloaded.
 class Library {
  public:
   /// Opens the file that the environment variable names or, if that is not set, the first of `files` that there is.
   /// Throws RunError, which calls the library `what`.
   Library(std::string what, const char* variable, std::span<const std::string> files);
 
-  /// Throws RunError where the library is too old to have it.
+  /// Looks up a function. Throws RunError where the library lacks it.
   template <class Function>
   void bind(Function*& function, const char* name) const {
     function = reinterpret_cast<Function*>(find(name));
   }
 
-  /// Also opens that file, if it lies beside this library. A library that asks for it by its bare name then finds it.
+  /// Also opens the file `name`, if it is in this library's folder, so that a later dlopen of the bare name finds it.
   void preload_neighbour(const std::string& name) const;
 
  private:

@@ -21,13 +21,13 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
 
-// Linux may promise more than it has and kill the process on first use, so an impossible size is refused here.
+// Linux overcommits memory and may kill the process on first use, so an impossible size is refused here.
 bool could_ever_fit(std::size_t bytes) {
   struct sysinfo machine{};
   return sysinfo(&machine) != 0 || bytes / machine.mem_unit <= machine.totalram + machine.totalswap;
 }
 
-// After that word in a file of words and numbers, or with none at its start.
+// The number that follows the word `key` in the file, or the number at its start if `key` is empty.
 std::optional<std::size_t> number_after(const std::string& path, std::string_view key) {
   std::ifstream file(path);
   for (std::string word; word != key && file >> word;) continue;
@@ -35,7 +35,7 @@ std::optional<std::size_t> number_after(const std::string& path, std::string_vie
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
-// Where a version of control groups keeps its figures. Cached files can be dropped, so only other memory is in use.
+// Where a cgroup version keeps its memory figures. The page cache can be dropped, so it does not count as used.
 struct ControlGroups {
   const char* mount;
   const char* limit_file;
@@ -44,7 +44,7 @@ struct ControlGroups {
 constexpr ControlGroups cgroup_v1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "total_rss"};
 constexpr ControlGroups cgroup_v2{"/sys/fs/cgroup", "/memory.max", "anon"};
 
-// The limit of each group above this one applies too. In a container, the top one is the container's own.
+// The limits of the group's ancestors apply too. In a container, the root group is the container's own.
 std::size_t free_in(const std::string& root, const ControlGroups& version, std::filesystem::path group) {
   std::size_t free = std::numeric_limits<std::size_t>::max();
   for (; !group.empty(); group = group == "/" ? "" : group.parent_path()) {

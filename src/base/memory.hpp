@@ -18,8 +18,8 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes);
 /// Asks for huge pages under a large block that is not yet written, which makes its first use much quicker.
 void prefer_huge_pages(void* block, std::size_t bytes);
 
-/// Most of the memory that the machine, and the process's control groups of either version, have free. `root` is the
-/// folder that holds `proc` and `sys`.
+/// Seven eighths of the free memory, within the limits of the process's cgroups (v1 or v2). `root` is the folder that
+/// holds `proc` and `sys`.
 std::size_t spare_memory(const std::string& root = "");
 
 /// The product of the extents. Throws InputError for a negative extent, or where the array's bytes would not fit

@@ -19,7 +19,7 @@ static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) 
 
 using Shapes = std::vector<std::pair<DType, Extents>>;
 
-// What stands before an envelope in a file.
+// The header before an envelope in a file: its size, and two checksums.
 struct Label {
   std::uint64_t envelope_size;
   std::array<char, 32> of_envelope;

@@ -1,7 +1,7 @@
-// Values as bytes, for another process or a later run. Arrays are not copied into them, but go alongside.
+// Serialisation, for another process or a later run. Arrays are not copied into the bytes, but travel beside them.
 //
 // A struct takes part by giving its members as a tuple: `static auto fields(auto& self) { return std::tie(...); }`.
-// Checkpoints are stored this way, so the bytes of a type never change.
+// Checkpoints are stored this way, so a type's encoding must never change.
 #pragma once
 
 #include <cstring>
@@ -21,14 +21,14 @@ struct Packet {
   std::vector<Buffer> arrays;
 };
 
-/// All but the arrays' elements, which are to follow it in their order.
+/// Serialises everything but the arrays' elements, which must be sent after it, in order.
 std::string envelope_of(const Packet& packet);
-/// The arrays get new memory, to be filled.
+/// The inverse of `envelope_of`. The arrays are allocated, for the caller to fill.
 Packet open_envelope(std::string envelope);
 
-/// These give the offset after it. The errors are RunErrors that call the file `name`.
+/// Returns the offset after the packet. Both functions throw RunErrors that call the file `name`.
 std::uint64_t write_packet(int descriptor, std::uint64_t offset, const Packet& packet, const std::string& name);
-/// Nothing where the file ends first, or the checksum is wrong.
+/// Advances `offset` past the packet. Returns nothing if the file ends early or a checksum is wrong.
 std::optional<Packet> read_packet(int descriptor, std::uint64_t& offset, const std::string& name);
 
 template <class T>

@@ -37,7 +37,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-// Other threads may have held locks at the fork, so this makes only system calls. It returns on a failure.
+// Execs in the child, or returns on failure. Only system calls are safe: other threads may have held locks at the fork.
 void become(const Process::Setup& setup, char** words, char** environment, pid_t parent) {
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || setpgid(0, 0) != 0) return;
   sigset_t none;
@@ -71,7 +71,7 @@ pid_t start(Process::Setup& setup) {
   return child;
 }
 
-// Of /proc/ID/stat. They are found from the end of the name, which may hold anything.
+// Sums fields of /proc/ID/stat. They are counted from the last ')', since the command's name may hold any character.
 std::uint64_t sum_of_fields(pid_t id, int first, int last) {
   std::string line;
   std::getline(std::ifstream(fmt::format("/proc/{}/stat", id)), line);
@@ -84,8 +84,8 @@ std::uint64_t sum_of_fields(pid_t id, int first, int last) {
 
 }  // namespace
 
-// The system kills the child when the thread that forked it ends, so a thread stays for it. It is reaped only in the
-// destructor, so that its id cannot go to another process before then.
+// PR_SET_PDEATHSIG kills the child when the thread that forked it ends, so a dedicated thread forks and waits. The
+// child is reaped only in the destructor, so that its pid cannot be reused before then.
 Process::Process(Setup setup) {
   std::promise<pid_t> started;
   std::promise<Ending> ended;

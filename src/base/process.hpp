@@ -34,14 +34,14 @@ class Process {
   pid_t id() const { return id_; }
   bool has_ended() const { return ends_within({}); }
   bool ends_within(std::chrono::milliseconds time) const;
-  /// These wait for its end. The words are like "exited with status 3".
+  /// These wait for the process to end. `ending` is text such as "exited with status 3".
   bool has_succeeded() const { return ending_.get().is_success; }
   const std::string& ending() const { return ending_.get().words; }
 
-  /// Kills it with all that it has started, and waits until it is dead.
+  /// Kills the process and its process group, and waits until it is dead.
   void kill() const;
 
-  /// Of processor time, with that of all that it has started, such as a compiler.
+  /// The CPU time, in clock ticks, of the process and its descendants, such as a compiler.
   std::uint64_t ticks() const;
   std::size_t resident_bytes() const;
 

@@ -16,12 +16,12 @@
 namespace weft {
 namespace {
 
-// The `f_type` of NFS, SMB2, CIFS, Ceph, Lustre, GPFS, BeeGFS and PanFS. Any other is taken for a host's own.
+// The `f_type` of NFS, SMB2, CIFS, Ceph, Lustre, GPFS, BeeGFS and PanFS. Any other file system is taken to be local.
 constexpr std::array<std::uint32_t, 8> network_file_systems{0x6969,     0xfe534d42, 0xff534d42, 0x00c36400,
                                                             0x0bd00bd0, 0x47504653, 0x19830326, 0xaad7aaea};
 constexpr std::uint64_t largest_page = 64 << 10;
 
-// It differs between hosts, clones of one image included.
+// The boot id differs between hosts, even clones of one image.
 std::string boot_id() {
   std::string id;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
@@ -53,7 +53,7 @@ std::string file_identity(const std::string& path) {
                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
-// A lock that another writer holds shows that there are locks.
+// A conflict with another writer's lock also proves that the file system supports locks.
 bool can_lock_ranges(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   return file && (lock_pages(file.get(), F_OFD_SETLK, 0, 1) || errno == EAGAIN || errno == EACCES);

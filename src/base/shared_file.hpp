@@ -8,8 +8,8 @@
 
 namespace weft {
 
-/// Text that two processes get alike only if the path leads both to one file, in one state. A copy on another host's
-/// disk differs, even with the same inode. It is empty where the file cannot be read.
+/// A string that is equal in two processes only if the path names the same version of the same file in both. A copy on
+/// another host's disk differs, even with the same inode. It is empty where the file cannot be read.
 std::string file_identity(const std::string& path);
 
 /// Whether this process can write to the file under a lock on a range of its bytes.

@@ -1,4 +1,4 @@
-// Bytes that are added at one end and let go at the other. Those that a little memory cannot hold wait on the disk.
+// A queue of bytes, appended at one end and discarded at the other. What exceeds its memory budget spills to disk.
 #pragma once
 
 #include <deque>
@@ -17,7 +17,7 @@ class Spool {
 
   void append(std::span<const std::byte> bytes);
   void read(std::uint64_t offset, std::span<std::byte> to) const;
-  /// Some bytes from the offset, at least one: in place if they are in memory, or else in `spare`.
+  /// Returns at least one byte from `offset` on: in place if the block is in memory, or else copied into `spare`.
   std::span<const std::byte> peek(std::uint64_t offset, std::vector<std::byte>& spare) const;
   /// The bytes before `end` will not be read again.
   void discard(std::uint64_t end);
@@ -30,7 +30,7 @@ class Spool {
 
   struct Block {
     std::shared_ptr<std::byte> memory;
-    std::uint64_t place = 0;  // In the file, if it has no memory.
+    std::uint64_t place = 0;  // Its offset in the file, if `memory` is null.
   };
 
   Block block_at(std::uint64_t offset) const;

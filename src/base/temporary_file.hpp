@@ -21,7 +21,7 @@ class TemporaryFile {
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
 
-  /// Takes that much of the disk, so that no later write can fail, and maps it. The mapping may outlive this.
+  /// Reserves that much disk space, so that no later write can fail, and maps it. The mapping may outlive this object.
   std::shared_ptr<std::byte> map(std::size_t bytes) const;
 
  private:

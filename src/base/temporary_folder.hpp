@@ -1,4 +1,4 @@
-// Room for the files of another program.
+// A scratch folder for the files of an external tool.
 #pragma once
 
 #include <filesystem>
@@ -17,7 +17,7 @@ class TemporaryFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// Makes the folders on the way too.
+  /// Also creates the parent folders.
   void write(const std::filesystem::path& name, std::string_view contents) const;
   std::string read(const std::filesystem::path& name) const;
 

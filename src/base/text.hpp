@@ -22,10 +22,10 @@ std::string describe_errno(int code);
 /// One field more than there are commas.
 std::vector<std::string> split_at_commas(const std::string& text);
 
-/// Those that white space parts.
+/// Splits at white space.
 std::vector<std::string> words_in(const std::string& text);
 
-/// As one word of a POSIX shell.
+/// Quotes the text as one word for a POSIX shell.
 std::string shell_quoted(std::string_view text);
 
 /// To standard error.

@@ -29,7 +29,7 @@ struct Annotations {
   std::vector<std::string> columns;  // A name for each of a table's columns, or none at all.
 };
 
-/// What the packed elements of a .bin file or a standard stream are.
+/// The type and shape of the raw data in a .bin file or a standard stream.
 struct Layout {
   DType type = DType::float32;
   std::optional<Extents> extents;  // Without them the array is flat.
@@ -40,7 +40,7 @@ Layout parse_layout(std::string_view text);
 
 struct ReadOptions {
   std::optional<Layout> layout;      // Needed where `is_raw`.
-  std::vector<std::string> columns;  // Of a table: by name, or by number from 1. None means all.
+  std::vector<std::string> columns;  // A table's columns to read, by name or by number from 1. Empty means all.
   bool needs_floats = false;         // Whether a table must be float64, whatever it holds.
   MemoryLimit memory{};
 };
@@ -111,7 +111,7 @@ struct Plot {
 
   std::string title, x_label, y_label;
   std::optional<Buffer> x;  // As long as each line. Without it, x counts from 0.
-  /// Drawn in order. Of exactly two lines the first is grey: the "before" of a before and after.
+  /// Drawn in order. If there are exactly two, the first is grey, as the "before" of a comparison.
   std::vector<Line> lines;
   std::vector<std::array<double, 2>> marks;  // (x, y). The highest few are labelled with their x.
   std::string marks_name;

@@ -7,11 +7,11 @@
 namespace weft::formats {
 
 struct OpenArray {
-  Source source;        // It refuses a file that has been cut short.
-  std::uint64_t start;  // Of the elements in the file.
+  Source source;        // Its reads throw if the file has been truncated.
+  std::uint64_t start;  // The file offset of the first element.
 };
 
-/// Reads and checks the header alone. Nothing for a file that only `read_array` can read, or can tell the fault of.
+/// Reads and checks only the header. Returns nothing if the file needs `read_array`, to be read or to be diagnosed.
 std::optional<OpenArray> open_array(const std::filesystem::path& path, const ReadOptions& options);
 
 /// Writes what `write_array` would, from pieces along the first axis.
@@ -22,15 +22,15 @@ class RowWriter {
   explicit RowWriter(AtomicFile& file) : file_(file) {}
 
   void append(const Buffer& rows);
-  /// In place of any piece: leaves room for all elements, for other processes to write. Gives the file and the offset.
+  /// Instead of `append`: reserves space for other processes to write the elements. Returns the file and the offset.
   std::pair<std::filesystem::path, std::uint64_t> leave_open(DType type, const Extents& extents);
-  /// After at least one piece.
+  /// Writes the final shape into an npy header. Call it after at least one `append`.
   void finish();
 
  private:
   AtomicFile& file_;
   DType type_ = DType::float32;
-  std::optional<Extents> extents_;  // So far.
+  std::optional<Extents> extents_;  // The shape of the rows appended so far.
 };
 
 }  // namespace weft::formats

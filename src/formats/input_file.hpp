@@ -27,7 +27,7 @@ template <class... Args>
   refuse("{}, line {}: {}", path.string(), line, fmt::format(message, std::forward<Args>(args)...));
 }
 
-/// A piece of a file made fit for a message: short, and with ? for what a terminal would hide or obey.
+/// Shortens a file's text for an error message, and replaces control and invisible characters with '?'.
 std::string excerpt(std::string_view text);
 
 /// The text with its ASCII letters in lower case, whatever the locale.
@@ -39,7 +39,7 @@ void normalise_booleans(std::span<std::byte> bytes);
 /// Refuses a path that is missing, a folder, a pipe or a device. Gives the file's size.
 std::uint64_t expect_regular_file(const std::filesystem::path& path);
 
-/// Bytes that are read from front to back. Their number is known, so a reader can hold a header's promises against it.
+/// Bytes that are read sequentially. The total is known, so a reader can check the sizes in a header against it.
 class ByteSource {
  public:
   ByteSource(const ByteSource&) = delete;

@@ -29,7 +29,7 @@ constexpr std::int64_t max_spectrum_points = std::int64_t{1} << 26;
 /// These two bound what is held at once: one spectrum, one chromatogram, or all that precedes the run.
 constexpr std::size_t max_xml_held_bytes = std::size_t{1} << 30;
 constexpr std::size_t max_xml_held_elements = 1'000'000;
-/// Of those bytes, all but the arrays' text, for which each array gets what its stated length could need.
+/// The limit on held bytes apart from array data. Each array adds an allowance based on its declared length.
 constexpr std::size_t max_xml_markup_bytes = std::size_t{32} << 20;
 constexpr int max_xml_depth = 64;
 

@@ -11,7 +11,7 @@ namespace weft::formats {
 
 struct MemoryLimit {
   std::uint64_t limit = 0;  // With 0, there is none.
-  std::uint64_t held = 0;   // By the arrays that have been read.
+  std::uint64_t held = 0;   // Bytes taken by the arrays already read.
 
   /// Throws RunError unless that many more bytes fit.
   void expect_room(const std::filesystem::path& path, std::uint64_t bytes) const {

@@ -10,7 +10,7 @@ namespace {
 constexpr double max_radius = 1 << 16;
 constexpr int max_channels = 4;
 
-// A longer third axis may be the width of a stack's slices, or a volume's, and only the user knows.
+// A long third axis may belong to a stack or a volume and not be channels, so the user must then set `axes`.
 Array with_few_channels(const Array& image) {
   if (image.rank() < 3) return image;
   constexpr std::string_view message =

@@ -13,7 +13,7 @@ Array charge_map(const Array& atoms, const Array& origin, const Shape& shape, co
   const auto grid = [&](int axis) {
     return cast(origin[axis] + spacing * coordinate(shape, axis, DType::float64), real);
   };
-  // Floats are added as written. With the flat axes of a slice first, their part of r2 is found once for many points.
+  // Float sums are not reordered, so axes of extent 1 go first: their part of r2 is then computed once for many points.
   std::vector axes{0, 1, 2};
   std::ranges::stable_partition(axes, [&](int axis) { return shape[axis].known() == 1; });
 

@@ -24,8 +24,8 @@ Array nearest(const Array& blocks, const Array& codebook) {
   return argmin(sum(square(expand_dims(blocks, 1) - codebook), 2), 1);
 }
 
-// With the blocks in the order of their gradients' directions, one from each equal share of the gradients' weight.
-// Edges, whose errors are the largest, so get more codes than flat areas do.
+// Picks the initial codes: sorts the blocks by gradient direction, and samples one from each equal share of their total
+// contrast. Edges, whose errors are the largest, thus get more codes than flat areas do.
 Array seeds(const Array& blocks, const Extent& codes, const Array& seed) {
   const Array across = sum(blocks * (cast(iota(area) % side, float32) - 1.5), 1);
   const Array down = sum(blocks * (cast(floor_divide(iota(area), side), float32) - 1.5), 1);
@@ -35,7 +35,7 @@ Array seeds(const Array& blocks, const Extent& codes, const Array& seed) {
   return blocks[order[minimum(sum(shares < expand_dims(marks, 1), 1), shares.size() - 1)]];
 }
 
-// Lloyd's iteration. A code that no block takes stays where it is.
+// Lloyd's k-means iteration. A code with no blocks assigned to it stays where it is.
 Array train(const Array& blocks, const Extent& codes, const Array& seed) {
   const auto step = [&](const std::vector<Array>& codebook) {
     const Array code = expand_dims(nearest(blocks, codebook[0]), 1);

@@ -1,4 +1,4 @@
-// A bit for each event: a predicate's truth is a row of words, and a subscriber's is the AND of such rows.
+// Each predicate has a bit set, with one bit per event. A subscriber's set is the AND of those of its predicates.
 #include <limits>
 
 #include "weft/weft.hpp"
@@ -28,7 +28,7 @@ Array checked(const Array& predicates, const Extent& attributes) {
   return within(known, 2, 6, "op {}, but the {} ops count from 0: ==, !=, <, <=, >, >=");
 }
 
-// [distinct predicates, words]. Each predicate is a test of whether the attribute lies in an interval, or its negation.
+// The bit sets, [distinct predicates, words]. Each predicate tests that an attribute is in, or not in, an interval.
 Array truth_of(const Array& keys, const Array& events, const Array& first_event, const Extent& words) {
   using Limits = std::numeric_limits<std::int32_t>;
   const Array op = expand_dims(keys >> 32 & 7, 1);

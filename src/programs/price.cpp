@@ -8,7 +8,7 @@ Array price(const Option& option, const Extent& steps, const Extent& paths, cons
   const Array drift = narrow((option.rate - square(option.volatility) / 2) * dt);
   const Array spread = narrow(option.volatility * sqrt(dt));
 
-  // Each row has the shocks of four steps. A path carries the logarithm of its growth, and the sum of its growths.
+  // Each row has the shocks of four steps. A path carries log(price / spot), and the running sum of price / spot.
   const Array shocks = random_normal({(steps + 3) / 4, paths, 4}, seed);
   const Array zero = zeros({paths}, DType::float32);
   const std::vector<Array> ends =

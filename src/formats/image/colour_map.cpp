@@ -15,7 +15,7 @@ using Palette = std::array<Colour, 5>;  // Evenly spaced.
 constexpr Palette diverging{{{150, 15, 30}, {235, 125, 100}, {255, 255, 255}, {100, 160, 215}, {15, 55, 140}}};
 constexpr Palette sequential{{{0, 0, 0}, {80, 25, 115}, {185, 55, 95}, {245, 145, 40}, {255, 250, 190}}};
 constexpr Colour nan_colour{0, 200, 0};
-constexpr std::size_t values_per_outlier = 200;  // At each end of the scale.
+constexpr std::size_t values_per_outlier = 200;  // One value in this many is clipped at each end of the scale.
 
 struct Scale {
   Palette palette = sequential;
@@ -37,7 +37,7 @@ Scale choose_scale(std::span<const T> values) {
   const auto [least, greatest] = std::ranges::minmax(finite);
   const std::size_t outliers = finite.size() / values_per_outlier;
   Scale scale{.low = ranked(outliers), .high = ranked(finite.size() - 1 - outliers)};
-  // On a flat background the outliers are the picture.
+  // If all but the outliers are equal, clipping would leave a blank picture, so use the full range.
   if (scale.low == scale.high) scale = {.low = least, .high = greatest};
   if (least >= 0 || greatest <= 0) return scale;
   const double reach = std::max(std::abs(scale.low), std::abs(scale.high));

@@ -16,7 +16,7 @@ std::optional<int> exif_orientation(std::string_view segment) {
   constexpr std::size_t entry_size = 12;
   const std::string_view tiff = segment.substr(segment.starts_with(signature) ? signature.size() : 0);
   const bool big_endian = tiff.starts_with("MM");
-  // 0 beyond the end.
+  // Reads an unsigned integer, or 0 if it would extend past the end.
   const auto number_at = [&](std::size_t at, std::size_t size) {
     std::size_t value = 0;
     for (std::size_t k = 0; k < size && at + size <= tiff.size(); ++k) {

@@ -135,8 +135,8 @@ int orientation_of(const jpeg_decompress_struct& header) {
   return 1;
 }
 
-// Whether the scans so far have given every channel, and in a progressive file every bit of every coefficient.
-// Arithmetic coding reads zeros past the end of its data, so there a cut would not show.
+// Whether the scans so far cover every channel, and in a progressive file every bit of every coefficient. Always false
+// for arithmetic coding, whose decoder reads zeros past the end and so hides a truncation.
 bool has_all_scans(const jpeg_decompress_struct& state) {
   for (int k = 0; k < state.num_components; ++k) {
     if (state.comp_info[k].quant_table == nullptr) return false;
@@ -264,7 +264,7 @@ void write_jpeg(AtomicFile& file, const Buffer& array, const Annotations& /*anno
     state->in_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(state);
     jpeg_set_quality(state, quality, TRUE);
-    state->comp_info[0].h_samp_factor = state->comp_info[0].v_samp_factor = 1;  // Colour keeps its resolution.
+    state->comp_info[0].h_samp_factor = state->comp_info[0].v_samp_factor = 1;  // No chroma subsampling.
     jpeg_start_compress(state, TRUE);
     for (std::int64_t y = 0; y < height; ++y) {
       JSAMPROW row = pixels + y * width * channels;

@@ -1,11 +1,11 @@
-// Reading a picture as what it is. Browsers and phones often save one under another format's extension.
+// Detects a picture's format from its content. Browsers and phones often save one under the wrong extension.
 #pragma once
 
 #include "formats/formats.hpp"
 
 namespace weft::formats {
 
-/// A PNG or a JPEG, as its first bytes tell. Any other format is refused, by its name if it is a common one.
+/// Reads a PNG or a JPEG. Any other format is refused, and the error names it if it is a common one.
 Contents read_picture(const std::filesystem::path& path, const ReadOptions& options);
 
 }  // namespace weft::formats

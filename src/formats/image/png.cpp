@@ -131,12 +131,12 @@ void check_size(const std::filesystem::path& path, const Raster& raster) {
   }
 }
 
-// The raster as stored.
+// Returns the raster as the file stores it, before palettes and low bit depths are expanded.
 Raster read_header(Libpng& library) {
   Raster raster;
   library.call([&](png_structp png, png_infop info) {
-    // Chunks that do not decide the samples are skipped unread, at any size. In the others libpng's "benign"
-    // faults, a wrong zlib checksum among them, are errors.
+    // Skip chunks that do not affect the pixels, whatever their size. In the others, treat libpng's "benign" errors,
+    // such as a wrong zlib checksum, as fatal.
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, reinterpret_cast<png_const_bytep>("eXIf"), 1);
     png_set_chunk_malloc_max(png, 0);

@@ -64,7 +64,7 @@ float widen_half(std::uint16_t bits) {
   return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
-// A complex number's two parts are swapped each on its own.
+// For complex numbers `word_size` is the size of one part, since each part is byte-swapped separately.
 void swap_bytes(std::span<std::byte> bytes, std::size_t word_size) {
   for (std::size_t at = 0; at < bytes.size(); at += word_size) std::ranges::reverse(bytes.subspan(at, word_size));
 }

@@ -23,7 +23,7 @@ using Zip = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 using ZipSource = std::unique_ptr<zip_source_t, void (*)(zip_source_t*)>;
 
 constexpr std::string_view suffix = ".npy";
-constexpr std::size_t max_deflated_bytes = std::size_t{16} << 20;  // A larger array is stored, which is far quicker.
+constexpr std::size_t max_deflated_bytes = std::size_t{16} << 20;  // Larger arrays are left uncompressed, for speed.
 constexpr zip_uint32_t best_level = 9;
 constexpr zip_uint16_t fixed_time = 12 << 11;  // Noon on 1 January 1980, in MS-DOS's form.
 constexpr zip_uint16_t fixed_date = (1 << 5) | 1;
@@ -105,7 +105,7 @@ class ArchiveReader {
       refuse_file(path_, "the zip data are damaged ({})", zip_strerror(zip_.get()));
     }
     std::string_view name = stat.name;
-    if (name.ends_with('/') || name.starts_with("__MACOSX/")) return;  // What zipping by hand adds.
+    if (name.ends_with('/') || name.starts_with("__MACOSX/")) return;  // Entries that desktop zip tools add.
     if (!name.ends_with(suffix)) refuse_file(path_, "'{}' in the archive is not an npy file; remove it", excerpt(name));
     name.remove_suffix(suffix.size());
     if (!names_.emplace(name).second) refuse_file(path_, "two arrays are named '{}'", excerpt(name));
@@ -113,8 +113,8 @@ class ArchiveReader {
     entries_.push_back({.name = std::string(name), .index = index, .size = stat.size});
   }
 
-  // The sizes in the directory are held against the file's before anything is unpacked. That also refuses members
-  // which share their bytes.
+  // Checks the directory's sizes against the file's size before anything is unpacked. This also stops zip bombs made of
+  // overlapping members.
   void check_claims(const zip_stat_t& stat, std::string_view name) {
     const bool stored = stat.comp_method == ZIP_CM_STORE;
     if (stat.encryption_method != ZIP_EM_NONE || (!stored && stat.comp_method != ZIP_CM_DEFLATE)) {

@@ -27,7 +27,7 @@ using Fields = std::vector<std::string_view>;
 constexpr std::string_view field_gaps = " \t";
 constexpr std::array<std::string_view, 5> quantities{"x", "y", "z", "charge", "radius"};
 constexpr std::size_t max_label_fields =
-    8;  // With an alternate location and an insertion code. More are two lines joined.
+    8;  // With an alternate location and an insertion code. More means two joined lines.
 
 // The PDB's fixed columns, from 0: where the decimal points stand, and where each coordinate ends.
 constexpr std::array<std::size_t, 3> coordinate_points{34, 42, 50};
@@ -56,7 +56,7 @@ bool is_element(std::string_view field) {
   return field.size() <= 2 && std::ranges::all_of(field, is_letter);
 }
 
-// A chain or an insertion code may touch it, as in "A1000" and "52B". Stars stand for a number too wide to print.
+// A chain or an insertion code may adjoin the number, as in "A1000" and "52B". Stars mean it was too wide to print.
 bool is_residue_number(std::string_view field) {
   return !has_point(field) && field.find_first_of("0123456789*") != std::string_view::npos;
 }
@@ -67,8 +67,8 @@ bool ends_with_residue_number(std::span<const std::string_view> labels) {
   return labels.size() >= 3 && is_residue_number(labels.back());
 }
 
-// Whether a whole number in x's place may be the residue's, on a line that has lost a field. The label before it
-// would then be a name such as "DC5", or a chain named by a digit.
+// Whether an integer in x's position may really be the residue number, on a line that has lost a field. The label
+// before it would then be a residue name such as "DC5", or a chain named by a digit.
 bool x_may_be_a_label(std::string_view last_label, std::span<const std::string_view> numbers) {
   if (has_point(numbers.front())) return false;
   return !std::ranges::all_of(last_label, is_digit) || std::ranges::all_of(numbers.subspan(1), has_point);
@@ -88,7 +88,7 @@ void append_fields(std::string_view text, Fields& fields) {
 Fields split_fields(std::string_view line) {
   Fields fields;
   append_fields(line, fields);
-  // Only the columns can part positive numbers that touch, as in "999.0001000.000".
+  // Positive numbers with no gap, as in "999.0001000.000", can be split only at the PDB's fixed columns.
   const bool touching = std::ranges::any_of(fields, [](auto field) { return std::ranges::count(field, '.') > 1; });
   if (touching && has_points_at(line, coordinate_points) && line.size() > coordinate_ends.back()) {
     fields.clear();
@@ -143,7 +143,7 @@ class PqrParser {
 
   Buffer finish() const {
     if (values_.empty()) refuse_file(path_, "the file has no atoms: no line starts with ATOM or HETATM");
-    // One line proves little: some programs write charges in the occupancy's columns.
+    // Refuse only if every line looks like PDB, since some programs write charges in the occupancy's columns.
     if (all_like_pdb_) refuse_pdb();
     return Buffer::copy_of(values_, {std::ssize(values_) / 4, 4});
   }

@@ -25,7 +25,7 @@ bool is_pipe(const std::filesystem::path& path) {
   return path == standard_stream || std::filesystem::is_fifo(path, unknown);
 }
 
-// A named pipe is opened without waiting for its writer, who may be busy with another.
+// O_NONBLOCK, since a blocking open would wait for the writer, which may be blocked on another of the pipes.
 Pipe::Pipe(const std::filesystem::path& path, Layout layout)
     : name_(path == standard_stream ? "standard input" : path),
       layout_(std::move(layout)),

@@ -10,7 +10,7 @@ namespace weft::formats {
 
 bool is_pipe(const std::filesystem::path& path);
 
-/// Its bytes must be exactly those of the layout.
+/// The pipe's total length must match the layout.
 class Pipe {
  public:
   Pipe(const std::filesystem::path& path, Layout layout);
@@ -18,9 +18,9 @@ class Pipe {
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe();
 
-  /// All of it, or nothing if it goes on past the limit. Then `next` starts from the beginning.
+  /// Reads the whole array, or returns nothing if it exceeds `limit` bytes. `next` then replays it from the start.
   std::optional<Buffer> read_whole(std::uint64_t limit);
-  /// The elements that have come, flat, after waiting for some. Nothing at the end. Throws Cancelled on a stop.
+  /// Waits for some elements and returns them as a vector, or nothing at the end. Throws Cancelled on a stop.
   std::optional<Buffer> next(const std::stop_token& stop);
 
  private:
@@ -30,7 +30,7 @@ class Pipe {
   Layout layout_;
   int descriptor_;
   std::uint64_t size_ = 0;
-  std::vector<std::byte> begun_;  // Of an element that is not yet whole.
+  std::vector<std::byte> begun_;  // The bytes of a partly received element.
   std::deque<Buffer> kept_;
 };
 

@@ -7,7 +7,7 @@ namespace weft::formats {
 
 constexpr std::string_view standard_stream = "-";
 
-/// Of the array that so many bytes make. Refuses a number that does not suit the layout.
+/// The shape of an array of `size` bytes. Refuses a size that does not match the layout.
 Extents extents_for(const std::filesystem::path& name, const Layout& layout, std::uint64_t size);
 
 /// The path may be a pipe. Its bytes must be exactly those of the layout.

@@ -7,7 +7,7 @@ namespace {
 
 int exponent_of(double value) { return static_cast<int>(std::floor(std::log10(std::abs(value)) + 1e-9)); }
 
-// The value to the digit of `unit`: plain where the axis's `largest` value is moderate, and else like "2.5e7".
+// Formats to the precision of `unit`: in fixed notation if `largest` is moderate, and otherwise like "2.5e7".
 std::string format_to(double value, double unit, double largest) {
   if (value == 0) return "0";
   std::string text;

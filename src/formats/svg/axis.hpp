@@ -31,7 +31,7 @@ class Axis {
   /// Lays the range from the page's coordinate `from` to `to`. An empty range or a single value is widened.
   Axis(Range range, double from, double to);
 
-  /// Halves keep the difference of two large values finite.
+  /// Maps a value to its page coordinate. Halving first keeps the difference of two large values finite.
   double place(double value) const { return from_ + (value / 2 - range_.low / 2) / half_span() * (to_ - from_); }
 
   /// At most about `count`, at multiples of 1, 2 or 5 times a power of ten.

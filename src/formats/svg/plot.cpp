@@ -154,7 +154,7 @@ class Drawing {
     }
   }
 
-  // Of the marks that would hide each other, the highest.
+  // Where marks would overlap, only the highest is drawn.
   void draw_marks() {
     constexpr double cell = 4;
     std::set<std::pair<int, int>> taken;

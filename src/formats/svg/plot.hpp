@@ -8,8 +8,7 @@ namespace weft::formats {
 /// Refuses all but a real array with one or two axes.
 void check_svg(const std::filesystem::path& path, DType type, int rank);
 
-/// Plots a vector against its index. Of a table's columns, the first is x where it rises or falls throughout, and
-/// each other is a line.
+/// Plots a vector against its index. A table's columns become lines, but a monotonic first column becomes x.
 void write_svg(AtomicFile& file, const Buffer& array, const Annotations& annotations);
 
 }  // namespace weft::formats

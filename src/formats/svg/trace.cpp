@@ -10,7 +10,7 @@
 namespace weft::formats {
 namespace {
 
-constexpr double columns_per_pixel = 2;  // For dense screens.
+constexpr double columns_per_pixel = 2;  // For high-DPI screens.
 constexpr std::size_t max_unordered_points = 20'000;
 
 struct Point {
@@ -60,7 +60,7 @@ class Tracer {
   }
 
   std::string path_;
-  std::optional<std::array<Point, 4>> kept_;  // Of the current column.
+  std::optional<std::array<Point, 4>> kept_;  // The current column's first, lowest, highest and last points.
   bool starts_anew_ = true;
   bool gap_ = true;
 };

@@ -122,7 +122,7 @@ XmlElement XmlReader::start_element(Event event) {
   return {.tag = std::move(event.tag), .line = event.line, .start_tag = event.bytes};
 }
 
-// Expat scans a token that has not ended from its start again with each block. Doubling keeps the sum linear.
+// Expat rescans an unfinished token from its start with each block. Doubling the block keeps the total time linear.
 std::size_t XmlReader::next_block_size() const {
   const std::uint64_t limit = std::min<std::uint64_t>(max_xml_markup_bytes + allowed_text_, max_xml_held_bytes);
   if (window_.size() >= limit) {
@@ -146,7 +146,7 @@ void XmlReader::parse_block() {
   const XML_Status status = XML_Parse(parser_.get(), &window_[held], static_cast<int>(count), at_end_ ? 1 : 0);
   if (held_error_) std::rethrow_exception(held_error_);
   if (status != XML_STATUS_OK) refuse_syntax();
-  const XML_Index parsed = XML_GetCurrentByteIndex(parser_.get());  // -1 if Expat has put the block aside.
+  const XML_Index parsed = XML_GetCurrentByteIndex(parser_.get());  // -1 if Expat has deferred parsing the block.
   unparsed_ = parsed < 0 ? unparsed_ + count : window_begin_ + window_.size() - parsed;
 }
 

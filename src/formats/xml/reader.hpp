@@ -34,13 +34,13 @@ class XmlReader {
   /// Steps into the next child of the current element and gives it with no content. Where there is none, it steps
   /// out of the current element and gives nothing.
   std::optional<XmlElement> enter();
-  /// Reads the content of the element just entered, and steps out of it. `text_bytes` tells of each element within it,
-  /// by its start tag, how much text it may have beyond the limit on markup.
+  /// Reads the content of the element just entered, and steps out of it. Given a descendant's start tag, `text_bytes`
+  /// returns how much text that element may have on top of `max_xml_markup_bytes`.
   void read_content(XmlElement& element, const std::function<std::uint64_t(const XmlTag&)>& text_bytes = {});
   /// Checks that the rest of the file is well formed, and drops it.
   void skip_rest();
 
-  /// Gives up the bytes from the last call up to the end of the last tag that was stepped over.
+  /// Returns and releases the bytes since the previous call, up to the end of the last tag consumed.
   Stretch take();
 
  private:
@@ -81,7 +81,7 @@ class XmlReader {
   std::uint64_t window_begin_ = 0;
   std::uint64_t taken_ = 0;
   std::uint64_t position_ = 0;     // Where the last tag that was stepped over ends.
-  std::size_t held_elements_ = 0;  // These two are since the last `take`.
+  std::size_t held_elements_ = 0;  // This and the next count from the last `take`.
   std::uint64_t allowed_text_ = 0;
   std::uint64_t unparsed_ = 0;  // The bytes of a token that has not ended yet.
 };

@@ -25,7 +25,7 @@ struct Stretch {
 using XmlAttributes = std::vector<std::pair<std::string, std::string>>;
 
 struct XmlTag {
-  std::string prefix;  // The namespace's, with its colon; as a rule empty.
+  std::string prefix;  // The namespace prefix with its colon; usually empty.
   std::string name;
   XmlAttributes attributes;
 

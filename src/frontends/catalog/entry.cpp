@@ -10,7 +10,7 @@ namespace {
 
 using NamedArrays = std::vector<std::pair<std::string, Array>>;
 
-// Adds the arrays among the labels to the outputs.
+// Appends the arrays that the labels hold to the program's outputs, and returns labels that refer to them by index.
 OutputLabels publish(const Labelled& result, NamedArrays& outputs) {
   const auto add = [&](const Array& note) {
     outputs.emplace_back(outputs.size() == 1 ? "the note" : fmt::format("note {}", outputs.size()), note);

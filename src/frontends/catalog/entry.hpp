@@ -1,4 +1,4 @@
-// A program as a catalog entry: its ports and parameters by name, for whatever starts a run from text.
+// A catalog entry: a program with named ports and parameters, so that a run can be started from text.
 #pragma once
 
 #include <functional>
@@ -41,21 +41,21 @@ struct Entry {
   std::vector<Parameter> parameters;
   /// An array for each output port.
   std::function<std::vector<Labelled>(std::span<const Labelled> inputs, const Context&)> build;
-  bool outputs_go_together = false;  // Whether they mean something only in one archive.
+  bool outputs_go_together = false;  // Whether the outputs make sense only together, in one archive.
 };
 
-/// An output's Labels in a finished program. The arrays among them are further outputs, after those of the ports.
+/// An output's Labels in a finished program. The arrays that they hold become extra outputs, after those of the ports.
 struct OutputLabels {
   std::set<std::size_t> sources;
   bool is_copy = false;
-  std::optional<std::size_t> peaks_of{};  // These two are the numbers of such outputs.
+  std::optional<std::size_t> peaks_of{};  // This and `grid` are indices of such outputs.
   std::optional<std::size_t> grid{};
   std::string quantity{};
   bool has_lost_grid = false;
 };
 
-/// A program made for the inputs' types and the settings that change its structure.
-/// It takes inputs of other lengths as they are.
+/// A program built for the inputs' types and for the settings that change its structure. It also accepts inputs of
+/// other lengths.
 struct Instance {
   Program program;
   std::vector<Argument> parameters;

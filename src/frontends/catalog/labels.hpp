@@ -1,4 +1,4 @@
-// What an array's elements stand for. It travels with the array through the nodes of a graph, to the file's writer.
+// Metadata on what an array's elements mean. It follows the array through a graph's nodes to the writer of the file.
 #pragma once
 
 #include <optional>
@@ -15,15 +15,15 @@ struct Grid {
   Array placement;          // float64 [4]: the origin and the spacing. NaN where it is not known.
   Shape shape;              // Of the volume that it was made for.
   std::string quantity;     // What the values are, with their units.
-  bool is_derived = false;  // Whether they have been computed on since, by a node whose units are unknown.
+  bool is_derived = false;  // Whether a node has since changed the values, so that their units are unknown.
 };
 
 struct Labels {
-  /// The program's inputs that it was computed from. An axis of theirs, such as m/z, is its own if it has their length.
+  /// The program inputs that the array was computed from. It inherits their axis, such as m/z, if the lengths match.
   std::set<std::size_t> sources{};
-  /// Whether it is its one source, unchanged.
+  /// Whether the array is an unchanged copy of its only source.
   bool is_copy = false;
-  /// It is a list of peaks, [M, 3], whose positions count the points of this signal.
+  /// Set if the array is a list of peaks, [M, 3]: the signal that their positions index.
   std::optional<Array> peaks_of{};
   std::optional<Grid> grid{};
 };
@@ -34,9 +34,9 @@ struct Labelled : Array {
   Labels labels;
 };
 
-/// For other values of the same quantity at the same points, as a filter gives.
+/// The labels of a filter's output: new values of the same quantity at the same points.
 Labels filtered(const Labelled& input);
-/// For any values that are computed from the inputs. Inputs on different grids give one on no known grid.
+/// The labels of any other result computed from the inputs. If their grids differ, its placement is unknown.
 Labels derived(std::span<const Labelled> inputs);
 
 /// The grid's placement, or NaN if the array turns out to have another shape.

@@ -73,7 +73,7 @@ Array converted_for(const Port& port, const Array& given, const std::string& sou
     refuse("{} is complex, but '{}' takes {}", source, port.name, name_of(port.type));
   Array converted = cast(given, port.type);
   if (is_float(part_of(port.type)) && !is_integer(given.dtype())) return converted;
-  // Going back catches what a comparison in float64 would round away, and the comparison what wraps or saturates.
+  // The round trip catches rounding that comparing in float64 would hide; the second test, wrapping and saturation.
   const Array is_kept = cast(converted, given.dtype()) == given && converted == given;
   return require(converted, is_kept,
                  fmt::format("{} holds {} values that '{}' cannot take exactly as {}", source, name_of(given.dtype()),

@@ -1,4 +1,4 @@
-// What a port takes.
+// The types and shapes that a program's ports accept.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,7 @@ namespace weft::catalog {
 /// An axis this short, such as an image's channels or a slice's thickness, can be compiled in.
 constexpr std::int64_t max_fixed_extent = 8;
 
-/// What an input turned out to be.
+/// The type and shape of an actual input.
 struct InputType {
   DType type;
   Extents extents;
@@ -30,22 +30,22 @@ struct Axis {
   bool is_fixed_if_short = false;
 };
 
-/// What a program makes of an input, which decides what becomes of a table or a file of spectra that is given to it.
+/// How a program uses an input. This decides how a table or a file of spectra is read for the port.
 enum class Use : std::uint8_t {
   array,
-  pointwise,  // Its numbers become an output's one for one, so it is a signal if that output is used as one.
-  copied,     // The same, and a file of spectra is copied spectrum by spectrum.
-  signal,     // A table of two columns is an axis and the signal, and a file of spectra is a signal for each.
+  pointwise,  // Maps element by element to an output, so it is a signal if that output is used as one.
+  copied,     // As `pointwise`, and a file of spectra is copied spectrum by spectrum.
+  signal,     // A two-column table is read as an axis and a signal, and each spectrum of a file as a signal.
 };
 
 struct Port {
   std::string name;
   std::string help;
   // The rest is for inputs.
-  std::vector<std::vector<Axis>> shapes{};  // With none, any.
+  std::vector<std::vector<Axis>> shapes{};  // The accepted shapes. If empty, any.
   DType type = DType::float32;              // What to assume where there is no file to tell.
   bool is_strict = false;                   // Whether other types are converted to that one.
-  int width = 0;        // Of a kernel's point, which takes any array with that last axis, or a flat one.
+  int width = 0;        // The vector width of an OpenCL point. The array is flat, or has that last axis.
   std::string alias{};  // A shorter name.
   Use use = Use::array;
 };
@@ -53,13 +53,13 @@ struct Port {
 /// The shape that the program's input gets. Throws InputError where the port does not take the one given.
 Shape shape_for(const Port& port, const InputType& given);
 
-/// An array that another program makes, with the extents that the port requires compiled in.
+/// Checks another node's output against the port, and makes the extents that the port requires constants.
 Array reshaped_for(const Port& port, const Array& given, const std::string& source);
 
 /// The array in the type that the port needs. The run fails where that would change an integer.
 Array converted_for(const Port& port, const Array& given, const std::string& source);
 
-/// Something that the port takes.
+/// An example of an input that the port accepts.
 InputType example_for(const Port& port);
 
 }  // namespace weft::catalog

@@ -13,7 +13,7 @@
 
 namespace weft::catalog {
 
-/// `count` finite numbers, or with 0 any number of them, parted by commas.
+/// `count` finite numbers separated by commas. A count of 0 allows any number of them.
 struct Numbers {
   int count = 1;
   bool whole = false;
@@ -51,7 +51,7 @@ class Settings {
   const std::string& word(const std::string& name) const { return std::get<std::string>(values_.at(name)); }
   bool flag(const std::string& name) const { return std::get<bool>(values_.at(name)); }
 
-  /// Those whose names begin with the prefix, without it.
+  /// The settings whose names begin with the prefix, with the prefix removed.
   Settings within(const std::string& prefix) const;
 
  private:

@@ -16,7 +16,7 @@ using catalog::Labelled;
 using catalog::Port;
 using catalog::Use;
 
-// Runs the action, and tells where any refusal came from.
+// Runs the action, and prefixes the message of any InputError with `place`.
 template <class Action>
 auto at(const std::string& place, const Action& action) {
   try {
@@ -158,7 +158,7 @@ class Composition {
     return ports;
   }
 
-  // Those with an output that reaches a signal's port, directly or through nodes that work point by point.
+  // The nodes whose output reaches a `Use::signal` port, directly or through pointwise nodes.
   std::set<std::int64_t> nodes_that_feed_a_signal() const {
     std::set<std::int64_t> feeders;
     for (const Member& member : std::views::reverse(members_)) {
@@ -171,7 +171,7 @@ class Composition {
     return feeders;
   }
 
-  // The array as the port at the arrow's head takes it.
+  // Converts the array to the shape and type that the arrow's destination port takes.
   Array along(const Arrow& arrow, Array elements, const Port& port) const {
     return at(source_ + ": " + arrow.path, [&] {
       if (port.width == 0)
@@ -189,7 +189,7 @@ class Composition {
   std::string source_;
   std::vector<Member> members_;
   std::map<std::int64_t, std::size_t> places_;
-  std::map<End, Arrow> arrows_;  // By their heads.
+  std::map<End, Arrow> arrows_;  // Keyed by destination.
   std::vector<End> inputs_;
   std::vector<End> outputs_;
 };

@@ -1,4 +1,4 @@
-// A graph as one program, whose ports are the points that have no arrow.
+// A graph as one program, whose ports are the nodes' inputs and outputs that no arrow connects.
 #pragma once
 
 #include <span>
@@ -13,7 +13,7 @@ namespace weft::graph {
 struct Environment {
   /// The standard program that a `use` node names. Throws InputError for an unknown name.
   std::function<catalog::Entry(const std::string& name)> find_program;
-  /// Of lifted bodies.
+  /// Holds the OpenCL C bodies that were already lifted to IR.
   KernelCache cache;
 };
 

@@ -19,7 +19,7 @@ using opencl_c::Point;
 
 constexpr std::size_t max_keys = 20'000;
 
-// A value, and the way to it.
+// A JSON value, and its path for messages.
 class Place {
  public:
   Place(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
@@ -38,7 +38,7 @@ class Place {
     return {json_[key], path_ + "/" + key};
   }
 
-  /// Of the object or the list at the key, which may be left out.
+  /// The members of the object at the key, or none if the key is absent.
   std::vector<std::pair<std::string, Place>> members(const char* key) const {
     std::vector<std::pair<std::string, Place>> all;
     if (!has(key)) return all;
@@ -122,7 +122,7 @@ class Reader {
  public:
   explicit Reader(Graph& graph) : graph_(graph) {}
 
-  /// Gives the document as it is written back.
+  /// Returns the document in its normalised form.
   Json read(const Place& top) {
     if (top.has("weft") && top["weft"].whole(1) != format_version)
       top["weft"].fault("it has format version {}, and this Weft reads version {}", top["weft"].whole(),
@@ -197,7 +197,7 @@ class Reader {
       }
     }
     if (waits_for.empty()) return;
-    // Going back from any node that is left must come round.
+    // The remaining nodes all wait on each other, so following their inputs must lead into a cycle.
     std::vector<std::int64_t> path{waits_for.begin()->first};
     for (std::set<std::int64_t> seen; seen.insert(path.back()).second;)
       path.push_back(*waits_for.at(path.back()).begin());
@@ -211,7 +211,7 @@ class Reader {
   std::set<End> taken_;
 };
 
-// An object that keeps its order takes quadratic time to fill, and would silently drop a repeated key.
+// A first pass checks limits and duplicate keys: ordered_json fills in quadratic time, and silently drops duplicates.
 Json parse_json(std::string_view text) {
   struct Limits : nlohmann::json_sax<Json> {
     std::vector<std::set<std::string>> open;

@@ -52,7 +52,7 @@ struct Arrow {
 struct Graph {
   std::string source;  // For messages.
   std::map<std::string, opencl_c::Kernel> kernels;
-  std::vector<Node> nodes;  // Each after those that feed it.
+  std::vector<Node> nodes;  // In topological order.
   std::vector<Arrow> arrows;
   std::string document;  // The whole file, with each node as [id, {...}], and with the version.
 };

@@ -17,7 +17,7 @@ using catalog::Use;
 using opencl_c::Point;
 using Role = Point::Role;
 
-// Two extents of different names are refused before the run, and these may turn out equal.
+// Drops the extents' names. Differently named extents are refused before the run, but these may prove equal.
 Shape unnamed(Shape shape) {
   for (Extent& extent : shape) extent = Extent(Array(extent));
   return shape;
@@ -34,7 +34,7 @@ std::vector<Labelled> with_labels(const std::vector<Array>& outputs, const catal
   return labelled;
 }
 
-// A port that is called `signal` is treated as that of `denoise` is.
+// A port named `signal` reads tables and spectra as the input of `denoise` does.
 Use use_of(const std::string& port, bool is_pointwise) {
   return port == "signal" ? Use::signal : is_pointwise ? Use::pointwise : Use::array;
 }
@@ -83,8 +83,8 @@ class KernelNode {
     return array(elements);
   }
 
-  // The array with the point's width as its last axis, if that is over 1, and with only one other unless it keeps its
-  // shape.
+  // Reshapes the array to [n, width], or to [n] for a width of 1. With `keeps_shape`, an array whose last axis already
+  // fits the width keeps all of its axes.
   Array in_elements(const Point& point, const Array& given, bool keeps_shape) const {
     const bool has_width = point.width == 1 || (given.rank() > 1 && given.extent(-1).known() == point.width);
     if (has_width && (keeps_shape || given.rank() == (point.width == 1 ? 1 : 2))) return given;

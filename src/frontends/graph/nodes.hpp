@@ -8,7 +8,7 @@
 
 namespace weft::graph {
 
-/// A constant that is among those `set` is a parameter, and any other a port.
+/// A constant named in `set` becomes a parameter, and any other an input port.
 catalog::Entry kernel_entry(const opencl_c::Kernel& kernel, const opencl_c::Lifted& lifted, const std::string& label,
                             const std::set<std::string>& set);
 

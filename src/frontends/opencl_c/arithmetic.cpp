@@ -36,7 +36,7 @@ bool orders_alike(Context& context, Op op, DType type, Expr a, Expr b) {
   return ir::is_comparison(op) && is_position(context, Polynomial(graph, a) - Polynomial(graph, b), limits_for(type));
 }
 
-// The operands have been widened.
+// Whether the operation can be done in 64 bits on the already widened operands.
 bool stays_wide(Context& context, Op op, DType type, Expr a, Expr b) {
   const bool is_ring = op == Op::add || op == Op::sub || op == Op::mul;
   const bool is_order =
@@ -53,7 +53,7 @@ bool stays_wide(Context& context, Op op, DType type, Expr a, Expr b) {
 Expr apply(Context& context, Op op, DType type, Expr a, Expr b) {
   ir::Graph& graph = context.graph;
   const auto is_wide = [&](Expr part) { return graph[part].type != type; };
-  // Widening data would halve the speed of its vectors. A comparison is worth it for what it tells.
+  // Widening per-element data would halve its vector speed. Comparisons are widened anyway, for the facts they yield.
   const auto may_widen = [&](Expr part) { return is_wide(part) || graph[part].axes == 0 || ir::is_comparison(op); };
   if ((is_wide(a) || is_wide(b)) && may_widen(a) && may_widen(b)) {
     const Expr x = graph.cast(a, DType::int64);

@@ -96,7 +96,7 @@ class BuiltIn {
     return from(first);
   }
 
-  // This and `limited` keep positions wide.
+  // This and `limited` avoid Term, which would narrow positions that are held as int64.
   Value multiplied() const {
     const Value product = operate(context_, "*", arguments_[0], arguments_[1], result_);
     return arguments_.size() > 2 ? operate(context_, "+", product, arguments_[2], result_) : product;

@@ -1,4 +1,4 @@
-// An entry is the number of dimensions, as one digit, and the saved program. With it, libclang is not loaded.
+// A cache entry is the number of dimensions, as one digit, and then the saved program. A hit does not load libclang.
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "frontends/opencl_c/source.hpp"

@@ -1,9 +1,10 @@
-// The lifter runs a body once, for all work-items, with expressions for values.
+// The lifter executes a body symbolically, once for all work-items, with IR expressions for values.
 //
-// A branch runs both ways and joins the two states with selects. A jump sets its state aside until its target.
+// A branch runs both ways and joins the two states with selects. A jump saves its state, to be joined at its target.
 //
-// A part of type int, uint or ulong may be "wide": held as an int64. Ids and sizes are, and so are the positions made
-// from them (see positions.hpp). That makes long streams work, and lets the compiler see windows.
+// A value is a list of scalar "parts". A part of type int, uint or ulong may be "wide": held as an int64. Ids and sizes
+// are wide, and so are the array positions computed from them (see positions.hpp). That lets arrays exceed 2^31
+// elements, and lets the compiler recognise stencil windows.
 #pragma once
 
 #include <functional>
@@ -20,7 +21,7 @@ namespace weft::opencl_c {
 using ir::Facts;
 using ir::Polynomial;
 
-/// Thrown for what cannot be lifted for certain.
+/// Thrown for code that the lifter cannot prove it would translate correctly.
 struct CannotLift {
   std::string what;
   std::string place{};
@@ -28,25 +29,25 @@ struct CannotLift {
 
 using Parts = std::vector<ir::Expr>;
 
-/// A pointer's parts are the number of a variable or a point, and an offset in that one's parts.
+/// A pointer has two parts: the number of the variable or point that it points into, and an offset in parts.
 struct Value {
   Type type;
   Parts parts;
 };
 
-/// Declared variables have their numbers from Syntax. These are the lifter's own.
+/// Declared variables get their numbers from Syntax. Points and the lifter's temporaries get these.
 constexpr std::int64_t variable_of_point(std::size_t point) { return -1 - static_cast<std::int64_t>(point); }
 constexpr std::int64_t first_temporary = std::int64_t{1} << 32;
 
 struct State {
   ir::Expr guard;  // Whether a work-item gets here.
-  Facts facts;     // For those that do.
-  /// An output's variable is the work-item's own element. An input's is the last position at which it was read out of
-  /// range, or the least int64.
+  Facts facts;     // What is known about the work-items that do.
+  /// An output point's variable holds the work-item's own element. An input's holds the last position at which it was
+  /// read out of range, or `no_fault`.
   std::map<std::int64_t, Parts> variables;
 };
 
-/// Where `break` and `continue` go, and the states that are on their way there.
+/// A loop or a switch, and the states saved by the `break` and `continue` statements that jump to it.
 struct Target {
   bool is_loop;
   bool is_unrolled = true;
@@ -55,8 +56,8 @@ struct Target {
 };
 
 struct Call {
-  std::int64_t result;        // Variables.
-  std::int64_t has_returned;  // It takes a `return` out of a loop that is not unrolled.
+  std::int64_t result;        // This and `has_returned` are variable numbers.
+  std::int64_t has_returned;  // A flag that carries a `return` out of a loop that is not unrolled.
   std::vector<State> returns{};
   std::vector<Target> targets{};
 };
@@ -66,8 +67,8 @@ struct Context {
   const Unit& unit;
   ir::Program& program;
   ir::Graph& graph;
-  ir::Shape space;                  // Of the work-items.
-  std::vector<ir::ArrayId> arrays;  // By point, where it is read.
+  ir::Shape space;                  // The index space of the work-items.
+  std::vector<ir::ArrayId> arrays;  // The input array of each point that is read.
 
   State state{};
   Facts always{};  // True for every work-item, whether it gets here or not.
@@ -83,7 +84,7 @@ struct Context {
 
 /// The state for those work-items for which the condition is as given.
 State restricted(Context& context, State state, ir::Expr condition, bool holds);
-/// Takes in another state, of other work-items. `choice` tells those apart from the current ones, if it is given.
+/// Merges in the state of other work-items. `choice`, if given, is true for those, and selects in place of their guard.
 void join(Context& context, const State& other, std::optional<ir::Expr> choice = {});
 /// Runs one action for the work-items where the condition holds, and the other for the rest.
 void branch(Context& context, ir::Expr condition, const std::function<void()>& then,

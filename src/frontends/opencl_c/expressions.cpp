@@ -15,7 +15,7 @@ constexpr std::size_t max_nodes = 1 << 18;
 
 bool is_pointer(const Value& value) { return value.type.kind == Type::Kind::pointer; }
 
-// The type of the numbers in what a pointer points at, if they have one and lie with no gaps.
+// The scalar type of a pointer's target, if the target is made of one such type with no padding.
 std::optional<DType> dense_base(const Type& type) {
   if (type.kind == Type::Kind::array) return dense_base(type.members[0]);
   return type.kind == Type::Kind::number && type.length != 3 ? std::optional(type.base) : std::nullopt;
@@ -119,7 +119,7 @@ class Evaluator {
     }
   }
 
-  // Inner braces may be left out, and what has no item is zero.
+  // As in C, inner braces may be left out, and a member with no initialiser is zero.
   void fill(const Type& type, std::span<const Syntax>& items, Parts& parts) {
     const bool is_aggregate = type.kind == Type::Kind::array || type.kind == Type::Kind::record;
     Value value = zero_of(graph_, type);
@@ -160,7 +160,7 @@ class Evaluator {
     return {syntax.type, value.parts};
   }
 
-  // Before and after.
+  // Applies `++` or `--`, and returns the values before and after.
   std::pair<Value, Value> stepped(const Syntax& syntax) {
     const Reference target = reference(syntax.children[0]);
     const Value before = read(context_, target);

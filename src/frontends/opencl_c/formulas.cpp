@@ -22,7 +22,7 @@ Term copysign(const Term& magnitude, const Term& sign) { return apply(Op::copysi
 Term as_unsigned(const Term& x) { return x.with_bits(integer_type(x.bits() / 8, false)); }
 Term is_negative(const Term& x) { return x.with_bits(integer_type(x.bits() / 8, true)) < 0; }
 
-// Past this, 1 is lost beside x * x.
+// Above this, x * x + 1 rounds to x * x.
 constexpr double large = 1e9;
 
 Term half_exp(const Term& magnitude) {
@@ -30,7 +30,7 @@ Term half_exp(const Term& magnitude) {
   return root * 0.5 * root;
 }
 
-// sin(pi x), from the nearest whole number, which comes off exactly.
+// sin(pi x). The nearest integer is subtracted first, which is exact.
 Term sinpi(const Term& x) {
   const Term whole = of(Op::rint, x);
   const Term value = of(Op::sin, (x - whole) * pi);
@@ -39,7 +39,7 @@ Term sinpi(const Term& x) {
 
 Term cospi(const Term& x) { return sinpi(0.5 - abs(x - of(Op::rint, x * 0.5) * 2)); }
 
-// In three steps, since the power itself may not be a number. Only the last can round.
+// Scales in three steps, since 2^exponent itself may not be representable. Only the last step can round.
 Term ldexp(const Term& x, const Term& exponent) {
   const double limit = x.bits() == 32 ? 300 : 2200;
   const Term all =
@@ -201,7 +201,7 @@ const Formulas& on_integers() {
   return formulas;
 }
 
-// The nearest float is moved one step where that was the wrong way.
+// Directed rounding: takes the nearest float, and moves it by one ULP if it lies on the wrong side.
 Term rounded_to_float(const Term& x, DType to, std::string_view mode) {
   const Term nearest = x.as(to);
   const Term back = nearest.as(x.type());

@@ -13,7 +13,7 @@ namespace weft::opencl_c {
 
 constexpr std::size_t max_source_bytes = 256 << 10;
 
-/// A pointer that the body is given.
+/// A node's input, output or constant, which the body sees as a global pointer.
 struct Point {
   enum class Role : std::uint8_t { input, output, constant };
 
@@ -28,16 +28,16 @@ struct Kernel {
   std::string extra;  // What comes before the kernel: helpers, types and macros.
   std::vector<Point> points;
   std::optional<std::int64_t> work_items;
-  std::optional<std::int64_t> group_size;  // For a body that runs as written.
+  std::optional<std::int64_t> group_size;  // Used only if the body is not lifted.
 };
 
-/// "float4", and back. Nothing for a name that a point cannot have.
+/// Converts to and from names like "float4". Parsing gives nothing for a type that a point cannot have.
 std::string type_name(DType type, int width);
 std::optional<std::pair<DType, int>> parse_type(std::string_view name);
 
 struct Lifted {
-  /// Its ports are the points. A stream's shape is the index space, and a constant's is one axis; so is an input's
-  /// where the work-items are given. After that comes the width, if it is over 1.
+  /// Its ports are the points. An input or an output has the shape of the index space. A constant has one axis, and so
+  /// has an input if `work_items` is set. A vector width above 1 adds a last axis.
   std::shared_ptr<const ir::Program> program;
   int dimensions;
 };
@@ -46,7 +46,7 @@ struct Lifted {
 /// Throws InputError, with the line, the column and Clang's message, for a body that does not compile.
 Lifted lift(const Kernel& kernel, const KernelCache& cache);
 
-/// Without the cache, and as written if so asked.
+/// As `lift`, without the cache. With `as_written`, the result is always a Native.
 Lifted translate(const Kernel& kernel, bool as_written = false);
 
 }  // namespace weft::opencl_c

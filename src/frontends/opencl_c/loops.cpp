@@ -1,5 +1,5 @@
-// A loop of a few known turns is written out, which keeps private arrays in registers. Any other becomes an IR loop:
-// its body is run again and again, assuming the best of each variable until a run shows otherwise.
+// A loop with a few known iterations is unrolled, which keeps private arrays in registers. Any other becomes an IR loop
+// by an optimistic fixed-point analysis: the body is lifted repeatedly until the assumptions about each variable hold.
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -67,7 +67,7 @@ bool try_to_unroll(Context& context, const Syntax& loop) {
 // A part that the loop changes.
 struct Slot {
   DType type;
-  std::optional<Expr> step;  // If each turn adds this int64 to it.
+  std::optional<Expr> step;  // Set for an induction variable: the int64 that each iteration adds.
   bool may_step = true;
 };
 
@@ -96,7 +96,7 @@ class LoopBuilder {
  private:
   static Expr& at(State& state, const Place& place) { return state.variables.at(place.first)[place.second]; }
 
-  // The loop's own counters need no slot.
+  // An induction variable that ends with the loop is computed from the counter, and need not be carried.
   bool is_carried(const Place& place, const Slot& slot) const { return !slot.step || !own_.contains(place.first); }
 
   void begin_turn() {
@@ -114,7 +114,7 @@ class LoopBuilder {
     for (Facts* facts : {&state.facts, &context_.always}) facts->add_not_negative({graph_, counter_});
   }
 
-  // False if an assumption had to be given up, or a better one could be made.
+  // Lifts the body once. Returns false if that changed the assumptions, so that it must be lifted again.
   bool try_turn() {
     begin_turn();
     const State start = context_.state;
@@ -149,7 +149,7 @@ class LoopBuilder {
         const Expr next = at(context_.state, place);
         if (next == at(start, place) || (slots_.contains(place) && slots_.at(place).step)) continue;
         const auto [entry, is_new] = slots_.try_emplace(place, Slot{graph_[parts[k]].type});
-        // A wide part stays so only while every value that it gets is.
+        // A part stays wide only if every value assigned to it is wide.
         const bool narrows = entry->second.type == DType::int64 && graph_[next].type != DType::int64;
         if (narrows) entry->second.type = graph_[next].type;
         changed = changed || is_new || narrows;
@@ -177,7 +177,7 @@ class LoopBuilder {
     return changed;
   }
 
-  // An unsigned number is meant to wrap, and so perhaps is one with a large step.
+  // An induction variable's step. A large one, or any but 1 in a uint, is rejected: the value may be meant to wrap.
   std::optional<Expr> step_of(Expr now, Expr next) const {
     const DType type = graph_[now].type;
     if ((type != DType::int32 && type != DType::uint32 && type != DType::int64 && type != DType::uint64))
@@ -195,7 +195,7 @@ class LoopBuilder {
     return type != DType::uint32 || graph_.as_integer(step) == 1 ? std::optional(step) : std::nullopt;
   }
 
-  // The number of turns, if the condition sets the same one for all work-items.
+  // The trip count, if the condition gives the same one for all work-items.
   std::optional<Expr> count_from(Expr condition) const {
     const ir::Node& node = graph_[condition];
     if ((node.op != Op::lt && node.op != Op::le) || graph_[node.operands[0]].type != DType::int64) return std::nullopt;
@@ -245,7 +245,7 @@ class LoopBuilder {
   bool is_guarded_ = false;
 
   Expr counter_{};
-  State going_on_{};  // At the end of a turn, without those that have left.
+  State going_on_{};  // The state at the end of an iteration, of the work-items that have not left.
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ class InputReader {
   }
 
  private:
-  // As written, `row * width + column` is that row and column, if the column is surely in range.
+  // Splits a flat offset into indices. `row * width + column` needs no division if the column is provably in range.
   std::vector<Expr> split(Expr offset) const {
     std::vector<Expr> position(shape_.size());
     for (std::size_t axis = shape_.size(); axis-- > 1;) {
@@ -60,8 +60,8 @@ class InputReader {
     return position;
   }
 
-  // The rule that the position spells out, which is then taken off it. Without one, a read that is not made must be
-  // safe.
+  // Recognises a wrap or a clamp in the position, strips it off and returns it as an edge rule. A position that may be
+  // out of range gets `zero`, since the load also runs for work-items whose branch does not make it.
   std::optional<Edge> find_rule(Expr& position, Expr extent) const {
     if (!context_.always.is_within(graph_, {graph_, position}, extent)) return Edge::zero;
     const ir::Node& node = graph_[position];
@@ -69,7 +69,7 @@ class InputReader {
       position = Polynomial(graph_, node.operands[0]).divided(graph_, extent).second.as_expr(graph_);
       return Edge::wrap;
     }
-    // Each limit is an end of the axis, so with the result in range they are a clamp together.
+    // A min with the last index or a max with 0 is part of a clamp, since the result is known to be in range.
     const Expr written = position;
     for (bool found = true; found;) {
       const ir::Node& limit = graph_[position];
@@ -122,7 +122,7 @@ Parts& parts_of(Context& context, std::int64_t variable) {
   return found->second;
 }
 
-// The places that a part at the position may have, if it is of that type.
+// The indices of the parts that `position` may refer to, among those with the type of `model`.
 std::vector<std::size_t> candidates(ir::Graph& graph, const Parts& parts, Expr position, Expr model) {
   const Polynomial form(graph, position);
   std::int64_t stride = 0;

@@ -13,12 +13,12 @@ struct Reference {
   Type type;
 };
 
-/// To a whole value of the type.
+/// A reference to a whole value of the type.
 Reference refer(std::int64_t variable, ir::Expr offset, const Type& type);
-/// To what a pointer points at, or to a value of another type at that place.
+/// A reference to the pointer's target, viewed as the type `as` if that is given.
 Reference dereference(const Context& context, const Value& pointer, const std::optional<Type>& as = {});
 
-/// The pointer, moved by `count` values of the size.
+/// The pointer, advanced by `count` values of `size` parts each.
 Value advanced(Context& context, Value pointer, const Value& count, std::int64_t size);
 
 Value read(Context& context, const Reference& reference);

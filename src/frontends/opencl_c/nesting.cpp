@@ -14,11 +14,11 @@
 namespace weft::opencl_c {
 namespace {
 
-// Three ways to go deeper, from the one that takes the most stack to the least.
+// Three kinds of nesting, from the one that takes the most stack per level to the one that takes the least.
 struct Depth {
   int prefixes = 0;   // Brackets, casts and prefix operators.
   int branches = 0;   // Nested statements, labels, conditionals and assignments.
-  int operators = 0;  // Any other, since a chain of them is a tree that leans left.
+  int operators = 0;  // Other operators, since a chain of them parses as a left-deep tree.
 };
 constexpr Depth max_depth{256, 1024, 10'000};
 
@@ -59,12 +59,12 @@ class NestingMeter {
   }
 
  private:
-  // What stands within one pair of brackets.
+  // The state within one pair of brackets.
   struct Level {
     Depth start;
     Depth depth = start;
-    int statements = start.branches;  // The branches that a comma does not end.
-    bool is_list = false;             // Of initial values, which are siblings.
+    int statements = start.branches;  // The part of `depth.branches` that a comma does not reset.
+    bool is_list = false;             // An initialiser list, whose items do not nest.
     bool is_cast = false;
     bool is_typedef = false;
   };
@@ -102,7 +102,7 @@ class NestingMeter {
       const bool is_prefix = std::ranges::count(prefix_words, token) > 0;
       level.depth.prefixes = is_prefix ? level.depth.prefixes + 1 : level.start.prefixes;
     } else {
-      ++level.depth.prefixes;  // An operand ends the run, so one between two operands adds only 1.
+      ++level.depth.prefixes;  // An operand resets this, so a binary operator adds only 1.
       ++level.depth.operators;
     }
     previous_ = token;
@@ -120,7 +120,7 @@ class NestingMeter {
   std::vector<Level> levels_{Level{}};
   std::set<std::string> typedefs_;
   std::string previous_;
-  bool has_ended_ = false;  // A statement has, unless `else` follows.
+  bool has_ended_ = false;  // A statement has just ended, unless `else` follows.
 };
 
 }  // namespace

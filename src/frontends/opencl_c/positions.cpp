@@ -79,7 +79,7 @@ const ir::Node& through_cast(const ir::Graph& graph, Expr expr) {
 
 bool is_sum_or_product(Op op) { return op == Op::add || op == Op::sub || op == Op::mul; }
 
-// An int64, with each remainder written as what its division leaves.
+// Rewrites an int64 expression with each `a % b` as `a - a / b * b`.
 Expr without_remainders(ir::Graph& graph, Expr expr, int& budget, bool& has_remainder) {
   const auto wide = [&](Expr part) {
     const bool was_wide = graph[part].op == Op::cast && graph[graph[part].operands[0]].type == DType::int64;
@@ -113,7 +113,7 @@ bool can_stay_wide(const ir::Graph& graph, Expr result) {
     } else {
       is_step = is_step && is_small && std::ranges::all_of(factors, is_size);
     }
-    // A Polynomial leaves whole what is too large to multiply out.
+    // Polynomial keeps a product as one factor if it is too large to expand.
     if (factors == Polynomial::Factors{result} && graph[result].op == Op::mul) return false;
   }
   return carried == 0 || (carried == 1 && is_step);

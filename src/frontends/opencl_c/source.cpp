@@ -23,7 +23,7 @@ constexpr auto base_types = std::to_array<std::pair<std::string_view, DType>>({{
                                                                                {"float", DType::float32},
                                                                                {"double", DType::float64}});
 
-// Lines end in \n alone, and those that are continued are joined, with empty ones after them to keep the count.
+// Normalises line ends to \n and joins continued lines, adding empty lines after them to keep the line numbers.
 std::string join_lines(std::string_view text) {
   std::string joined;
   std::size_t owed = 0;
@@ -42,7 +42,7 @@ std::string join_lines(std::string_view text) {
   return joined + '\n';
 }
 
-// Comments become spaces. A directive goes on past a line's end in a comment, so there the ends are put after it.
+// Replaces comments with spaces. A directive continues through a multi-line comment, so those newlines move after it.
 std::string blank_comments(std::string_view text, std::string_view part) {
   std::string kept;
   std::size_t line_start = 0;
@@ -68,7 +68,7 @@ std::string blank_comments(std::string_view text, std::string_view part) {
   return kept;
 }
 
-// What a compiler is given is exactly what was looked at here.
+// Rejects text that could read a file, and returns it without comments, so that compilers get exactly what was checked.
 std::string vetted(std::string_view text, std::string_view part) {
   constexpr auto allowed = std::to_array<std::string_view>(
       {"", "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "pragma", "error", "warning"});
@@ -154,7 +154,8 @@ std::string source_of(const Kernel& kernel) {
       vetted(kernel.extra, "extra"), entry_name, fmt::join(parameters, ", "), counts, vetted(kernel.body, "body"));
 }
 
-// The pieces end at directives, so that each sees the macros of its place, and with statements, to keep their lines.
+// The source is stringified in pieces. A piece ends at a directive, so that it sees the macros defined at that point,
+// and after a statement, so that a #line can keep its line number.
 std::string quoting(const std::string& source) {
   std::string text =
       "#define WEFT_AS_IT_IS(...) #__VA_ARGS__\n#define WEFT_EXPANDED(...) WEFT_AS_IT_IS(__VA_ARGS__)\nconstant char* "

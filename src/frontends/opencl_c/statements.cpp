@@ -40,7 +40,7 @@ void execute_branch(Context& context, std::span<const Syntax> parts) {
       });
 }
 
-// Each label lets its work-items in, beside those that fall through.
+// A `switch`. At each label, the work-items that match it join those that fall through.
 void execute_choice(Context& context, const Syntax& choice) {
   ir::Graph& graph = context.graph;
   const Value number = evaluate(context, choice.children[0]);
@@ -72,7 +72,7 @@ void execute_choice(Context& context, const Syntax& choice) {
   context.calls.back().targets.pop_back();
 }
 
-// A label inside another statement may be entered from nowhere that is reached.
+// An unsupported statement in code that seems unreachable may be a label, through which that code is entered.
 void expect_no_label(const Syntax& statement) {
   if (statement.kind == Kind::unsupported && statement.text.find("Stmt") != std::string::npos)
     throw CannotLift{statement.text, statement.place};

@@ -77,14 +77,14 @@ struct Function {
 struct Unit {
   std::vector<Syntax> constants;  // Declarations.
   std::map<std::string, Function> functions;
-  int dimensions = 1;  // That the calls for ids and sizes name.
+  int dimensions = 1;  // The work-item dimensions that `get_global_id` and the like use.
 };
 
 /// What the module that holds libclang provides.
 struct Parser {
   /// Throws InputError with Clang's messages.
   Unit (*parse)(const std::string& source);
-  /// The value of the last string, or nothing where there is an error.
+  /// The value of the string in the last declaration, or nothing if the source has errors.
   std::optional<std::string> (*last_string)(const std::string& source);
 };
 

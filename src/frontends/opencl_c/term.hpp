@@ -6,7 +6,7 @@
 
 namespace weft::opencl_c {
 
-/// A number beside a Term takes that one's type.
+/// An IR expression or a plain number. In an operation, a plain number takes the type of the other operand.
 class Term {
  public:
   Term(ir::Graph& graph, ir::Expr expr) : graph_(&graph), expr_(expr) {}

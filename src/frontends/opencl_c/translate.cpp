@@ -76,7 +76,7 @@ class Builder {
     return program;
   }
 
-  // All results of a definition have one shape, so each has room for the widest.
+  // Wraps the source in a Native. All results of a definition have one shape, so each is sized for the widest output.
   ir::Program as_written(const std::string& source, std::string reason) {
     ir::Native native{.source = source,
                       .entry = std::string(entry_name),
@@ -153,8 +153,8 @@ class Builder {
     return arguments;
   }
 
-  // A fault that takes a loop to find is computed with the values. Any other is found first, and so leaves them to
-  // fuse.
+  // Defines the outputs and the range checks. An out-of-range read inside a loop is found along with the values. Any
+  // other is checked by a separate Map first, which leaves the values free to fuse.
   std::vector<ArrayId> compute_and_check(std::vector<Expr> values, const State& state) {
     std::vector<std::size_t> late;
     for (std::size_t k = 0; k < kernel_.points.size(); ++k) {
@@ -202,7 +202,7 @@ std::optional<Unit> parse_expanded(const std::string& source) {
   try {
     return expanded ? std::optional(parser().parse(*expanded)) : std::nullopt;
   } catch (const InputError&) {
-    return std::nullopt;  // The text as written gives the better message.
+    return std::nullopt;  // The caller parses the unexpanded source, which gives a better message.
   }
 }
 

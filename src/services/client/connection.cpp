@@ -18,7 +18,7 @@ using namespace Poco::Net;
 
 constexpr std::size_t block_size = 1 << 16;
 const Poco::Timespan connect_timeout(10, 0);
-// The server has its own limit on a run's time.
+// Effectively no timeout (a week), since the server limits a run's time itself.
 const Poco::Timespan reply_timeout(7, 0, 0, 0, 0);
 
 [[noreturn]] void throw_for(const HTTPResponse& response, std::istream& body, const std::string& url) {
@@ -55,7 +55,7 @@ Connection::Connection(const std::string& url, const std::string& token)
 
 Connection::~Connection() = default;
 
-// One that can be read while it is idle has been closed by the server.
+// Reuses an idle connection if it can. One that polls as readable has been closed by the server.
 Connection::Session Connection::take_session() {
   for (const std::lock_guard lock(mutex_); !idle_.empty(); idle_.pop_back()) {
     Session& last = idle_.back();

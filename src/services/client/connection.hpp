@@ -13,7 +13,7 @@ class HTTPClientSession;
 
 namespace weft::client {
 
-/// Threads may share it. The status 400 is an InputError, as are 404, 409 and 413, and any other failure a RunError.
+/// Thread-safe. HTTP statuses 400, 404, 409 and 413 throw InputError, and any other failure throws RunError.
 class Connection {
  public:
   struct Request {
@@ -24,15 +24,15 @@ class Connection {
     std::uint64_t length = 0;
   };
 
-  /// With no token, that of WEFT_TOKEN. WEFT_CA_FILE names a certificate to trust beside the system's.
+  /// An empty `token` falls back to the URL's, then to WEFT_TOKEN. WEFT_CA_FILE names an extra certificate to trust.
   Connection(const std::string& url, const std::string& token);
   ~Connection();
 
-  /// Gives the reply to `take` as it comes: in lines if it is of events, or else in blocks.
+  /// Passes the reply to `take` as it arrives: by lines for server-sent events, and otherwise in blocks.
   void send(const Request& request, const std::function<void(std::string_view)>& take);
   std::string send(const std::string& method, const std::string& path, const std::string& type,
                    const std::string& body);
-  /// Null for an empty reply.
+  /// Sends and receives JSON. Returns null for an empty reply.
   Json ask(const std::string& method, const std::string& path, const Json& body = {});
 
  private:
@@ -47,7 +47,7 @@ class Connection {
   std::vector<Session> idle_;
 };
 
-/// As one part of a path or of a query.
+/// Percent-encodes one component of a path or a query.
 std::string url_encoded(const std::string& text);
 
 }  // namespace weft::client

@@ -9,14 +9,14 @@ namespace weft::client {
 
 using Json = nlohmann::json;
 
-/// Throws InputError, which calls the text `what`, also where it is nested too deeply to be handled safely.
+/// Throws InputError for invalid or too deeply nested JSON. `what` names the text in the message.
 Json parse_json(std::string_view text, std::string_view what);
-/// The words for JSON that lacks a key, or has a value of the wrong type.
+/// The error message for JSON that lacks a key, or has a value of the wrong type.
 std::string describe_misfit(const Json::exception& error);
 /// Bytes that are not UTF-8 are replaced.
 std::string to_text(const Json& json);
 
-/// The body of a call and of its reply: a line of JSON, whose "arrays" tell what follows it.
+/// The body of a call or its reply: a line of JSON, then the raw bytes of the arrays that its "arrays" key lists.
 struct Bundle {
   static constexpr const char* media_type = "application/vnd.weft.arrays";
   static constexpr std::size_t max_bytes = 256 << 20;

@@ -15,9 +15,9 @@ using client::Json;
 struct RemoteExecutable::State {
   std::shared_ptr<client::Connection> connection;
   std::string id;
-  Json head;                         // Of each call.
-  std::vector<std::string> outputs;  // In their order.
-  std::string prefix{};              // Of the parameters' names.
+  Json head;                         // The JSON that every call starts from.
+  std::vector<std::string> outputs;  // Names, in the program's order.
+  std::string prefix{};              // Prepended to each parameter's name.
 };
 
 namespace {

@@ -17,10 +17,10 @@ namespace {
 using modules::RoundRequest;
 using runtime::Range;
 
-// A group's call for a round. With none, it has ended.
+// A group's request for a round. A group that has ended sends an empty optional instead.
 struct Call {
   RoundRequest round;
-  Ranges known;  // From its checkpoint.
+  Ranges known;  // The ranges that its checkpoint already holds.
   bool is_able;
 
   static auto fields(auto& self) { return std::tie(self.round, self.known, self.is_able); }
@@ -44,8 +44,8 @@ Ranges joined(Ranges ranges) {
   return fewer;
 }
 
-// What decides the results of a group's workers, however many there are and wherever their files lie. What a control
-// module does shows in the arrays, so it may be built again.
+// Identifies the group's workers in the checkpoint key, ignoring their number, devices and paths. The control module is
+// hashed by name only, so it may be rebuilt: its effect shows in the arrays, which are hashed too.
 std::vector<std::string> marks_of(const GroupEntry& group, const Attributes& overrides) {
   std::set<std::string> marks;
   for (const WorkerEntry& worker : group.workers) {
@@ -102,7 +102,7 @@ class Application {
     ++rounds_;
   }
 
-  // All that the round's results can depend on is in its key.
+  // Computes the round's checkpoint key, which hashes the round's number, its request and every shared array.
   void open_page() {
     std::string arrays;
     for (const auto& [name, array] : group_.arrays().all())
@@ -116,7 +116,7 @@ class Application {
 
   Ranges known() { return checkpoint_ ? checkpoint_->lasting().ranges(page_) : Ranges(); }
 
-  // Empty when all groups have ended.
+  // Receives each group's request for the next round. The result is empty when all groups have ended.
   std::vector<Call> gather_calls() {
     std::vector<Call> calls;
     for (int rank = 0; rank < network_.size(); ++rank) {
@@ -137,7 +137,7 @@ class Application {
     for (int rank = 1; rank < network_.size(); ++rank) network_.send(rank, orders, pack(step));
   }
 
-  // With static shares a group may hold only its own rows' inputs, so no other can stand in for it.
+  // Balances a round over the groups. Static shares are never reassigned: a group may hold only its own rows' inputs.
   void lead() {
     const std::vector<Call> calls = gather_calls();
     const bool is_edited = file_->reload();
@@ -184,7 +184,7 @@ class Application {
     group_.await_workers();
   }
 
-  // The second level.
+  // The second level of scheduling: balances the group's range over its workers.
   void compute(Range range) {
     runtime::Work::Terms terms{range};
     for (std::size_t worker = 0; worker < group_.size(); ++worker)
@@ -197,7 +197,7 @@ class Application {
     computed_.push_back(range);
   }
 
-  // A worker that is lost may have changed some of its rows, which must not count twice.
+  // A failed worker may have updated some rows in place, so they are restored before another worker retries them.
   void compute_on(std::size_t worker, Range range) {
     Results rows;
     std::vector<Argument> in_place;
@@ -240,7 +240,7 @@ class Application {
   std::vector<Demand::Worker> workers_;
   std::vector<JobResults::Share> shares_;
 
-  std::int64_t rounds_ = 0;  // That are done.
+  std::int64_t rounds_ = 0;  // Completed so far.
   RoundRequest round_{};
   Ranges computed_;
   std::optional<runtime::Checkpoint> checkpoint_;

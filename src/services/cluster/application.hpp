@@ -1,4 +1,4 @@
-// An application whose control modules call for rounds: the controller of one group, at their service.
+// One group's controller in an application with control modules: it runs the rounds and row transfers they request.
 #pragma once
 
 #include "services/cluster/configuration.hpp"
@@ -8,7 +8,7 @@
 
 namespace weft::cluster {
 
-/// Every rank calls it, and rank 0 gives the file. There it returns when all groups have ended, with their items.
+/// Every rank calls this; only rank 0 passes `file`. Rank 0 waits for all groups, and returns each one's item count.
 std::vector<JobResults::Share> run_application(Network& network, const Start& start, ConfigurationFile* file);
 
 }  // namespace weft::cluster

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Gives rank 0's own.
+// Divides each host's cores and GPUs among its ranks, sends the other ranks their Start, and returns rank 0's.
 Start start_all(Network& network, Start start, int threads) {
   std::vector<RankBinding> ranks{RankBinding::here()};
   while (std::ssize(ranks) < network.size())
@@ -96,12 +96,12 @@ void lead(Network& network, const driver::Request& request, const Options& optio
   try {
     lead_any(network, request, options);
   } catch (const Error&) {
-    network.throw_if_stopped();  // Another rank's failure is then the cause.
+    network.throw_if_stopped();  // If another rank failed first, report its error instead.
     throw;
   }
 }
 
-// mpirun kills all ranks as soon as one has ended on its SIGTERM, so this one stays while rank 0 tidies up.
+// mpirun kills all ranks once one exits on SIGTERM, so a signalled rank alerts rank 0 and waits for it to clean up.
 void follow(Network& network) {
   const std::stop_source signalled;
   const std::stop_callback on_signal(signalled.get_token(), [&] { network.raise_alarm({Cancelled().what()}); });

@@ -11,10 +11,10 @@ struct Options {
   bool sends_files = false;
 };
 
-/// For rank 0. It throws the errors of all ranks.
+/// Runs on rank 0, and throws the error of whichever rank fails.
 void lead(Network& network, const driver::Request& request, const Options& options);
 
-/// For every other rank, which needs no arguments and prints no error.
+/// Runs on every other rank, which takes its orders from rank 0 and reports its errors there.
 void follow(Network& network);
 
 }  // namespace weft::cluster

@@ -83,7 +83,7 @@ class Parser {
     refuse("{}:{}: {}", path_.string(), line, fmt::format(message, std::forward<Args>(args)...));
   }
 
-  // pugixml lets an attribute be given twice.
+  // Refuses unknown child elements, and duplicate attributes, which pugixml accepts.
   void expect_form(pugi::xml_node node, const std::vector<std::string>& children = {}) const {
     std::set<std::string_view> seen;
     for (const pugi::xml_attribute attribute : node.attributes()) {
@@ -117,7 +117,7 @@ class Parser {
     return {offset, offset + size};
   }
 
-  // Those that it has already come first.
+  // Existing entries of `attributes` win, so a worker's override those that it inherits.
   void add_attributes(pugi::xml_node node, Attributes& attributes) const {
     for (const pugi::xml_attribute attribute : node.attributes()) {
       const std::string name = attribute.name();
@@ -142,7 +142,7 @@ class Parser {
       complain(line_of(module), "{}", unknown_name("type", word(module, "type"), types));
   }
 
-  // A module that no worker uses need not be there yet.
+  // Called only for modules that a worker uses, so the file of an unused one need not exist.
   std::pair<Kind, std::string> find_target(pugi::xml_node module) const {
     const std::string name = word(module, "name");
     const bool computes = word(module, "type") == "compute";
@@ -257,7 +257,7 @@ class Parser {
 
 std::string read_text(const fs::path& path) { return formats::read_text_file(path, "configuration", max_file_bytes); }
 
-// What a running application rests on.
+// The parts of a configuration that an edit may not change during a run.
 auto frame_of(const Configuration& configuration) {
   std::vector<std::tuple<std::int64_t, std::string, Attributes>> groups;
   for (const GroupEntry& group : configuration.groups) {

@@ -17,10 +17,10 @@ struct WorkerEntry {
   enum class Kind : std::uint8_t { control, executable, program };
 
   Kind kind;
-  std::string name;       // As it is written.
+  std::string name;       // The module's name in the file.
   std::string target;     // An executable's or a graph's whole path, or a standard program's name.
   runtime::Range share;   // Empty where it is left to the scheduler.
-  Attributes attributes;  // With those of its group, its module and the application.
+  Attributes attributes;  // Includes those inherited from its group, its module and the application.
   int line;
 
   /// The words of an attribute that is a list.
@@ -32,7 +32,7 @@ struct GroupEntry {
   std::int64_t id;
   runtime::Range share;
   std::vector<WorkerEntry> workers;
-  std::optional<int> output;  // A group's place.
+  std::optional<int> output;  // The index of the group that receives this one's output rows.
   int line;
 
   bool computes() const;
@@ -42,10 +42,10 @@ struct GroupEntry {
 
 struct Configuration {
   std::vector<GroupEntry> groups;  // In the order of their ids.
-  /// Any worker, if all run one Weft program and there is no control module.
+  /// The first worker, if all run the same Weft program and there is no control module.
   std::optional<WorkerEntry> program;
 
-  /// Of all groups' shares: 0 where they are left to the scheduler.
+  /// The sum of the groups' shares, or 0 if scheduling is dynamic.
   std::int64_t total() const;
 };
 
@@ -61,7 +61,7 @@ class ConfigurationFile {
   const std::string& text() const { return text_; }
   const Configuration& current() const { return current_; }
 
-  /// Gives whether there is an edit to take up. One that cannot be is passed over, with a warning.
+  /// Rereads the file, and returns whether it has changed. An invalid edit is ignored with a warning.
   bool reload();
 
  private:

@@ -14,7 +14,7 @@ namespace {
 
 using Kind = WorkerEntry::Kind;
 
-// Time is counted in these, so that a job that is suspended as a whole does not find its workers stalled.
+// Timeouts count ticks, not wall-clock time, so that suspending the whole job does not make its workers look stalled.
 constexpr std::chrono::milliseconds tick{100};
 constexpr double default_stall_seconds = 60;
 constexpr std::size_t max_backlog = 100'000;
@@ -39,7 +39,7 @@ struct Group::Worker {
   Descriptor memory = modules::make_shared_memory();
   std::deque<Message> backlog{};
   State state = State::starting;
-  bool is_listed = true;  // In the configuration.
+  bool is_listed = true;  // False once an edit has removed it from the configuration.
   bool is_awaited = false;
   bool awaits_round = false;
   std::optional<Failure> failure{};
@@ -159,7 +159,7 @@ void Group::throw_any_fault() const {
   if (stop_.stop_requested()) throw Cancelled();
 }
 
-// Gives false if the worker is gone first.
+// Waits for `is_done`, and kills a worker that stalls or times out. Returns false if the worker is gone first.
 bool Group::await(Lock& lock, Worker& worker, const std::function<bool()>& is_done, bool is_timed) {
   const double stall = worker.entry.number("stall", default_stall_seconds);
   const double timeout = is_timed ? worker.entry.number("timeout", 0) : 0;
@@ -253,7 +253,7 @@ void Group::watch(const std::stop_token& stop) {
   }
 }
 
-// What a worker has sent before its end still counts.
+// Checks for an exit before draining the queue, so that a worker's last messages are not lost.
 void Group::look_after(Worker& worker) {
   if (worker.state == Worker::State::gone) return;
   const bool has_ended = worker.process->has_ended();

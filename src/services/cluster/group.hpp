@@ -11,14 +11,14 @@
 
 namespace weft::cluster {
 
-/// Workers keep their numbers, and are only added. Threads may share it. After a stop, what waits throws Cancelled.
+/// Thread-safe. Workers are only appended, so their indices are stable. After a stop, blocking calls throw Cancelled.
 class Group {
  public:
   struct Setup {
     int place;
-    int threads;                           // For all its workers on the processor.
-    Attributes overrides{};                // Of every worker's attributes.
-    std::vector<std::string> arguments{};  // The control worker's.
+    int threads;                           // Divided among the group's CPU workers.
+    Attributes overrides{};                // These override every worker's attributes.
+    std::vector<std::string> arguments{};  // The control worker's command line.
   };
 
   Group(Setup setup, std::stop_token stop);
@@ -27,9 +27,9 @@ class Group {
   /// Kills the workers that are left.
   ~Group();
 
-  /// Starts the workers that are new in the configuration, ends those that are no longer there, and takes the shares.
+  /// Applies a configuration: starts new workers, ends removed ones, and updates the shares of the rest.
   void arrange(const Configuration& configuration);
-  /// Waits until the compute workers can take work. One of the first arrangement that fails is an error.
+  /// Waits until the compute workers are ready. Throws if an initial worker fails, and warns if a later one does.
   void await_workers();
 
   std::size_t size() const;
@@ -40,14 +40,14 @@ class Group {
   modules::SharedArrays& arrays() { return arrays_; }
   int own_memory(std::size_t worker) const;
 
-  /// Sends work, and waits for the worker to have done it. If it fails, dies or stalls, this throws once it is dead.
+  /// Sends work and waits for it to finish. If the worker fails, dies or stalls, this kills it and throws.
   void ask(std::size_t worker, const Message& message);
 
-  /// The control worker's. Nothing once it has ended well.
+  /// Waits for the control worker's next request. Returns nothing once that worker has exited successfully.
   std::optional<modules::Request> next_request();
   void answer(Rows rows = {});
 
-  /// Sends APPEND, and waits for all to end.
+  /// Sends APPEND (end of application), and waits for all workers to exit.
   void finish();
 
  private:
@@ -74,7 +74,7 @@ class Group {
   std::vector<std::unique_ptr<Worker>> workers_;
   Module::Identity identity_{};
   std::deque<modules::Request> requests_;
-  bool has_begun_ = false;  // The first round.
+  bool has_begun_ = false;  // Whether the first round has begun.
   std::optional<Failure> fault_;
 
   std::jthread watcher_;

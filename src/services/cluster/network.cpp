@@ -14,7 +14,7 @@ namespace {
 
 // What Open MPI, PMIx, the Hydra of MPICH and Intel MPI (in its two modes), and Cray's PALS set for each process.
 constexpr std::array launcher_marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID"};
-// Those that tell the size of the launch. Slurm's comes last, since another launcher may run within one of its steps.
+// Variables with the number of processes launched. Slurm's is last, since another launcher may run in a Slurm step.
 constexpr std::array launcher_sizes{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
                                     "SLURM_STEP_NUM_TASKS"};
 
@@ -41,7 +41,7 @@ void expect_whole_launch(int ranks) {
 
 Network::Network() {
   if (has_launcher()) {
-    // Global, since Open MPI's own modules look for its symbols.
+    // RTLD_GLOBAL, since Open MPI's plugins look up libmpi's symbols.
     void* const module = dlopen((module_folder() / "mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
     void* const entry = module != nullptr ? dlsym(module, "weft_open_transport") : nullptr;
     if (entry == nullptr) fail("a cluster needs Open MPI, and a Weft that was built with it: {}", dlerror());
@@ -75,7 +75,7 @@ void Network::deliver(int from, std::int64_t tag, Packet packet) {
   if (const auto waiter = waiting_.find({from, tag}); waiter != waiting_.end()) waiter->second->notify_one();
 }
 
-// Each waiter is woken alone, as rank 0 may have thousands.
+// Each waiter has its own condition variable, since rank 0 may have thousands of waiting threads.
 Packet Network::receive(int from, std::int64_t tag) {
   const std::pair address(from, tag);
   std::condition_variable_any has_come;

@@ -1,4 +1,4 @@
-// The ranks of a job, and the packets that have come from them.
+// Tagged messages between the ranks of a job, with a mailbox for those that arrive early.
 #pragma once
 
 #include <condition_variable>
@@ -19,24 +19,24 @@ class Network {
   Network();
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
-  /// The end of rank 0's is an alarm to all others, and they wait for it.
+  /// On rank 0, sends every other rank the alarm that tells it to stop. Blocks until all ranks shut down.
   ~Network();
 
   int rank() const { return transport_ ? transport_->rank() : 0; }
   int size() const { return transport_ ? transport_->size() : 1; }
 
-  /// The future is ready when the arrays that the packet only views are no longer needed.
+  /// Arrays are sent without a copy, so their memory must stay valid until the future is ready.
   std::future<void> send(int to, std::int64_t tag, Packet packet);
   /// Waits without spinning. After a stop, it throws what `throw_if_stopped` does.
   Packet receive(int from, std::int64_t tag);
-  /// For an order's reply.
+  /// Returns a fresh tag for the reply to an order.
   std::int64_t new_ticket() { return next_ticket_++; }
 
   /// Stops rank 0, which will throw the failure.
   void raise_alarm(const Failure& failure) { send(0, alarm, pack(failure)); }
-  /// An alarm requests it.
+  /// A stop is requested on this source when an alarm arrives.
   std::stop_source stop() const { return stop_; }
-  /// The alarm's failure, or else Cancelled.
+  /// After a stop, throws the failure that the alarm carried, or Cancelled if there was no alarm.
   void throw_if_stopped() const;
 
  private:

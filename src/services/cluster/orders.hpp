@@ -1,4 +1,4 @@
-// What rank 0 tells the others, and a controller its worker processes.
+// The messages that rank 0 sends to the other ranks, and that a controller sends to its worker processes.
 #pragma once
 
 #include "runtime/remote_workers.hpp"
@@ -6,7 +6,7 @@
 
 namespace weft::cluster {
 
-/// The first, to every rank.
+/// The first order that every rank receives.
 struct Start {
   RankResources resources{};
   std::string devices{};
@@ -44,7 +44,7 @@ struct Run {
   static auto fields(auto& self) { return std::tie(self.program, self.round, self.task); }
 };
 
-/// A round's common arguments come next, down a tree of the ranks. There is no reply.
+/// Announces a broadcast of the arguments that all tasks of a round have in common. There is no reply.
 struct Share {
   std::int64_t round;
   std::vector<std::int64_t> still_open;
@@ -55,7 +55,7 @@ struct Share {
 /// Asks whether a rank can read an input, or write to an output, for itself. The reply is a bool.
 struct Probe {
   std::string file;
-  /// An input's `file_identity` on rank 0. An output has none: its name is new and random, so no copy can have it.
+  /// For an input, its `file_identity` on rank 0. An output needs none: its random name cannot match another file.
   std::optional<std::string> identity;
 
   static auto fields(auto& self) { return std::tie(self.file, self.identity); }

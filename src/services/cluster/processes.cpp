@@ -60,7 +60,7 @@ runtime::RemoteWorkers::Loaded Processes::send_program(std::size_t worker, std::
   return loaded;
 }
 
-// A worker that is lost meanwhile is only left out, but one that refuses the program is an error.
+// A worker that dies while loading is dropped with a warning, but an error from a live worker is thrown.
 runtime::RemoteWorkers::Loaded Processes::load(const ir::Program& program, bool is_shared) {
   Loaded all{programs_.size()};
   programs_.push_back(ir::serialise(program));

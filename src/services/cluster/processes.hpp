@@ -1,4 +1,4 @@
-// A group's worker processes as a crew, where all of them run whatever program they are sent.
+// A group's worker processes as RemoteWorkers: each runs whatever program it is sent.
 #pragma once
 
 #include <set>

@@ -27,7 +27,7 @@ Rank::Rank(Network& network, Start start)
   };
   if (start_.path.empty()) {
     const std::vector<std::string> asked = driver::devices_named(start_.devices);
-    // Listing them loads their drivers.
+    // Listing the installed devices loads their drivers, so it is done only if ranks may have to divide GPUs.
     const bool needs_list = start_.resources.sharers > 1 && asked != std::vector<std::string>{""} &&
                             asked != std::vector<std::string>{"cpu"};
     options.devices = driver::open_devices(

@@ -1,4 +1,4 @@
-// One rank's part in the run of a program: its devices or its worker processes, and obeying rank 0.
+// One rank's part in a run: it owns the rank's devices or worker processes, and carries out rank 0's orders.
 #pragma once
 
 #include "services/cluster/controller.hpp"
@@ -15,10 +15,10 @@ class Rank {
   /// For the report.
   const std::string& name() const { return name_; }
   Controller& controller() { return *controller_; }
-  /// Between runs.
+  /// Applies an edited configuration. Call it between runs.
   void arrange(const std::string& text);
 
-  /// For any rank but 0, until it is stopped.
+  /// The order loop of every rank but 0. It ends by throwing when the network is stopped.
   [[noreturn]] void serve();
 
  private:
@@ -28,14 +28,14 @@ class Rank {
   Network& network_;
   Start start_;
   std::string name_;
-  std::mutex mutex_;  // For the next.
+  std::mutex mutex_;  // Guards `policy_`.
   Policy policy_;
   std::optional<Group> group_;
   std::optional<Controller> controller_;
-  std::map<std::int64_t, std::vector<Argument>> common_;  // By round.
+  std::map<std::int64_t, std::vector<Argument>> common_;  // The broadcast arguments of each open round.
 };
 
-/// Sends a packet on down a binomial tree from rank 0.
+/// Forwards a broadcast to this rank's children in a binomial tree rooted at rank 0.
 std::vector<std::future<void>> pass_down(Network& network, const Packet& packet);
 
 }  // namespace weft::cluster

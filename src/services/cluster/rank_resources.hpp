@@ -20,18 +20,18 @@ struct RankBinding {
 
 struct RankResources {
   int threads = 0;
-  int place = 0;  // Among the ranks that see the same GPUs, and their number.
+  int place = 0;  // This rank's index among the `sharers` ranks that see the same GPUs.
   int sharers = 1;
 
   static auto fields(auto& self) { return std::tie(self.threads, self.place, self.sharers); }
   bool operator==(const RankResources&) const = default;
 };
 
-/// Each core counts for one rank, but every rank has a thread.
+/// Assigns each core to one of the ranks that may use it. Every rank gets at least one thread.
 std::vector<RankResources> assign_resources(std::span<const RankBinding> ranks);
 
-/// Of the devices asked for, a rank's own. Each GPU goes to one rank, unless another would be left with no device.
-/// A kind with no number stands for one of those installed.
+/// Returns this rank's part of the `asked` devices. Ranks share a GPU only if one would otherwise have no device. A
+/// name with no index, such as "cuda", gives each rank at most one of the `installed` devices of that kind.
 std::vector<std::string> devices_at(const RankResources& resources, std::span<const std::string> asked,
                                     std::span<const std::string> installed);
 

@@ -45,7 +45,7 @@ class Ranks::OpenRound final : public Round {
     ranks_.open_.erase(number_);
   }
 
-  // For a rank that does not see the files, this one reads and writes them.
+  // Rank 0 does the file I/O for a rank that cannot access the files itself.
   runtime::TaskResult run(std::size_t worker, runtime::Task task, std::span<const Argument> outputs) override {
     if (worker == 0) {
       task.arguments.insert(task.arguments.end(), common_.begin(), common_.end());

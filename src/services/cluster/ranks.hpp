@@ -1,4 +1,4 @@
-// The ranks as rank 0's crew. This is the first level of scheduling.
+// The ranks as rank 0's RemoteWorkers. This is the first level of scheduling.
 #pragma once
 
 #include <set>
@@ -13,7 +13,7 @@ class Ranks final : public runtime::RemoteWorkers {
     std::vector<std::string> names;
     bool is_static;
     bool shares_files;
-    ConfigurationFile* application;  // Its shares, if there is one, are read again as each round opens.
+    ConfigurationFile* application;  // May be null. It is checked for edits as each round opens.
   };
 
   Ranks(Network& network, Rank& own, Setup setup);

@@ -1,4 +1,4 @@
-// Rows of shared arrays on their way between groups.
+// Transfers rows of shared arrays between groups.
 #pragma once
 
 #include "runtime/ranges/range.hpp"
@@ -9,20 +9,20 @@ namespace weft::cluster {
 
 using Ranges = std::vector<runtime::Range>;
 
-/// A view. Throws InputError unless the array has those rows.
+/// Returns a view of the rows. Throws InputError if they are out of range.
 Buffer rows_of(const Buffer& array, const std::string& name, runtime::Range rows);
 
 class RowExchange {
  public:
   RowExchange(Network& network, modules::SharedArrays& arrays) : network_(network), arrays_(arrays) {}
 
-  /// `computed` are the group's rows of the last round. Gives the rows that a `receive` has got.
+  /// `computed` lists the rows that this group computed in the last round. For a `receive`, returns the rows received.
   Rows perform(const modules::RowTransfer& transfer, const Ranges& computed);
 
   void send(const std::vector<int>& groups, Tag tag, const std::string& array, const Ranges& ranges);
   Ranges receive(int group, Tag tag, const std::string& array);
 
-  /// Any group that waits for this one, or will, fails.
+  /// Tells the other groups that this one has ended, so that a receive from it fails instead of hanging.
   void close();
 
  private:

@@ -120,7 +120,7 @@ struct Variable {
   DType type;
   bool is_written;
 
-  // With a prefix, no name is a keyword.
+  // The prefix keeps a user's name from clashing with a keyword.
   std::string in_code() const { return (is_written ? "out_" : "in_") + name; }
   std::string cxx_type() const {
     return is_float(type) ? opencl_c::type_name(type, 1) : fmt::format("std::{}_t", name_of(type));
@@ -255,7 +255,7 @@ class Skeleton {
 
   const SkeletonOptions& options_;
   std::vector<Variable> variables_;
-  std::map<std::string, std::string> words_;  // For each @place@ in the forms.
+  std::map<std::string, std::string> words_;  // The text for each @placeholder@ in the templates.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the module that speaks MPI provides.
+// The interface of the loadable MPI module.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,7 @@ class Transport {
   /// Called from the transport's own thread.
   using Deliver = std::function<void(int from, std::int64_t tag, Packet packet)>;
 
-  /// Waits until all ranks have come to it.
+  /// A barrier: blocks until every rank destroys its transport.
   virtual ~Transport() = default;
 
   virtual int rank() const = 0;

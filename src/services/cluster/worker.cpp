@@ -12,7 +12,7 @@
 namespace weft::cluster {
 namespace {
 
-// In additions: some milliseconds.
+// Measured in additions. This many take a few milliseconds.
 constexpr double least_cost_to_warn_of = 1e8;
 
 Device device_for(const Module& module) {
@@ -26,7 +26,7 @@ Device device_for(const Module& module) {
   }
 }
 
-// In a run of one program, it is sent the ranges of each kernel.
+// The worker's loop when there is no control module: the controller sends it programs, and ranges of them to run.
 void serve_tasks(modules::Link& link, const Device& device) {
   const std::string what = "the shared memory";
   Controller controller({{device}});
@@ -43,7 +43,7 @@ void serve_tasks(modules::Link& link, const Device& device) {
   }
 }
 
-// Under a control module, it gives rows of the outputs from the whole inputs.
+// The worker under a control module: it computes the requested rows of the outputs from the whole inputs.
 class RowsOfProgram {
  public:
   RowsOfProgram(Module& module, const std::string& program, const Device& device) : program_(program) {
@@ -66,7 +66,7 @@ class RowsOfProgram {
     rowwise_ = runtime::find_rowwise(api::Handles::of(*job_).prepared().plan);
   }
 
-  // The last rows take with them whatever is longer than the outputs, so that all of it is checked by some worker.
+  // The last range is open-ended, so that kernels longer than the outputs, such as range checks, still run in full.
   void compute(Rows wanted) {
     const runtime::Range rows{wanted.ofst, wanted.ofst + wanted.size};
     runtime::RowSubset row_subset{rows, rowwise_};

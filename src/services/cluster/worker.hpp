@@ -1,11 +1,11 @@
-// The module that Weft makes of a program: `weft worker PROGRAM`, which only a group's controller starts.
+// `weft worker PROGRAM`: a Weft program as a compute module. Only a group's controller starts it.
 #pragma once
 
 #include <string>
 
 namespace weft::cluster {
 
-/// Its errors go to the controller.
+/// Reports errors to the controller instead of throwing them.
 void run_worker(const std::string& program);
 
 }  // namespace weft::cluster

@@ -11,7 +11,7 @@ namespace {
 
 using runtime::Range;
 
-// Nothing is known of an item, and this makes a first range a small part of a share.
+// An item's real cost is unknown. Assuming a high one keeps each worker's first range small.
 constexpr double assumed_cost = 0x1p20;
 
 class CallbackWork final : public runtime::Work {

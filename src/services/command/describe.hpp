@@ -1,4 +1,4 @@
-// The verbs that only tell.
+// The subcommands that only print information: `list`, `help` and `devices`.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The command: its words, and its exit status.
+// The `weft` command: argument parsing and exit status.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -282,7 +282,7 @@ void add_verbs(CLI::App& app, Words& words) {
   add_export_verb(app, words);
 }
 
-// Of a cluster's ranks only the first reads the arguments, so that an error in them is told once.
+// In a cluster only rank 0 parses the arguments, so that an error in them is printed once.
 void execute(int count, char** arguments, std::optional<cluster::Network>& network) {
   if (count > 1 && std::string_view(arguments[1]) == "cluster" && network.emplace().rank() > 0)
     return cluster::follow(*network);
@@ -321,7 +321,7 @@ int complain(const char* message, int status) {
 
 int main(int count, char** arguments) {
   using namespace weft::command;
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);  // Exceeding RLIMIT_FSIZE then fails the write instead of killing the process.
   std::optional<weft::cluster::Network> network;
   try {
     execute(count, arguments, network);

@@ -32,7 +32,7 @@ std::string name_for(const std::string& file) {
   return file == "-" ? "stream.bin" : fs::path(file).filename().string();
 }
 
-// A request must tell its length, so a pipe is read to its end first.
+// The request needs a Content-Length, so a pipe is read to its end first.
 std::string upload(Connection& server, const std::string& file) {
   const bool is_pipe = formats::is_pipe(file);
   std::uint64_t size = is_pipe ? 0 : formats::expect_regular_file(file);
@@ -47,7 +47,7 @@ std::string upload(Connection& server, const std::string& file) {
   return Json::parse(reply).at("id");
 }
 
-// What is left on the server expires by itself, so a failure to tidy up does not hide the result.
+// A failed delete is only a warning, since the server expires old files and jobs by itself.
 void discard(Connection& server, const std::string& path) {
   try {
     server.ask("DELETE", path);
@@ -72,7 +72,7 @@ std::string submit(Connection& server, const driver::Request& request, int prior
   }
   for (const std::string& word : request.outputs)
     job["outputs"].push_back({{"port", split_word(word).first}, {"name", name_for(split_word(word).second)}});
-  // The job keeps its own hold on the files.
+  // The job makes hard links to its inputs, so the uploads can be deleted once it is submitted.
   const std::shared_ptr<void> tidier(nullptr, [&](void*) {
     for (const Json& input : job["inputs"]) discard(server, "/api/files/" + input["file"].get<std::string>());
   });
@@ -84,7 +84,7 @@ std::string submit(Connection& server, const driver::Request& request, int prior
   return server.ask("POST", "/api/jobs", job).at("id");
 }
 
-// Gives the job as it has ended.
+// Shows the job's progress until it ends, and returns its final state.
 Json follow(Connection& server, const std::string& id, const std::stop_token& stop) {
   constexpr std::string_view prefix = "data: ";
   Json job;
@@ -109,7 +109,7 @@ void expect_success(const Json& job) {
   if (job.at("state") != "done") throw RunError(job.at("error"));
 }
 
-// The first files get the job's outputs. None is replaced until all are whole.
+// Writes output k to `files[k]`. No file is replaced until all downloads are complete.
 void download(Connection& server, const Json& job, std::deque<AtomicFile>& files, const std::stop_token& stop = {}) {
   for (std::size_t k = 0; k < job.at("outputs").size(); ++k)
     server.send({"GET", fmt::format("{}/results/{}", path_of(job.at("id")), k)}, [&](std::string_view part) {
@@ -169,7 +169,7 @@ void cancel_job(const std::string& url, const std::string& id) {
     print_warning(fmt::format("the job had ended already: it is {}", job.at("state").get<std::string>()));
 }
 
-// Another client may have chosen the names, so they lead nowhere else and replace nothing.
+// Another client may have named the outputs, so those names may neither leave the current folder nor replace a file.
 void fetch_job(const std::string& url, const std::string& id, const std::vector<std::string>& files) {
   Connection server(url, "");
   const Json job = server.ask("GET", path_of(id));

@@ -5,17 +5,17 @@
 
 namespace weft::command {
 
-/// As a job, which it waits for, fetches and deletes. An interruption cancels it.
+/// Submits a job, waits for it, downloads its outputs and deletes it. An interrupt cancels the job.
 void run_on_server(const std::string& url, const driver::Request& request, int priority);
 
-/// These give what is to be printed.
+/// These two return the text to print.
 std::string submit_job(const std::string& url, const driver::Request& request, int priority);
 std::string list_jobs(const std::string& url, bool as_json);
 
-/// Waits for its end, and throws its error.
+/// Waits for the job to end, and throws its error if it failed.
 void watch_job(const std::string& url, const std::string& id);
 void cancel_job(const std::string& url, const std::string& id);
-/// With no files, to the names that the job was given, in the current folder.
+/// If `files` is empty, writes the outputs to the current folder under the names that they were submitted with.
 void fetch_job(const std::string& url, const std::string& id, const std::vector<std::string>& files);
 void delete_job(const std::string& url, const std::string& id);
 

@@ -13,17 +13,17 @@ namespace weft::modules {
 
 /// Raise this with any change here. A module must use the library of the command that starts it.
 constexpr int protocol_version = 1;
-/// It holds the version and the descriptors: the queue in, the queue out, the arrays, and the worker's own memory.
+/// This environment variable holds the version and four descriptors: queue in, queue out, arrays and own memory.
 constexpr const char* link_variable = "WEFT_MODULE";
 constexpr const char* attribute_prefix = "WEFT_ATTRIBUTE_";
 
-/// The types that only the library and the controller use.
+/// The message types that only this library and the controller use.
 enum Internal : std::uint8_t {
   ready = 16,   // A compute worker has come to its event loop.
-  failed,       // It holds the words.
-  await_round,  // It is answered once the first round has been called for.
-  request,      // Of the control worker.
-  task,         // A packet is in the worker's own memory.
+  failed,       // Carries a packed Failure.
+  await_round,  // The controller replies once the first round has been requested.
+  request,      // Carries a Request from the control worker.
+  task,         // An order is waiting in the worker's own memory.
   answer,
 };
 
@@ -47,7 +47,7 @@ struct RowTransfer {
 
 using Request = std::variant<RoundRequest, RowTransfer>;
 
-/// For Rows and an Identity.
+/// Copy a plain struct (Rows or Identity) to and from a message's contents.
 template <class T>
 std::string bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
@@ -59,7 +59,7 @@ T contents_of(const Message& message) {
   return value;
 }
 
-/// The worker's end.
+/// The worker's end of its connection to the controller.
 struct Link {
   /// Throws InputError unless a controller has started this process.
   static Link open();

@@ -24,8 +24,8 @@ class Module::State {
   std::map<std::int32_t, std::function<void(const Message&)>> handlers;
   bool has_ended = false;
 
-  // Those that are not of the kind wanted are kept, until they are wanted or have a handler. Once APPEND has come, it
-  // is the answer to whoever wants it, after all that was kept for them.
+  // Returns the next wanted message, and runs handlers meanwhile. Other messages are kept for later. Once APPEND has
+  // arrived, every wait that accepts it returns it, but only after the kept messages that the wait also accepts.
   template <class Predicate>
   Message wait_for(const Predicate& is_wanted) {
     while (true) {

@@ -31,7 +31,7 @@ std::string unused_name() {
   return fmt::format("/weft-{:08x}{:08x}", random(), random());
 }
 
-// With no deadline, these wait.
+// These two block if `deadline` is null.
 bool send_to(int queue, const Message& message, const timespec* deadline) {
   Frame frame{message.worker, message.type};
   if (message.contents.size() > frame.contents.size())

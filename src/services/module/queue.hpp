@@ -8,7 +8,7 @@
 
 namespace weft::modules {
 
-/// Empty.
+/// The new memory has size 0.
 Descriptor make_shared_memory();
 
 class Queue {

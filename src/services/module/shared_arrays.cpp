@@ -19,10 +19,10 @@ constexpr std::size_t max_arrays = 1000;
 constexpr std::size_t max_name = 200;
 constexpr std::size_t max_rank = 8;
 constexpr std::int64_t list_bytes = 1 << 20;
-constexpr std::int64_t alignment = 1 << 16;  // The largest page.
+constexpr std::int64_t alignment = 1 << 16;  // The largest page size, since each array is mapped separately.
 const char* const what = "the shared memory";
 
-// Between processes. The system lets it go if its holder dies.
+// An inter-process lock on the list of arrays. The kernel releases it if its holder dies.
 class ListLock {
  public:
   explicit ListLock(int memory) : memory_(memory) { set(F_WRLCK); }
@@ -46,7 +46,7 @@ struct SharedArrays::Entry {
   DType type;
   Extents extents;
   std::int64_t offset;
-  std::uint64_t next = 0;  // In the list.
+  std::uint64_t next = 0;  // The offset of the next entry in the list.
 
   static auto fields(auto& self) { return std::tie(self.name, self.type, self.extents, self.offset); }
   std::int64_t room() const {
@@ -81,7 +81,7 @@ Buffer SharedArrays::create(const std::string& name, DType type, const Extents& 
   if (std::ranges::count(list, name, &Entry::name) > 0) refuse("the shared array '{}' has been made already", name);
   if (list.size() == max_arrays) refuse("a group can have at most {} shared arrays", max_arrays);
   const Entry entry{name, type, extents, list.empty() ? list_bytes : list.back().offset + list.back().room()};
-  // Taken now, so that a lack of it is an error and not a signal.
+  // Allocate now, so that running out of memory is an error here and not a SIGBUS later.
   if (const int error = posix_fallocate(descriptor(), entry.offset, entry.room()); error != 0)
     fail("cannot make the shared array '{}' of {}: {}", name, format_bytes(entry.room()), describe_errno(error));
   write_packet(descriptor(), list.empty() ? 0 : list.back().next, pack(entry), what);

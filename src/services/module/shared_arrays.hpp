@@ -1,4 +1,4 @@
-// Named arrays in a group's shared memory, which begins with a list of them. They are only added.
+// Named arrays in a group's shared memory, which begins with a list of them. Arrays are never removed.
 #pragma once
 
 #include <map>
@@ -12,7 +12,7 @@
 
 namespace weft::modules {
 
-/// The buffers are views, which last as long as this. Threads may share it.
+/// Thread-safe. The buffers that it returns are views, valid while this object lives.
 class SharedArrays {
  public:
   explicit SharedArrays(Descriptor memory) : memory_(std::move(memory)) {}

@@ -33,7 +33,7 @@ std::pair<Descriptor, Descriptor> Channel::make_pair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-// The descriptors go with the envelope's length.
+// The descriptors travel as SCM_RIGHTS data on the first write, which holds the envelope's length.
 void Channel::send(const Bundle& bundle, std::span<const Descriptor> descriptors) {
   if (descriptors.size() > max_descriptors) bug("an order has too many descriptors");
   const std::string envelope = envelope_of({client::to_text(bundle.head), bundle.arrays});

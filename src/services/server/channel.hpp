@@ -24,7 +24,7 @@ class Channel {
 
   /// Threads may call it at once.
   void send(const Bundle& bundle, std::span<const Descriptor> descriptors = {});
-  /// Nothing where the other end has closed.
+  /// Returns nothing if the other end has closed.
   std::optional<Bundle> receive(std::vector<Descriptor>& descriptors);
 
  private:
@@ -34,7 +34,7 @@ class Channel {
   std::mutex mutex_;
 };
 
-/// Gives false, and sets `errno`, where the socket does not take them all.
+/// Returns false, with `errno` set, if not all bytes could be sent.
 bool send_all(int socket, std::span<const std::byte> bytes);
 
 }  // namespace weft::server

@@ -15,7 +15,7 @@ class Database {
  public:
   explicit Database(const std::filesystem::path& path);
 
-  /// One statement, with a value for each `?`. Each row is an object, by the names of the columns.
+  /// Runs one statement, with a value for each `?`. Returns each row as an object keyed by column name.
   std::vector<client::Json> run(const std::string& statement, const std::vector<client::Json>& values = {});
 
  private:

@@ -17,7 +17,7 @@ using formats::lower_case;
 
 constexpr std::size_t token_bytes = 24;
 
-// In constant time. Digests have one length, so that does not show either.
+// Compares in constant time. Hashing first also hides the secret's length.
 bool are_equal(const std::string& given, const std::string& secret) {
   const std::string digest = sha256(given);
   return CRYPTO_memcmp(digest.data(), sha256(secret).data(), digest.size()) == 0;
@@ -25,7 +25,7 @@ bool are_equal(const std::string& given, const std::string& secret) {
 
 }  // namespace
 
-// Browsers do not keep the cookies of a host's ports apart.
+// The cookie's name includes the port, because browsers share cookies among all ports of a host.
 Gate::Gate(const Settings& settings, bool is_loopback, int port)
     : is_loopback_(is_loopback), cookie_(fmt::format("weft-{}", port)), names_{"localhost", lower_case(settings.host)} {
   if (settings.has_no_token && !is_loopback)

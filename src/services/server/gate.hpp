@@ -1,4 +1,4 @@
-// Who gets in.
+// Access control: the token, and the checks of Host and Origin.
 #pragma once
 
 #include <set>
@@ -13,15 +13,14 @@ class Gate {
   /// Takes the token from WEFT_TOKEN, or makes one. Throws InputError for no token on an address that is not loopback.
   Gate(const Settings& settings, bool is_loopback, int port);
 
-  /// What to add to the address that is printed: a token that has been made.
+  /// The query to append to the printed URL. It is empty unless the server generated the token.
   std::string invitation() const { return is_made_ ? "?token=" + token_ : ""; }
 
-  /// A foreign Host is how a page elsewhere reaches a local server through DNS, and a foreign Origin how it does so
-  /// directly. Both are the status 403.
+  /// Rejects with 403 a foreign Host (DNS rebinding) or a foreign Origin (a cross-site request).
   void check_origin(const Call& call) const;
-  /// The status 401.
+  /// Rejects with 401 unless the Authorization header or the cookie has the token.
   void check_token(const Call& call) const;
-  /// If the query has the token, gives the browser a cookie and sends it on to an address without it.
+  /// If the query has the token, sets the cookie, redirects to a URL without the token, and returns true.
   bool admit(Call& call) const;
 
  private:

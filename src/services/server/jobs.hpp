@@ -1,4 +1,4 @@
-// A job, from the request for it to a folder in which `weft run` can do it.
+// Turns a job request into a folder and the arguments with which `weft run` executes it there.
 #pragma once
 
 #include "services/driver/request.hpp"
@@ -20,15 +20,15 @@ struct ProgramText {
 /// A request's "set", each as NAME=VALUE.
 std::vector<std::string> settings_in(const Json& request);
 
-/// Fills the job's folder, and gives its plan: the words of its run, in terms of that folder, and what the client calls
-/// each file. Throws InputError.
+/// Fills the job's folder, and returns its plan: the run's arguments, with paths relative to that folder, and the
+/// client's name for each file. Throws InputError.
 Json lay_out_job(const Json& request, const ProgramText& program, Store& store, const std::filesystem::path& folder);
 
 driver::Request request_of(const Json& plan);
-/// The same as arguments of the command.
+/// The plan as command-line arguments.
 std::vector<std::string> command_line_of(const Json& plan);
 
-/// The text, with the client's names for the files. `names` has them by the names on the disk.
+/// Replaces the server's file names in `text` with the client's. `names` maps the former to the latter.
 std::string in_clients_names(std::string text, const Json& names);
 
 }  // namespace weft::server

@@ -7,7 +7,7 @@
 
 namespace weft::server {
 
-/// `values` are by their labels, such as `{state="done"}`, or nothing.
+/// The keys of `values` are label sets, such as `{state="done"}`, or empty.
 std::string format_metric(std::string_view name, std::string_view type, std::string_view help,
                           const std::map<std::string, double>& values);
 

@@ -1,4 +1,4 @@
-// The kernel is asked through sock_diag(7) about the socket whose two ends are this one's, swapped.
+// Looks up the peer's socket with sock_diag(7), by swapping this connection's local and remote addresses.
 #include "services/server/peer_user.hpp"
 
 #include <linux/inet_diag.h>

@@ -7,8 +7,7 @@
 
 namespace weft::server {
 
-/// The owner of the TCP socket that this one is connected to. Nothing where that is on another machine, or has been
-/// closed and so can read no more.
+/// Returns the owner of the peer's TCP socket, or nothing if that socket is on another machine or already closed.
 std::optional<uid_t> peer_user_of(int connection);
 
 }  // namespace weft::server

@@ -19,7 +19,7 @@ constexpr std::size_t max_idle = 8;
 constexpr std::size_t max_streams = 16;
 constexpr double max_quick_seconds = 120;
 constexpr std::chrono::milliseconds watch_interval{20};
-// An order that is no longer wanted may end by itself in this time, which saves starting another worker.
+// An abandoned order gets this long to finish before its worker is killed, which may save starting another.
 constexpr std::chrono::milliseconds grace{500};
 
 std::size_t width_of(Pool::Lane lane) {
@@ -43,7 +43,7 @@ struct Pool::Worker {
 
   Channel channel;
   Process process;
-  // A body that runs as written may have damaged the worker's memory, so it is kept for that program alone.
+  // Unlifted OpenCL C is unchecked and may corrupt memory, so a worker that ran some is reused only for that program.
   std::string reserved_for;
 };
 
@@ -140,7 +140,7 @@ Bundle Pool::ask(Order order) {
     throw;
   }
   if (reply.head.erase("runs_as_written") > 0) worker->reserved_for = program;
-  // One that holds on to much memory would pass the limit in another's run.
+  // Do not reuse a worker that still holds much memory: it would count against the next run's limit.
   if (worker->process.resident_bytes() < settings_.worker_memory / 2) {
     const std::lock_guard lock(mutex_);
     idle_.push_front(std::move(worker));

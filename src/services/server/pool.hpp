@@ -14,7 +14,7 @@ namespace weft::server {
 /// Threads may share it.
 class Pool {
  public:
-  /// Each has a limit of its own on the orders in hand, so that long ones cannot hold up the others.
+  /// Each lane has its own concurrency limit, so that long orders cannot hold up short ones.
   enum class Lane : std::uint8_t { quick, call, stream, job };
 
   struct Order {
@@ -51,7 +51,7 @@ class Pool {
   mutable std::mutex mutex_;
   std::condition_variable freed_;
   std::list<std::unique_ptr<Worker>> idle_;       // The latest first.
-  std::map<Lane, std::list<const Turn*>> turns_;  // In the order of their coming.
+  std::map<Lane, std::list<const Turn*>> turns_;  // Each lane's running and waiting orders, oldest first.
   std::size_t busy_ = 0;
   std::uint64_t killed_ = 0;
 };

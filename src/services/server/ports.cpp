@@ -23,8 +23,8 @@ std::size_t RawRuns::count() {
   return runs_.size();
 }
 
-// With no lingering, whatever closes a connection resets it: a failure, a crash, or the end of the server. The worker
-// lifts that from each connection only when the run has succeeded.
+// With a zero SO_LINGER, closing a connection resets it, so a client cannot mistake a failure or a crash for the end of
+// the data. The worker restores the normal close on each connection once its data are complete.
 std::vector<int> RawRuns::open(Bundle order, const std::string& address, std::size_t ports) {
   if (ports > Channel::max_descriptors) refuse("a run can have at most {} free points", Channel::max_descriptors);
   if (std::cmp_greater_equal(count(), settings_.connections))

@@ -1,4 +1,4 @@
-// Skema's runs, each with a raw TCP port for every free point.
+// Runs in Skema's protocol (docs/server.md), with a raw TCP port for each unconnected input and output of the graph.
 #pragma once
 
 #include <future>
@@ -13,8 +13,8 @@ class RawRuns {
   RawRuns(const Settings& settings, Pool& pool, std::stop_token stop)
       : settings_(settings), pool_(pool), stop_(std::move(stop)) {}
 
-  /// Opens ports on the address, and gives their numbers. A worker gets them with the order when a client first
-  /// connects. Too many open runs are the status 503.
+  /// Opens listening ports and returns their numbers. They go to a worker, with the order, when a client first
+  /// connects. Rejects with 503 if too many runs are open.
   std::vector<int> open(Bundle order, const std::string& address, std::size_t ports);
   std::size_t count();
 

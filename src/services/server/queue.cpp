@@ -24,7 +24,7 @@ std::uint64_t bytes_in(const fs::path& folder) {
   return bytes;
 }
 
-// "cuda" is "cuda:0".
+// Drops ":0", so that "cuda" and "cuda:0" name the same slot.
 std::string slot_of(const std::string& device) {
   return device.ends_with(":0") ? device.substr(0, device.size() - 2) : device;
 }
@@ -193,7 +193,7 @@ void Queue::manage() {
   }
 }
 
-// A job that waits keeps its devices from later ones, or one that needs several might wait for ever.
+// A waiting job reserves its devices against later jobs; otherwise one that needs several could starve.
 void Queue::start_jobs() {
   const std::lock_guard lock(mutex_);
   active_.remove_if([](const Active& job) { return job.is_over; });

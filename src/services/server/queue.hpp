@@ -12,7 +12,7 @@
 
 namespace weft::server {
 
-/// Threads may share it. Jobs are given in the form that clients see.
+/// Thread-safe. Jobs are returned as the JSON that clients see.
 class Queue {
  public:
   Queue(const Settings& settings, Store& store, Pool& pool, std::stop_token stop);
@@ -21,15 +21,15 @@ class Queue {
   Json submit(const Json& request, const ProgramText& program);
   Json job(const std::string& id);
   Json all();
-  /// Returns when it has ended.
+  /// Blocks until the job has ended.
   Json cancel(const std::string& id);
   void remove(const std::string& id);
   /// An output's file, and the client's name for it.
   std::pair<std::filesystem::path, std::string> result(const std::string& id, const std::string& number);
 
-  /// Until any job changes after `seen`, which it updates, or a second has passed.
+  /// Blocks for up to a second, until the change counter differs from `seen`, and then updates `seen`.
   void await_change(std::uint64_t& seen);
-  /// With their jobs.
+  /// The installed devices, each with its number of running and queued jobs.
   Json devices();
 
  private:
@@ -65,7 +65,7 @@ class Queue {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::uint64_t changes_ = 1;
-  std::list<Active> active_;  // In the order of their turns.
+  std::list<Active> active_;  // Sorted by priority, then by age.
   std::jthread manager_;
 };
 

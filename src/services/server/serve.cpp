@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr int backlog = 512;
 
-// The status and the words for the exception that is being handled.
+// The HTTP status and the message for the current exception.
 std::pair<int, std::string> describe_error() {
   try {
     throw;

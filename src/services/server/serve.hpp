@@ -12,8 +12,8 @@ namespace weft::server {
 struct Settings {
   std::string host = "127.0.0.1";
   int port = 8080;
-  std::vector<std::string> names;  // Others that clients may call the host by.
-  std::filesystem::path state;     // Empty: `weft` in the user's folder for state.
+  std::vector<std::string> names;  // Further names to accept in the Host header.
+  std::filesystem::path state;     // If empty, $XDG_STATE_HOME/weft or ~/.local/state/weft.
   bool has_no_token = false;
   std::string certificate;
   std::string key;
@@ -23,7 +23,7 @@ struct Settings {
 
   // The limits.
   double run_seconds = 3600;
-  double idle_seconds = 60;  // Of a connection, or of a raw port that waits for one.
+  double idle_seconds = 60;  // How long a connection may be silent, or a raw port wait for a connection.
   double keep_seconds = 7 * 24 * 3600;
   std::size_t worker_memory = 0;  // 0: most of what the machine has free.
   std::size_t disk = std::size_t{64} << 30;
@@ -35,7 +35,7 @@ struct Settings {
 /// Prints its address, and answers until SIGINT or SIGTERM.
 void serve(Settings settings);
 
-/// The life of a worker process, which only a server starts.
+/// The main loop of a worker process, which only a server starts.
 void work(int socket);
 
 }  // namespace weft::server

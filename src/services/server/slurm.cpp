@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds timeout{60};
 constexpr std::chrono::milliseconds look_interval{100};
-constexpr int looks_per_question = 50;  // Slurm's controller is asked seldom.
+constexpr int looks_per_question = 50;  // Checks of the status file per call of squeue, to spare Slurm's controller.
 constexpr std::size_t max_lines = 100;
 // By default an NFS client believes for up to 60 s that a file which it did not find is absent.
 constexpr std::chrono::seconds longest_cached_absence{75};
@@ -77,7 +77,7 @@ std::vector<std::string> logged(const fs::path& folder, std::string_view beginni
   return lines;
 }
 
-// It is known by its name, and by the status that it leaves, so nothing need be stored between sbatch and a crash.
+// The job is found by its Slurm name and status file, so a server that crashes after sbatch needs no stored job id.
 void run_on_slurm(const Settings& settings, const Json& plan, const fs::path& folder,
                   const std::function<bool()>& is_unwanted, const std::stop_token& stop) {
   const std::string name = "weft-" + folder.filename().string();
@@ -95,7 +95,7 @@ void run_on_slurm(const Settings& settings, const Json& plan, const fs::path& fo
       }
     } catch (const RunError& error) {
       if (!fs::exists(folder / "job.sbatch")) throw;
-      log(error.what());  // The job may well be going on.
+      log(error.what());  // The job may still be running, so keep polling.
       std::this_thread::sleep_for(looks_per_question * look_interval);
       continue;
     }

@@ -9,12 +9,12 @@
 
 namespace weft::server {
 
-/// Submits it, unless an earlier server has, and waits. Throws its error. When it `is_unwanted` it is cancelled, but on
-/// a stop it is left to go on; both throw Cancelled.
+/// Submits the job, unless an earlier server did, waits, and throws the job's error if any. `is_unwanted` cancels the
+/// Slurm job, while `stop` leaves it running; both throw Cancelled.
 void run_on_slurm(const Settings& settings, const Json& plan, const std::filesystem::path& folder,
                   const std::function<bool()>& is_unwanted, const std::stop_token& stop);
 
-/// The lines of the log in a job's folder that begin so, without that.
+/// Returns the lines of the job's log that start with `beginning`, with that prefix removed.
 std::vector<std::string> logged(const std::filesystem::path& folder, std::string_view beginning);
 
 }  // namespace weft::server

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_name = 255;
 constexpr std::size_t max_extension = 9;
-// What each thing stored counts for beside its bytes, so that empty ones are limited too.
+// Each stored item is charged this many extra bytes, so that the disk limit also bounds the number of empty ones.
 constexpr std::int64_t overhead = 4096;
 
 Descriptor claim(const fs::path& state) {
@@ -28,7 +28,7 @@ Descriptor claim(const fs::path& state) {
     refuse("{} holds other files than a server's state; name a new or empty folder", state.string());
   Descriptor lock(error ? -1 : open((state / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!lock) refuse("cannot keep state in {}: {}", state.string(), describe_errno(error ? error.value() : errno));
-  // A lock that a child does not inherit, and so is free as soon as a killed server is dead.
+  // Child processes do not inherit a lockf lock, so it is released as soon as the server itself dies.
   if (lockf(lock.get(), F_TLOCK, 0) != 0)
     refuse("another server is using {}; name another with --state", state.string());
   return lock;
@@ -41,7 +41,7 @@ Store::Store(const Settings& settings)
   const int version = database_.run("PRAGMA user_version").at(0).at("user_version");
   if (version > format_version)
     refuse("the state in {} has version {}, which needs a later Weft", settings.state.string(), version);
-  // A write-ahead log needs shared memory, which a network file system cannot give. This takes in any that is there.
+  // WAL mode needs shared memory, which a network file system lacks. Leaving it also checkpoints any existing WAL.
   database_.run("PRAGMA journal_mode = DELETE");
   if (version == 0) set_up();
   remove_strays();

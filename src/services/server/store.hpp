@@ -1,7 +1,7 @@
 // The state folder: stored programs, uploaded files, and the folders of jobs. docs/server.md specifies it.
 //
-// Whatever is on the disk has a name of the server's own making. The database is written last and deleted from first,
-// so a crash leaves only strays, which the next start removes.
+// The server chooses every file name on the disk. A file is written before its database row and deleted after it, so a
+// crash leaves only orphaned files, which the next start removes.
 #pragma once
 
 #include <atomic>
@@ -16,10 +16,10 @@ namespace weft::server {
 
 using client::Json;
 
-/// Threads may share it. An unknown id is the status 404, and a lack of room 507.
+/// Thread-safe. An unknown id is rejected with status 404, and a lack of space with 507.
 class Store {
  public:
-  /// Raise this with any change to the form, and migrate the earlier ones.
+  /// Raise this with any change to the folder's layout or the schema, and migrate the earlier versions.
   static constexpr int format_version = 1;
 
   /// Throws InputError if another server has the folder, or a later Weft has written it.
@@ -27,11 +27,11 @@ class Store {
 
   Database& database() { return database_; }
   std::uint64_t used_bytes();
-  /// Without some that are counted twice.
+  /// `twice` is the bytes that `used_bytes` counts twice, such as a job's hard links to uploaded files.
   std::uint64_t free_bytes(std::uint64_t twice = 0);
   void expect_room(std::uint64_t bytes);
 
-  /// The same for the same graph, however it is spaced or its keys are ordered.
+  /// A hash of the graph that ignores whitespace and key order.
   static std::string id_of(const Json& graph);
   void add_program(const std::string& id, const std::string& text);
   std::string program(const std::string& id);
@@ -46,7 +46,7 @@ class Store {
   std::filesystem::path folder_of(const std::string& job) const { return settings_.state / "jobs" / job; }
   void remove_job(const std::string& id);
 
-  /// Files, and jobs that have ended, that are older than the time to keep them.
+  /// Removes the files and the ended jobs that are older than `keep_seconds`.
   void remove_expired();
 
  private:
@@ -57,7 +57,7 @@ class Store {
   Descriptor lock_;
   Database database_;
   std::mutex admission_;
-  std::atomic<std::uint64_t> arriving_ = 0;  // Bytes.
+  std::atomic<std::uint64_t> arriving_ = 0;  // Bytes reserved for uploads in progress.
 };
 
 /// Hexadecimal digits that cannot be guessed.
@@ -65,9 +65,9 @@ std::string random_id(std::size_t bytes = 8);
 std::string sha256(std::string_view text);
 double seconds_since_1970();
 
-/// What tells a file's format: ".npy" or ".mzML.gz". It has only letters, digits and dots, and may be empty.
+/// A name's extension, such as ".npy" or ".mzML.gz". It has only letters, digits and dots, and may be empty.
 std::string extension_of(const std::string& name);
-/// Puts a file or a folder's entries on the disk.
+/// Calls fsync on a file or a folder.
 void sync(const std::filesystem::path& path);
 
 }  // namespace weft::server

@@ -29,8 +29,8 @@ std::optional<double> start_of(const MzmlParser& parser, const XmlElement& spect
   return std::nullopt;
 }
 
-// Those at the nearest time. A spectrum's time is rounded text and a chromatogram's may be float32, so they differ a
-// little.
+// The scans at the nearest time, within a tolerance: a spectrum's time is rounded text, and a chromatogram's may be
+// float32.
 Scans scans_at(Scans by_time, double seconds) {
   const double tolerance = 5e-3 + 1e-5 * std::abs(seconds);
   const auto time = [](const ScanSummary& scan) { return *scan.seconds; };
@@ -41,8 +41,8 @@ Scans scans_at(Scans by_time, double seconds) {
   return std::ranges::equal_range(near, time(std::ranges::min(near, {}, distance)), {}, time);
 }
 
-// For each point of the chromatogram, its spectra. The scans of a mobility frame share a time, and have one point for
-// all or one each.
+// Finds the spectra of each chromatogram point. The scans of an ion mobility frame share a time, and the chromatogram
+// has either one point for the frame or one for each scan.
 std::vector<Scans> match_by_time(Scans by_time, const Buffer& times, double unit) {
   std::vector<Scans> matched;
   for (std::size_t first = 0, end = 0; std::cmp_less(first, times.size()); first = end) {

@@ -1,4 +1,4 @@
-// Keeping the chromatograms that summarise a file's spectra true when those get new intensities.
+// Updates the total-ion and base-peak chromatograms when the spectra get new intensities.
 #pragma once
 
 #include <optional>
@@ -13,15 +13,14 @@ struct ScanSummary {
   std::optional<double> seconds;  // When the scan began.
   double total = 0;
   double highest = 0;
-  std::optional<std::size_t> base_peak;  // The position of that.
+  std::optional<std::size_t> base_peak;  // The index of `highest`.
   bool is_changed = false;
 };
 
 ScanSummary summarise(const MzmlParser& parser, const XmlElement& spectrum, const Buffer& intensity);
 
-/// New intensities for a total-ion or base-peak chromatogram, or nothing if it is of another kind or none changes. A
-/// point is of the spectra that have its time or, where they state none, of the one that has its number. A point whose
-/// spectra are unchanged, or not in the file, stays.
+/// New intensities for a total-ion or base-peak chromatogram, or nothing if it is of another kind or unchanged. Points
+/// are matched to spectra by time or, with no times, by index. A point with no changed spectrum keeps its value.
 std::optional<Buffer> revised_chromatogram(const MzmlParser& parser, const XmlElement& chromatogram,
                                            std::vector<ScanSummary> scans);
 

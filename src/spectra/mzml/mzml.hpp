@@ -40,7 +40,7 @@ class SpectrumReader {
   explicit SpectrumReader(const std::filesystem::path& input);
   ~SpectrumReader();
 
-  /// Nothing after the last, or after an error.
+  /// Returns nothing after the last spectrum, or after an error.
   std::optional<Spectrum> next();
 
  private:

@@ -14,8 +14,8 @@ using PackedBytes = std::span<const unsigned char>;
 
 constexpr std::size_t scale_size = 8;
 
-// An integer is a half byte that counts the leading half bytes left out (0 to 8 of zeros, or 8 more than the number
-// of ones), then the others. A last half byte of 0 is padding.
+// Each integer is a header nibble, then its significant nibbles. A header h <= 8 omits h leading zero nibbles, and h >
+// 8 omits h - 8 leading 0xf nibbles. A final nibble of 0 is padding.
 std::optional<std::size_t> count_integers(PackedBytes bytes) {
   const std::size_t halves = 2 * bytes.size();
   std::size_t count = 0;
@@ -28,7 +28,7 @@ std::optional<std::size_t> count_integers(PackedBytes bytes) {
   return at == halves ? std::optional(count) : std::nullopt;
 }
 
-// The values are divided by a big-endian double.
+// The data start with a scale factor, a big-endian double, which must be positive since it divides the values.
 bool has_scale(PackedBytes bytes) {
   if (bytes.size() < scale_size) return false;
   std::uint64_t bits = 0;

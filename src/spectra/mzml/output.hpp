@@ -51,7 +51,7 @@ class MzmlOutput {
   std::optional<formats::GzipWriter> gzip_;
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> sha1_;  // Null where no checksum is being taken.
   std::uint64_t size_ = 0;                                         // Before compression.
-  std::string spectrum_offsets_;                                   // Both are markup.
+  std::string spectrum_offsets_;                                   // Both hold the index's <offset> elements.
   std::string chromatogram_offsets_;
 };
 

@@ -31,7 +31,7 @@ bool is_known_compression(std::string_view accession) {
   return accession == terms::zlib_compression || accession == terms::no_compression || numpress_named_by(accession);
 }
 
-// The vocabulary keeps gaining compression schemes, so an unknown one is told by its name.
+// The PSI-MS vocabulary keeps gaining compression schemes, so an unknown one is recognised by its name.
 std::optional<std::string> unsupported_compression(const XmlTag& term) {
   const std::string_view accession = term.attribute("accession");
   if (is_known_compression(accession)) return std::nullopt;
@@ -50,7 +50,7 @@ std::uint64_t text_bytes_of(const XmlTag& record, const XmlTag& element) {
   return bytes_per_value * (length <= formats::max_spectrum_points ? length : 0);
 }
 
-// Whether each of the values stands in that relation to the next.
+// Whether `relation` holds for every pair of adjacent values.
 template <class Relation>
 bool holds_throughout(const Buffer& values, Relation relation) {
   const auto holds = [&](auto all) { return std::ranges::adjacent_find(all, std::not_fn(relation)) == all.end(); };

@@ -33,7 +33,7 @@ std::vector<const XmlElement*> term_holders(const XmlElement& spectrum);
 /// A spectrum or a chromatogram.
 struct Record {
   XmlElement element;
-  formats::Stretch source;  // Its bytes, and all since the record or header before it.
+  formats::Stretch source;  // The file's bytes from the end of the previous record, or of the header, to its end.
   std::int64_t index = 0;   // The number of spectra before it.
 
   bool is_spectrum() const { return element.tag.name == "spectrum"; }
@@ -77,7 +77,7 @@ class MzmlParser {
   bool indexed_ = false;
   XmlElement header_;
   formats::Stretch header_source_;
-  std::map<std::string, const XmlElement*, std::less<>> groups_;  // They lie in `header_`.
+  std::map<std::string, const XmlElement*, std::less<>> groups_;  // Parameter groups by id; they point into `header_`.
   int depth_ = 0;                                                 // Open elements, from mzML inwards.
   std::int64_t spectra_ = 0;
 };

@@ -13,13 +13,13 @@
 namespace weft::spectra {
 namespace {
 
-constexpr std::size_t batch_bytes = std::size_t{1} << 18;  // Small spectra travel together.
+constexpr std::size_t batch_bytes = std::size_t{1} << 18;  // Small spectra are batched up to this size.
 constexpr int max_batches = 32;
 
 struct Batch {
   std::vector<Record> records;
   std::vector<Continuation> sequels;
-  std::exception_ptr error;  // It follows the last sequel.
+  std::exception_ptr error;  // Thrown after the continuations have run.
   bool last = false;
 };
 
@@ -73,7 +73,7 @@ void run_pipeline(MzmlParser& parser, int threads, const std::function<Continuat
     tbb::this_task_arena::isolate([&] { work_on(*batch, work); });
     return batch;
   };
-  // An exception would cancel the parallel loops inside `work`, which would then return with their results unmade.
+  // Catch everything: TBB would otherwise cancel the parallel loops inside `work`, leaving their results incomplete.
   const auto deliver = [&](const BatchPointer& batch) {
     try {
       if (!failed) finish(*batch);

@@ -138,7 +138,7 @@ void spell_out_params(const XmlElement& holder, const std::vector<XmlTag>& param
 
 void revise_terms(const MzmlParser& parser, const XmlElement& holder, const Revisions& revisions, Edits& edits) {
   const Params params = parser.params_of(holder);
-  // A group lies in the header and is shared, so its terms cannot be changed where they stand.
+  // A parameter group is shared through the header, so to change one of its terms the group is expanded in place.
   const bool changes_a_group = std::ranges::any_of(params, [&](const XmlElement* param) {
     return param->start_tag.begin < holder.start_tag.begin && revised(*param, revisions);
   });
@@ -172,7 +172,7 @@ void mark_as_float64(const MzmlParser& parser, const XmlElement& array, bool zli
   spell_out_params(array, params, edits);
 }
 
-// The terms in which a spectrum states its summary.
+// New values for a spectrum's total ion current and base peak terms.
 Revisions terms_for(const ScanSummary& summary, const Buffer& mz) {
   const auto with_value = [](double value) { return XmlAttributes{{"value", fmt::format("{}", value)}}; };
   Revisions revisions{{terms::total_ion_current, with_value(summary.total)},
@@ -182,7 +182,7 @@ Revisions terms_for(const ScanSummary& summary, const Buffer& mz) {
   return revisions;
 }
 
-// Of a spectrum or a chromatogram.
+// `record` is a spectrum or a chromatogram.
 Edits replace_intensities(const MzmlParser& parser, const XmlElement& record, const Buffer& intensity,
                           const std::string& processing_id) {
   const XmlElement& array = *parser.find_array(record, terms::intensity_array);
@@ -203,7 +203,7 @@ Edits replace_intensities(const MzmlParser& parser, const XmlElement& record, co
 
 struct Rewritten {
   Edits edits;
-  std::optional<ScanSummary> summary;  // Of a mass spectrum.
+  std::optional<ScanSummary> summary;  // Set only for mass spectra.
 };
 
 Rewritten rewrite_spectrum(const MzmlParser& parser, const Record& record, const SpectrumRewriter& rewrite,
@@ -235,7 +235,7 @@ void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const 
   const std::string& id = provenance.processing_id();
   MzmlOutput copy(parser, output, provenance.edits(processing));
   std::vector<ScanSummary> scans;
-  // The sequels run in the file's order, in which the chromatograms come after all spectra.
+  // The continuations run in the file's order, in which the chromatograms come after all spectra.
   process_records(parser, threads, [&](const Record& record) -> Continuation {
     if (!record.is_spectrum()) {
       return [&] {

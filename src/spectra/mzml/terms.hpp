@@ -18,12 +18,12 @@ constexpr std::array<std::string_view, 4> light_spectra{"MS:1000804", "MS:100080
 constexpr std::string_view total_ion_chromatogram = "MS:1000235";
 constexpr std::string_view base_peak_chromatogram = "MS:1000628";
 
-/// Units. The second is from before the unit ontology was used.
+/// The unit "minute": in the unit ontology, and in older files.
 constexpr std::array<std::string_view, 2> minute{"UO:0000031", "MS:1000038"};
 
 constexpr std::string_view time_array = "MS:1000595";
-/// Those that tell which scan of a frame each point is from: all kinds of ion mobility array, and the position of a
-/// scanning quadrupole.
+/// The arrays that tell which scan of a frame each point is from: all kinds of ion mobility array, and the position of
+/// a scanning quadrupole.
 constexpr std::array<std::string_view, 11> frame_arrays{"MS:1002893", "MS:1002477", "MS:1002816", "MS:1003006",
                                                         "MS:1003007", "MS:1003008", "MS:1003153", "MS:1003154",
                                                         "MS:1003155", "MS:1003156", "MS:1003157"};

@@ -134,7 +134,7 @@ Value* Arithmetic::add(Value* a, Value* b) {
   return pattern::match(b, pattern::m_Zero()) ? a : builder_.CreateAdd(a, b);
 }
 
-// The processor traps on x / 0 and on the least integer over -1, so those divide by 1 and are mended after.
+// The processor traps on x / 0 and INT_MIN / -1, so those cases divide by 1 and the result is corrected afterwards.
 Value* Arithmetic::divide(Op op, bool is_signed, Value* a, Value* b) {
   Value* const zero = integer_like(a, 0);
   Value* const by_zero = builder_.CreateICmpEQ(b, zero);
@@ -174,7 +174,7 @@ Value* Arithmetic::bitcast(Value* value, DType to) {
   return builder_.CreateBitCast(value, value->getType()->getWithNewType(register_type(builder_.getContext(), to)));
 }
 
-// LLVM's own saturating conversion takes vectors apart.
+// Converts a float to an integer with saturation. LLVM's intrinsic for this would scalarise vectors.
 Value* Arithmetic::saturate(Value* value, DType from, DType to) {
   const int bits = 8 * static_cast<int>(size_of(to));
   const double limit = std::ldexp(1.0, is_signed_integer(to) ? bits - 1 : bits);
@@ -204,7 +204,7 @@ Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mend
   };
   Value* const e = estimate_rsqrt(x, mended);
   Value* correction = fma(builder_.CreateFMul(x, e), e, real_like(x, -3));
-  // It is near -2, or NaN where x is 0 or infinite. There e is exact, and any negative number will do.
+  // The correction is near -2, or NaN where x is 0 or infinite. There e is exact, so any negative number will do.
   if (mended)
     correction =
         builder_.CreateSelect(builder_.CreateFCmpOLT(correction, real_like(x, -1)), correction, real_like(x, -1));
@@ -235,7 +235,7 @@ Value* Arithmetic::estimate_rsqrt(Value* x, bool mended) {
           target_.vector_bits == 256 ? Intrinsic::x86_avx_rsqrt_ps_256 : Intrinsic::x86_sse_rsqrt_ps, {}, {one});
     });
   };
-  // The older instruction takes subnormal numbers for zero, so that they too give a special value unless mended.
+  // The SSE and AVX instructions treat subnormals as zero, so `mended` scales them into the normal range first.
   if (target_.vector_bits == 512 || !mended) return estimate(x);
   Value* const is_tiny = builder_.CreateFCmpOLT(x, real_like(x, std::numeric_limits<float>::min()));
   Value* const scale = builder_.CreateSelect(is_tiny, real_like(x, 0x1p12), real_like(x, 1));

@@ -10,7 +10,7 @@
 
 namespace weft::cpu {
 
-/// In a register. A bool is one bit there.
+/// The LLVM type of a value in a register, where a bool is i1.
 llvm::Type* register_type(llvm::LLVMContext& context, DType type);
 
 class Arithmetic {
@@ -24,18 +24,17 @@ class Arithmetic {
   llvm::Value* cast(llvm::Value* value, DType from, DType to);
   llvm::Value* bitcast(llvm::Value* value, DType to);
 
-  /// `factor * rsqrt(x) + addend` for float32; the addend may be null. The Newton step's factor of -1/2 goes into
-  /// `factor`, which saves a multiplication for each vector where that is a scalar. Unless it is
-  /// mended, the result is NaN where x is 0 or infinite.
+  /// `factor * rsqrt(x) + addend` for float32; the addend may be null. The Newton step's -1/2 is folded into `factor`,
+  /// which saves a vector multiplication if that is a scalar. Without `mended`, x = 0 or infinity gives NaN.
   llvm::Value* times_rsqrt(llvm::Value* factor, llvm::Value* x, llvm::Value* addend, bool mended);
 
-  /// `factor * rsqrt(x)^3` in the same way, with one Newton step for the cube. Unmended, it may also be infinite.
+  /// `factor * rsqrt(x)^3`, with one Newton step for the cube. Without `mended`, special x give NaN or infinity.
   llvm::Value* times_rsqrt_cubed(llvm::Value* factor, llvm::Value* x, bool mended);
 
-  /// A sum with its constant outermost, so that equal addresses reached in different ways are seen to be equal.
+  /// Adds, and moves constants outermost, so that LLVM can recognise equal addresses that were built differently.
   llvm::Value* add(llvm::Value* a, llvm::Value* b);
 
-  /// The value as a vector like `model`, if that is a vector and it is not.
+  /// Splats a scalar to the lanes of `model`, if that is a vector.
   llvm::Value* broadcast_like(llvm::Value* value, const llvm::Value* model);
 
  private:

@@ -18,7 +18,7 @@ using ir::Expr;
 using ir::Op;
 using llvm::Value;
 
-// What a value changes with inside a block. One that does not change by lane is a scalar.
+// How a value varies within a block. A value that does not vary by lane is kept as a scalar.
 struct Variation {
   bool by_row = false;
   bool by_lane = false;
@@ -32,7 +32,7 @@ struct Place {
   int vector;
 };
 
-// A node's values over a block: it is computed once for all the places that it does not tell apart.
+// A node's values over a block. Places along which the node does not vary share one value.
 struct Values {
   Variation variation;
   llvm::SmallVector<Value*, 8> by_place;
@@ -83,7 +83,7 @@ class BlockEmitter {
     return {has(layout_.row_axis), has(layout_.lane_axis)};
   }
 
-  // All that a loop carries varies with anything that the loop reads.
+  // A loop's carried values are taken to vary with everything that the loop reads.
   void find_variations(const std::vector<Expr>& nodes) {
     for (const Expr expr : std::views::reverse(nodes)) {
       const ir::Node& node = graph_[expr];
@@ -114,7 +114,7 @@ class BlockEmitter {
     return as_vector && !value->getType()->isVectorTy() ? builder_.CreateVectorSplat(layout_.lanes, value) : value;
   }
 
-  // In this order the rows of a stencil use a shared load one after another, and it is soon dead.
+  // In this order the rows of a stencil use a shared load back to back, which keeps its live range short.
   void emit_node_by_node(const std::vector<Expr>& nodes) {
     for (const Expr expr : nodes) {
       if (graph_[expr].op == Op::loop) {
@@ -191,7 +191,7 @@ class BlockEmitter {
         ir::is_guarded(graph_, loop));
   }
 
-  // In stretches, so that one special value makes only its own stretch run twice.
+  // Runs the fast version in stretches of iterations, and repeats a stretch with full checks if its speculation failed.
   Carried iterate_speculatively(const ir::Node& loop, Value* count, const Carried& initial,
                                 const Speculation& speculation) {
     constexpr std::int64_t stretch = 256;
@@ -236,7 +236,7 @@ class BlockEmitter {
     return found;
   }
 
-  // The conditions are all vectors or all scalars. Null ones are passed over.
+  // The conditions are all vectors or all scalars. Null entries are skipped.
   Value* in_any_lane(llvm::ArrayRef<Value*> conditions) {
     Value* any = nullptr;
     for (Value* const condition : conditions) {
@@ -287,7 +287,7 @@ class BlockEmitter {
     if (node.op != Op::mul && node.op != Op::fma) return nullptr;
     for (const std::size_t side : {1, 0}) {
       const Expr root = node.operands[side];
-      // One that varies less than the product is cheaper computed by itself.
+      // An rsqrt that varies less than the product is not fused, since it can be computed fewer times.
       if (graph_[root].op == Op::rsqrt && uses_.at(root) == 1 && graph_[root].axes == node.axes &&
           graph_[root].loops == node.loops) {
         return times(get(node.operands[1 - side], place), root);
@@ -301,7 +301,7 @@ class BlockEmitter {
     std::optional<Expr> factor;
   };
 
-  // A product of one rsqrt three times over and at most one other factor, as in the inverse square law.
+  // Matches rsqrt(x)^3 times at most one other factor, as in the inverse square law.
   std::optional<Cube> as_cube(const ir::Node& product) const {
     if (product.op != Op::mul) return std::nullopt;
     std::vector<Expr> factors = product.operands;
@@ -347,7 +347,7 @@ class BlockEmitter {
     return std::nullopt;
   }
 
-  // Of lane 0, where the lanes are `stride` apart. The constant comes last, so that it lands in the instruction.
+  // The address of lane 0. The constant offset is added last, so that it folds into the addressing mode.
   Value* address(const ir::Node& load, Place place, std::int64_t stride) {
     Value* pointer = arguments_[flat_.signature.operands[slot(load.array())]];
     pointer = memory_.advance(load.type, pointer, get(load.operands[FlatStage::same_in_all_lanes], place));
@@ -390,7 +390,7 @@ class BlockEmitter {
             stores.emplace_back(PendingStore{target.type, address(target, place, lane_stride(target).value_or(0))});
         for (const Expr value : store.values)
           pending.values.push_back(get(value, place, layout_.lane_axis != Layout::none));
-        // Two rows tell the alignment of all.
+        // If the first two rows are aligned, so is the row stride, and with it every row.
         if (place.vector > 0 || place.row > 1) continue;
         misalignment = builder_.CreateOr(
             misalignment,
@@ -422,7 +422,7 @@ class BlockEmitter {
   const Layout& layout_;
   llvm::ArrayRef<Value*> arguments_;
   const Block& block_;
-  bool cubes_rsqrt_;  // Only there is the estimate close enough.
+  bool cubes_rsqrt_;  // Only AVX-512's estimate is accurate enough to be cubed.
   Arithmetic arithmetic_;
   Memory memory_;
   std::vector<Place> places_;
@@ -431,7 +431,7 @@ class BlockEmitter {
   std::unordered_map<Expr, Values> values_;
   Speculation speculation_;  // While a speculative loop is being emitted.
   std::unordered_map<Expr, int> uses_;
-  std::unordered_map<Expr, Carried> slots_;  // By counter inside a loop, and by loop after it.
+  std::unordered_map<Expr, Carried> slots_;  // Carried values, by counter and by loop.
 };
 
 }  // namespace

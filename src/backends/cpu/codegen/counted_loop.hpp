@@ -41,7 +41,7 @@ class CountedLoop {
     builder_.SetInsertPoint(after_);
   }
 
-  /// Right after `close`: gives a carried value its next one, and returns its last.
+  /// Call right after `close`. Sets the carried value's next value, and returns its value after the loop.
   llvm::Value* finish(llvm::PHINode* carried, llvm::Value* next) {
     carried->addIncoming(next, last_);
     llvm::PHINode* const result = carry(carried->getIncomingValueForBlock(before_));

@@ -17,7 +17,7 @@ using ir::AxisSet;
 using ir::Expr;
 using ir::Op;
 
-// The most operations in one block. Compile time goes with it.
+// The most operations in one block, which bounds compile time.
 constexpr std::int64_t max_block_size = 1600;
 
 AxisSet below(int axis) { return axis < 0 ? 0 : ir::axis_bit(axis) - 1; }
@@ -63,7 +63,7 @@ class LayoutChooser {
 
   int previous(int axis) const { return innermost(real_ & below(axis)); }
 
-  // Finds the axes whose index is more than an offset into an array, and the types that fill vectors.
+  // Finds the axes whose index is used other than as an array offset, and the element types that set the lane count.
   void survey() {
     std::vector<Expr> pending = stage_.values;
     for (const Access& access : stage_.accesses) {
@@ -116,7 +116,7 @@ class LayoutChooser {
     return true;
   }
 
-  // Whether every array is read along this axis and the one before it as along one.
+  // Whether every array is read so that this axis and the one before it can be treated as a single axis.
   bool can_merge(int inner) const {
     const int outer = previous(inner);
     if (outer < 0) return false;
@@ -142,8 +142,8 @@ class LayoutChooser {
         std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(budget / size_, 1, wanted))));
   }
 
-  // Everything that the block carries should stay in registers. Rows pay where they share vector loads, as in a matrix
-  // product; otherwise one long row does the least work on scalars.
+  // The block is sized so that its carried values stay in registers. Several rows pay off where they share vector
+  // loads, as in a matrix product; otherwise one long row needs the least scalar work.
   void choose_block_for_loops() {
     const auto block_in = [&](int registers) { return fit(std::max(registers / carried_, 1), max_block_size / 2); };
     layout_.vectors = std::min(block_in(target_.vector_registers * 3 / 8), target_.vector_registers / 4);
@@ -174,7 +174,7 @@ class LayoutChooser {
     layout_.rows = span > 0 ? fit(std::max(most, 1), max_block_size) : 1;
     if (layout_.rows > 1) {
       layout_.row_axis = outer_long_axis();
-      // The rows of a tall window may share a set of the cache, and so lose a line before its second half is read.
+      // A tall window's rows may map to one cache set and evict each other, so use a whole cache line at a time.
       if (span >= 8 && layout_.rows == 4 && target_.vector_bits < 512 && fit(16, max_block_size) == 16) {
         layout_.rows = 6;
         layout_.vectors = 2;
@@ -190,7 +190,7 @@ class LayoutChooser {
   const Target& target_;
   std::int64_t size_;
   AxisSet long_;
-  AxisSet real_;  // Those whose extent is not 1.
+  AxisSet real_;  // The axes whose extent is not 1.
   AxisSet used_as_value_ = 0;
   int carried_ = 0;
   int widest_ = 1;

@@ -22,11 +22,11 @@ struct Layout {
   int lanes = 1;
   int vectors = 1;
   int rows = 1;
-  /// The lanes left over at the end of a row go one vector at a time. Through a loop, one vector would wait on its own
-  /// last result, so this many rows go together.
+  /// Rows per block at the end of a row, where leftover lanes go one vector at a time. In a loop, a single vector would
+  /// stall on its own previous result.
   int tail_rows = 1;
 
-  /// The positions along an axis that fill whole blocks. The lanes lie along the last long axis, or are merged with it.
+  /// A block's extent along an axis. The lanes lie along the last long axis, or along short axes merged with it.
   int granule(int axis, ir::AxisSet long_axes) const {
     return long_axes >> axis == 1 ? lanes * vectors : axis == row_axis ? std::max(rows, tail_rows) : 1;
   }

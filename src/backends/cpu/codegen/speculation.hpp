@@ -1,10 +1,10 @@
-// Taking the care for rsqrt's special values out of a loop.
+// Speculating that a loop's rsqrt meets no special values.
 //
 // A bare Newton step gives NaN where x is 0 or infinite, and programs often guard the term with `x == 0` as well.
-// Mending both costs half as much again as the sum itself. But if a NaN from the rsqrt is sure to reach a carried value
-// and stay there, the loop can run without either, and run again with them in the rare case that it ends in NaN
-// or an infinity. Likewise a term that leaves out one iteration, as in `i != j`, needs its test only in the stretch of
-// the loop that has it. The bits are the same.
+// Handling both makes the loop about 50% slower. But if a NaN from the rsqrt is sure to reach a carried value and stay
+// there, the loop can run without either, and run again with them in the rare case that it ends in NaN or an infinity.
+// Likewise a test such as `i != j` is needed only in the stretch of iterations where it can be false. The results are
+// bit-identical.
 #pragma once
 
 #include <cstddef>
@@ -17,10 +17,10 @@
 namespace weft::cpu {
 
 struct Speculation {
-  std::unordered_set<ir::Expr> bare;                 // The rsqrt nodes that need not be mended.
-  std::unordered_map<ir::Expr, ir::Expr> shortcuts;  // From a guard's select to the value that it then takes.
-  std::vector<ir::Expr> excluded;                    // Invariants that the shortcuts take never to equal the counter.
-  std::vector<std::size_t> nan_checks;               // The slots to test. With none, there is nothing to gain.
+  std::unordered_set<ir::Expr> bare;                 // The rsqrt nodes that can skip the fix for special values.
+  std::unordered_map<ir::Expr, ir::Expr> shortcuts;  // Maps a guard's select to the operand it is assumed to take.
+  std::vector<ir::Expr> excluded;                    // Loop invariants that are assumed not to equal the counter.
+  std::vector<std::size_t> nan_checks;               // The carried slots to test. If empty, do not speculate.
 };
 
 /// For a loop with no loop inside it.

@@ -1,4 +1,4 @@
-// Transforms of arrays of vectors, one in each lane.
+// FFT butterflies and passes on arrays of vectors. Each lane is a separate transform.
 #pragma once
 
 #include <array>
@@ -51,7 +51,7 @@ void butterfly(std::array<Z, 8>& z, int /*radix*/, const std::complex<T>* roots)
   z = {even[0], odd[0], even[1], odd[1], even[2], odd[2], even[3], odd[3]};
 }
 
-// Terms j and radix - j share their cosine, and so do results k and radix - k.
+// Any odd radix. Terms j and radix - j share their cosine, and so do results k and radix - k.
 template <class Z, std::size_t room, class T>
   requires(room % 2 == 1)
 void butterfly(std::array<Z, room>& z, int radix, const std::complex<T>* roots) {
@@ -74,7 +74,7 @@ void butterfly(std::array<Z, room>& z, int radix, const std::complex<T>* roots) 
   }
 }
 
-// `room` is the radix, or else `max_radix`.
+// `room` is the radix, or `max_radix` for a radix that is known only at run time.
 template <int room, class Z, class Pass>
 void run_pass(const Pass& pass, const Z* __restrict from, Z* __restrict to) {
   const int radix = room == max_radix ? pass.radix : room;

@@ -7,10 +7,10 @@
 namespace weft::cpu::fourier {
 namespace {
 
-// From here on, a row for each lane would not fit the first-level cache.
+// From this length on, one row per lane would overflow the first-level cache.
 constexpr std::int64_t min_long_length = 256;
 
-// Quarter turns come off exactly, so the roots on the axes have no error.
+// exp(-2 pi i k / length). Quarter turns are applied exactly, so the roots on the axes have no error.
 std::complex<long double> root(std::int64_t k, std::int64_t length) {
   std::complex<long double> value = std::polar(1.0L, -std::numbers::pi_v<long double> / 2 * (4 * k % length) / length);
   for (std::int64_t quarter = 0; quarter < 4 * k / length; ++quarter) value = {value.imag(), -value.real()};
@@ -25,7 +25,7 @@ int next_radix(std::int64_t length) {
   return radix;
 }
 
-// The shorter side of the squarest matrix.
+// The shorter side of the most nearly square matrix with this many elements, or 1 for a short row.
 std::int64_t matrix_width(std::int64_t length) {
   auto width = length < min_long_length ? 1 : static_cast<std::int64_t>(std::sqrt(length));
   while (length % width != 0) --width;

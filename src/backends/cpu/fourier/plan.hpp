@@ -1,7 +1,7 @@
 // What a Fourier transform of one length needs to know beforehand.
 //
-// Every transform runs across vector lanes, so a butterfly never shuffles. Short rows go one to a lane. A long row is
-// taken as a matrix, whose columns and then rows go one to a lane. The choice depends on the length alone.
+// Each vector lane runs a separate transform, so a butterfly never shuffles. A short row takes one lane. A long row is
+// treated as a matrix, whose columns and then rows take one lane each. The choice depends on the length alone.
 #pragma once
 
 #include <complex>
@@ -37,8 +37,8 @@ template <class T>
 struct LanePlan {
   struct Pass {
     int radix;
-    std::int64_t groups;                    // Each has twiddles of its own...
-    std::int64_t stride;                    // ...and this many butterflies.
+    std::int64_t groups;                    // Each group has its own twiddles.
+    std::int64_t stride;                    // Also the butterflies in each group.
     std::vector<std::complex<T>> twiddles;  // [groups, radix]
     std::vector<std::complex<T>> roots;     // [radix]
   };
@@ -61,7 +61,7 @@ struct Plan {
   int lanes;
   LanePlan<T> down;
   LanePlan<T> across;
-  std::vector<T> twiddles;  // Between the two: [groups(across), down.length, 2, lanes].
+  std::vector<T> twiddles;  // Applied between `down` and `across`: [groups(across), down.length, 2, lanes].
 };
 
 }  // namespace weft::cpu::fourier

@@ -58,7 +58,7 @@ class Stepper {
   }
   static constexpr auto each_lane = std::make_integer_sequence<int, lanes>();
 
-  // Only one of its rounds crosses the halves of a 256-bit vector, which is slow.
+  // Only one of its rounds needs the slow shuffle across the halves of a 256-bit vector.
   template <int run = lanes / 2>
   static void transpose_square(std::array<Vector, lanes>& vectors) {
 #pragma GCC unroll 16
@@ -71,8 +71,8 @@ class Stepper {
     if constexpr (run > 1) transpose_square<run / 2>(vectors);
   }
 
-  // From `lanes` rows of `count` numbers to `count` columns, or back. Each round rotates the bits of an element's
-  // place.
+  // Transposes `lanes` rows of `count` numbers to `count` columns, or back. Each round rotates the bits of an element's
+  // index by one.
   template <bool to_columns, int count>
   static void transpose(const T* from, std::int64_t from_stride, T* to, std::int64_t to_stride) {
     std::array<Vector, count> vectors;
@@ -100,7 +100,7 @@ class Stepper {
     for (int k = 0; k < count; ++k) store(to + k * to_stride, vectors[k]);
   }
 
-  // Between up to `lanes` rows in memory and a vector for each of their numbers.
+  // Transposes up to `lanes` rows in memory into vectors with one row per lane, or back.
   template <bool to_columns>
   void move_rows(const T* from, T* to, std::int64_t rows) const {
     const std::int64_t width = 2 * plan_.length;

@@ -5,13 +5,13 @@
 
 namespace weft::cpu::fourier {
 
-/// A piece of work for one thread. Arrays hold real and imaginary parts in turn.
+/// A piece of work for one thread. Arrays interleave real and imaginary parts.
 template <class T>
 struct Step {
   enum class Kind : std::uint8_t {
     short_rows,  // Transforms `count` rows.
-    down,        // Takes group `which` of a long row's columns to the matrix, transformed.
-    across,      // Takes group `which` of the matrix's rows to the result, transformed.
+    down,        // Transforms group `which` of a long row's columns into `matrix`.
+    across,      // Transforms group `which` of the rows of `matrix` into `result`.
   };
 
   Kind kind;
@@ -25,7 +25,7 @@ struct Step {
   T* scratch = nullptr;
 };
 
-/// In numbers of type T. Both must be aligned for a vector.
+/// The sizes of `matrix` and `scratch`, in elements of type T. Both arrays must be vector-aligned.
 template <class T>
 std::int64_t matrix_size(const Plan<T>& plan) {
   return plan.groups(plan.down) * plan.groups(plan.across) * plan.lanes * plan.lanes * 2;

@@ -24,7 +24,7 @@ class Scratch {
   std::shared_ptr<std::byte> memory_;
 };
 
-// Calls `task(first, count, within)` for runs of rows that are worth a task. `within` is as in `for_each_row`.
+// Calls `task(first, count, within)` for batches of rows large enough for a task. `within` is as in `for_each_row`.
 template <class Task>
 void for_each_run(Workers* workers, std::int64_t rows, std::int64_t length, const Task& task) {
   constexpr std::int64_t most_lanes = 16;
@@ -68,7 +68,7 @@ void transform_smooth(const Plan<T>& plan, const T* source, T* result, std::int6
   });
 }
 
-// result = a * b, with the imaginary part of `a` scaled before, and both parts after.
+// result = a * b. `before` scales the imaginary part of `a`, and each part of `after` scales that part of the result.
 template <class T>
 WEFT_VECTORISED void multiply(const T* a, const T* b, T* result, std::int64_t length, T before, std::complex<T> after) {
   for (std::int64_t k = 0; k < 2 * length; k += 2) {
@@ -93,7 +93,7 @@ std::vector<T> chirp_of(std::int64_t length) {
 
 }  // namespace
 
-// A length with a large prime factor takes Bluestein's way: a convolution with a chirp, through a power of two.
+// A length with a large prime factor uses Bluestein's algorithm: a convolution with a chirp, by power-of-two FFTs.
 template <class T>
 class Transform {
  public:

@@ -16,7 +16,7 @@ using ir::Op;
 // The most copies of a stage's hardware for its short axes.
 constexpr std::int64_t max_side_by_side = 16;
 
-// Short axes are side by side as far as there is room, from the innermost.
+// Gives the stage's short axes parallel copies of the hardware, innermost first, up to the limit. The rest are scanned.
 Station first_station(const ir::Graph& graph, const Stage& stage) {
   Station station{stage, std::vector(stage.shape.size(), 0)};
   std::int64_t copies = 1;
@@ -39,7 +39,7 @@ bool is_wired(const ir::Graph& graph, const Station& reader, Expr position) {
   });
 }
 
-// Places the station so that it can serve the load too, or gives false.
+// Constrains the station's scan axes and edge rules so that it can supply the load too. Returns false on a conflict.
 bool serve(ir::Program& program, Station& station, const Station& reader, Expr load, bool may_tap) {
   const ir::Graph& graph = program.graph;
   std::vector<int> scan_axes;
@@ -53,7 +53,7 @@ bool serve(ir::Program& program, Station& station, const Station& reader, Expr l
     if (!shift || (shift->offset != 0 && !may_tap) || std::ranges::count(scan_axes, reader.scan_axes[shift->axis]) > 0)
       return false;
     scan_axes.push_back(reader.scan_axes[shift->axis]);
-    if (!shift->rule || shift->rule == Edge::zero) continue;  // The reader makes its own zeros.
+    if (!shift->rule || shift->rule == Edge::zero) continue;  // The reader selects its own zeros.
     std::optional<Edge>& rule = station.rules.at(axis);
     if (rule && rule != shift->rule) return false;
     rule = shift->rule;
@@ -76,7 +76,7 @@ std::vector<Expr> loads_of(const ir::Graph& graph, const Stage& stage, const Sta
   return loads;
 }
 
-// Taps count elements, so they cannot be in a pipeline that an element passes through many times.
+// Places the stage in the chain if it can. Taps shift once per element, so a pipeline with loops cannot have them.
 std::optional<Station> join(ir::Program& program, const Chain& chain, const Stage& stage) {
   if (has_loops(program.graph, stage)) return std::nullopt;
   const bool may_tap = !has_loops(program.graph, chain.front().stage);

@@ -27,13 +27,13 @@ struct Position {
 /// Whether the scan is at its end.
 struct Last {};
 
-/// A part of the beat that a stream gives for this position.
+/// A field of the beat (one AXI-Stream transfer) that a stream gives for this position.
 struct Field {
   std::size_t stream;
   std::size_t field;
 };
 
-/// The value that `of` had some positions earlier along an axis of the scan: one, on any axis but the innermost.
+/// The value that `of` had `steps` positions earlier along an axis of the scan. On outer axes `steps` is 1.
 struct Tap {
   ir::Expr of;
   std::size_t axis;
@@ -42,10 +42,10 @@ struct Tap {
   auto operator<=>(const Tap&) const = default;
 };
 
-/// Whether this is the element's first pass.
+/// Whether this is the element's first pass through the pipeline. Loops take several.
 struct Fresh {};
 
-/// The value that `next` had in the element's last pass.
+/// The value that `next` had in the element's previous pass.
 struct State {
   ir::Expr next;
 };
@@ -66,7 +66,7 @@ struct Circuit {
   std::vector<ir::Expr> results;  // The fields of the output.
   ir::Expr is_kept{};             // False while the taps fill.
   ir::Expr is_last{};
-  /// Where there are loops: whether the element needs another pass. If not, the results are there.
+  /// With loops: whether the element needs another pass. The results are valid once this is false.
   std::optional<ir::Expr> again{};
 
   ir::Expr add(const Source& source, DType type) {
@@ -80,7 +80,7 @@ struct Circuit {
     return graph[expr].op == ir::Op::variable ? std::get_if<Kind>(&sources[graph[expr].payload]) : nullptr;
   }
 
-  /// Whether the value holds for a whole run.
+  /// Whether the value is constant during a run.
   bool is_fixed(ir::Expr expr) const { return graph[expr].op == ir::Op::constant || source_of<Register>(expr); }
 
   std::vector<ir::Expr> outputs() const {

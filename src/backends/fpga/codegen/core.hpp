@@ -2,7 +2,7 @@
 //
 // A run scans the long axes of the last stage in row-major order, `lanes` elements of the innermost at a time. It
 // starts before the origin by as much as the stencils need. Each stream gives one beat for each position of the scan,
-// and the output gives one for each from the origin on. Short axes are side by side in a beat.
+// and the output gives one for each from the origin on. A beat is one AXI-Stream transfer; it holds short axes whole.
 #pragma once
 
 #include <bit>
@@ -26,13 +26,13 @@ struct Chip {
 /// Throws InputError for one that is out of bounds.
 Chip chip_with(std::int64_t lanes, std::int64_t depth);
 
-/// Of the number of a table's row.
+/// The width of a table's row address.
 inline int row_bits(const Chip& chip) { return std::bit_width(static_cast<std::uint64_t>(chip.depth - 1)); }
 
 /// Elements of one array, which the host lays out in beats.
 struct Feed {
   ir::ArrayId array;
-  /// Loads. For a stream their index is the position of the scan; for a table it is the row, in `rows`.
+  /// Loads, whose `index` nodes are the scan's position for a stream, or a position within `rows` for a table.
   std::vector<ir::Expr> fields{};
   ir::Shape rows{};
 };
@@ -46,11 +46,11 @@ struct Outlet {
 
 struct Core {
   Chip chip;
-  std::vector<compiler::Stage> stages;  // In order. The last is the output's.
-  std::vector<std::size_t> axes{};      // Those that are scanned.
-  ir::Point lead{};                     // The positions before the origin, by axis of the scan.
+  std::vector<compiler::Stage> stages;  // In dataflow order, so the last computes the output.
+  std::vector<std::size_t> axes{};      // The axes of the last stage that are scanned.
+  ir::Point lead{};                     // How far before the origin the scan starts, on each of its axes.
 
-  // In the program's graph.
+  // The expressions in these members belong to the program's graph, not the circuit's.
   std::vector<ir::Expr> registers{};
   std::vector<Feed> tables{};
   std::vector<Feed> streams{};
@@ -65,13 +65,13 @@ inline const Feed& feed_of(const Core& core, std::size_t input) {
   return input < core.tables.size() ? core.tables[input] : core.streams[input - core.tables.size()];
 }
 
-/// From a beat going in to its result coming out, with one pass: the pipeline, and a register at each end.
+/// The cycles from an input beat to its result, for one pass: the pipeline, and a register at each end.
 inline int latency_of(const Core& core) { return core.timing.latency + 2; }
 
 /// Where each field of a beat begins, in bytes, and then the beat's size. A bool takes a byte.
 std::vector<std::size_t> offsets_in_beat(const ir::Graph& graph, const std::vector<ir::Expr>& fields);
 
-/// The 32-bit words of a core's arguments. verilog/weft_registers.v has the addresses before them.
+/// Where a core's arguments are, in 32-bit words. verilog/weft_registers.v defines the fixed registers before them.
 struct RegisterMap {
   static constexpr std::uint32_t control = 0x00;
   static constexpr std::uint32_t cycles = 0x08;
@@ -82,7 +82,7 @@ struct RegisterMap {
   RegisterMap(const ir::Graph& graph, const Core& core);
 
   std::vector<std::size_t> last_position;               // By axis of the scan.
-  std::vector<std::optional<std::size_t>> line_length;  // The same, where the axis has line buffers.
+  std::vector<std::optional<std::size_t>> line_length;  // Likewise, for axes that have line buffers.
   std::vector<std::size_t> last_row;                    // By table.
   std::vector<std::size_t> registers;                   // A value of 64 bits takes two words.
   std::size_t words = 0;

@@ -141,7 +141,7 @@ class DatapathWriter {
     return text;
   }
 
-  // They move with elements, and not with cycles.
+  // Unlike pipeline delays, taps shift only when a valid element passes, not on every cycle.
   std::string taps_of(Expr expr) {
     const std::string enable = fmt::format("advance && valid[{}]", timing_.ready.at(expr));
     std::string text;
@@ -186,7 +186,7 @@ class DatapathWriter {
   RegisterMap map_;
   std::map<Expr, std::string> names_;
   std::map<Expr, std::set<int>> delays_;
-  std::map<Expr, std::map<Tap, Expr>> taps_;  // By what they tap.
+  std::map<Expr, std::map<Tap, Expr>> taps_;  // Keyed by the tapped node.
   std::set<std::string> partly_used_;
 };
 

@@ -1,4 +1,4 @@
-// A core's circuit as Verilog, with the delays that make each node's operands meet.
+// A core's circuit as Verilog, with delays so that each node's operands arrive in the same cycle.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ namespace weft::fpga {
 struct Datapath {
   /// It reads the signals of the shell (verilog.cpp), and drives `results`, `is_kept`, `ends` and `again`.
   std::string text;
-  std::vector<std::string> partly_used;  // Signals, which the linter must be told of.
+  std::vector<std::string> partly_used;  // Signals with unused bits, for which lint warnings must be silenced.
 };
 
 /// `graph` is the program's.

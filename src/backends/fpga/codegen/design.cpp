@@ -24,7 +24,7 @@ using ir::Expr;
 using ir::Op;
 
 constexpr std::int64_t max_host_table = 4096;
-constexpr std::size_t max_operations = 20'000;  // In a core. No chip holds a tenth as many on floats.
+constexpr std::size_t max_operations = 20'000;  // Per core. No chip holds a tenth as many float operators.
 
 // The passes, in order.
 Core make_core(ir::Program& program, const Chain& chain, const Chip& chip) {
@@ -40,7 +40,7 @@ Core make_core(ir::Program& program, const Chain& chain, const Chip& chip) {
   return core;
 }
 
-// Such as the weights of a filter.
+// A small stage that calls a maths function with no hardware, such as the weights of a filter.
 bool is_small_table_of_maths(const ir::Graph& graph, const Stage& stage) {
   double count = 1;
   for (const Expr extent : stage.shape)
@@ -49,7 +49,7 @@ bool is_small_table_of_maths(const ir::Graph& graph, const Stage& stage) {
   return count <= max_host_table && std::ranges::any_of(ir::post_order(graph, stage.values), lacks_hardware);
 }
 
-// These give the reason why the host does the work, or none.
+// The `keeps_` functions return the reason why the work stays on the host, or "" if it need not.
 std::string keeps_stage(const ir::Graph& graph, const Stage& stage) {
   if (compiler::long_axes(graph, stage.shape) == 0) return "it has only a few elements";
   return is_small_table_of_maths(graph, stage) ? "it is a small table of a maths function" : "";
@@ -91,7 +91,7 @@ Kernel kernel_of(ir::Graph& graph, Stage stage) {
   return {{}, {stage}, stage.results};
 }
 
-// A reduction takes its source in, so that one needs another stage once the source is stored.
+// The collective without the stages before it. A reduction needs a stage, so it gets one that loads its source.
 Kernel collective_alone(ir::Program& program, const Kernel& kernel) {
   const auto* reduce = std::get_if<ir::Reduce>(&kernel.collective);
   if (reduce == nullptr) return kernel;
@@ -123,12 +123,13 @@ std::vector<Part> parts_of(ir::Program& program, const Kernel& kernel, const Chi
 
 }  // namespace
 
-// Taps hold lines and not tiles, so the size is no limit. But it makes the planner stage only what follows the scan.
+// Taps hold lines, not tiles, so local memory is no limit. Giving a size makes the planner stage only those arrays that
+// can follow the scan.
 compiler::Machine machine() { return {.local_bytes = std::int64_t{1} << 30}; }
 
 Design make_design(const compiler::Plan& plan, const Chip& chip) {
   Design design{plan.program};
-  std::map<std::string, std::string> modules;  // By their Verilog.
+  std::map<std::string, std::string> modules;  // From a core's Verilog to the first label that had it.
   for (const Kernel& kernel : plan.kernels) {
     const std::string label = fmt::format("k{}", design.parts.size());
     std::vector<Part>& parts = design.parts.emplace_back(parts_of(design.program, kernel, chip));

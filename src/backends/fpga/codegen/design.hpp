@@ -11,7 +11,7 @@
 
 namespace weft::fpga {
 
-/// What plans are to be made for.
+/// The machine description to give the planner.
 compiler::Machine machine();
 
 /// A piece of a kernel.
@@ -33,7 +33,7 @@ Design make_design(const compiler::Plan& plan, const Chip& chip);
 
 /// The parts that are cores, in order.
 std::vector<const Part*> cores_of(const Design& design);
-/// The first of those for each module.
+/// One part for each distinct Verilog module: the first that uses it.
 std::vector<const Part*> modules_of(const Design& design);
 
 }  // namespace weft::fpga

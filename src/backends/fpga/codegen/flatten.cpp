@@ -35,10 +35,10 @@ class Flattener {
  private:
   // The loops of the top level, or of one loop's body.
   struct Block {
-    Expr is_done;                     // All of them, by the end of this pass.
-    std::map<Expr, Expr> counters{};  // The state of each, and what it is next unless the block starts over.
-    std::map<Expr, Expr> ends{};      // Whether each is done, by its node.
-    // Loops that keep step, as those of the lanes do, have one counter and so share their reads of tables.
+    Expr is_done;                     // Whether all of the loops have finished by the end of this pass.
+    std::map<Expr, Expr> counters{};  // Each counter's State, and its next value unless the block restarts.
+    std::map<Expr, Expr> ends{};      // Whether each loop has finished, by its node.
+    // Loops that run in lockstep, as the lanes' do, share one counter and so share their table reads.
     std::map<std::pair<Expr, Expr>, Expr> shared{};  // By their count and by when they may run.
   };
 
@@ -106,7 +106,7 @@ class Flattener {
     return entry->second;
   }
 
-  // What came in with the element goes round with it.
+  // An input is valid only in the element's first pass, so a State carries it through the later ones.
   Expr held(Expr input) {
     const Expr state = circuit_.add(State{}, graph_[input].type);
     const Expr value = graph_.select(fresh_, input, state);
@@ -133,7 +133,7 @@ class Flattener {
   Expr always_;
   Expr fresh_;
   std::unordered_map<Expr, Expr> values_;
-  std::unordered_map<Expr, std::vector<Expr>> slots_;  // By counter within a loop, and by loop after it.
+  std::unordered_map<Expr, std::vector<Expr>> slots_;  // Carried values, by counter and by loop.
 };
 
 }  // namespace

@@ -5,9 +5,9 @@
 
 namespace weft::fpga {
 
-/// Turns all of the circuit's loops, however they nest or follow each other, into states and `again`. In each pass,
-/// every innermost loop that can makes one iteration. All else is computed anew in each pass, and is right in the last.
-/// A circuit with loops must have no taps.
+/// Turns all of the circuit's loops, nested or in sequence, into states and `again`. In each pass, every innermost loop
+/// that is ready runs one iteration. Everything else is recomputed in each pass, and is valid in the last. A circuit
+/// with loops must have no taps.
 void flatten(Circuit& circuit);
 
 }  // namespace weft::fpga

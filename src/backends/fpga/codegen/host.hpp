@@ -17,11 +17,11 @@ class Arrays {
   Arrays(const ir::Program& program, ir::Frame frame);
 
   const ir::Frame& frame() const { return frame_; }
-  /// Gives memory to those that have none.
+  /// Allocates those of the arrays that have no memory yet.
   void provide(std::span<const ir::ArrayId> arrays);
   std::byte* element(ir::ArrayId array, const ir::Point& position) const;
 
-  /// The extents of what the core computes, unless that is nothing.
+  /// The extents of the core's output, or nothing if it is empty.
   std::optional<ir::Point> box_of(const Core& core) const;
 
  private:
@@ -35,7 +35,7 @@ class Host {
  public:
   enum class Share : std::uint8_t { own, all };
 
-  /// The design outlives it.
+  /// The design must outlive the Host. `Share::all` also compiles the parts that have cores.
   Host(const Design& design, Share share, const DeviceOptions& options);
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;

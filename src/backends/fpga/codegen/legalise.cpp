@@ -80,7 +80,7 @@ class Legaliser {
     return std::nullopt;
   }
 
-  // `a` where the condition holds or the other is NaN.
+  // Selects `a` where the condition holds or `other` is NaN, and `b` elsewhere.
   Expr choose(Expr condition, Expr other, Expr a, Expr b) {
     return graph_.select(graph_.apply(Op::bit_or, {condition, graph_.apply(Op::ne, {other, other})}), a, b);
   }
@@ -122,7 +122,7 @@ class Legaliser {
     return std::countr_zero(static_cast<Bits>(*value));
   }
 
-  // A comparison that cannot hold is no hardware, and a linter's complaint.
+  // Folds comparisons that are always false, which Verilator's lint would warn about.
   Expr less(Expr a, Expr b) {
     const auto is = [&](Expr expr, Bits value) { return expr == graph_.constant(type(expr), value); };
     if (is(b, ir::lowest(type(b))) || is(a, ir::highest(type(a)))) return graph_.constant(DType::boolean, 0);

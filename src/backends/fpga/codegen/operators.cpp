@@ -1,4 +1,4 @@
-// The latencies of modules are those that their files in verilog/ state.
+// The latencies here must match those that the modules in verilog/ state.
 #include "backends/fpga/codegen/operators.hpp"
 
 #include <algorithm>
@@ -59,7 +59,7 @@ Hardware cast(DType from, DType to) {
   return {0, fmt::format("{{{{{}{{$a[{}]}}}}, $a}}", added, width_of(from) - 1)};
 }
 
-// Any count past the width acts as the width does.
+// A count above the width is clamped to the width.
 Hardware shift(const ir::Graph& graph, const ir::Node& node) {
   const auto width = static_cast<ir::Bits>(width_of(node.type));
   const char* const shifted = node.op == Op::shl ? "$a <<" : is_signed_integer(node.type) ? "$signed($a) >>>" : "$a >>";

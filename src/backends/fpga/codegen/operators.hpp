@@ -15,12 +15,12 @@ std::string literal(DType type, ir::Bits value);
 
 struct Hardware {
   int latency = 0;
-  /// An expression of $a, $b and $c, which `latency` registers follow. Or else a module of the library, whose ports are
+  /// Either a Verilog expression of $a, $b and $c, followed by `latency` registers, or a library module with the ports
   /// a, b, c and y.
   std::string expression{};
   std::string module{};
   std::string parameters{};
-  bool drops_bits = false;  // Of $a.
+  bool drops_bits = false;  // Whether some bits of $a are unused.
 };
 
 /// For an arithmetic node that `legalise` has left.

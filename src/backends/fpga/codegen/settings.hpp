@@ -10,7 +10,7 @@ namespace weft::fpga {
 
 struct Settings {
   Chip chip;
-  double stalls;  // The chance, for each stream in each cycle.
+  double stalls;  // The probability that a stream stalls in a cycle.
   std::optional<std::string> log;
 };
 

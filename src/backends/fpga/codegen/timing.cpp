@@ -10,7 +10,7 @@ namespace {
 
 using ir::Expr;
 
-// A node is made after its operands, and a tap after what it taps.
+// Sorting by id gives a topological order: a node is created after its operands, and a tap after what it taps.
 std::vector<Expr> needed_nodes(const Circuit& circuit) {
   std::vector<Expr> pending = circuit.outputs();
   if (circuit.again) pending.push_back(*circuit.again);
@@ -55,7 +55,8 @@ class Scheduler {
     }
   }
 
-  // Bellman and Ford's relaxation: a state cannot be read before its last pass has given it.
+  // Whether a schedule exists with this many slots, by Bellman-Ford relaxation. A state cannot be read until the
+  // previous pass has produced it.
   bool settles_with(int slots) {
     std::ranges::fill(ready_, 0);
     for (std::size_t round = 0; round <= states_.size(); ++round) {
@@ -85,7 +86,7 @@ class Scheduler {
   const Circuit& circuit_;
   std::vector<Expr> order_;
   std::vector<Expr> states_;
-  std::vector<int> latency_;  // These two by node.
+  std::vector<int> latency_;  // This and `ready_` are indexed by node.
   std::vector<int> ready_;
 };
 

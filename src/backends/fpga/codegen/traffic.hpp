@@ -21,14 +21,14 @@ struct Beats {
 struct Traffic {
   std::vector<std::uint32_t> arguments;
   std::vector<Beats> inputs;  // The tables, and then the streams.
-  Beats output;               // Zeros, with room for it all.
+  Beats output;               // Zero-filled, at its full size.
 };
 
 /// For the elements of the last stage that lie within `box`, which must not be empty. Throws InputError where a table
 /// or a line is too long for the chip.
 Traffic traffic_for(const ir::Program& program, const Core& core, const ir::Frame& frame, const ir::Point& box);
 
-/// Calls `visit` with each of those elements' position, the number of its result, and its place in the output's bytes.
+/// Calls `visit(position, result number, byte offset in the output)` for each output element within `box`.
 void for_each_output(const Core& core, const ir::Point& box,
                      const std::function<void(const ir::Point&, std::size_t, std::size_t)>& visit);
 

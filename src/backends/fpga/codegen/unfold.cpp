@@ -60,17 +60,17 @@ struct Supply {
   }
 };
 
-// How far a load goes along an axis of its array for each step of the scan.
+// How far a load advances along an axis of its array for each step of the scan.
 struct Move {
   std::size_t axis;
   std::size_t scan_axis;
   std::int64_t stride;
 };
 
-// Loads of a stored array that are the same but for how far ahead they read.
+// Loads of a stored array that differ only in how far ahead they read.
 struct StreamSupply : Supply {
   ir::ArrayId array;
-  std::vector<Expr> position;  // With nothing ahead.
+  std::vector<Expr> position;  // The position with the look-ahead subtracted.
   ir::EdgeRules rules;
   std::vector<Move> moves;
 };
@@ -89,7 +89,7 @@ class Unfolder {
     }
   }
 
-  // A station's readers come before it, so all requests are in when its turn comes.
+  // A station's readers come before it in the chain, so all of its requests are known when it is reached.
   Unfolded run() {
     for (std::size_t number = 0; number < chain_.size(); ++number) {
       const Station& station = chain_[number];
@@ -111,7 +111,7 @@ class Unfolder {
   int innermost() const { return static_cast<int>(core_.axes.size()) - 1; }
   std::int64_t lanes_along(int scan_axis) const { return scan_axis == innermost() ? core_.chip.lanes : 1; }
 
-  // In row-major order.
+  // The positions on the station's side-by-side axes, in row-major order.
   std::vector<Point> places_of(const Station& station) const {
     std::vector<Point> places{{}};
     for (std::size_t axis = station.scan_axes.size(); axis-- > 0;) {
@@ -123,8 +123,8 @@ class Unfolder {
     return places;
   }
 
-  // By lane, then by place, then by result. The places go first, so that they share a loop that does not tell them
-  // apart.
+  // The station's values, ordered by lane, then place, then result. Places are substituted first, so that they share
+  // any loop that does not depend on them.
   std::vector<Expr> copies_of(const Station& station, const Point& ahead) {
     const std::vector<Expr> values = extended(station);
     std::vector<Expr> position(station.scan_axes.size());
@@ -147,7 +147,7 @@ class Unfolder {
     return legalise(graph_, all);
   }
 
-  // The station's values, made to hold past its ends too.
+  // The station's values with its edge rules applied, so that they are valid out of bounds too.
   std::vector<Expr> extended(const Station& station) {
     const ir::Shape& shape = station.stage.shape;
     const auto rule = [&](Expr old, std::span<const Expr> operands) -> std::optional<Expr> {
@@ -160,7 +160,7 @@ class Unfolder {
     return ir::rewrite(graph_, graph_, without_spare_lanes(station.stage), rule);
   }
 
-  // A spare lane at the end of a line has no element, and must not loop for ever on what it is given.
+  // Lanes past the end of a line get arbitrary data, so their `while` loops are disabled lest they never end.
   std::vector<Expr> without_spare_lanes(const compiler::Stage& stage) {
     if (core_.chip.lanes == 1 || !has_loops(graph_, stage)) return stage.values;
     const std::size_t axis = core_.axes.back();
@@ -274,7 +274,7 @@ class Unfolder {
     return supply;
   }
 
-  // A load with no rule reads in range, so it can take any.
+  // Merges `other` into `supply` if it can. A load with no edge rule stays in range, so any rule suits it.
   bool absorb(StreamSupply& supply, const StreamSupply& other) const {
     const auto is_near = [&](const Request& request) {
       for (int axis = 0; axis <= innermost(); ++axis) {

@@ -16,10 +16,10 @@ struct Lookback {
   ir::Point steps{};
 };
 
-/// In the program's graph, and legal. An `index` node is now an axis of the scan.
+/// Legalised expressions in the program's graph. An `index` node is now an axis of the scan.
 struct Unfolded {
-  std::vector<ir::Expr> results;  // Beside the core's outlets.
-  /// For every load of one of the chain's stages, and for streamed loads where there are no loops.
+  std::vector<ir::Expr> results;  // One for each of the core's outlets.
+  /// Has every load that reads one of the chain's stages and, if the core has no loops, every streamed load.
   std::unordered_map<ir::Expr, Lookback> lookbacks;
 };
 

@@ -181,7 +181,7 @@ class ShellWriter {
   }
 
   void add_axes(Blanks& blanks) {
-    std::vector<std::string> conditions{"takes"};  // For a step: the axes within are all at their ends.
+    std::vector<std::string> conditions{"takes"};  // An axis steps when all inner axes are at their ends.
     for (std::size_t axis = core_.axes.size(); axis-- > 0;) {
       blanks["axes"] += fill(axis_form, {{"n", text(axis)},
                                          {"lead", text(core_.lead[axis])},

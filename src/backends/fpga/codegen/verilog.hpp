@@ -17,13 +17,13 @@ struct Port {
 
 constexpr std::string_view output_stream = "m_axis_out";
 
-/// What the ports of each input stream begin with: those of the tables, and then the others.
+/// The port-name prefix of each input stream, with the tables first.
 std::vector<std::string> input_streams(const Core& core);
 
 /// `graph` is the program's.
 std::vector<Port> ports_of(const ir::Graph& graph, const Core& core);
 
-/// It holds nothing of the program but the circuit, so kernels that do the same to other arrays give the same text.
+/// The text depends only on the circuit, so kernels that apply the same operations to different arrays share a module.
 std::string write_verilog(const ir::Graph& graph, const Core& core, std::string_view name);
 
 }  // namespace weft::fpga

@@ -52,7 +52,7 @@ class Wirer {
   }
 
  private:
-  // As they lie in memory, so that a beat is as a rule a plain piece of the array. Gives where each field has gone.
+  // Sorts the fields into memory order, so that a beat is usually contiguous in the array. Returns their new indices.
   std::vector<std::size_t> put_in_order(Feed& feed) {
     std::vector<Expr> sorted = feed.fields;
     std::ranges::stable_sort(sorted, {}, [&](Expr load) {
@@ -135,7 +135,7 @@ class Wirer {
     return entry->second;
   }
 
-  // A table has a row for each position on the axes along which the load moves. On the others it is a field.
+  // A table has a row for each position on the axes where the load's index varies. The other indices select a field.
   Expr read_table(const ir::Node& load, Expr row) {
     Feed feed{load.array()};
     std::vector<Expr> position = load.operands;
@@ -173,7 +173,7 @@ class Wirer {
   std::vector<Expr> positions_;
   std::map<Tap, Expr> taps_;
   std::map<Expr, Expr> fields_;
-  // What tells the streams, the tables and the banks apart.
+  // The key of each stream, table and bank, by its number.
   std::vector<ir::ArrayId> streamed_;
   std::vector<std::pair<ir::ArrayId, ir::AxisSet>> tabled_;
   std::vector<std::pair<std::size_t, std::size_t>> banked_;

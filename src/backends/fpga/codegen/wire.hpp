@@ -6,9 +6,9 @@
 
 namespace weft::fpga {
 
-/// Makes the core's circuit, and its registers, tables and streams. What all elements share is a register; a load whose
-/// position follows from the scan's is a field of a stream; any other reads a table. Throws InputError for an operation
-/// that has no hardware.
+/// Makes the core's circuit, registers, tables and streams. A value that all elements share is a register; a load whose
+/// position follows from the scan's is a field of a stream; any other load reads a table. Throws InputError for an
+/// operation that has no hardware.
 void wire(ir::Program& program, const Unfolded& unfolded, Core& core);
 
 }  // namespace weft::fpga

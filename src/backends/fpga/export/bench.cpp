@@ -70,7 +70,7 @@ std::string hex_of(const Beats& beats, std::size_t beat) {
   return text;
 }
 
-// A line for each beat. With a mask, that follows on the line.
+// One line for each beat, followed by `_` and its mask if there is one.
 std::string hex_file(const Beats& beats, const Beats* mask = nullptr) {
   std::string text;
   for (std::size_t beat = 0; beat < beats.count(); ++beat)

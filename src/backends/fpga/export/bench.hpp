@@ -12,7 +12,7 @@ namespace weft::fpga {
 
 constexpr std::string_view bench_folder = "bench/";
 
-/// The module NAME_bench, one for each core that has vectors, and the vectors. The names have no folder.
+/// The top module NAME_bench, a bench for each core that has vectors, and the vector files. File names have no folder.
 std::vector<SourceFile> write_bench(const Design& design, const std::string& name,
                                     const std::map<const Part*, Vectors>& vectors);
 

@@ -56,7 +56,7 @@ The host runs its kernels in this order.
 
 $plan)";
 
-// Ports have users' names, which are only text in a block of code.
+// Indents the text as a Markdown code block, so that users' port names cannot act as markup.
 std::string as_code(std::string_view text) {
   std::string block;
   for (const char letter : text) {

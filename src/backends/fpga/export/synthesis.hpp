@@ -11,13 +11,13 @@
 namespace weft::fpga {
 
 struct Resources {
-  std::int64_t luts = 0;  // Those that serve as memory too.
+  std::int64_t luts = 0;  // Including LUTs used as memory.
   std::int64_t registers = 0;
   std::int64_t dsps = 0;
   double block_rams = 0;  // Of 36 Kibit.
 };
 
-/// It reads rtl/*.v, and fails if there is a latch.
+/// The Yosys script, which reads rtl/*.v and fails if there is a latch.
 SourceFile synthesis_script(std::span<const std::string> cores);
 
 /// Runs that script, which is among the files. Throws RunError where Yosys is missing or fails.

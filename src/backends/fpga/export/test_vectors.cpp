@@ -78,7 +78,7 @@ class Recorder final : public runtime::HostCode {
   std::optional<std::string> listing(std::string_view /*form*/) const override { return std::nullopt; }
 
  private:
-  // The processor's rsqrt and maths functions are not the core's to the bit, so the interpreter gives the answers.
+  // The CPU's rsqrt and maths functions round unlike the core's, so the expected values come from the interpreter.
   Vectors record(const Core& core, Arrays& arrays, const Point& whole) const {
     const Point box = clipped(core, whole);
     Vectors vectors{traffic_for(design_.program, core, arrays.frame(), box), {}};
@@ -101,7 +101,7 @@ class Recorder final : public runtime::HostCode {
       });
     }
     const ir::Interpreter last = interpreter_of(core.stages.back());
-    // The processor cannot be stopped in a loop that made-up inputs keep from ending, so the interpreter goes first.
+    // Made-up inputs may cause an endless loop. Only the interpreter honours `max_iterations`, so it runs them first.
     if (is_made_up_ && ir::may_never_end(graph, core.stages.back().values))
       for_each_position(core.stages.back().shape.size(), {}, whole,
                         [&](const Point& position) { last.run(arrays.frame(), position, registers); });
@@ -120,7 +120,7 @@ class Recorder final : public runtime::HostCode {
   Recording& recording_;
 };
 
-// It stands in for the FPGA, for one plan.
+// Stands in for the FPGA during one plan, and records each core's traffic.
 class RecordingDevice final : public runtime::Device {
  public:
   explicit RecordingDevice(std::unique_ptr<Recorder> recorder) : recorder_(std::move(recorder)) {}

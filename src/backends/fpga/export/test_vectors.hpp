@@ -11,8 +11,8 @@
 namespace weft::fpga {
 
 struct Vectors {
-  Traffic traffic;  // Its output is the interpreter's.
-  Beats mask;       // The bits of that which count.
+  Traffic traffic;  // Its output holds the expected values, from the interpreter.
+  Beats mask;       // The bits of the output that the test bench compares.
 };
 
 /// For each core that has work in the run: the first few hundred elements of its first launch. With no sample, it makes

@@ -9,7 +9,7 @@
 namespace weft::fpga {
 namespace {
 
-// A core that has not moved for so long never will.
+// A core that makes no transfer for this many cycles is taken to be hung.
 constexpr int max_idle_cycles = 100'000;
 
 class AxiLite {
@@ -63,7 +63,7 @@ struct Channel {
   std::uint8_t& ready;
   Beats& beats;
   std::size_t offset = 0;
-  bool moves = false;  // In this cycle.
+  bool moves = false;  // Whether a beat is transferred in this cycle.
 };
 
 class Streams {
@@ -128,7 +128,7 @@ Counts drive(Model& model, const Core& core, Traffic& traffic, double stalls) {
   for (std::size_t word = 0; word < traffic.arguments.size(); ++word)
     lite.write(RegisterMap::address_of(word), traffic.arguments[word]);
   lite.write(RegisterMap::control, 1);
-  // Only a stream shows that a core is at work, while its taps fill or its loops run.
+  // Hangs are detected only for cores with an input stream and no loops. Others may work for long with no transfer.
   Streams(model, core, traffic, stalls).run(core.timing.slots == 0 && !core.streams.empty());
   return {lite.read_wide(RegisterMap::cycles), lite.read_wide(RegisterMap::passes)};
 }

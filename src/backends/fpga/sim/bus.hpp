@@ -8,7 +8,7 @@
 
 namespace weft::fpga {
 
-/// As the core's own registers tell them.
+/// Read from the core's counter registers.
 struct Counts {
   std::uint64_t cycles;
   std::uint64_t passes;

@@ -89,7 +89,7 @@ class Code final : public runtime::HostCode {
   Design design_;
   Host host_;
   std::vector<Module> modules_;
-  std::map<std::string, std::size_t> numbers_;  // Of those, by label.
+  std::map<std::string, std::size_t> numbers_;  // Indices into `modules_`, by label.
   Simulator simulator_;
   mutable std::mutex mutex_;
   mutable std::multimap<std::size_t, std::unique_ptr<Model>> idle_;  // By module.

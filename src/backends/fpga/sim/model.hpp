@@ -9,7 +9,7 @@
 
 namespace weft::fpga {
 
-/// For one thread at a time. The simulator outlives it.
+/// Not thread-safe. The Simulator must outlive it.
 class Model {
  public:
   /// It comes out of reset, with every input low.
@@ -21,7 +21,7 @@ class Model {
     return *static_cast<T*>(pins_.at(name));
   }
 
-  /// One clock cycle. No output depends on an input within a cycle, so they can be read at any time between.
+  /// One clock cycle. No output depends combinationally on an input, so outputs can be read at any time between ticks.
   void tick();
 
  private:

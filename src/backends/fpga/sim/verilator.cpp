@@ -82,7 +82,7 @@ Command joined(Command command, const Command& more) {
   return command;
 }
 
-// The file has a name of its own, so the loader cannot take it for another that it has open.
+// The file gets a unique path, so dlopen cannot mistake it for a library that is already loaded.
 Simulator load(const std::string& code, std::size_t modules) {
   const TemporaryFolder folder;
   folder.write("cores.so", code);
@@ -138,7 +138,7 @@ class Verilator::Build {
   }
 
  private:
-  // Verilator's headers take longer to compile than a small core, so the sources are dealt into few units.
+  // Verilator's headers take longer to compile than a small core, so the sources are merged into a few files.
   std::vector<std::string> write_units() const {
     constexpr std::uintmax_t bytes_worth_a_unit = 200'000;
     std::vector<std::pair<std::uintmax_t, fs::path>> sources;

@@ -34,7 +34,7 @@ struct Simulator {
 
 class Verilator {
  public:
-  /// Throws RunError where it, or the compiler, is missing.
+  /// Throws RunError where Verilator or the C++ compiler is missing.
   explicit Verilator(const DeviceOptions& options);
 
   /// Like "Verilator 5.006".

@@ -1,7 +1,7 @@
 // Turning a stage's loads into offsets, in global memory or in a tile.
 //
-// A tile of a staged array is a box around the group's own, taken round the array as on a torus: its place q holds
-// element q modulo the extent. Every edge rule then leads to a place within the stage's reach.
+// A staged array's tile is a box around the work-group's own tile, wrapped round the array as on a torus: position q
+// holds element q modulo the extent. Every edge rule then leads to a position within the stage's halo.
 #pragma once
 
 #include <map>
@@ -13,21 +13,21 @@
 
 namespace weft::gpu {
 
-/// Beside an element's position, a thread has its place in the stage's tile as `index` nodes from this one on.
+/// `index` nodes from this number on give an element's position within the stage's tile, not within the array.
 constexpr std::size_t first_local_index = ir::max_rank;
 
 class Addressing {
  public:
-  /// `tile` is the size of the last stage's.
+  /// `tile` is the size of the last stage's tile.
   Addressing(ir::Program& program, const compiler::Kernel& kernel, const ir::Point& tile);
 
   /// The extents of the stage's tile.
   ir::Point box_of(const compiler::Stage& stage) const;
 
-  /// The values with each load's position as one offset. In the interior, no read passes an edge.
+  /// Rewrites each load's position as one flat offset. With `in_interior`, no read crosses an edge.
   std::vector<ir::Expr> flatten(const compiler::Stage& stage, std::span<const ir::Expr> values, bool in_interior);
 
-  /// Where the element itself goes, in the stage's results.
+  /// The offset at which the element is stored in the stage's results.
   ir::Expr own_offset(const compiler::Stage& stage);
 
   /// Whether the element is in the stage, and none of its reads passes an edge.

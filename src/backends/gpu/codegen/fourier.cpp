@@ -1,5 +1,5 @@
-// Stockham's passes through global memory, with a thread for each result. A length with a large prime factor takes
-// Bluestein's way: a convolution with a chirp, through a power of two.
+// A Stockham FFT through global memory, with a thread for each result. A length with a large prime factor uses
+// Bluestein's algorithm: a convolution with a chirp, by power-of-two FFTs.
 #include <array>
 
 #include "backends/gpu/codegen/kernels.hpp"
@@ -8,7 +8,7 @@
 namespace weft::gpu {
 namespace {
 
-// Each pass takes the first that divides what is left.
+// Each pass uses the first radix that divides the remaining length.
 constexpr std::array radices{8, 4, 2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31};
 
 constexpr std::string_view roots_form = R"(
@@ -39,7 +39,7 @@ constexpr std::string_view chirp_form = R"(
   const $T turn = ($T)(square > length ? 2 * length - square : -square) / ($T)length;
   const $T c = cospi$f(turn), s = inverse ? -sinpi$f(turn) : sinpi$f(turn);)";
 
-// After the rows comes the filter, which is the chirp's conjugate to both sides of 0.
+// Multiplies each row by the chirp and pads it. One extra row is the filter: the chirp's conjugate, mirrored about 0.
 constexpr std::string_view pad_form = R"(
   const i64 row = w / padded;
   const i64 k = row < rows ? w % padded : MIN(w % padded, padded - w % padded);
@@ -110,7 +110,7 @@ class Writer {
     apply(crop_form, work[1], result, rows * length);
   }
 
-  // 1 if none divides it.
+  // The first radix that divides `rest`, or 1 if none does.
   Size radix_for(const Size& rest) {
     const Size radix = script_.hold(1);
     for (const int each : radices)

@@ -25,7 +25,7 @@ constexpr std::int64_t max_unrolled_copies = 64;
 constexpr std::int64_t max_unrolled_size = 2000;
 constexpr std::size_t last_place_index = 2 * ir::max_rank;
 
-// The least tile that the planner reckoned with, doubled along the two innermost axes while there is room.
+// The smallest tile that the planner assumed, doubled along its two innermost axes while it fits in local memory.
 ir::Point choose_tile(const Script& script) {
   const ir::Graph& graph = script.program.graph;
   const AxisSet tiled = compiler::long_axes(graph, script.kernel.stages.back().shape);
@@ -40,7 +40,7 @@ ir::Point choose_tile(const Script& script) {
   return tile;
 }
 
-// What all of a kernel's stages write to.
+// The device function being generated, to which all of a kernel's stages add code.
 struct Function {
   Script& script;
   Addressing addressing;
@@ -57,8 +57,9 @@ struct Function {
   }
 };
 
-// A thread takes one item at a time: a position on each of the axes, but several places on the lane axis, and all
-// positions on the unrolled ones. `e2` is the extent of the region along axis 2, and `c2` the item's place in it.
+// A thread takes one item at a time. An item is `elements_per_thread_` positions ("places") on the lane axis, every
+// position on the unrolled axes, and one position on each other axis. In the generated code, `e2` is the region's
+// extent along axis 2, and `c2` is the item's position in it.
 class StageWriter {
  public:
   StageWriter(Function& function, const Stage& stage)
@@ -71,7 +72,7 @@ class StageWriter {
         unrolled_(choose_unrolled()),
         elements_per_thread_(choose_elements_per_thread()) {}
 
-  /// With one stage.
+  /// For a kernel of one stage: spreads the threads over the whole array, and returns the number of groups.
   Size write_spread(Arguments& arguments) {
     Size total = 1;
     for (const int axis : axes()) {
@@ -113,7 +114,7 @@ class StageWriter {
     return list;
   }
 
-  // The positions of a short axis often share most of their work, unless a loop tells them apart.
+  // Short axes are unrolled, since their positions often share most of their work, unless a loop depends on the axis.
   AxisSet choose_unrolled() const {
     AxisSet looped = 0;
     for (const Expr loop : ir::find_all(graph_, stage_.values, ir::Op::loop)) looped |= graph_[loop].axes;
@@ -134,7 +135,7 @@ class StageWriter {
     return unrolled;
   }
 
-  // A GPU has few threads to spare for a long loop over one axis.
+  // On a GPU, a loop in a stage with one long axis gets one element per thread, since more would leave too few threads.
   int choose_elements_per_thread() const {
     const bool has_loop = !ir::find_all(graph_, stage_.values, ir::Op::loop).empty();
     if (lane_ == compiler::Window::no_axis) return 1;
@@ -166,7 +167,7 @@ class StageWriter {
                 {{"a", std::to_string(axis)}, {"q", unwrapped}, {"t", std::to_string(stage_.halo[axis].tile_axis)}});
   }
 
-  // A serial thread's places are next to one another, and a GPU thread's are a share of the axis apart.
+  // A CPU thread's elements are adjacent. A GPU thread's are `runs` apart, so that accesses coalesce.
   std::string lane_place(const std::string& u) const {
     return fmt::format(fmt::runtime(is_serial() ? "c{0} + {1}" : "MIN(c{0} + {1} * runs, e{0} - 1)"), lane_, u);
   }
@@ -197,7 +198,7 @@ class StageWriter {
     text_.close();
   }
 
-  // An item is in the interior if its first place and its last are.
+  // An item is in the interior if its first and last elements are.
   void write_interior_test() {
     std::vector<Expr> ends = unrolled({function_.addressing.is_interior(stage_)});
     text_.add("bool is_interior;\n{");
@@ -240,7 +241,7 @@ class StageWriter {
     }
     std::string is_stored = function_.is_tiled() || is_serial() ? "" : "is_live";
     if (elements_per_thread_ > 1) {
-      // Interleaving takes several times as long to compile, and pays only through a loop.
+      // Interleaving takes several times as long to compile, and pays off only where each element runs a loop.
       const bool interleaves =
           !has_rules() && !function_.is_tiled() && !ir::find_all(graph_, stage_.values, ir::Op::loop).empty();
       places = {ir::axis_bit(lane_) | ir::axis_bit(first_local_index + lane_), elements_per_thread_,

@@ -1,6 +1,6 @@
-// A long row is searched a byte at a time, from the highest, in keys whose order as unsigned integers is the values'.
-// Groups count the candidates by their next byte, and one more finds the byte that holds the rank. Short rows are
-// sorted.
+// Radix select, a byte at a time from the highest, on keys that sort as unsigned integers in the values' order. In each
+// round, work-groups count the candidates by their next byte, and a second launch picks the byte that holds the rank.
+// Short rows are sorted instead.
 #include <cmath>
 
 #include "backends/gpu/codegen/kernels.hpp"
@@ -13,8 +13,8 @@ constexpr std::int64_t max_sorted_length = 4096;
 constexpr std::int64_t max_select_blocks = 256;
 constexpr std::int64_t bins = 257;  // The last counts NaN.
 
-// A search is one of a row's two ranks. Its state is the bytes found so far, and its rank among the keys that have
-// them.
+// Each row has two searches, for the low and the high rank. A search's state is the key prefix found so far, and the
+// wanted rank among the keys with that prefix.
 constexpr std::string_view count_form = R"(
   LOCAL u32 bins[257];
   const i64 search = GROUP / blocks;

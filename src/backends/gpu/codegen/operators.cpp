@@ -10,8 +10,8 @@ namespace {
 
 using ir::Op;
 
-// In these forms $a, $b and $c are the operands, and $T their type. Integers are worked in $U, an unsigned type that C
-// does not promote.
+// In these forms $a, $b and $c are the operands, and $T their type. Integer arithmetic is done in $U, an unsigned type
+// that C does not promote, so that overflow wraps.
 std::string_view common_form(Op op) {
   switch (op) {
     case Op::eq: return "$a == $b";

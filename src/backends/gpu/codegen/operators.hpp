@@ -9,13 +9,13 @@
 
 namespace weft::gpu {
 
-/// Of a value, and of an element in memory. They differ for bool.
+/// The C type of a value, and of an element in memory. They differ for bool.
 std::string type_name(DType type);
 std::string stored_type_name(DType type);
 
-/// These three can stand as operands without brackets.
+/// The results of these three functions can be used as operands without brackets.
 std::string literal(DType type, ir::Bits value);
-/// From the i64 in which a variable is passed, and back.
+/// Converts from the i64 in which a variable is passed, and back.
 std::string from_word(DType type, const std::string& word);
 std::string to_word(DType type, const std::string& value);
 

@@ -21,14 +21,14 @@ constexpr std::size_t max_shared_values = 16;
 struct Facts {
   bool by_place = false;
   bool by_thread = false;
-  bool is_loaded = false;  // It is a load in a loop, or comes from one that is in as many.
-  bool is_kept = false;    // It is used outside the loop over places that computes it, so it is an array.
+  bool is_loaded = false;  // It is a load, or is computed from a load in the same loop nest.
+  bool is_kept = false;    // It is used outside the loop over places that computes it, so it needs an array.
   int segment = 0;
   std::string name;
 };
 
-// A block of nodes is cut into segments by its loops that vary by place. Each segment is what does not vary, and then
-// one loop over the places.
+// The loops that vary by place split a block of nodes into segments. Each segment prints the nodes that are the same
+// for all places, and then one loop over the places for the rest.
 class Printer {
  public:
   Printer(Text& text, const Printing& printing, std::span<const Expr> roots)
@@ -46,7 +46,7 @@ class Printer {
   }
 
  private:
-  // All that a loop carries varies with anything that the loop reads.
+  // A loop's carried values are taken to vary with everything that the loop reads.
   void find_variation(const std::vector<Expr>& nodes) {
     std::unordered_map<Expr, bool> carries_by_place;
     for (const Expr expr : std::views::reverse(nodes)) {
@@ -165,7 +165,7 @@ class Printer {
     return node.type == DType::boolean ? element + " != 0" : element;
   }
 
-  // `before` is the segment that ends in the loop.
+  // `before` is the segment that precedes the loop.
   void print_loop(Expr expr, std::span<const Expr> before) {
     const ir::Node& loop = graph_[expr];
     const bool by_place = facts_[expr].by_place;
@@ -203,7 +203,7 @@ class Printer {
     return name;
   }
 
-  // The last values in the loop's body that are the same for every thread, if they come from memory.
+  // Picks the values to put in local memory: derived from loads, equal in all threads, and used by per-thread work.
   std::vector<Expr> choose_shared(const ir::Node& loop) {
     const std::vector<Expr>& body = order_.body(loop);
     const std::int64_t count = graph_.as_integer(graph_[loop.counter()].operands[0]).value_or(min_shared_count);
@@ -267,10 +267,10 @@ class Printer {
   const ir::Graph& graph_;
   ir::Schedule order_;
   std::unordered_map<Expr, Facts> facts_;
-  std::unordered_map<Expr, std::vector<std::string>> slots_;  // By counter and by loop.
+  std::unordered_map<Expr, std::vector<std::string>> slots_;  // Carried variables, keyed by counter and by loop.
   int segments_ = 0;
   int names_ = 0;
-  int guards_ = 0;  // The guarded loops around the code being printed. Threads part ways in those.
+  int guards_ = 0;  // The guarded loops around the code being printed. Threads diverge in them, so no barriers.
 };
 
 }  // namespace

@@ -11,8 +11,8 @@
 
 namespace weft::gpu {
 
-/// The elements that one thread computes together, which share whatever does not tell them apart. Straight code for
-/// them is a loop over `u`, which a compiler unrolls into registers or turns into vectors.
+/// The elements ("places") that one thread computes together. Values that are the same for all of them are computed
+/// once; the rest go in a loop over `u`, which the compiler unrolls or vectorises.
 struct Places {
   ir::AxisSet varying = 0;  // The `index` nodes that depend on `u`. With none, there is one place and no loop.
   int room = 1;
@@ -20,8 +20,8 @@ struct Places {
   std::string prologue{};  // Declares those indices.
 };
 
-/// The local memory of a group whose threads all run the same code. Where an inner loop reads what is the same for all
-/// of them, each thread works out one iteration's share, and they all use it.
+/// The local memory of a group whose threads all run the same code. Where an inner loop loads values that are the same
+/// for every thread, each thread loads those of one iteration into local memory, and all threads read them from there.
 struct Sharing {
   int threads;
   std::int64_t bytes_left;

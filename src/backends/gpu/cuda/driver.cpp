@@ -36,7 +36,7 @@ std::shared_ptr<void> Context::enter() const {
 
 std::shared_ptr<void> Context::own(Handle handle, std::function<void(Handle)> destroy) const {
   return {handle, [this, destroy = std::move(destroy)](Handle owned) {
-            if (driver.push_context.status_of(handle_) != 0) return;  // The driver has shut down, and took it along.
+            if (driver.push_context.status_of(handle_) != 0) return;  // The driver has shut down and freed it.
             destroy(owned);
             driver.pop_context.status_of(&owned);
           }};

@@ -89,9 +89,9 @@ class Context {
   Context& operator=(const Context&) = delete;
   ~Context() { driver.release_context.status_of(device_); }
 
-  /// Makes the context this thread's until the result is destroyed.
+  /// Makes the context current on this thread until the result is destroyed.
   [[nodiscard]] std::shared_ptr<void> enter() const;
-  /// The handle, to be destroyed in this context.
+  /// Takes ownership of the handle. `destroy` is called with this context current.
   std::shared_ptr<void> own(Handle handle, std::function<void(Handle)> destroy) const;
 
   int attribute(int which) const;

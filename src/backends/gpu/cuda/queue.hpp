@@ -1,7 +1,7 @@
-// Two streams: uploads go beside the kernels that were started before them. A handle is a device address.
+// A queue of two CUDA streams, so that uploads overlap the kernels launched before them. A handle is a device address.
 //
-// A GPU can copy only from and to pinned memory at full speed, so the caller's goes through two pinned buffers in turn:
-// one is on the bus while the processor copies the other.
+// A GPU copies at full speed only from and to pinned memory, so transfers alternate between two pinned buffers: one is
+// on the bus while the CPU copies the other.
 #pragma once
 
 #include <array>

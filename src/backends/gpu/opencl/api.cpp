@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Whether the folder can be written, or made. Permissions do not tell of a quota, so it is tried.
+// Whether the folder can be written or created. Permissions do not reveal a full quota, so this tries a write.
 bool is_writable(fs::path folder) {
   std::error_code unknown;
   while (!fs::exists(folder, unknown) && folder.has_relative_path()) folder = folder.parent_path();

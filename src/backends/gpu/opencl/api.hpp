@@ -1,4 +1,4 @@
-// OpenCL 1.2, with its errors thrown and its objects owned.
+// A wrapper of OpenCL 1.2, with exceptions for its errors and RAII for its objects.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -17,7 +17,7 @@ void check(cl_int status, std::string_view doing);
 template <class Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
-/// Calls `create(arguments..., &status)`.
+/// Calls `creator(arguments..., &status)`.
 template <class Handle, class Create, class... Arguments>
 Owned<Handle> create(std::string_view doing, cl_int (*release)(Handle), Create creator, Arguments... arguments) {
   cl_int status = CL_SUCCESS;
@@ -35,7 +35,7 @@ T property(cl_device_id device, cl_device_info which) {
 }
 std::string text_property(cl_device_id device, cl_device_info which);
 
-/// Of all platforms, with the GPUs first. Throws RunError where there is none.
+/// The devices of all platforms, with the GPUs first. Throws RunError where there is none.
 std::vector<cl_device_id> all_devices();
 
 struct Context {

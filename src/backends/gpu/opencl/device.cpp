@@ -62,7 +62,7 @@ class Device final : public runtime::Device {
                        property<cl_uint>(context_.device, CL_DEVICE_MAX_COMPUTE_UNITS),
                        schedule_.is_serial() ? "CPU" : "GPU");
   }
-  // No array can be larger than this, which is commonly a quarter of all.
+  // Reports the largest single allocation, which is commonly a quarter of the device's memory.
   std::optional<std::size_t> memory() const override {
     return property<cl_ulong>(context_.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   }

@@ -30,7 +30,7 @@ std::string binary_of(cl_program program) {
   return binary;
 }
 
-// Null if the driver no longer takes it.
+// Returns null if the driver rejects the cached binary.
 Owned<cl_program> load(const Context& context, const std::string& binary, const std::string& options) {
   const std::size_t size = binary.size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());

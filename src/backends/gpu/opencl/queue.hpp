@@ -8,7 +8,7 @@
 
 namespace weft::opencl {
 
-/// The program of each kernel that runs as written.
+/// The OpenCL program of each Native kernel: users' source that was not lifted.
 using Natives = std::map<const compiler::Kernel*, Owned<cl_program>>;
 
 class Queue final : public gpu::Queue {

@@ -14,7 +14,7 @@ namespace weft::opencl_c {
 
 std::string take(CXString text);
 std::vector<CXCursor> children_of(CXCursor cursor);
-/// Those that are expressions.
+/// The children that are expressions.
 std::vector<CXCursor> operands_of(CXCursor cursor);
 /// In bytes, from the start of the source.
 unsigned begin_of(CXCursor cursor);
@@ -26,7 +26,7 @@ std::string describe(CXSourceLocation location, bool with_column);
 /// Nothing for a type that is not lifted: a union, an image, a half, or anything in local memory.
 std::optional<Type> type_from(CXType type);
 
-/// As that type, if Clang can work it out.
+/// The expression's value in that type, if Clang can evaluate it.
 std::optional<ir::Bits> constant_of(CXCursor expression, DType type);
 
 class Translation {
@@ -35,7 +35,7 @@ class Translation {
 
   /// Empty if there are none.
   std::string errors() const;
-  /// Of the source itself.
+  /// The top-level declarations, except those from system headers.
   std::vector<CXCursor> declarations() const;
 
  private:

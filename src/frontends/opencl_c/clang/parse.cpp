@@ -84,7 +84,7 @@ class Reader {
     return syntax;
   }
 
-  // libclang gives an array parameter its written type, wherever it is named.
+  // libclang reports an array parameter with its declared type, even in expressions, so it is made a pointer here.
   static std::optional<Type> type_of(CXCursor cursor) {
     const CXType type = clang_getCanonicalType(clang_getCursorType(cursor));
     const bool is_array = type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray;
@@ -125,13 +125,13 @@ class Reader {
         if (text_of(cursor).starts_with("__attribute__") && children.size() == 1) return read(children[0]);
         [[fallthrough]];
       default:
-        with(Kind::block, children);  // For the dimensions that it names.
+        with(Kind::block, children);  // Read only to record the work-item dimensions that it uses.
         return unsupported(
             cursor, fmt::format("a statement of this kind ({})", take(clang_getCursorKindSpelling(cursor.kind))));
     }
   }
 
-  // A part that is left out has no cursor, so the semicolons tell which are there.
+  // An omitted clause has no cursor, so the semicolons in the text tell which clauses are present.
   Syntax for_loop(CXCursor cursor, std::span<const CXCursor> children) {
     Syntax loop{.kind = Kind::loop,
                 .children = {{}, {Kind::literal, number_type(DType::int32), "", 1}, {}, read(children.back())}};
@@ -205,7 +205,7 @@ class Reader {
     }
   }
 
-  // Only its text tells an implicit conversion from a swizzle or an `as_` function.
+  // Implicit conversions, swizzles and `as_` functions have one cursor kind, so only their text tells them apart.
   Syntax unexposed(CXCursor cursor, CXCursor operand, const Type& type) {
     if (begin_of(cursor) != begin_of(operand)) {
       return text_of(cursor).starts_with("__builtin_astype") ? with(Kind::reinterpretation, {&operand, 1})
@@ -222,7 +222,7 @@ class Reader {
     return swizzle;
   }
 
-  // A bool becomes all ones in a vector, by a step that looks like any other.
+  // A true bool becomes all ones in a vector, but libclang shows an ordinary conversion, so that case is not lifted.
   Syntax conversion(CXCursor operand, const Type& type) {
     Syntax syntax = with(Kind::conversion, {&operand, 1});
     for (const Syntax* from = &syntax; type.is_vector() && from->kind == Kind::conversion;) {
@@ -252,7 +252,8 @@ class Reader {
 
   Syntax call(CXCursor cursor, std::span<const CXCursor> operands) {
     const std::string name = take(clang_getCursorSpelling(cursor));
-    if (name.starts_with("__builtin_")) return literal(cursor, type_of(cursor).value_or(Type{}));  // As INFINITY is.
+    // INFINITY is such a call.
+    if (name.starts_with("__builtin_")) return literal(cursor, type_of(cursor).value_or(Type{}));
     if (name.starts_with("get_") && operands.size() == 2 && !unit_.functions.contains(name)) {
       const ir::Bits dimension = constant_of(operands[1], DType::uint32).value_or(0);
       if (dimension < 3) unit_.dimensions = std::max(unit_.dimensions, static_cast<int>(dimension) + 1);

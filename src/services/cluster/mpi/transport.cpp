@@ -1,4 +1,4 @@
-// One thread makes all the calls, and none that waits: MPI waits by spinning, which would take a core from the work.
+// One thread makes all MPI calls, and polls: a blocking call would spin, and take a core from the computation.
 #include "services/cluster/transport.hpp"
 
 #include <mpi.h>
@@ -20,8 +20,8 @@ using Clock = std::chrono::steady_clock;
 constexpr int envelope_tag = 0;
 constexpr int piece_tag = 1;
 constexpr std::size_t piece_bytes = 1 << 20;
-// The longer nothing has happened, the longer the thread sleeps: a message is late by a part of the silence before it.
-// Each waking takes the core from the work for some 20 µs, so that part is not smaller.
+// The polling thread sleeps for a quarter of the time since the last activity, which bounds a message's relative delay.
+// Polling more often would cost too much: each wake-up takes the core from the computation for about 20 µs.
 constexpr int silence_per_sleep = 4;
 constexpr std::chrono::microseconds least_sleep{10};
 constexpr std::chrono::microseconds most_sleep{2000};
@@ -37,7 +37,7 @@ struct Transfer {
 
   bool is_done() const { return finished == requests.size(); }
 
-  // Gives whether any more of it has gone through.
+  // Returns whether any more requests have completed.
   bool advance() {
     const std::size_t before = finished;
     for (int is_through = 1; !is_done() && is_through != 0; finished += is_through != 0 ? 1 : 0)
@@ -86,7 +86,7 @@ class Mpi final : public Transport {
   }
 
  private:
-  // It goes on receiving until every rank has sent all that it has to.
+  // The polling loop. At shutdown it keeps receiving until a barrier shows that every rank has finished sending.
   void serve(const std::stop_token& stop) try {
     MPI_Request barrier = MPI_REQUEST_NULL;
     Clock::time_point last_news = Clock::now();
@@ -127,7 +127,7 @@ class Mpi final : public Transport {
     return has_news;
   }
 
-  // The first probe may only move a message to where the second finds it.
+  // Probes twice, since the first MPI_Iprobe may only drive progress, and not report the message that it brought in.
   bool take_envelope() {
     int has_come = 0;
     MPI_Status status;

@@ -11,7 +11,7 @@ void submit(const Visit& visit) {
     visit.call.reply(201, visit.services.queue.submit(request, program));
 }
 
-// A comment is sent where nothing has changed, which shows each end that the other is there.
+// Streams the job's state as server-sent events. If nothing has changed, an empty comment serves as a keep-alive.
 void watch(const Visit& visit) {
   Queue& queue = visit.services.queue;
   Json last;

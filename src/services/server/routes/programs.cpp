@@ -1,4 +1,4 @@
-// Storing programs, and asking what they are and what they give.
+// Storing, listing, checking, explaining and previewing programs.
 #include <fmt/format.h>
 
 #include "programs/catalog.hpp"

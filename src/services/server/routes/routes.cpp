@@ -64,7 +64,7 @@ std::optional<std::vector<std::string>> match(const std::string& pattern, const 
   return open;
 }
 
-// The path is only compared with those of the files, and never opened.
+// The request's path is only compared with the editor's files and never opened, which rules out path traversal.
 bool serve_editor(Call& call, const std::string& path) {
   const std::map<std::string, std::string> types{{".html", "text/html; charset=utf-8"},
                                                  {".js", "text/javascript"},

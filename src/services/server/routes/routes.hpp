@@ -24,19 +24,19 @@ struct Services {
   RawRuns runs{settings, pool, stop.get_token()};
 };
 
-/// A request on its way to a route, with the parts of its path that the pattern leaves open.
+/// A route handler's argument. `parts` holds the path segments that matched the pattern's placeholders.
 struct Visit {
   Services& services;
   Call& call;
   std::vector<std::string> parts;
 
-  /// Has a worker do it, for as long as the client waits.
+  /// Runs the order on a worker, and cancels it if the client hangs up.
   Bundle ask(Pool::Lane lane, Bundle order) const;
 };
 
 struct Route {
   std::string method;
-  std::string pattern;  // A part in braces stands for any.
+  std::string pattern;  // A segment in braces matches any segment.
   void (*handle)(const Visit& visit);
 };
 
@@ -45,12 +45,12 @@ std::vector<Route> file_routes();
 std::vector<Route> job_routes();
 std::vector<Route> run_routes();
 
-/// Checks who asks, and calls the route. It tells which before it can throw that route's errors.
+/// Authorises the request and calls its handler. Sets `route` first, so that the caller can attribute errors to it.
 void answer(Services& services, Call& call, std::string& route);
 
-/// What a worker finds of a program, with any settings.
+/// Has a worker check the program. Returns "valid", "diagnostics" and, if it is valid, its description.
 Json check(const Visit& visit, const ProgramText& program, const std::vector<std::string>& settings = {});
-/// Replies with the status 400 and the diagnostics, and gives false, unless it is valid.
+/// Returns whether the program is valid. If it is not, also replies 400 with the diagnostics.
 bool accept(const Visit& visit, const ProgramText& program);
 
 }  // namespace weft::server

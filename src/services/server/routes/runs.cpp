@@ -75,7 +75,7 @@ void stream_over_http(const Visit& visit) {
     call.stream(packed, "");
   } catch (const std::exception&) {
     is_broken = true;
-    // A client that is still sending gets a moment to finish, so that it can then read the error.
+    // Let a client that is still sending finish, so that it can then read the error.
     if (feeding.valid() && feeding.wait_for(std::chrono::seconds(2)) == std::future_status::timeout)
       call.stop_reading();
     throw;

@@ -9,7 +9,7 @@ namespace {
 
 using client::Json;
 
-constexpr std::size_t max_searched = 2000;  // std::regex recurses on the length.
+constexpr std::size_t max_searched = 2000;  // std::regex can overflow the stack on a long line.
 
 Json describe_ports(const std::vector<catalog::Port>& ports) {
   Json list = Json::array();
@@ -49,7 +49,7 @@ Json describe(const catalog::Entry& entry) {
           {"parameters", parameters}};
 }
 
-// The forms are those that docs/graphs.md promises. The node is named only on the first line.
+// Parses the error formats that docs/graphs.md specifies. Only a message's first line names the node.
 Json diagnostics_in(const std::string& message) {
   const std::regex node(R"(^the graph: (?:/[^:]*: )?node (-?\d{1,18}) )");
   const std::regex pointer(R"(^the graph: (/[^:]*): )");

@@ -8,7 +8,7 @@ namespace weft::server {
 
 client::Json describe(const catalog::Entry& entry);
 
-/// One for each fault that a graph's error tells of, with its place.
+/// Splits a graph's error message into one diagnostic per fault, each with its location.
 client::Json diagnostics_in(const std::string& message);
 
 }  // namespace weft::server

@@ -11,7 +11,8 @@
 namespace weft::server {
 namespace {
 
-// The planner knows nothing of nodes, so it is tried: a node is fused with one that feeds it if it adds no kernel.
+// The planner knows nothing of nodes, so the graph up to each node is planned separately. A node counts as fused with a
+// predecessor if its plan has no more kernels than the predecessor's.
 Json fused_nodes(ProgramCache& cache, const Json& order, std::size_t kernels) {
   const std::string text = order.at("program");
   const graph::Graph graph = graph::parse_graph(text, "the graph");
@@ -97,7 +98,7 @@ Part part_up_to(ProgramCache& cache, const Json& graph, std::int64_t node, const
   for (const Json& each : graph.at("nodes")) {
     if (!kept.contains(each.is_array() ? each.at(0) : each.at("id"))) continue;
     const Json& content = each.is_array() ? each.at(1) : each;
-    // Only what bears on the result is kept, so that moving a node does not make it another graph.
+    // Keep only the keys that affect the result, so that moving a node in the editor does not change the cache key.
     Json bare = Json::object();
     for (const char* key : {"kernel", "use", "set", "program"}) {
       if (content.contains(key)) bare[key] = content[key];

@@ -19,7 +19,7 @@ constexpr std::int64_t table_rows = 200;
 constexpr std::int64_t table_columns = 32;
 constexpr std::int64_t widest_point = 16;
 
-// Of complex numbers, the magnitudes.
+// Converts the elements to doubles. Complex numbers become their magnitudes.
 Numbers numbers_of(const Buffer& array) {
   return with_type(part_of(array.dtype()), [&]<class T>(T) {
     const auto* const parts = reinterpret_cast<const T*>(array.data());
@@ -62,7 +62,7 @@ Json as_line(const Numbers& y, const std::optional<Buffer>& axis, const Json& or
   return line;
 }
 
-// Of a volume, the middle slice. A heat map's pixel is the value in its square that lies furthest from the mean.
+// A volume is shown by its middle slice. A heat map is downsampled to each block's value furthest from the mean.
 Json as_image(const Numbers& all, Extents extents, DType type, std::int64_t size) {
   const std::int64_t channels = extents.size() == 3 && (extents[2] == 3 || extents[2] == 4) ? extents[2] : 1;
   if (channels > 1) extents.pop_back();

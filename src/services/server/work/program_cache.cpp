@@ -13,7 +13,7 @@
 
 namespace weft::server {
 
-// Of the settings only the names bear on an entry.
+// An entry depends on the settings' names but not on their values, so only the names are in the key.
 catalog::Entry ProgramCache::entry(const std::string& program, const std::vector<std::string>& settings) {
   if (program.find('{') == std::string::npos) return programs::find_entry(program);
   std::vector<std::string> names;

@@ -10,7 +10,7 @@
 
 namespace weft::server {
 
-/// The few values that were last asked for.
+/// Keeps the `size` most recently used values.
 template <class T>
 class LruCache {
  public:
@@ -32,18 +32,18 @@ class LruCache {
 
 class ProgramCache {
  public:
-  /// Of a standard program's name or a graph's text.
+  /// `program` is a standard program's name or a graph's text.
   catalog::Entry entry(const std::string& program, const std::vector<std::string>& settings);
-  /// Those that an order names.
+  /// The devices that the order names, each opened only once.
   std::vector<Device> devices(const Json& order);
-  /// For the order's one device. It must be run with the instance's parameters, as its defaults may be another's.
+  /// Compiles for the order's one device. Run it with the instance's parameters: a cached one may have other defaults.
   Executable executable(const catalog::Instance& instance, const Json& order);
-  /// An uploaded file, as the port would read it. Of spectra, the first profile one.
+  /// Reads an uploaded file for the port. From a file of spectra, it takes the first profile spectrum.
   driver::Input input(const catalog::Port& port, const std::string& path);
 
-  /// To be called before the program runs.
+  /// Updates `has_run_as_written`. Call it before the program runs.
   void note(const Program& program);
-  /// Whether any body has run here unchecked.
+  /// Whether this process has run OpenCL C that could not be lifted, and so had no range checks.
   bool has_run_as_written = false;
 
  private:
@@ -53,7 +53,7 @@ class ProgramCache {
   std::map<std::string, Device> devices_;
 };
 
-/// The arrays of an order, by the place of the input port that each names. Throws InputError for another name.
+/// The order's arrays, keyed by the index of the input port that each names. Throws InputError for an unknown name.
 std::map<std::size_t, Buffer> arrays_by_port(const catalog::Entry& entry, const Bundle& order);
 std::size_t find_port(std::span<const catalog::Port> ports, const std::string& name, std::string_view kind);
 

@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds stream_watch_interval{50};
 constexpr std::chrono::seconds time_to_stop{3};
 constexpr std::size_t stream_block_size = 1 << 20;
-// The run waits a moment for a client that is this far behind, before it goes on to the disk.
+// When a client falls this far behind, the run pauses briefly for it, and then spools on, to the disk if need be.
 constexpr std::uint64_t max_backlog = 4 << 20;
 constexpr std::size_t outlet_memory = 16 << 20;
 constexpr std::int64_t unknown_length = std::int64_t{1} << 40;
@@ -37,7 +37,7 @@ class Session {
   std::stop_token stop() const { return stop_.get_token(); }
   void touch() { touched_ = Clock::now(); }
 
-  // The first error stops the others, and is the run's.
+  // The first error stops the other threads, and becomes the run's error.
   template <class Action>
   void guard(const Action& action) {
     try {
@@ -50,7 +50,7 @@ class Session {
     if (error_) std::rethrow_exception(error_);
   }
 
-  // A port may wait for as long as anything moves on another.
+  // Waits for the socket. The idle timeout restarts on activity at any socket of the run.
   void await(const Descriptor& socket, short events) const {
     const Clock::time_point start = Clock::now();
     for (pollfd watched{socket.get(), events}; poll(&watched, 1, stream_watch_interval.count()) <= 0;) {
@@ -60,7 +60,7 @@ class Session {
     }
   }
 
-  // Replaces a listening socket by its one connection, and gives whether it has. Those from other addresses are reset.
+  // Replaces a listening socket by the peer's connection, and resets others. Without `waits`, false means none yet.
   bool connect(Descriptor& socket, bool waits) {
     while (!peer_.empty()) {
       if (pollfd watched{socket.get(), POLLIN}; !waits && poll(&watched, 1, 0) <= 0) return false;
@@ -137,7 +137,7 @@ class Outlet {
     changed_.notify_all();
   }
 
-  // The connection is waited for only when there is something for it, so that it cannot expire while the run computes.
+  // Waits for the client to connect only once there is output, so that the idle timeout does not count compute time.
   void drain() {
     bool has_more = await_more();
     is_connected_ = is_connected_ || session_.connect(socket_, true);
@@ -158,7 +158,7 @@ class Outlet {
   }
 
  private:
-  // As much as a client that has had all the rest takes without a long wait. An error is left for `drain` to meet.
+  // If nothing is queued, bypasses the spool while the client keeps up. Returns the bytes sent; `drain` reports errors.
   std::size_t send_at_once(const Buffer& rows) {
     if (const std::lock_guard lock(mutex_); !is_connected_ || spool_.size() > sent_) return 0;
     std::size_t at = 0;
@@ -194,7 +194,7 @@ class Outlet {
   bool has_ended_ = false;
 };
 
-// A kernel cannot be stopped, so a run that has failed and does not end takes its process with it.
+// A running kernel cannot be interrupted, so this watchdog exits the process if a failed run does not stop in time.
 std::jthread end_if_stuck(const std::stop_token& failed) {
   return std::jthread([failed](const std::stop_token& ended) {
     std::mutex mutex;

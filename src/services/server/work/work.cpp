@@ -16,7 +16,7 @@
 namespace weft::server {
 namespace {
 
-constexpr double least_progress = 0.01;  // That is worth telling.
+constexpr double least_progress = 0.01;  // The smallest step of progress that is reported.
 
 Json list_devices() {
   Json devices = Json::array();
@@ -59,7 +59,7 @@ Bundle call(ProgramCache& cache, const Bundle& order) {
   return reply;
 }
 
-// It is the command's own run, in the job's folder, with its warnings going to the log there.
+// Does what `weft run` does, in the job's folder, with standard error redirected to the log there.
 void do_job(ProgramCache& cache, Channel& channel, const Json& order) {
   const std::filesystem::path folder = order.at("folder").get<std::string>();
   const Descriptor log(open((folder / "log").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE));
@@ -98,7 +98,7 @@ void work(int socket) {
   prctl(PR_SET_NAME, "weft-worker");
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  // The server's folder is left, so relative paths must be settled first.
+  // The worker changes its directory, so a relative cache path must be made absolute first.
   if (const char* cache = std::getenv("WEFT_CACHE"); cache != nullptr && *cache != '\0')
     setenv("WEFT_CACHE", std::filesystem::absolute(cache).c_str(), 1);
   Channel channel{Descriptor(socket)};
