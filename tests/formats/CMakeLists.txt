@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 
 # The formats need only the base layer, so these tests build without the library and its devices.
 add_executable(test_formats
-  dx_test.cpp formats_test.cpp jpeg_test.cpp npy_test.cpp npz_test.cpp plot_test.cpp png_test.cpp
+  base64_test.cpp dx_test.cpp formats_test.cpp jpeg_test.cpp npy_test.cpp npz_test.cpp plot_test.cpp png_test.cpp
   pqr_test.cpp raw_test.cpp table_test.cpp)
 set_target_properties(test_formats PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_include_directories(test_formats PRIVATE ${PROJECT_SOURCE_DIR}/tests)

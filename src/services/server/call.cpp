@@ -9,7 +9,6 @@
 #include <Poco/Net/PartHandler.h>
 #include <Poco/Net/StreamSocket.h>
 #include <Poco/URI.h>
-#include <openssl/evp.h>
 #include <poll.h>
 
 #include <charconv>
@@ -215,29 +214,6 @@ void Call::fail_with(int status, const Json& error) {
   if (connect(descriptor(), &nowhere, sizeof nowhere) != 0) shutdown(descriptor(), SHUT_RDWR);
   response_.setKeepAlive(false);
   response_.setStatus(static_cast<HTTPResponse::HTTPStatus>(status));
-}
-
-// A '+' that a client has not escaped in a form arrives as a space.
-std::string from_base64(std::string text) {
-  std::erase_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
-  std::ranges::replace(text, ' ', '+');
-  const std::size_t digits = text.find_last_not_of('=') + 1;
-  text.resize(digits);
-  if (digits % 4 == 1 || text.find('=') != std::string::npos) refuse("a constant buffer is not base64");
-  text.resize((digits + 3) / 4 * 4, 'A');
-  std::string bytes(text.size(), '\0');
-  if (EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size())) < 0)
-    refuse("a constant buffer is not base64");
-  bytes.resize(digits * 3 / 4);
-  return bytes;
-}
-
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size())));
-  return text;
 }
 
 }  // namespace weft::server

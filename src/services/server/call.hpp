@@ -79,7 +79,4 @@ class Call {
   std::ostream* out_ = nullptr;
 };
 
-std::string from_base64(std::string text);
-std::string to_base64(std::string_view bytes);
-
 }  // namespace weft::server

@@ -1,7 +1,6 @@
 #include "spectra/mzml/array.hpp"
 
 #include <libdeflate.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <memory>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
+#include "formats/base64.hpp"
 #include "formats/limits.hpp"
 
 namespace weft::spectra {
@@ -16,37 +16,8 @@ namespace {
 
 using Bytes = std::vector<unsigned char>;
 
-constexpr std::string_view white_space = " \t\r\n";
-
 static_assert(formats::max_xml_held_bytes < (1U << 31) && formats::max_spectrum_points * 16 < (1U << 31),
-              "OpenSSL counts in an int");
-
-std::optional<Bytes> decode_unbroken_base64(std::string_view text) {
-  // OpenSSL reads '=' as zero bits wherever it stands, and counts the padding as data.
-  const std::size_t padding = text.size() - std::min(text.find('='), text.size());
-  if (text.size() % 4 != 0 || padding > 2 || (padding == 2 && text.back() != '=')) return std::nullopt;
-  Bytes bytes(text.size() / 4 * 3);
-  const auto* const letters = reinterpret_cast<const unsigned char*>(text.data());
-  if (EVP_DecodeBlock(bytes.data(), letters, static_cast<int>(text.size())) != std::ssize(bytes)) return std::nullopt;
-  bytes.resize(bytes.size() - padding);
-  return bytes;
-}
-
-std::optional<Bytes> decode_base64(std::string_view text) {
-  if (text.empty()) return Bytes();
-  if (auto bytes = decode_unbroken_base64(text)) return bytes;
-  // Few writers break the text into lines, so only they pay for a copy.
-  std::string unbroken(text);
-  std::erase_if(unbroken, [](char letter) { return white_space.find(letter) != std::string_view::npos; });
-  return decode_unbroken_base64(unbroken);
-}
-
-std::string encode_base64(std::span<const unsigned char> bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');  // OpenSSL adds a terminator.
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), bytes.data(), static_cast<int>(bytes.size()));
-  text.pop_back();
-  return text;
-}
+              "base64 text must be under 2 GiB");
 
 [[noreturn]] void refuse_length(std::string_view subject, DType type, std::int64_t length, std::string_view held) {
   refuse("{} should hold {} {} values ({} bytes), but holds {}", subject, length, name_of(type),
@@ -111,7 +82,7 @@ Buffer to_float64(const Buffer& integers) {
 }  // namespace
 
 Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t length, std::string_view subject) {
-  std::optional<Bytes> bytes = decode_base64(text);
+  std::optional<Bytes> bytes = formats::decode_base64(text);
   if (!bytes) refuse("{} is not valid base64", subject);
   // Writers leave an empty array's text empty, even where they mark it as compressed.
   if (encoding.numpress && !bytes->empty()) {
@@ -127,7 +98,7 @@ Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t 
 
 std::string encode_array(const Buffer& values, bool zlib) {
   const std::span bytes(reinterpret_cast<const unsigned char*>(values.data()), values.byte_size());
-  if (!zlib) return encode_base64(bytes);
+  if (!zlib) return formats::encode_base64(bytes);
   constexpr int fastest_level = 1;
   const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
       libdeflate_alloc_compressor(fastest_level), libdeflate_free_compressor);
@@ -135,7 +106,7 @@ std::string encode_array(const Buffer& values, bool zlib) {
   Bytes packed(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
   const std::size_t size =
       libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size());
-  return encode_base64(std::span(packed).first(size));
+  return formats::encode_base64(std::span(packed).first(size));
 }
 
 }  // namespace weft::spectra

@@ -1,8 +1,11 @@
 // Runs that are not queued: a call with arrays, a stream over HTTP, and Skema's runs on raw ports.
 #include <sys/socket.h>
 
+#include <algorithm>
+
 #include "base/dtype.hpp"
 #include "base/text.hpp"
+#include "formats/base64.hpp"
 #include "services/server/errors.hpp"
 #include "services/server/routes/routes.hpp"
 
@@ -88,6 +91,17 @@ Json as_point(const std::string& port) {
   return {std::stoll(port.substr(0, dot)), port.substr(dot + 1)};
 }
 
+// A client may pad the text or not, and a '+' that it has not escaped in a form arrives as a space.
+std::vector<unsigned char> decode_constant(std::string text) {
+  std::erase_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
+  std::ranges::replace(text, ' ', '+');
+  text.resize(text.find_last_not_of('=') + 1);
+  text.resize((text.size() + 3) / 4 * 4, '=');
+  auto bytes = formats::decode_base64(text);
+  if (!bytes) refuse("a constant buffer is not base64");
+  return std::move(*bytes);
+}
+
 void add_constants(const Json& request, const Json& inputs, Bundle& order) {
   for (const Json& constant : request.value("cbuffs", Json::array())) {
     const Json& point = constant.at(0);
@@ -95,13 +109,13 @@ void add_constants(const Json& request, const Json& inputs, Bundle& order) {
     const auto port =
         std::ranges::find(inputs, name, [](const Json& each) { return each.at("name").get<std::string>(); });
     if (port == inputs.end()) refuse("the program has no constant buffer {}", name);
-    const std::string bytes = from_base64(constant.at(1));
+    const std::vector<unsigned char> bytes = decode_constant(constant.at(1));
     const DType type = parse_dtype(port->at("type").get<std::string>()).value();
     const std::size_t element = size_of(type) * std::max(port->at("width").get<int>(), 1);
     if (bytes.size() % element != 0)
       refuse("the constant buffer {} has {} bytes, but its elements have {}", name, bytes.size(), element);
     const Buffer elements(type, {static_cast<std::int64_t>(bytes.size() / size_of(type))});
-    bytes.copy(reinterpret_cast<char*>(elements.mutable_data()), bytes.size());
+    std::ranges::copy(std::as_bytes(std::span(bytes)), elements.mutable_data());
     order.add(name, elements);
   }
 }

@@ -6,7 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/timed.hpp"
-#include "services/server/call.hpp"
+#include "formats/base64.hpp"
 #include "services/server/work/orders.hpp"
 
 namespace weft::server {
@@ -88,14 +88,18 @@ Json as_image(const Numbers& all, Extents extents, DType type, std::int64_t size
         picked[(k / channels / columns / step * width + k / channels % columns / step) * channels + k % channels];
     if (channels > 1 || std::abs(values[k] - mean) > std::abs(pixel - mean)) pixel = values[k];
   }
-  std::string pixels;
+  std::vector<unsigned char> pixels;
   for (const double value : picked) {
     const double level = std::round(255 * (value - least) / (most - least));
-    pixels += static_cast<char>(level > 0 ? static_cast<int>(std::min(level, 255.0)) : 0);
+    pixels.push_back(static_cast<unsigned char>(level > 0 ? std::min(level, 255.0) : 0));
   }
-  return {
-      {"view", "image"}, {"width", width}, {"height", height}, {"channels", channels}, {"pixels", to_base64(pixels)},
-      {"least", least},  {"most", most}};
+  return {{"view", "image"},
+          {"width", width},
+          {"height", height},
+          {"channels", channels},
+          {"pixels", formats::encode_base64(pixels)},
+          {"least", least},
+          {"most", most}};
 }
 
 Json as_table(const Numbers& values, const Extents& extents) {
