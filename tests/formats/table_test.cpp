@@ -143,6 +143,11 @@ TEST_F(Table, WarnsOfWhatItSkipsThatCouldBeData) {
                  "left out as text: column 1 ('id'), column 3 ('note')");
 }
 
+TEST_F(Table, AWordMayStartWithALetterOfAnyScript) {
+  expect_warning("x,unit\n1,µg\n2,克\n3,кг\n", {1, 2, 3}, "left out as text: column 2 ('unit')");
+  EXPECT_REFUSED(table("x,gain\n1,×2\n2,×4\n"), "'×2' is not a number");
+}
+
 TEST_F(Table, ChoosesColumnsByNameOrNumber) {
   const std::string text = "day,mz,I,i\n2024-01-05,100.5,7,8\n2024-01-06,101,9,10\n";
   EXPECT_THAT(values(text, {"i", "MZ", "3"}), ElementsAre(8, 100.5, 7, 10, 101, 9));

@@ -1,6 +1,7 @@
 #include "formats/table/cell.hpp"
 
 #include <fast_float/fast_float.h>
+#include <unicode/uchar.h>
 
 #include <algorithm>
 #include <array>
@@ -35,10 +36,11 @@ std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
-// Gives whether the sign is a minus.
+// Removes a leading sign, if there is one, and gives whether it was a minus.
 bool take_sign(std::string_view& text) { return !take(text, "+") && (take(text, "-") || take(text, minus_sign)); }
 
-// Appends the groups of three digits that follow the first group. All have one separator.
+// With "1" in `digits` and ",234,567" in `text`, moves the groups of three to `digits`. They must all follow the same
+// separator, which cannot be the decimal mark.
 void take_thousands(std::string_view& text, char mark, std::string& digits) {
   if (digits.empty() || digits.size() > 3 || digits.front() == '0') return;
   const auto* separator = std::ranges::find_if(group_separators, [&](auto each) { return text.starts_with(each); });
@@ -65,7 +67,7 @@ std::optional<double> parse_finite(std::string_view text, char mark) {
   return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
-// The spellings of C, Python, R, Java, .NET and Microsoft's older C library ("1.#INF00").
+// Infinity and NaN, in the spellings of C, Python, R, Java, .NET and Microsoft's older C library ("1.#INF00").
 std::optional<double> parse_special(std::string_view text) {
   std::string word = lower_case(text);
   if (word.starts_with("1.#") || word.starts_with("1,#"))
@@ -110,12 +112,7 @@ bool starts_with_spreadsheet_error(std::string_view text) {
   return std::ranges::any_of(spreadsheet_errors, [&](std::string_view error) { return text.starts_with(error); });
 }
 
-bool is_label(std::string_view cell) {
-  // Beyond ASCII: from the accented letters on, without the symbols and the full-width forms.
-  const std::uint32_t code = cell.empty() ? 0 : take_code_point(cell);
-  return (code >= 'A' && code <= 'Z') || (code >= 'a' && code <= 'z') || (code >= 0xc0 && code < 0x2000) ||
-         (code >= 0x3040 && code < 0xff00);
-}
+bool is_label(std::string_view cell) { return !cell.empty() && u_isalpha(static_cast<UChar32>(take_code_point(cell))); }
 
 CellKind kind_of(std::string_view cell) {
   if (cell.empty()) return CellKind::empty;

@@ -33,6 +33,7 @@ std::size_t closing_quote(std::string_view text, std::size_t open) {
   return " \t,;|\r\n"sv.find(text[at + 1]) != none ? at : none;
 }
 
+// Drops a comment that follows a number, as in "1 2 # note".
 std::string_view without_comment(std::string_view row) {
   const std::size_t hash = row.find('#');
   if (hash == none || hash == 0 || blanks.find(row[hash - 1]) == none || !is_comment(row.substr(hash))) return row;
@@ -76,6 +77,7 @@ std::optional<Row> Rows::next() {
   return std::nullopt;
 }
 
+// Adds the following lines to the row for as long as a quoted cell is open.
 std::string_view Rows::extend_over_quotes(std::string_view line) {
   const std::string_view text(line.begin(), rest_.end());
   for (std::size_t at = line.find('"'); at != none; at = line.find('"', at + 1)) {

@@ -29,7 +29,7 @@ std::string name_in(std::string_view cell) {
   return name;
 }
 
-// A ruler, or units in brackets, under the names.
+// Whether the row is a ruler such as "-----", or units in brackets, as may follow the names.
 bool is_under_header(const Profile& row) {
   return std::ranges::all_of(row.cells, [](std::string_view cell) {
     return cell.find_first_not_of("-=_+:") == none || cell.starts_with('[') || cell.starts_with('(');
@@ -51,7 +51,8 @@ class Outliner {
   Outline finish() && {
     find_names();
     for (std::size_t k = 0; k < start_; ++k) outline_.data.next();
-    find_used_columns(1);  // For now, since what is a footer depends on them.
+    // The footer and the used columns depend on each other, so the columns are first estimated without it.
+    find_used_columns(1);
     count_rows();
     find_used_columns(static_cast<std::size_t>(outline_.rows));
     // The array is allocated before the rows are read, so rows that cannot fill it are refused here.
@@ -75,16 +76,17 @@ class Outliner {
     start_ = first_row_of_data(surest_row_of_data());
   }
 
-  // The first row that is all numbers. In a table with text columns, the first of the commonest make.
+  // The first row that is all numbers. A table with a column of text has none, and gives the first row of the commonest
+  // shape, which is the count of cells and of text cells.
   std::size_t surest_row_of_data() const {
-    const auto make = [](const Profile& row) { return std::pair(row.cells.size(), row.texts); };
+    const auto shape = [](const Profile& row) { return std::pair(row.cells.size(), row.texts); };
     const auto clean = std::ranges::find_if(profiles_, &Profile::all_numbers);
     if (clean != profiles_.end()) return static_cast<std::size_t>(clean - profiles_.begin());
     std::size_t best = 0;
     std::ptrdiff_t most = 0;
     for (std::size_t k = 0; k < profiles_.size(); ++k) {
       if (profiles_[k].numbers == 0) continue;
-      const std::ptrdiff_t count = std::ranges::count(profiles_, make(profiles_[k]), make);
+      const std::ptrdiff_t count = std::ranges::count(profiles_, shape(profiles_[k]), shape);
       if (count > most) std::tie(best, most) = std::pair(k, count);
     }
     if (most > 0) return best;
@@ -104,7 +106,8 @@ class Outliner {
     return cells == 1 && k > 0 && starts_like_a_number(row.first);
   }
 
-  // Rows of a word and numbers are data where a header stands above them.
+  // Searches upwards from the row `sure` for earlier data. Flawed rows count as data. A row such as "oops,2" could be a
+  // title, so it counts only if a header stands above it.
   std::size_t first_row_of_data(std::size_t sure) const {
     const std::size_t cells = profiles_[sure].cells.size();
     std::size_t start = sure;
@@ -120,8 +123,8 @@ class Outliner {
     return start;
   }
 
-  // Rows such as "12,5" are two whole numbers, or one with a decimal comma. One sign of the latter raises the doubt,
-  // and a second settles it.
+  // Rows such as "12,5" are two whole numbers, or one with a decimal comma. With no sign of the latter they are two,
+  // with two signs they are one, and with exactly one sign the file is refused as ambiguous.
   bool commas_are_decimal() const {
     const auto could_be_one_number = [](const Row& row) {
       return row.text.find_first_of(".\" ") == none && parse_cell(row.text, ',');
@@ -158,7 +161,7 @@ class Outliner {
     return true;
   }
 
-  // Names that have spaces, over columns that are parted by blanks: "m/z   Peak area".
+  // Splits at tabs and at two or more spaces, so that names may contain single spaces: "m/z   Peak area".
   static Cells split_at_wide_gaps(std::string_view text) {
     Cells cells;
     for (std::size_t begin = text.find_first_not_of(" \t"); begin != none && cells.size() <= max_table_columns;) {
@@ -172,7 +175,7 @@ class Outliner {
 
   static bool starts_with_quote(const Row& row) { return trimmed(row.text).starts_with('"'); }
 
-  // Whether the first cells of the first rows are in quotes and the numbers are not, as R writes the names of rows.
+  // Whether the first row of data has a quoted first cell and a bare number, which is how R writes row names.
   bool has_quoted_row_names() const {
     const Row& row = sample_[start_];
     const Profile& profile = profiles_[start_];
@@ -182,8 +185,9 @@ class Outliner {
     return starts_with_quote(row) && std::any_of(profile.cells.begin() + 1, profile.cells.end(), is_bare_number);
   }
 
-  // R's write.table gives the column of row names no cell in the header. Without quotes, they are words, or count from
-  // 1. A count could also be a column under a title, or numbers that commas have cut, so only other delimiters show it.
+  // R's write.table gives the column of row names no cell in the header, which is therefore one cell short. Row names
+  // are recognised by being quoted, being words, or counting 1, 2, ... Counting is no evidence between blanks or
+  // commas, where the short row may be a title, or decimal commas may have split the numbers.
   bool try_names_after_row_names(const Row& row, const Profile& header) {
     if (header.cells.size() + 1 != width() || header.texts != header.cells.size() || sample_[start_].after_gap)
       return false;
@@ -216,12 +220,12 @@ class Outliner {
     if (commented.numbers == 0 && commented.filled > 1) try_names(commented.cells);
   }
 
-  // What was taken for the header may be a first row of data that is beyond recognition.
+  // Warns if row `k`, which was taken as the header, could instead be a damaged first row of data.
   void check_header(std::size_t k) {
     const Profile& header = profiles_[k];
     const bool has_numbers =
         header.cells.size() == width() && (header.numbers > 0 || (width() == 1 && starts_like_a_number(header.first)));
-    const bool words_are_cells = outline_.delimiter == any_blanks && width() > 1;  // Then any title may fit.
+    const bool words_are_cells = outline_.delimiter == any_blanks && width() > 1;  // Then a title may match by chance.
     const bool has_a_rival = k > 0 && !words_are_cells && !sample_[k].after_gap && profiles_[k - 1].texts == width() &&
                              profiles_[k - 1].filled == width();
     if (!has_numbers && !has_a_rival) return;
@@ -230,7 +234,8 @@ class Outliner {
                      has_numbers ? "it has numbers" : "the row above could be one", excerpt(sample_[k].text)));
   }
 
-  // Names that are fewer than the columns betray numbers that the delimiter has cut in two.
+  // Checks a row just above the data that does not match its columns. Between commas, too few names suggest that
+  // decimal commas have split the numbers.
   void check_title(const Row& row, const Profile& title) {
     const std::size_t columns = profiles_[start_].filled;
     if (outline_.delimiter == ',' && title.filled > 1 && title.numbers == 0 && title.cells.size() < columns) {
@@ -245,7 +250,7 @@ class Outliner {
     }
   }
 
-  // Of the rows after the first `known`, those that start with a word may be a footer, and do not count.
+  // The first `known` rows are certainly data. A later row that starts with a word may be a footer, and is ignored.
   void find_used_columns(std::size_t known) {
     outline_.used.assign(width(), false);
     for (std::size_t column = 0; column < outline_.names.size(); ++column) {
@@ -278,7 +283,7 @@ class Outliner {
     if (has_row_names_ || (is_nameless && has_quoted_row_names())) outline_.labels[0] = true;
   }
 
-  // A last row that could be data with a bad cell is no footer.
+  // A row that could be data with a bad cell does not count as a footer, so that the reader reports the cell.
   bool is_footer(const Row& row) const {
     const Profile profile(row.text, outline_.delimiter);
     if (profile.numbers == 0 && is_under_header(profile) && profile.texts == profile.filled) return true;
@@ -291,29 +296,31 @@ class Outliner {
            profile.numbers < profiles_[start_].numbers;
   }
 
-  // Takes the footer off the end of the rows, a stretch at a time, and gives its first row.
+  // Removes the footer from the data, and gives its first row. A cursor only moves forwards, so each chunk is read
+  // whole and then examined from its end.
   std::optional<Row> remove_footer() {
     std::optional<Row> first;
     std::vector<Row> last;
     for (; outline_.rows > 1; --outline_.rows, last.pop_back()) {
       if (last.empty()) {
-        Rows stretch = outline_.stretches[(outline_.rows - 1) / rows_in_a_stretch];
-        last.resize((outline_.rows - 1) % rows_in_a_stretch + 1);
-        for (Row& row : last) row = stretch.next().value();
+        Rows chunk = outline_.chunks[(outline_.rows - 1) / rows_per_chunk];
+        last.resize((outline_.rows - 1) % rows_per_chunk + 1);
+        for (Row& row : last) row = chunk.next().value();
       }
       if (!is_footer(last.back())) break;
       first = last.back();
     }
+    if (first) outline_.data.end_before(*first);
     return first;
   }
 
   void count_rows() {
     std::optional<Row> after_gap;
     Rows rows = outline_.data;
-    outline_.stretches = {rows};
+    outline_.chunks = {rows};
     while (const std::optional<Row> row = rows.next()) {
       if (row->after_gap && (outline_.rows > 0 || start_ > 0) && !after_gap) after_gap = row;
-      if (++outline_.rows % rows_in_a_stretch == 0) outline_.stretches.push_back(rows);
+      if (++outline_.rows % rows_per_chunk == 0) outline_.chunks.push_back(rows);
     }
     const std::optional<Row> footer = remove_footer();
     if (footer) warn(*footer, fmt::format("the rows from here on were skipped as a footer: {}", excerpt(footer->text)));
@@ -334,7 +341,7 @@ class Outliner {
   const fs::path& path_;
   Outline outline_;
   std::vector<Row> sample_;        // The first rows.
-  std::vector<Profile> profiles_;  // Of the sample.
+  std::vector<Profile> profiles_;  // One for each row of the sample.
   std::size_t start_ = 0;          // The first row of data in the sample.
   bool has_row_names_ = false;
 };

@@ -1,4 +1,4 @@
-// Finding the table in a text: what parts its cells, what its columns are called, and which rows are data.
+// Finding the table in a text: what separates its cells, what its columns are called, and which rows are data.
 #pragma once
 
 #include <cstdint>
@@ -11,22 +11,23 @@
 
 namespace weft::formats {
 
-constexpr std::int64_t rows_in_a_stretch = 4096;
+/// The data are divided into chunks of this many rows, which threads read independently.
+constexpr std::int64_t rows_per_chunk = 4096;
 
 struct Outline {
   char delimiter = ',';
-  Rows data;                       // Stands before the first row of data.
-  std::int64_t rows = 0;           // Of data; a footer may follow them.
+  Rows data;                       // The rows of data, without the header and the footer.
+  std::int64_t rows = 0;           // How many there are.
   std::vector<std::string> names;  // One for each column, or none.
-  std::vector<bool> used;          // False for a nameless column that the first rows leave empty.
-  std::vector<bool> labels;        // True for the rows' names, and where the first rows have words and no numbers.
-  std::size_t least_cells = 0;     // That a row needs, to reach the last column that is used.
-  std::vector<Rows> stretches;     // Each stands before a stretch of the data.
+  std::vector<bool> used;          // False for a column that has no name and is empty in the first rows.
+  std::vector<bool> labels;        // True for a column of row names, or one that has only words in the first rows.
+  std::size_t least_cells = 0;     // The cells that a row needs to reach the last used column.
+  std::vector<Rows> chunks;        // A cursor at the start of each chunk.
   std::vector<std::string> warnings;
 };
 
-/// Refuses a text that has no numbers, or that can be read in two ways. A row is left out in silence only where it
-/// cannot be data.
+/// Refuses a text that has no numbers, or that can be read in two ways. Warns of every skipped row that could
+/// be data.
 Outline outline_table(const std::filesystem::path& path, std::string_view text);
 
 /// Refuses a row that has too few cells, or something in a column that the table lacks.

@@ -22,7 +22,8 @@ namespace fs = std::filesystem;
 
 constexpr double first_inexact_whole = 0x1p53;
 
-// Whether the whole number is how a program may print the float: in full, or its first digits and then zeros.
+// Whether a program could have printed `value` as `digits`: its leading digits padded with zeros, as when 6.02e23 is
+// written out in full. Reading such a number as a float loses nothing.
 bool spells_a_float(std::string_view digits, double value) {
   const std::size_t significant = digits.find_last_not_of('0') + 1 - (value < 0 ? 1 : 0);
   std::string printed = fmt::format("{:.{}e}", value, significant - 1);
@@ -35,7 +36,7 @@ std::string describe_column(const Outline& outline, std::size_t column) {
   return fmt::format("column {}{}", column + 1, named ? fmt::format(" ('{}')", excerpt(outline.names[column])) : "");
 }
 
-// A name in its own letter case comes first, then in any case, then a number.
+// Tries `wanted` as an exact name, then as a name in any letter case, then as a column number.
 std::size_t find_column(const fs::path& path, const Outline& outline, const std::string& wanted) {
   const std::vector<std::string>& names = outline.names;
   for (const bool exact : {true, false}) {
@@ -61,7 +62,7 @@ std::size_t find_column(const fs::path& path, const Outline& outline, const std:
   return number - 1;
 }
 
-// By default, all that hold numbers.
+// The columns that the options name, or else all that hold numbers.
 std::vector<std::size_t> choose_columns(const fs::path& path, Outline& outline, const ReadOptions& options) {
   std::vector<std::size_t> chosen;
   for (const std::string& wanted : options.columns) chosen.push_back(find_column(path, outline, wanted));
@@ -124,50 +125,48 @@ class TableReader {
     std::string_view cell;
   };
 
-  // Threads read the stretches as far as their rows are plain. The rest is read in order, so the first fault is the one
-  // that is told.
+  // First, threads read each chunk up to its first row that is not plain. Then one thread reads the remaining rows in
+  // order, so that warnings and errors do not depend on timing.
   void read_rows(std::span<double> elements) {
-    std::vector<Rows> places = outline_.stretches;
-    std::vector<std::int64_t> done(places.size());
-    const auto go_on = [&](std::size_t stretch, bool takes_any) {
+    std::vector<Rows> cursors = outline_.chunks;
+    std::vector<std::int64_t> done(cursors.size());
+    const auto resume = [&](std::size_t chunk, bool only_plain) {
       std::vector<double> values(wanted_.size());
-      const std::int64_t first = static_cast<std::int64_t>(stretch) * rows_in_a_stretch;
-      std::int64_t number = first + done[stretch];
-      Rows place = places[stretch];
-      for (Rows rows = place; number < std::min(first + rows_in_a_stretch, outline_.rows); ++number, place = rows) {
+      const std::int64_t first = static_cast<std::int64_t>(chunk) * rows_per_chunk;
+      std::int64_t number = first + done[chunk];
+      Rows unread = cursors[chunk];
+      for (Rows rows = unread; number < std::min(first + rows_per_chunk, outline_.rows); ++number, unread = rows) {
         const Row row = rows.next().value_or(Row{});
         if (!read_plain_row(row.text, values)) {
-          if (!takes_any) break;
+          if (only_plain) break;
           read_any_row(row, values);
         }
         std::ranges::transform(chosen_, &elements[number * chosen_.size()],
                                [&](std::size_t column) { return values[column]; });
       }
-      places[stretch] = place;
-      done[stretch] = number - first;
+      cursors[chunk] = unread;
+      done[chunk] = number - first;
     };
-    tbb::parallel_for(std::size_t{0}, places.size(), [&](std::size_t stretch) { go_on(stretch, false); });
-    for (std::size_t stretch = 0; stretch < places.size(); ++stretch) go_on(stretch, true);
+    tbb::parallel_for(std::size_t{0}, cursors.size(), [&](std::size_t chunk) { resume(chunk, true); });
+    for (std::size_t chunk = 0; chunk < cursors.size(); ++chunk) resume(chunk, false);
   }
 
-  // The table as whole numbers of that type, if it has no others.
+  // Reads the table again as integers. Gives nothing if any cell is not a whole number that fits the type.
   template <class Whole>
   std::optional<Buffer> read_wholes(const Extents& extents) {
     const Buffer array(dtype_of<Whole>(), extents);
     Whole* next = array.mutable_values<Whole>().data();
-    bool are_whole = true;
-    for_each_row([&](const Row& row) {
-      split_cells(row.text, outline_.delimiter, cells_);
+    for (Rows rows = outline_.data; const std::optional<Row> row = rows.next();) {
+      split_cells(row->text, outline_.delimiter, cells_);
       for (const std::size_t column : chosen_) {
         const std::string digits = whole_digits(cells_[column], mark_).value_or("");
-        are_whole =
-            are_whole && std::from_chars(digits.data(), std::to_address(digits.end()), *next++).ec == std::errc();
+        if (std::from_chars(digits.data(), std::to_address(digits.end()), *next++).ec != std::errc()) return {};
       }
-      return are_whole;
-    });
-    return are_whole ? std::optional(array) : std::nullopt;
+    }
+    return array;
   }
 
+  // For a table in which float64 has rounded a whole number: gives integers, or the floats if no digit was lost.
   Buffer unrounded(const Buffer& floats) {
     if (!options_.needs_floats) {
       if (const auto wholes = read_wholes<std::int64_t>(floats.extents())) return *wholes;
@@ -186,16 +185,6 @@ class TableReader {
     if (!first_lossy_ && !spells_a_float(*digits, value)) first_lossy_ = place;
   }
 
-  // Stops where `visit` gives false.
-  template <class Visit>
-  void for_each_row(const Visit& visit) const {
-    Rows rows = outline_.data;
-    for (std::int64_t k = 0; k < outline_.rows; ++k) {
-      const std::optional<Row> row = rows.next();
-      if (!row || !visit(*row)) return;
-    }
-  }
-
   std::string describe(const Place& place) const {
     return fmt::format("{}, line {}, {}", path_.string(), place.line, describe_column(outline_, place.column));
   }
@@ -204,33 +193,30 @@ class TableReader {
     outline_.warnings.push_back(fmt::format("{}: {}", describe(place), message));
   }
 
-  // A table has one decimal mark. The first cell that is a number with only one of the two tells which.
+  // A table has one decimal mark. The first cell that parses with a point but not a comma, or the reverse, proves
+  // which.
   void settle_decimal_mark() {
     const char delimiter = outline_.delimiter;
-    if (delimiter != ';' && outline_.data.rest().find(delimiter == ',' ? '"' : ',') == none) return;
-    std::optional<Place> with_point;  // These two could be either, like "1.234" and "1,234".
+    const char comma_sign = delimiter == ',' ? '"' : ',';  // Between commas, only a quoted cell can contain one.
+    if (delimiter != ';' && outline_.data.rest().find(comma_sign) == none) return;
+    std::optional<Place> with_point;  // The first cells that parse either way, like "1.234" and "1,234".
     std::optional<Place> with_comma;
-    for_each_row([&](const Row& row) {
-      if (row.text.find('.') == none && row.text.find(delimiter == ',' ? '"' : ',') == none) return true;
-      split_cells(row.text, delimiter, cells_);
+    for (Rows rows = outline_.data; const std::optional<Row> row = rows.next();) {
+      if (row->text.find('.') == none && row->text.find(comma_sign) == none) continue;
+      split_cells(row->text, delimiter, cells_);
       for (const std::size_t column : chosen_) {
         if (column >= cells_.size() || cells_[column].find_first_of(".,") == none) continue;
-        const Place place{.line = row.line, .column = column, .cell = cells_[column]};
+        const Place place{.line = row->line, .column = column, .cell = cells_[column]};
         const std::optional<double> by_point = parse_cell(place.cell, '.');
         if (by_point.has_value() != parse_cell(place.cell, ',').has_value()) {
           mark_ = by_point ? '.' : ',';
           proof_ = place;
-          return false;
+          return;
         }
         std::optional<Place>& doubt = place.cell.find(',') == none ? with_point : with_comma;
         if (by_point && std::isfinite(*by_point) && !doubt) doubt = place;
       }
-      return true;
-    });
-    if (!proof_) settle_without_proof(with_point, with_comma);
-  }
-
-  void settle_without_proof(const std::optional<Place>& with_point, const std::optional<Place>& with_comma) {
+    }
     if (with_comma && (with_point || outline_.delimiter != ';')) {
       refuse(
           "{}: the comma in '{}' may mark decimals or thousands; save the table with decimal points and no "
@@ -243,7 +229,8 @@ class TableReader {
     }
   }
 
-  // The quick way, for a row of bare or quoted numbers. Where it gives false, `read_any_row` must decide.
+  // The fast path, for a row of ordinary numbers, bare or quoted. Gives false for any other row, which `read_any_row`
+  // then reads or refuses.
   bool read_plain_row(std::string_view text, std::span<double> values) const {
     const char delimiter = outline_.delimiter;
     if (mark_ == delimiter) return false;
@@ -320,12 +307,12 @@ class TableReader {
   std::vector<Use> wanted_;  // For each column of the file.
   Cells cells_;
   char mark_ = '.';
-  std::optional<Place> proof_;  // Of the decimal mark.
+  std::optional<Place> proof_;  // The cell that showed which decimal mark the table has.
   bool warned_of_thousands_ = false;
   std::int64_t missing_ = 0;
   Place first_missing_;
-  bool has_rounded_ = false;          // A whole number.
-  std::optional<Place> first_lossy_;  // Of those that are no float's spelling.
+  bool has_rounded_ = false;          // Whether float64 has rounded a whole number.
+  std::optional<Place> first_lossy_;  // The first such number that `spells_a_float` does not excuse.
 };
 
 }  // namespace

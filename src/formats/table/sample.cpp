@@ -50,10 +50,10 @@ std::vector<Row> take_sample(Rows rows) {
 }
 
 char vote_on_delimiter(const std::vector<Row>& sample) {
-  std::array<std::size_t, candidates.size()> clean{};
-  std::array<std::size_t, candidates.size()> mixed{};
+  std::array<std::size_t, candidates.size()> clean{};  // For each candidate, the rows that have only numbers.
+  std::array<std::size_t, candidates.size()> mixed{};  // The rows that have at least one number.
   for (const Row& row : sample) {
-    bool claimed = false;
+    bool claimed = false;  // A row of one cell votes for blanks, unless another delimiter splits it into numbers.
     for (std::size_t k = 0; k < candidates.size(); ++k) {
       if (candidates[k] != any_blanks && row.text.find(candidates[k]) == none) continue;
       const Profile profile(row.text, candidates[k]);

@@ -16,20 +16,21 @@ struct Profile {
   bool all_numbers() const { return numbers > 0 && texts == 0; }
 
   Cells cells;
-  std::string_view first;  // That is not empty.
-  bool starts_with_text = false;
-  std::size_t filled = 0;
+  std::string_view first;         // The first cell that is not empty.
+  bool starts_with_text = false;  // Whether that cell is text.
+  std::size_t filled = 0;         // Cells that are not empty: numbers, texts and words such as NA.
   std::size_t numbers = 0;
   std::size_t texts = 0;
 };
 
-/// Steps over Excel's way to state the delimiter, a first line such as "sep=;".
+/// If the first row states the delimiter, as Excel's "sep=;" does, skips that row and gives the delimiter.
 std::optional<char> take_stated_delimiter(Rows& rows);
 
+/// The first 2,000 rows, or fewer if they are very long.
 std::vector<Row> take_sample(Rows rows);
 
-/// The delimiter that makes the most rows all numbers. Where columns of text leave no such row, the first that finds
-/// a number in most rows.
+/// The delimiter that splits the most rows into numbers only. A table with a column of text has no such row. It gets
+/// the first delimiter that finds a number in over half as many rows as the best one does.
 char vote_on_delimiter(const std::vector<Row>& sample);
 
 }  // namespace weft::formats

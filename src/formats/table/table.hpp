@@ -1,11 +1,11 @@
 // Tables of numbers as text. Reading goes through these files in turn:
 //
-//   text_file      bytes into UTF-8
-//   table_lines    text into rows, and rows into cells
-//   table_cell     a cell into a number
-//   table_sample   the delimiter
-//   table_outline  the header, and where the data start and end
-//   table_reader   the choice of columns, the decimal mark, and the array
+//   ../text_file   converts the bytes to UTF-8
+//   lines          splits the text into rows, and a row into cells
+//   cell           parses a cell as a number
+//   sample         finds the delimiter from the first rows
+//   outline        finds the header, and where the data start and end
+//   reader         chooses the columns, finds the decimal mark, and fills the array
 #pragma once
 
 #include "formats/formats.hpp"

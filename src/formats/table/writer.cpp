@@ -16,9 +16,10 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t max_number_width = 32;
 
-// A spreadsheet runs a cell that starts with = + - or @, even in quotes, unless an apostrophe comes first. One that
-// expects another delimiter starts a cell there too. The apostrophe also keeps a name from being read as a number.
-// A name that stands `alone` needs quotes around its spaces, since no delimiter shows that they part nothing.
+// Escapes a column's name. A spreadsheet runs a cell that starts with = + - or @ as a formula, even in quotes, unless
+// an apostrophe comes first. It may also split the name at a comma or a semicolon, so the same holds after those. An
+// apostrophe also keeps a name from being read as a number. The name of a table's only column (`alone`) is quoted if it
+// has spaces, which would otherwise be read as delimiters.
 std::string header_cell(std::string spelt, bool alone) {
   std::ranges::replace_if(spelt, [](unsigned char letter) { return letter < ' '; }, ' ');
   const std::string_view name = trimmed(spelt);
