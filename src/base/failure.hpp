@@ -10,9 +10,9 @@ namespace weft {
 
 struct Failure {
   std::string message;
-  bool is_refusal = false;  // Whether it was an InputError.
+  bool is_input_error = false;  // Whether it was an InputError.
 
-  static auto fields(auto& self) { return std::tie(self.message, self.is_refusal); }
+  static auto fields(auto& self) { return std::tie(self.message, self.is_input_error); }
 
   static Failure of(const std::exception& error) {
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return {"out of memory"};
@@ -20,7 +20,7 @@ struct Failure {
   }
 
   [[noreturn]] void raise(const std::string& prefix = "") const {
-    if (is_refusal) throw InputError(prefix + message);
+    if (is_input_error) throw InputError(prefix + message);
     throw RunError(prefix + message);
   }
 };

@@ -38,7 +38,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 }
 
 // Execs in the child, or returns on failure. Only system calls are safe: other threads may have held locks at the fork.
-void become(const Process::Setup& setup, char** words, char** environment, pid_t parent) {
+void exec_child(const Process::Setup& setup, char** words, char** environment, pid_t parent) {
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || setpgid(0, 0) != 0) return;
   sigset_t none;
   sigemptyset(&none);
@@ -58,14 +58,14 @@ pid_t start(Process::Setup& setup) {
   const auto give_up = [&](int error) { fail("cannot start {}: {}", setup.command.at(0), describe_errno(error)); };
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) give_up(errno);
-  const Descriptor complaint(ends[0]);
+  const Descriptor error_pipe(ends[0]);
   const pid_t parent = getpid();
   const pid_t child = fork();
-  if (child == 0) become(setup, words.data(), environment.data(), parent);
+  if (child == 0) exec_child(setup, words.data(), environment.data(), parent);
   int error = errno;
   if (child == 0) _exit(write(ends[1], &error, sizeof error) > 0 ? 127 : 126);
   close(ends[1]);
-  if (child > 0 && TEMP_FAILURE_RETRY(read(complaint.get(), &error, sizeof error)) == 0) return child;
+  if (child > 0 && TEMP_FAILURE_RETRY(read(error_pipe.get(), &error, sizeof error)) == 0) return child;
   if (child > 0) waitpid(child, nullptr, 0);
   give_up(error);
   return child;

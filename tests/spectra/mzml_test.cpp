@@ -5,6 +5,7 @@
 #include <openssl/sha.h>
 
 #include "formats/fixtures.hpp"
+#include "spectra/read.hpp"
 
 namespace weft::spectra {
 namespace {
@@ -106,6 +107,10 @@ std::optional<Buffer> doubled(const Spectrum& spectrum) {
 
 class Mzml : public FormatTest {
  protected:
+  Buffer read(std::string_view name, std::string_view content) const {
+    return weft::spectra::read_array(scratch.write(name, content)).array;
+  }
+
   std::vector<Spectrum> spectra(std::string_view text) const {
     std::vector<Spectrum> all;
     read_mzml(scratch.write("a.mzML", text), [&](const Spectrum& each) { all.push_back(each); });

@@ -40,7 +40,7 @@ Pipe::~Pipe() { close(descriptor_); }
 std::optional<Buffer> Pipe::read_block(const std::stop_token& stop, bool fills_it) {
   const std::size_t element = size_of(layout_.type);
   const Buffer block(DType::uint8, {block_bytes});
-  std::size_t filled = std::ranges::copy(std::exchange(begun_, {}), block.mutable_data()).out - block.data();
+  std::size_t filled = std::ranges::copy(std::exchange(partial_element_, {}), block.mutable_data()).out - block.data();
   bool has_ended = false;
   while (!has_ended && filled < (fills_it ? block_bytes : element)) {
     if (stop.stop_requested()) throw Cancelled();
@@ -51,13 +51,13 @@ std::optional<Buffer> Pipe::read_block(const std::stop_token& stop, bool fills_i
     filled += std::max<ssize_t>(count, 0);
     has_ended = count == 0;
   }
-  begun_.assign(block.data() + filled - filled % element, block.data() + filled);
-  filled -= begun_.size();
+  partial_element_.assign(block.data() + filled - filled % element, block.data() + filled);
+  filled -= partial_element_.size();
   size_ += filled;
   if (const std::uint64_t most = layout_.extents ? element_count(layout_.type, *layout_.extents) * element : size_;
       size_ > most)
     refuse_file(name_, "the layout needs {} bytes, but there are more; check the layout", most);
-  if (has_ended) extents_for(name_, layout_, size_ + begun_.size());
+  if (has_ended) extents_for(name_, layout_, size_ + partial_element_.size());
   if (filled == 0) return std::nullopt;
   if (layout_.type == DType::boolean) normalise_booleans({block.mutable_data(), filled});
   return Buffer::view(layout_.type, {static_cast<std::int64_t>(filled / element)}, block.data()).clone();

@@ -30,7 +30,7 @@ class Pipe {
   Layout layout_;
   int descriptor_;
   std::uint64_t size_ = 0;
-  std::vector<std::byte> begun_;  // The bytes of a partly received element.
+  std::vector<std::byte> partial_element_;  // The bytes of a partly received element.
   std::deque<Buffer> kept_;
 };
 

@@ -1,7 +1,6 @@
 #include "formats/table/cell.hpp"
 
 #include <fast_float/fast_float.h>
-#include <unicode/uchar.h>
 
 #include <algorithm>
 #include <array>
@@ -112,7 +111,12 @@ bool starts_with_spreadsheet_error(std::string_view text) {
   return std::ranges::any_of(spreadsheet_errors, [&](std::string_view error) { return text.starts_with(error); });
 }
 
-bool is_label(std::string_view cell) { return !cell.empty() && u_isalpha(static_cast<UChar32>(take_code_point(cell))); }
+bool is_label(std::string_view cell) {
+  // Beyond ASCII: from the accented letters on, without the symbols and the full-width forms.
+  const std::uint32_t code = cell.empty() ? 0 : take_code_point(cell);
+  return (code >= 'A' && code <= 'Z') || (code >= 'a' && code <= 'z') || (code >= 0xc0 && code < 0x2000) ||
+         (code >= 0x3040 && code < 0xff00);
+}
 
 CellKind kind_of(std::string_view cell) {
   if (cell.empty()) return CellKind::empty;

@@ -66,7 +66,7 @@ void XmlReader::skip_rest() {
   }
 }
 
-Stretch XmlReader::take() {
+SourceBytes XmlReader::take() {
   held_elements_ = 0;
   allowed_text_ = 0;
   const std::uint64_t begin = std::exchange(taken_, position_);

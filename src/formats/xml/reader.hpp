@@ -41,7 +41,7 @@ class XmlReader {
   void skip_rest();
 
   /// Returns and releases the bytes since the previous call, up to the end of the last tag consumed.
-  Stretch take();
+  SourceBytes take();
 
  private:
   struct Event {

@@ -16,7 +16,7 @@ struct ByteRange {
 };
 
 /// A run of the file's bytes.
-struct Stretch {
+struct SourceBytes {
   std::uint64_t begin = 0;
   std::string bytes;
 };

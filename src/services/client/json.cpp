@@ -35,7 +35,7 @@ Json parse_json(std::string_view text, std::string_view what) {
   }
 }
 
-std::string describe_misfit(const Json::exception& error) {
+std::string describe_schema_error(const Json::exception& error) {
   return fmt::format("the request does not have the right form: {}", words_of(error));
 }
 

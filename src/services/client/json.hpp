@@ -12,7 +12,7 @@ using Json = nlohmann::json;
 /// Throws InputError for invalid or too deeply nested JSON. `what` names the text in the message.
 Json parse_json(std::string_view text, std::string_view what);
 /// The error message for JSON that lacks a key, or has a value of the wrong type.
-std::string describe_misfit(const Json::exception& error);
+std::string describe_schema_error(const Json::exception& error);
 /// Bytes that are not UTF-8 are replaced.
 std::string to_text(const Json& json);
 

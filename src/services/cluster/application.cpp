@@ -18,7 +18,7 @@ using modules::RoundRequest;
 using runtime::Range;
 
 // A group's request for a round. A group that has ended sends an empty optional instead.
-struct Call {
+struct RoundEntry {
   RoundRequest round;
   Ranges known;  // The ranges that its checkpoint already holds.
   bool is_able;
@@ -27,7 +27,7 @@ struct Call {
 };
 
 // Rank 0's orders in a round: an edited configuration, rows to compute, and the round's end.
-using Step = std::variant<Arrange, Range, std::monostate>;
+using Step = std::variant<Reconfigure, Range, std::monostate>;
 
 Range overlap(Range a, Range b) {
   const std::int64_t begin = std::max(a.begin, b.begin);
@@ -46,7 +46,7 @@ Ranges joined(Ranges ranges) {
 
 // Identifies the group's workers in the checkpoint key, ignoring their number, devices and paths. The control module is
 // hashed by name only, so it may be rebuilt: its effect shows in the arrays, which are hashed too.
-std::vector<std::string> marks_of(const GroupEntry& group, const Attributes& overrides) {
+std::vector<std::string> worker_fingerprints(const GroupEntry& group, const Attributes& overrides) {
   std::set<std::string> marks;
   for (const WorkerEntry& worker : group.workers) {
     Attributes attributes = overrides;
@@ -82,7 +82,7 @@ class Application {
     }
     exchange_.close();
     group_.finish();
-    network_.send(0, greetings, pack(std::optional<Call>()));
+    network_.send(0, handshake, pack(std::optional<RoundEntry>()));
     if (network_.rank() == 0) gather_calls();
     return shares_;
   }
@@ -92,10 +92,10 @@ class Application {
     group_.await_workers();
     round_ = round;
     computed_.clear();
-    if (!start_.checkpoint.empty()) open_page();
+    if (!start_.checkpoint.empty()) open_checkpoint();
     bool is_able = false;
     for (std::size_t worker = 0; worker < group_.size(); ++worker) is_able = is_able || group_.is_ready(worker);
-    network_.send(0, greetings, pack(std::optional(Call{round, known(), is_able})));
+    network_.send(0, handshake, pack(std::optional(RoundEntry{round, known(), is_able})));
     network_.rank() == 0 ? lead() : follow();
     computed_ = joined(computed_);
     pass_outputs_on();
@@ -103,24 +103,25 @@ class Application {
   }
 
   // Computes the round's checkpoint key, which hashes the round's number, its request and every shared array.
-  void open_page() {
+  void open_checkpoint() {
     std::string arrays;
     for (const auto& [name, array] : group_.arrays().all())
       arrays += pack(name, array.dtype(), array.extents(), fingerprint(array)).head;
-    page_ = fingerprint(pack(rounds_, round_, arrays).head);
+    round_key_ = fingerprint(pack(rounds_, round_, arrays).head);
     if (checkpoint_) return;
     checkpoint_.emplace(
         std::filesystem::path(start_.checkpoint) / fmt::format("group-{}", network_.rank()),
-        fingerprint(pack(page_, marks_of(configuration_.groups[network_.rank()], start_.overrides)).head));
+        fingerprint(
+            pack(round_key_, worker_fingerprints(configuration_.groups[network_.rank()], start_.overrides)).head));
   }
 
-  Ranges known() { return checkpoint_ ? checkpoint_->lasting().ranges(page_) : Ranges(); }
+  Ranges known() { return checkpoint_ ? checkpoint_->lasting().ranges(round_key_) : Ranges(); }
 
   // Receives each group's request for the next round. The result is empty when all groups have ended.
-  std::vector<Call> gather_calls() {
-    std::vector<Call> calls;
+  std::vector<RoundEntry> gather_calls() {
+    std::vector<RoundEntry> calls;
     for (int rank = 0; rank < network_.size(); ++rank) {
-      const auto call = unpack<std::optional<Call>>(network_.receive(rank, greetings));
+      const auto call = unpack<std::optional<RoundEntry>>(network_.receive(rank, handshake));
       if (rank > 0 && call.has_value() == calls.empty()) {
         refuse("{} has ended, while {} calls for round {}", shares_[call ? 0 : rank].device,
                shares_[call ? rank : 0].device, rounds_ + 1);
@@ -139,10 +140,10 @@ class Application {
 
   // Balances a round over the groups. Static shares are never reassigned: a group may hold only its own rows' inputs.
   void lead() {
-    const std::vector<Call> calls = gather_calls();
+    const std::vector<RoundEntry> calls = gather_calls();
     const bool is_edited = file_->reload();
     if (is_edited) {
-      tell_all(Arrange{file_->text()});
+      tell_all(Reconfigure{file_->text()});
       arrange(file_->text());
     }
     const std::int64_t total = configuration_.total();
@@ -159,7 +160,7 @@ class Application {
     const auto compute_at = [&](std::size_t rank, Range range) {
       if (rank == 0) return compute(range);
       network_.send(static_cast<int>(rank), orders, pack(Step(range)));
-      unpack_outcome(network_.receive(static_cast<int>(rank), first_ticket));
+      unpack_outcome(network_.receive(static_cast<int>(rank), first_reply_tag));
     };
     balance_over({calls.size(), is_able, compute_at, total == 0}, terms, network_.stop().get_token(), groups_);
     for (std::size_t rank = 0; rank < groups_.size(); ++rank) shares_[rank].items += groups_[rank].taken;
@@ -170,10 +171,11 @@ class Application {
     while (true) {
       const auto step = unpack<Step>(network_.receive(0, orders));
       if (std::holds_alternative<std::monostate>(step)) return;
-      if (const auto* edit = std::get_if<Arrange>(&step)) {
+      if (const auto* edit = std::get_if<Reconfigure>(&step)) {
         arrange(edit->text);
       } else {
-        network_.send(0, first_ticket, pack_outcome([&] { return compute(std::get<Range>(step)), std::monostate(); }));
+        network_.send(0, first_reply_tag,
+                      pack_outcome([&] { return compute(std::get<Range>(step)), std::monostate(); }));
       }
     }
   }
@@ -205,13 +207,13 @@ class Application {
       rows.outputs.emplace_back(name, rows_of(group_.arrays().at(name), name, range));
       in_place.emplace_back(name, rows.outputs.back().second);
     }
-    if (std::optional<Results> kept = checkpoint_ ? checkpoint_->lasting().find(page_, range) : std::nullopt)
+    if (std::optional<Results> kept = checkpoint_ ? checkpoint_->lasting().find(round_key_, range) : std::nullopt)
       return runtime::move_into(in_place, *kept);
     Results before = rows;
     for (auto& [name, elements] : before.outputs) elements = elements.clone();
     try {
       group_.ask(worker, {Message::DATRDY, 0, modules::bytes_of(Rows{range.begin, range.length()})});
-      if (checkpoint_) checkpoint_->lasting().add(page_, range, rows);
+      if (checkpoint_) checkpoint_->lasting().add(round_key_, range, rows);
     } catch (const Error&) {
       runtime::move_into(in_place, before);
       throw;
@@ -244,7 +246,7 @@ class Application {
   RoundRequest round_{};
   Ranges computed_;
   std::optional<runtime::Checkpoint> checkpoint_;
-  std::string page_;
+  std::string round_key_;
 };
 
 }  // namespace

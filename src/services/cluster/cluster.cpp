@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 Start start_all(Network& network, Start start, int threads) {
   std::vector<RankBinding> ranks{RankBinding::here()};
   while (std::ssize(ranks) < network.size())
-    ranks.push_back(unpack<RankBinding>(network.receive(static_cast<int>(ranks.size()), greetings)));
+    ranks.push_back(unpack<RankBinding>(network.receive(static_cast<int>(ranks.size()), handshake)));
   const std::vector<RankResources> resources = assign_resources(ranks);
   for (int rank = network.size(); rank-- > 0;) {
     start.resources = resources[rank];
@@ -42,7 +42,7 @@ void lead_program(Network& network, const driver::Request& request, const Option
   Rank own(network, start_all(network, start, request.threads));
   Ranks::Setup setup{{own.name()}, start.is_static, !options.sends_files, file};
   for (int rank = 1; rank < network.size(); ++rank)
-    setup.names.push_back(unpack<std::string>(network.receive(rank, greetings)));
+    setup.names.push_back(unpack<std::string>(network.receive(rank, handshake)));
   const auto ranks = std::make_shared<Ranks>(network, own, setup);
   driver::run(request, driver::RemoteTarget{own.controller().devices()[0], ranks,
                                             std::bind_front(&Ranks::length_for, ranks), network.stop()});
@@ -107,14 +107,14 @@ void follow(Network& network) {
   const std::stop_callback on_signal(signalled.get_token(), [&] { network.raise_alarm({Cancelled().what()}); });
   const driver::Interruption interruption(signalled);
   try {
-    network.send(0, greetings, pack(RankBinding::here()));
+    network.send(0, handshake, pack(RankBinding::here()));
     const auto start = unpack<Start>(network.receive(0, orders));
     if (!start.path.empty() && !parse_configuration(start.text, start.path).program) {
       run_application(network, start, nullptr);
       return;
     }
     Rank rank(network, start);
-    network.send(0, greetings, pack(rank.name()));
+    network.send(0, handshake, pack(rank.name()));
     rank.serve();
   } catch (const std::exception& error) {
     Failure failure = Failure::of(error);

@@ -258,7 +258,7 @@ class Parser {
 std::string read_text(const fs::path& path) { return formats::read_text_file(path, "configuration", max_file_bytes); }
 
 // The parts of a configuration that an edit may not change during a run.
-auto frame_of(const Configuration& configuration) {
+auto fixed_parts_of(const Configuration& configuration) {
   std::vector<std::tuple<std::int64_t, std::string, Attributes>> groups;
   for (const GroupEntry& group : configuration.groups) {
     const auto control = std::ranges::find(group.workers, Kind::control, &WorkerEntry::kind);
@@ -309,7 +309,7 @@ bool ConfigurationFile::reload() {
   if (text.empty() || std::exchange(last_seen_, text) == text) return false;
   try {
     Configuration edited = parse_configuration(text, path_);
-    if (frame_of(edited) != frame_of(current_))
+    if (fixed_parts_of(edited) != fixed_parts_of(current_))
       refuse("{}: the groups, their control workers and the program cannot change during a run", path_.string());
     if (!edited.program && edited.total() > 0 && current_.total() > 0 && edited.total() != current_.total())
       refuse("{}: the groups' sizes must still add up to {}", path_.string(), current_.total());

@@ -235,7 +235,7 @@ void Group::watch(const std::stop_token& stop) {
   for (Lock lock(mutex_); !stop.stop_requested() && !fault_;) {
     std::vector<pollfd> watched{{doorbell_.get(), POLLIN}};
     try {
-      for (const auto& worker : workers_) look_after(*worker);
+      for (const auto& worker : workers_) poll_worker(*worker);
     } catch (const std::exception& error) {
       fault_ = Failure::of(error);
     }
@@ -254,7 +254,7 @@ void Group::watch(const std::stop_token& stop) {
 }
 
 // Checks for an exit before draining the queue, so that a worker's last messages are not lost.
-void Group::look_after(Worker& worker) {
+void Group::poll_worker(Worker& worker) {
   if (worker.state == Worker::State::gone) return;
   const bool has_ended = worker.process->has_ended();
   while (const std::optional<Message> message = worker.out.try_to_receive()) handle(worker, *message);

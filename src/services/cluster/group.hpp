@@ -61,7 +61,7 @@ class Group {
   void wake() const;
 
   void watch(const std::stop_token& stop);
-  void look_after(Worker& worker);
+  void poll_worker(Worker& worker);
   void handle(Worker& from, const Message& message);
 
   Setup setup_;

@@ -9,8 +9,8 @@
 
 namespace weft::cluster {
 
-/// Each reply to an order has a tag of its own, from `first_ticket` on.
-enum Tag : std::uint8_t { alarm, greetings, orders, common, outputs, collectives, row_messages, first_ticket };
+/// Each reply to an order has a tag of its own, from `first_reply_tag` on.
+enum Tag : std::uint8_t { alarm, handshake, orders, common, outputs, collectives, row_messages, first_reply_tag };
 
 /// Threads may share it.
 class Network {
@@ -30,7 +30,7 @@ class Network {
   /// Waits without spinning. After a stop, it throws what `throw_if_stopped` does.
   Packet receive(int from, std::int64_t tag);
   /// Returns a fresh tag for the reply to an order.
-  std::int64_t new_ticket() { return next_ticket_++; }
+  std::int64_t new_reply_tag() { return next_reply_tag_++; }
 
   /// Stops rank 0, which will throw the failure.
   void raise_alarm(const Failure& failure) { send(0, alarm, pack(failure)); }
@@ -43,7 +43,7 @@ class Network {
   void deliver(int from, std::int64_t tag, Packet packet);
 
   std::stop_source stop_;
-  std::atomic<std::int64_t> next_ticket_ = first_ticket;
+  std::atomic<std::int64_t> next_reply_tag_ = first_reply_tag;
 
   mutable std::mutex mutex_;
   std::multimap<std::pair<int, std::int64_t>, Packet> mail_;

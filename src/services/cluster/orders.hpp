@@ -62,12 +62,12 @@ struct Probe {
 };
 
 /// The configuration has been edited.
-struct Arrange {
+struct Reconfigure {
   std::string text;
 
   static auto fields(auto& self) { return std::tie(self.text); }
 };
 
-using Order = std::variant<Load, Run, Share, Probe, Arrange>;
+using Order = std::variant<Load, Run, Share, Probe, Reconfigure>;
 
 }  // namespace weft::cluster

@@ -10,24 +10,23 @@ namespace weft::cluster {
 class Processes::OpenRound final : public Round {
  public:
   OpenRound(Processes& remote, std::size_t program, std::vector<Argument> common)
-      : remote_workers_(remote), program_(program), common_(std::move(common)) {}
+      : processes_(remote), program_(program), common_(std::move(common)) {}
 
   runtime::TaskResult run(std::size_t worker, runtime::Task task, std::span<const Argument> outputs) override {
     task.arguments.insert(task.arguments.end(), common_.begin(), common_.end());
-    Line& line = remote_workers_.line_to(worker);
+    WorkerState& line = processes_.state_of(worker);
     const std::lock_guard lock(line.turn);
-    if (!line.loaded.contains(program_)) remote_workers_.send_program(worker, program_);
+    if (!line.loaded.contains(program_)) processes_.send_program(worker, program_);
     runtime::TaskResult done;
     done.results = timed(done.seconds, [&] {
-      return unpack_outcome<runtime::TaskResult>(remote_workers_.ask(worker, Run{program_, 0, std::move(task)}))
-          .results;
+      return unpack_outcome<runtime::TaskResult>(processes_.ask(worker, Run{program_, 0, std::move(task)})).results;
     });
     runtime::move_into(outputs, done.results);
     return done;
   }
 
  private:
-  Processes& remote_workers_;
+  Processes& processes_;
   std::size_t program_;
   std::vector<Argument> common_;
 };
@@ -38,9 +37,9 @@ std::vector<std::string> Processes::names() const {
   return names;
 }
 
-Processes::Line& Processes::line_to(std::size_t worker) {
+Processes::WorkerState& Processes::state_of(std::size_t worker) {
   const std::lock_guard lock(mutex_);
-  return lines_[worker];
+  return workers_[worker];
 }
 
 Packet Processes::ask(std::size_t worker, const Order& order) {
@@ -56,7 +55,7 @@ Packet Processes::ask(std::size_t worker, const Order& order) {
 runtime::RemoteWorkers::Loaded Processes::send_program(std::size_t worker, std::size_t program) {
   const auto loaded =
       unpack_outcome<Loaded>(ask(worker, Load{program, programs_[program], true}), group_.name(worker) + ": ");
-  line_to(worker).loaded.insert(program);
+  state_of(worker).loaded.insert(program);
   return loaded;
 }
 

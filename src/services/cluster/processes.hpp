@@ -20,19 +20,19 @@ class Processes final : public runtime::RemoteWorkers {
  private:
   class OpenRound;
 
-  struct Line {
+  struct WorkerState {
     std::mutex turn;
     std::set<std::size_t> loaded;
   };
 
-  Line& line_to(std::size_t worker);
+  WorkerState& state_of(std::size_t worker);
   Packet ask(std::size_t worker, const Order& order);
   Loaded send_program(std::size_t worker, std::size_t program);
 
   Group& group_;
   std::vector<std::string> programs_;
   std::mutex mutex_;
-  std::map<std::size_t, Line> lines_;
+  std::map<std::size_t, WorkerState> workers_;
 };
 
 }  // namespace weft::cluster

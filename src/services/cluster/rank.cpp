@@ -60,11 +60,11 @@ void Rank::arrange(const std::string& text) {
 
 void Rank::serve() {
   while (true) {
-    auto [ticket, order] = unpack<std::pair<std::int64_t, Order>>(network_.receive(0, orders));
+    auto [reply_tag, order] = unpack<std::pair<std::int64_t, Order>>(network_.receive(0, orders));
     if (const auto* share = std::get_if<Share>(&order)) {
       take_common(*share);
     } else {
-      network_.send(0, ticket, reply_to(order));
+      network_.send(0, reply_tag, reply_to(order));
     }
   }
 }
@@ -72,7 +72,7 @@ void Rank::serve() {
 Packet Rank::reply_to(Order& order) {
   if (const auto* load = std::get_if<Load>(&order)) return pack_outcome([&] { return controller_->load(*load); });
   if (const auto* probe = std::get_if<Probe>(&order)) return pack_outcome([&] { return can_use(*probe); });
-  if (const auto* edit = std::get_if<Arrange>(&order))
+  if (const auto* edit = std::get_if<Reconfigure>(&order))
     return pack_outcome([&] { return arrange(edit->text), std::monostate(); });
   auto& run = std::get<Run>(order);
   if (run.round != 0) std::ranges::copy(common_.at(run.round), std::back_inserter(run.task.arguments));

@@ -10,18 +10,18 @@ namespace weft::cluster {
 
 template <class Reply>
 Reply Ranks::ask(int rank, const Order& order) {
-  const std::int64_t ticket = network_.new_ticket();
-  network_.send(rank, orders, pack(ticket, order)).wait();
-  return unpack_outcome<Reply>(network_.receive(rank, ticket), setup_.names[rank] + ": ");
+  const std::int64_t reply_tag = network_.new_reply_tag();
+  network_.send(rank, orders, pack(reply_tag, order)).wait();
+  return unpack_outcome<Reply>(network_.receive(rank, reply_tag), setup_.names[rank] + ": ");
 }
 
 template <class Reply>
 std::vector<Reply> Ranks::ask_all(const Order& order, const std::function<Reply()>& own) {
-  const std::int64_t ticket = network_.new_ticket();
-  for (int rank = 1; rank < network_.size(); ++rank) network_.send(rank, orders, pack(ticket, order));
+  const std::int64_t reply_tag = network_.new_reply_tag();
+  for (int rank = 1; rank < network_.size(); ++rank) network_.send(rank, orders, pack(reply_tag, order));
   std::vector<Reply> replies{own()};
   for (int rank = 1; rank < network_.size(); ++rank)
-    replies.push_back(unpack_outcome<Reply>(network_.receive(rank, ticket), setup_.names[rank] + ": "));
+    replies.push_back(unpack_outcome<Reply>(network_.receive(rank, reply_tag), setup_.names[rank] + ": "));
   return replies;
 }
 
@@ -31,7 +31,7 @@ class Ranks::OpenRound final : public Round {
       : ranks_(ranks), program_(program), common_(std::move(common)) {
     if (common_.empty()) return;
     Network& network = ranks.network_;
-    number_ = network.new_ticket();
+    number_ = network.new_reply_tag();
     const std::lock_guard lock(ranks.mutex_);
     const Packet order = pack(number_, Order(Share{number_, {ranks.open_.begin(), ranks.open_.end()}}));
     for (int rank = 1; rank < network.size(); ++rank) network.send(rank, orders, order);
@@ -109,7 +109,7 @@ runtime::RemoteWorkers::Loaded Ranks::load(const ir::Program& program, bool is_s
 
 std::unique_ptr<runtime::RemoteWorkers::Round> Ranks::open(std::size_t program, std::vector<Argument> common) {
   if (setup_.application != nullptr && setup_.application->reload()) {
-    const Arrange order{setup_.application->text()};
+    const Reconfigure order{setup_.application->text()};
     ask_all<std::monostate>(order, [&] { return own_.arrange(order.text), std::monostate(); });
     take_shares();
   }

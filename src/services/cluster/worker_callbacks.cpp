@@ -21,7 +21,7 @@ class CallbackWork final : public runtime::Work {
   std::size_t workers() const override { return workers_.count; }
   std::int64_t limit(std::size_t worker) const override {
     const std::lock_guard lock(mutex_);
-    return is_left(worker) ? std::numeric_limits<std::int64_t>::max() : 0;
+    return is_available(worker) ? std::numeric_limits<std::int64_t>::max() : 0;
   }
 
   void fetch(std::size_t slot, Range range) override { ranges_[slot] = range; }
@@ -37,7 +37,7 @@ class CallbackWork final : public runtime::Work {
     const std::lock_guard lock(mutex_);
     dropped_.insert(worker);
     bool has_others = false;
-    for (std::size_t other = 0; other < workers(); ++other) has_others = has_others || is_left(other);
+    for (std::size_t other = 0; other < workers(); ++other) has_others = has_others || is_available(other);
     try {
       std::rethrow_exception(cause);
     } catch (const Cancelled&) {
@@ -49,7 +49,7 @@ class CallbackWork final : public runtime::Work {
   }
 
  private:
-  bool is_left(std::size_t worker) const { return !dropped_.contains(worker) && workers_.is_able(worker); }
+  bool is_available(std::size_t worker) const { return !dropped_.contains(worker) && workers_.is_able(worker); }
 
   const WorkerCallbacks& workers_;
   std::vector<Range> ranges_;

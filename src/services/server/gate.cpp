@@ -26,7 +26,7 @@ bool are_equal(const std::string& given, const std::string& secret) {
 }  // namespace
 
 // The cookie's name includes the port, because browsers share cookies among all ports of a host.
-Gate::Gate(const Settings& settings, bool is_loopback, int port)
+AccessControl::AccessControl(const Settings& settings, bool is_loopback, int port)
     : is_loopback_(is_loopback), cookie_(fmt::format("weft-{}", port)), names_{"localhost", lower_case(settings.host)} {
   if (settings.has_no_token && !is_loopback)
     refuse("--no-token is allowed only on loopback, which {} is not", settings.host);
@@ -41,7 +41,7 @@ Gate::Gate(const Settings& settings, bool is_loopback, int port)
   if (!is_loopback && gethostname(own.data(), own.size() - 1) == 0) names_.insert(lower_case(own.data()));
 }
 
-void Gate::check_origin(const Call& call) const {
+void AccessControl::check_origin(const Call& call) const {
   const std::string host = lower_case(call.header("Host"));
   const std::string name = host.starts_with('[') ? host.substr(1, host.find(']') - 1) : host.substr(0, host.find(':'));
   Poco::Net::IPAddress address;
@@ -53,7 +53,7 @@ void Gate::check_origin(const Call& call) const {
     reject(403, "a page from {} may not use this server", origin);
 }
 
-void Gate::check_token(const Call& call) const {
+void AccessControl::check_token(const Call& call) const {
   if (token_.empty()) return;
   const std::string header = call.header("Authorization");
   const std::string_view scheme = "bearer ";
@@ -63,7 +63,7 @@ void Gate::check_token(const Call& call) const {
          "the request needs the server's token, as 'Authorization: Bearer TOKEN', or the link that it has printed");
 }
 
-bool Gate::admit(Call& call) const {
+bool AccessControl::admit(Call& call) const {
   if (call.queries("token").empty() || token_.empty()) return false;
   if (!are_equal(call.query("token"), token_)) reject(401, "the link's token is not this server's");
   call.set_header("Set-Cookie", fmt::format("{}={}; Path=/; HttpOnly; SameSite=Strict{}", cookie_,

@@ -8,10 +8,10 @@
 
 namespace weft::server {
 
-class Gate {
+class AccessControl {
  public:
   /// Takes the token from WEFT_TOKEN, or makes one. Throws InputError for no token on an address that is not loopback.
-  Gate(const Settings& settings, bool is_loopback, int port);
+  AccessControl(const Settings& settings, bool is_loopback, int port);
 
   /// The query to append to the printed URL. It is empty unless the server generated the token.
   std::string invitation() const { return is_made_ ? "?token=" + token_ : ""; }

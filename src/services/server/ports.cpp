@@ -41,11 +41,12 @@ std::vector<int> RawRuns::open(Bundle order, const std::string& address, std::si
       reject(503, "the server cannot open a port: {}", describe_errno(errno));
   }
   const std::lock_guard lock(mutex_);
-  runs_.push_back(std::async(std::launch::async, &RawRuns::see_through, this, std::move(order), std::move(listeners)));
+  runs_.push_back(
+      std::async(std::launch::async, &RawRuns::run_when_connected, this, std::move(order), std::move(listeners)));
   return numbers;
 }
 
-void RawRuns::see_through(Bundle order, std::vector<Descriptor> listeners) {
+void RawRuns::run_when_connected(Bundle order, std::vector<Descriptor> listeners) {
   std::vector<pollfd> watched;
   for (const Descriptor& listener : listeners) watched.push_back({listener.get(), POLLIN});
   for (std::chrono::duration<double> waited{}; poll(watched.data(), watched.size(), accept_interval.count()) <= 0;

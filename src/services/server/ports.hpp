@@ -19,7 +19,7 @@ class RawRuns {
   std::size_t count();
 
  private:
-  void see_through(Bundle order, std::vector<Descriptor> listeners);
+  void run_when_connected(Bundle order, std::vector<Descriptor> listeners);
 
   const Settings& settings_;
   Pool& pool_;

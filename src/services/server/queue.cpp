@@ -246,7 +246,8 @@ void Queue::carry_out(Active& job) {
     const Failure failure = Failure::of(error);
     state = is_unwanted() ? "cancelled" : "failed";
     if (!is_unwanted())
-      outcome = {{"error", in_clients_names(failure.message, job.plan["names"])}, {"is_refusal", failure.is_refusal}};
+      outcome = {{"error", in_clients_names(failure.message, job.plan["names"])},
+                 {"is_refusal", failure.is_input_error}};
   }
   record_end(job.id, state, outcome);
   const std::lock_guard lock(mutex_);

@@ -35,7 +35,7 @@ std::pair<int, std::string> describe_error() {
   } catch (const Cancelled&) {
     return {503, "the request was cancelled, or the server is stopping"};
   } catch (const Json::exception& error) {
-    return {400, client::describe_misfit(error)};
+    return {400, client::describe_schema_error(error)};
   } catch (const Poco::Exception& error) {
     return {400, "the request cannot be read: " + error.displayText()};
   } catch (const std::exception& error) {
@@ -135,7 +135,7 @@ void serve(Settings settings) {
 
   const ServerSocket socket = listen_on(settings);
   const SocketAddress address = socket.address();
-  Services services(settings, Gate(settings, address.host().isLoopback(), address.port()));
+  Services services(settings, AccessControl(settings, address.host().isLoopback(), address.port()));
   const Poco::Timespan idle(static_cast<std::int64_t>(settings.idle_seconds * 1e6));
   HTTPServerParams::Ptr parameters(new HTTPServerParams);
   parameters->setMaxThreads(settings.connections);

@@ -47,7 +47,7 @@ void MzmlOutput::write_record(const Record& record, Edits edits) {
   copy(record.source, element.start_tag.begin, std::move(edits));
 }
 
-void MzmlOutput::finish(const formats::Stretch& rest) {
+void MzmlOutput::finish(const formats::SourceBytes& rest) {
   write_bytes(rest.bytes);
   if (indexed_) write_index();
   write_markup("\n");
@@ -85,7 +85,7 @@ std::string MzmlOutput::checksum() {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-void MzmlOutput::copy(const formats::Stretch& source, std::uint64_t from, Edits edits) {
+void MzmlOutput::copy(const formats::SourceBytes& source, std::uint64_t from, Edits edits) {
   const std::string_view bytes = source.bytes;
   edits.sort([](const Edit& a, const Edit& b) {
     return std::pair(a.range.begin, a.range.end) < std::pair(b.range.begin, b.range.end);

@@ -32,7 +32,7 @@ class MzmlOutput {
   /// Copies a spectrum or a chromatogram, and enters it in the index.
   void write_record(const Record& record, Edits edits);
   /// Copies the rest of the mzML element, and ends the file.
-  void finish(const formats::Stretch& rest);
+  void finish(const formats::SourceBytes& rest);
 
  private:
   enum class CodeUnits : std::uint8_t { bytes, utf16_little_endian, utf16_big_endian };
@@ -40,7 +40,7 @@ class MzmlOutput {
   XmlTag tag(std::string name, XmlAttributes attributes = {}) const;
   void write_index();
   std::string checksum();
-  void copy(const formats::Stretch& source, std::uint64_t from, Edits edits);
+  void copy(const formats::SourceBytes& source, std::uint64_t from, Edits edits);
   void write_markup(std::string_view markup);
   void write_bytes(std::string_view bytes);
 

@@ -130,8 +130,8 @@ std::optional<Record> MzmlParser::next_record() {
   return std::nullopt;
 }
 
-formats::Stretch MzmlParser::finish() {
-  formats::Stretch rest = xml_.take();
+formats::SourceBytes MzmlParser::finish() {
+  formats::SourceBytes rest = xml_.take();
   xml_.skip_rest();
   return rest;
 }

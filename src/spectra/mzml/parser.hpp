@@ -33,8 +33,8 @@ std::vector<const XmlElement*> term_holders(const XmlElement& spectrum);
 /// A spectrum or a chromatogram.
 struct Record {
   XmlElement element;
-  formats::Stretch source;  // The file's bytes from the end of the previous record, or of the header, to its end.
-  std::int64_t index = 0;   // The number of spectra before it.
+  formats::SourceBytes source;  // The file's bytes from the end of the previous record, or of the header, to its end.
+  std::int64_t index = 0;       // The number of spectra before it.
 
   bool is_spectrum() const { return element.tag.name == "spectrum"; }
 };
@@ -49,11 +49,11 @@ class MzmlParser {
   bool indexed() const { return indexed_; }
   /// The mzML element, with its children up to the run, which comes last and has no content.
   const XmlElement& header() const { return header_; }
-  const formats::Stretch& header_source() const { return header_source_; }
+  const formats::SourceBytes& header_source() const { return header_source_; }
 
   std::optional<Record> next_record();
   /// After the last record, gives the rest of the mzML element, and checks that what follows it is well formed.
-  formats::Stretch finish();
+  formats::SourceBytes finish();
 
   Spectrum decode(const Record& record) const;
 
@@ -76,7 +76,7 @@ class MzmlParser {
   formats::XmlReader xml_;
   bool indexed_ = false;
   XmlElement header_;
-  formats::Stretch header_source_;
+  formats::SourceBytes header_source_;
   std::map<std::string, const XmlElement*, std::less<>> groups_;  // Parameter groups by id; they point into `header_`.
   int depth_ = 0;                                                 // Open elements, from mzML inwards.
   std::int64_t spectra_ = 0;

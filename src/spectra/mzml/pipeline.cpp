@@ -18,7 +18,7 @@ constexpr int max_batches = 32;
 
 struct Batch {
   std::vector<Record> records;
-  std::vector<Continuation> sequels;
+  std::vector<Continuation> continuations;
   std::exception_ptr error;  // Thrown after the continuations have run.
   bool last = false;
 };
@@ -42,14 +42,14 @@ BatchPointer read_batch(MzmlParser& parser) {
 
 void work_on(Batch& batch, const std::function<Continuation(const Record&)>& work) {
   try {
-    for (const Record& record : batch.records) batch.sequels.push_back(work(record));
+    for (const Record& record : batch.records) batch.continuations.push_back(work(record));
   } catch (...) {
     batch.error = std::current_exception();
   }
 }
 
 void finish(const Batch& batch) {
-  for (const Continuation& continuation : batch.sequels) {
+  for (const Continuation& continuation : batch.continuations) {
     if (continuation) continuation();
   }
   if (batch.error) std::rethrow_exception(batch.error);

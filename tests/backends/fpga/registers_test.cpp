@@ -28,21 +28,21 @@ class Registers : public ::testing::Test {
     model.pin("s_axi_wvalid") = 1;
     wait();
     model.pin<std::uint16_t>("s_axi_awaddr") = address;
-    shake("s_axi_awvalid", "s_axi_awready");
+    handshake("s_axi_awvalid", "s_axi_awready");
     model.pin("s_axi_wvalid") = 0;
     wait();
     const int response = model.pin("s_axi_bresp");
-    shake("s_axi_bready", "s_axi_bvalid");
+    handshake("s_axi_bready", "s_axi_bvalid");
     return response;
   }
 
   std::uint32_t read(std::uint16_t address) {
     model.pin<std::uint16_t>("s_axi_araddr") = address;
-    shake("s_axi_arvalid", "s_axi_arready");
+    handshake("s_axi_arvalid", "s_axi_arready");
     model.pin<std::uint16_t>("s_axi_araddr") = 0x1000;
     wait();
     const std::uint32_t value = model.pin<std::uint32_t>("s_axi_rdata");
-    shake("s_axi_rready", "s_axi_rvalid");
+    handshake("s_axi_rready", "s_axi_rvalid");
     return value;
   }
 
@@ -55,7 +55,7 @@ class Registers : public ::testing::Test {
   fpga::Model model{simulator.entries[0], module.ports};
 
  private:
-  void shake(const std::string& own, const std::string& other) {
+  void handshake(const std::string& own, const std::string& other) {
     model.pin(own) = 1;
     for (int waited = 0; waited < 5 && model.pin(other) == 0; ++waited) model.tick();
     EXPECT_EQ(model.pin(other), 1) << other;

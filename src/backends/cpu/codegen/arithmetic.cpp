@@ -198,14 +198,14 @@ Value* Arithmetic::saturate(Value* value, DType from, DType to) {
 }
 
 // With e the hardware's estimate, one Newton step gives -e/2 * (x*e*e - 3).
-Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mended) {
+Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool handles_special) {
   const auto finish = [&](Value* a, Value* b) {
     return addend != nullptr ? fma(a, b, addend) : builder_.CreateFMul(a, b);
   };
-  Value* const e = estimate_rsqrt(x, mended);
+  Value* const e = estimate_rsqrt(x, handles_special);
   Value* correction = fma(builder_.CreateFMul(x, e), e, real_like(x, -3));
   // The correction is near -2, or NaN where x is 0 or infinite. There e is exact, so any negative number will do.
-  if (mended)
+  if (handles_special)
     correction =
         builder_.CreateSelect(builder_.CreateFCmpOLT(correction, real_like(x, -1)), correction, real_like(x, -1));
   return finish(builder_.CreateFMul(e, broadcast_like(builder_.CreateFMul(factor, real_like(factor, -0.5)), x)),
@@ -213,17 +213,17 @@ Value* Arithmetic::times_rsqrt(Value* factor, Value* x, Value* addend, bool mend
 }
 
 // One Newton step gives -3/2 * e^3 * (x*e*e - 5/3).
-Value* Arithmetic::times_rsqrt_cubed(Value* factor, Value* x, bool mended) {
-  Value* const e = estimate_rsqrt(x, mended);
+Value* Arithmetic::times_rsqrt_cubed(Value* factor, Value* x, bool handles_special) {
+  Value* const e = estimate_rsqrt(x, handles_special);
   Value* const e2 = builder_.CreateFMul(e, e);
   Value* correction = fma(x, e2, real_like(x, -5.0F / 3));
   Value* const bound = real_like(x, -0.5);
-  if (mended) correction = builder_.CreateSelect(builder_.CreateFCmpOLT(correction, bound), correction, bound);
+  if (handles_special) correction = builder_.CreateSelect(builder_.CreateFCmpOLT(correction, bound), correction, bound);
   Value* const scaled = broadcast_like(builder_.CreateFMul(factor, real_like(factor, -1.5)), x);
   return builder_.CreateFMul(builder_.CreateFMul(e, scaled), builder_.CreateFMul(e2, correction));
 }
 
-Value* Arithmetic::estimate_rsqrt(Value* x, bool mended) {
+Value* Arithmetic::estimate_rsqrt(Value* x, bool handles_special) {
   if (!target_.is_x86) return on_floats(Op::rsqrt, std::array{x});
   const auto estimate = [&](Value* operand) {
     return by_registers(std::array{operand}, [&](llvm::ArrayRef<Value*> registers) {
@@ -235,8 +235,9 @@ Value* Arithmetic::estimate_rsqrt(Value* x, bool mended) {
           target_.vector_bits == 256 ? Intrinsic::x86_avx_rsqrt_ps_256 : Intrinsic::x86_sse_rsqrt_ps, {}, {one});
     });
   };
-  // The SSE and AVX instructions treat subnormals as zero, so `mended` scales them into the normal range first.
-  if (target_.vector_bits == 512 || !mended) return estimate(x);
+  // The SSE and AVX instructions treat subnormals as zero, so `handles_special` scales them into the normal range
+  // first.
+  if (target_.vector_bits == 512 || !handles_special) return estimate(x);
   Value* const is_tiny = builder_.CreateFCmpOLT(x, real_like(x, std::numeric_limits<float>::min()));
   Value* const scale = builder_.CreateSelect(is_tiny, real_like(x, 0x1p12), real_like(x, 1));
   return builder_.CreateFMul(estimate(builder_.CreateFMul(builder_.CreateFMul(x, scale), scale)), scale);

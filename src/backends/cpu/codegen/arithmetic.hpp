@@ -25,11 +25,12 @@ class Arithmetic {
   llvm::Value* bitcast(llvm::Value* value, DType to);
 
   /// `factor * rsqrt(x) + addend` for float32; the addend may be null. The Newton step's -1/2 is folded into `factor`,
-  /// which saves a vector multiplication if that is a scalar. Without `mended`, x = 0 or infinity gives NaN.
-  llvm::Value* times_rsqrt(llvm::Value* factor, llvm::Value* x, llvm::Value* addend, bool mended);
+  /// which saves a vector multiplication if that is a scalar. Without `handles_special`, x = 0 or infinity gives NaN.
+  llvm::Value* times_rsqrt(llvm::Value* factor, llvm::Value* x, llvm::Value* addend, bool handles_special);
 
-  /// `factor * rsqrt(x)^3`, with one Newton step for the cube. Without `mended`, special x give NaN or infinity.
-  llvm::Value* times_rsqrt_cubed(llvm::Value* factor, llvm::Value* x, bool mended);
+  /// `factor * rsqrt(x)^3`, with one Newton step for the cube. Without `handles_special`, special x give NaN or
+  /// infinity.
+  llvm::Value* times_rsqrt_cubed(llvm::Value* factor, llvm::Value* x, bool handles_special);
 
   /// Adds, and moves constants outermost, so that LLVM can recognise equal addresses that were built differently.
   llvm::Value* add(llvm::Value* a, llvm::Value* b);
@@ -43,7 +44,7 @@ class Arithmetic {
   llvm::Value* divide(ir::Op op, bool is_signed, llvm::Value* a, llvm::Value* b);
   llvm::Value* shift(ir::Op op, bool is_signed, llvm::Value* a, llvm::Value* count);
   llvm::Value* saturate(llvm::Value* value, DType from, DType to);
-  llvm::Value* estimate_rsqrt(llvm::Value* x, bool mended);
+  llvm::Value* estimate_rsqrt(llvm::Value* x, bool handles_special);
   llvm::Value* fma(llvm::Value* a, llvm::Value* b, llvm::Value* c);
   llvm::Value* by_registers(std::span<llvm::Value* const> operands,
                             llvm::function_ref<llvm::Value*(llvm::ArrayRef<llvm::Value*>)> on_register);

@@ -275,14 +275,14 @@ class BlockEmitter {
     const auto times = [&](Value* factor, Expr root) {
       Value* const addend = node.op == Op::fma ? get(node.operands[2], place, as_vector) : nullptr;
       return arithmetic_.times_rsqrt(factor, get(graph_[root].operands[0], place, as_vector), addend,
-                                     !speculation_.bare.contains(root));
+                                     !speculation_.unchecked_rsqrts.contains(root));
     };
     if (node.op == Op::rsqrt) return times(arithmetic_.constant(DType::float32, ir::to_bits(1.0F)), expr);
     if (const auto cube = cubes_rsqrt_ ? as_cube(node) : std::nullopt) {
       Value* const factor =
           cube->factor ? get(*cube->factor, place) : arithmetic_.constant(DType::float32, ir::to_bits(1.0F));
       return arithmetic_.times_rsqrt_cubed(factor, get(graph_[cube->root].operands[0], place, as_vector),
-                                           !speculation_.bare.contains(cube->root));
+                                           !speculation_.unchecked_rsqrts.contains(cube->root));
     }
     if (node.op != Op::mul && node.op != Op::fma) return nullptr;
     for (const std::size_t side : {1, 0}) {

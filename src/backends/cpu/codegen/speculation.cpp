@@ -83,7 +83,7 @@ Speculation find_speculation(const ir::Graph& graph, const ir::Node& loop, const
       return spreads_special(graph, body, guards, root, next) && spreads_special(graph, body, guards, carried, next);
     });
     if (checked == body.end()) continue;
-    speculation.bare.insert(root);
+    speculation.unchecked_rsqrts.insert(root);
     speculation.shortcuts.merge(guards);
     speculation.nan_checks.push_back(graph[*checked].payload);
   }

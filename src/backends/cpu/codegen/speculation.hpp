@@ -17,7 +17,7 @@
 namespace weft::cpu {
 
 struct Speculation {
-  std::unordered_set<ir::Expr> bare;                 // The rsqrt nodes that can skip the fix for special values.
+  std::unordered_set<ir::Expr> unchecked_rsqrts;     // The rsqrt nodes that can skip the fix for special values.
   std::unordered_map<ir::Expr, ir::Expr> shortcuts;  // Maps a guard's select to the operand it is assumed to take.
   std::vector<ir::Expr> excluded;                    // Loop invariants that are assumed not to equal the counter.
   std::vector<std::size_t> nan_checks;               // The carried slots to test. If empty, do not speculate.

@@ -52,10 +52,10 @@ void butterfly(std::array<Z, 8>& z, int /*radix*/, const std::complex<T>* roots)
 }
 
 // Any odd radix. Terms j and radix - j share their cosine, and so do results k and radix - k.
-template <class Z, std::size_t room, class T>
-  requires(room % 2 == 1)
-void butterfly(std::array<Z, room>& z, int radix, const std::complex<T>* roots) {
-  std::array<Z, room> folded;
+template <class Z, std::size_t capacity, class T>
+  requires(capacity % 2 == 1)
+void butterfly(std::array<Z, capacity>& z, int radix, const std::complex<T>* roots) {
+  std::array<Z, capacity> folded;
   folded[0] = z[0];
   for (int j = 1; 2 * j < radix; ++j) {
     folded[j] = z[j] + z[radix - j];
@@ -74,16 +74,16 @@ void butterfly(std::array<Z, room>& z, int radix, const std::complex<T>* roots) 
   }
 }
 
-// `room` is the radix, or `max_radix` for a radix that is known only at run time.
-template <int room, class Z, class Pass>
+// `capacity` is the radix, or `max_radix` for a radix that is known only at run time.
+template <int capacity, class Z, class Pass>
 void run_pass(const Pass& pass, const Z* __restrict from, Z* __restrict to) {
-  const int radix = room == max_radix ? pass.radix : room;
+  const int radix = capacity == max_radix ? pass.radix : capacity;
   const std::int64_t stride = pass.stride;
   const std::int64_t apart = stride * pass.groups;
   for (std::int64_t group = 0; group < pass.groups; ++group, from += stride, to += stride * radix) {
     const auto* const twiddles = &pass.twiddles[group * radix];
     for (std::int64_t at = 0; at < stride; ++at) {
-      std::array<Z, room> z;
+      std::array<Z, capacity> z;
 #pragma GCC unroll 8
       for (int k = 0; k < radix; ++k) z[k] = from[at + k * apart];
       butterfly(z, radix, pass.roots.data());

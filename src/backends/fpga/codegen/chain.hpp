@@ -18,14 +18,14 @@ namespace weft::fpga {
 constexpr int side_by_side = -1;
 
 /// A stage, and how its axes map to the chain's scan.
-struct Station {
+struct PlacedStage {
   compiler::Stage stage;
   std::vector<int> scan_axes{};  // For each axis: the scan's axis, or `side_by_side` for parallel hardware.
   ir::EdgeRules rules{};         // Its value out of bounds. With no rule, that value is never used.
 };
 
 /// The output stage comes first, and every other stage after those that read it.
-using Chain = std::vector<Station>;
+using Chain = std::vector<PlacedStage>;
 
 /// Returns the chains in an order in which they can run. A stage that `stays_alone` is a chain of its own.
 std::vector<Chain> find_chains(ir::Program& program, std::span<const compiler::Stage> stages,
@@ -37,7 +37,7 @@ struct Shift {
   std::int64_t offset;
   std::optional<Edge> rule;  // The edge rule that the load then needs.
 };
-std::optional<Shift> shift_of(ir::Program& program, const Station& reader, ir::Expr load, std::size_t axis);
+std::optional<Shift> shift_of(ir::Program& program, const PlacedStage& reader, ir::Expr load, std::size_t axis);
 
 bool has_loops(const ir::Graph& graph, const compiler::Stage& stage);
 

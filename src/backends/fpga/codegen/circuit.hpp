@@ -43,14 +43,14 @@ struct Tap {
 };
 
 /// Whether this is the element's first pass through the pipeline. Loops take several.
-struct Fresh {};
+struct FirstPass {};
 
 /// The value that `next` had in the element's previous pass.
 struct State {
   ir::Expr next;
 };
 
-using Source = std::variant<Register, Position, Last, Field, Tap, Fresh, State>;
+using Source = std::variant<Register, Position, Last, Field, Tap, FirstPass, State>;
 
 /// A copy of one field of each row of a table. Each reader has its own, so all can read in one cycle.
 struct Bank {

@@ -30,7 +30,7 @@ Chip chip_with(std::int64_t lanes, std::int64_t depth);
 inline int row_bits(const Chip& chip) { return std::bit_width(static_cast<std::uint64_t>(chip.depth - 1)); }
 
 /// Elements of one array, which the host lays out in beats.
-struct Feed {
+struct CoreInput {
   ir::ArrayId array;
   /// Loads, whose `index` nodes are the scan's position for a stream, or a position within `rows` for a table.
   std::vector<ir::Expr> fields{};
@@ -38,7 +38,7 @@ struct Feed {
 };
 
 /// A field of the output.
-struct Outlet {
+struct OutputField {
   std::size_t result;
   ir::Point position;  // Along the axes that are not scanned.
   int lane;
@@ -52,16 +52,16 @@ struct Core {
 
   // The expressions in these members belong to the program's graph, not the circuit's.
   std::vector<ir::Expr> registers{};
-  std::vector<Feed> tables{};
-  std::vector<Feed> streams{};
-  std::vector<Outlet> outlets{};
+  std::vector<CoreInput> tables{};
+  std::vector<CoreInput> streams{};
+  std::vector<OutputField> outlets{};
 
   Circuit circuit{};
   Timing timing{};
 };
 
 /// The core's inputs are numbered with the tables first.
-inline const Feed& feed_of(const Core& core, std::size_t input) {
+inline const CoreInput& feed_of(const Core& core, std::size_t input) {
   return input < core.tables.size() ? core.tables[input] : core.streams[input - core.tables.size()];
 }
 

@@ -76,13 +76,13 @@ class DatapathWriter {
               return from(field_of(fmt::format("in{}", each.stream), core_.streams[each.stream], each.field));
             },
             [&](Tap) { return std::string(); },
-            [&](Fresh) { return from("is_free"); },
+            [&](FirstPass) { return from("is_free"); },
             [&](State) { return wire + ";  // From the last pass.\n"; },
         },
         circuit_.sources[graph_[expr].payload]);
   }
 
-  std::string field_of(const std::string& beat, const Feed& feed, std::size_t field) const {
+  std::string field_of(const std::string& beat, const CoreInput& feed, std::size_t field) const {
     return fmt::format("{}[{}+:{}]", beat, 8 * offsets_in_beat(program_graph_, feed.fields)[field],
                        width_of(program_graph_[feed.fields[field]].type));
   }

@@ -29,14 +29,14 @@ std::string describe_core(const ir::Program& program, const Part& part) {
 
   std::string text = part.module == part.label ? fmt::format("is a core with {}\n", fmt::join(traits, ", "))
                                                : fmt::format("runs on the core of {}\n", part.module);
-  for (const Feed& table : core.tables)
+  for (const CoreInput& table : core.tables)
     text += fmt::format("    holds {} on the chip\n", ir::array_name(program, table.array));
-  for (const Feed& stream : core.streams)
+  for (const CoreInput& stream : core.streams)
     text += fmt::format("    streams {}\n", ir::array_name(program, stream.array));
   return text;
 }
 
-std::string describe_feed(const ir::Program& program, const Feed& feed) {
+std::string describe_feed(const ir::Program& program, const CoreInput& feed) {
   const std::vector<std::size_t> offsets = offsets_in_beat(program.graph, feed.fields);
   std::vector<std::string> targets;
   for (std::size_t k = 0; k < feed.fields.size(); ++k)
@@ -104,7 +104,7 @@ std::string describe_ports(const ir::Program& program, const Core& core) {
   }
   text += describe_registers(program, core);
   for (std::size_t k = 0; const std::string& port : input_streams(core)) {
-    const Feed& feed = feed_of(core, k++);
+    const CoreInput& feed = feed_of(core, k++);
     text += fmt::format("{}, for each position {}\n", port,
                         feed.rows.empty() ? "of the scan" : "in " + ir::print_shape(program, feed.rows));
     text += describe_feed(program, feed);

@@ -29,7 +29,7 @@ constexpr std::size_t max_operations = 20'000;  // Per core. No chip holds a ten
 // The passes, in order.
 Core make_core(ir::Program& program, const Chain& chain, const Chip& chip) {
   Core core{chip};
-  for (const Station& station : chain) core.stages.insert(core.stages.begin(), station.stage);
+  for (const PlacedStage& placed : chain) core.stages.insert(core.stages.begin(), placed.stage);
   wire(program, unfold(program, chain, core), core);
   if (core.circuit.graph.size() > max_operations || RegisterMap(program.graph, core).words > RegisterMap::max_words) {
     refuse("a kernel has {} operations and {} arguments with {} lanes, which is too many for an FPGA core",
@@ -50,21 +50,21 @@ bool is_small_table_of_maths(const ir::Graph& graph, const Stage& stage) {
 }
 
 // The `keeps_` functions return the reason why the work stays on the host, or "" if it need not.
-std::string keeps_stage(const ir::Graph& graph, const Stage& stage) {
+std::string host_reason_for_stage(const ir::Graph& graph, const Stage& stage) {
   if (compiler::long_axes(graph, stage.shape) == 0) return "it has only a few elements";
   return is_small_table_of_maths(graph, stage) ? "it is a small table of a maths function" : "";
 }
 
-std::string keeps_chain(const ir::Graph& graph, const Chain& chain) {
+std::string host_reason_for_chain(const ir::Graph& graph, const Chain& chain) {
   const auto is_moved = [&](Expr value) {
     return is_uniform(graph[value]) || (graph[value].op == Op::load && is_streamed(graph, value));
   };
-  const auto only_moves = [&](const Station& station) { return std::ranges::all_of(station.stage.values, is_moved); };
-  const std::string reason = keeps_stage(graph, chain.front().stage);
+  const auto only_moves = [&](const PlacedStage& placed) { return std::ranges::all_of(placed.stage.values, is_moved); };
+  const std::string reason = host_reason_for_stage(graph, chain.front().stage);
   return reason.empty() && std::ranges::all_of(chain, only_moves) ? "it only moves data" : reason;
 }
 
-std::string keeps_collective(const Kernel& kernel) {
+std::string host_reason_for_collective(const Kernel& kernel) {
   return std::visit(ir::Overloaded{
                         [](std::monostate) { return ""; },
                         [](const ir::Reduce&) { return "it is a reduction"; },
@@ -104,16 +104,16 @@ Kernel collective_alone(ir::Program& program, const Kernel& kernel) {
 
 std::vector<Part> parts_of(ir::Program& program, const Kernel& kernel, const Chip& chip) {
   ir::Graph& graph = program.graph;
-  const std::string collective = keeps_collective(kernel);
+  const std::string collective = host_reason_for_collective(kernel);
   std::vector<Stage> stages = kernel.stages;
   for (Stage& stage : stages) stage.values = compiler::unroll(program, stage.values, compiler::Branches::opened);
 
   std::vector<Part> parts;
-  const auto stays_alone = [&](const Stage& stage) { return !keeps_stage(graph, stage).empty(); };
+  const auto stays_alone = [&](const Stage& stage) { return !host_reason_for_stage(graph, stage).empty(); };
   for (const Chain& chain : find_chains(program, stages, stays_alone)) {
-    Part& part = parts.emplace_back(Part{.reason = keeps_chain(graph, chain)});
+    Part& part = parts.emplace_back(Part{.reason = host_reason_for_chain(graph, chain)});
     if (part.reason.empty()) part.core = make_core(program, chain, chip);
-    for (const Station& station : chain) part.on_host.insert(part.on_host.begin(), kernel_of(graph, station.stage));
+    for (const PlacedStage& placed : chain) part.on_host.insert(part.on_host.begin(), kernel_of(graph, placed.stage));
   }
   if (std::ranges::none_of(parts, [](const Part& part) { return part.core.has_value(); }))
     return {{.reason = collective.empty() ? parts.back().reason : collective, .on_host = {kernel}}};

@@ -21,7 +21,7 @@ class Flattener {
         graph_(circuit.graph),
         order_(ir::schedule(graph_, circuit.outputs())),
         always_(graph_.constant(DType::boolean, 1)),
-        fresh_(circuit.add(Fresh{}, DType::boolean)) {}
+        fresh_(circuit.add(FirstPass{}, DType::boolean)) {}
 
   void run() {
     const Block top = run_block(order_.top, always_);

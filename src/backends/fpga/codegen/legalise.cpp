@@ -145,7 +145,7 @@ std::vector<Expr> legalise(ir::Graph& graph, std::span<const Expr> values) {
   return ir::rewrite(graph, graph, values, Legaliser(graph));
 }
 
-std::vector<Expr> lenient(ir::Graph& graph, std::span<const Expr> values) {
+std::vector<Expr> with_safe_loads(ir::Graph& graph, std::span<const Expr> values) {
   return ir::rewrite(graph, graph, values, [&](Expr old, std::span<const Expr> position) -> std::optional<Expr> {
     const ir::Node& node = graph[old];
     if (node.op != Op::load) return std::nullopt;

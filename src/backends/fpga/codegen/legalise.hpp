@@ -17,6 +17,6 @@ bool has_hardware(const ir::Node& node);
 std::vector<ir::Expr> legalise(ir::Graph& graph, std::span<const ir::Expr> values);
 
 /// Rewrites the values so that a load with no edge rule gives 0 out of range. They can then be interpreted anywhere.
-std::vector<ir::Expr> lenient(ir::Graph& graph, std::span<const ir::Expr> values);
+std::vector<ir::Expr> with_safe_loads(ir::Graph& graph, std::span<const ir::Expr> values);
 
 }  // namespace weft::fpga

@@ -26,8 +26,8 @@ std::int64_t volume(std::size_t rank, const Point& extents) {
   return element_count(DType::uint8, std::span(extents).first(rank));
 }
 
-Beats beats_of(const ir::Graph& graph, const Feed& feed, const ir::Frame& frame, std::size_t rank, const Point& first,
-               const Point& end) {
+Beats beats_of(const ir::Graph& graph, const CoreInput& feed, const ir::Frame& frame, std::size_t rank,
+               const Point& first, const Point& end) {
   const std::vector<std::size_t> offsets = offsets_in_beat(graph, feed.fields);
   const ir::Interpreter fields(graph, feed.fields);
   std::vector<ir::Bits> registers;
@@ -44,7 +44,7 @@ Beats beats_of(const ir::Graph& graph, const Feed& feed, const ir::Frame& frame,
 }
 
 // An empty table gets a row of zeros.
-Beats table_of(const ir::Program& program, const Core& core, const Feed& table, const ir::Frame& frame) {
+Beats table_of(const ir::Program& program, const Core& core, const CoreInput& table, const ir::Frame& frame) {
   Point end = ir::evaluate_shape(program.graph, table.rows, frame);
   for (std::int64_t& extent : end) extent = std::max<std::int64_t>(extent, 1);
   if (const std::int64_t rows = volume(table.rows.size(), end); rows > core.chip.depth) {
@@ -91,7 +91,7 @@ Traffic traffic_for(const ir::Program& program, const Core& core, const ir::Fram
 
   Point first{};
   std::ranges::transform(core.lead, first.begin(), std::negate());
-  for (const Feed& stream : core.streams)
+  for (const CoreInput& stream : core.streams)
     traffic.inputs.push_back(beats_of(graph, stream, frame, core.axes.size(), first, end));
   traffic.output.bytes.resize(volume(core.axes.size(), end) * traffic.output.width);
   return traffic;

@@ -92,12 +92,12 @@ class Unfolder {
   // A station's readers come before it in the chain, so all of its requests are known when it is reached.
   Unfolded run() {
     for (std::size_t number = 0; number < chain_.size(); ++number) {
-      const Station& station = chain_[number];
+      const PlacedStage& placed = chain_[number];
       const Supply& supply = supplies_[number];
-      const std::vector<Expr> values = copies_of(station, supply.ahead);
-      if (number == 0) set_outlets(station, values);
+      const std::vector<Expr> values = copies_of(placed, supply.ahead);
+      if (number == 0) set_outlets(placed, values);
       for (const Request& request : supply.requests)
-        look_back(supply, request, {values[copy_read_by(station, request.load)], false});
+        look_back(supply, request, {values[copy_read_by(placed, request.load)], false});
       const Point first = supply.first();
       for (const Expr load : ir::find_all(graph_, values, Op::load)) request(load, first);
     }
@@ -112,12 +112,12 @@ class Unfolder {
   std::int64_t lanes_along(int scan_axis) const { return scan_axis == innermost() ? core_.chip.lanes : 1; }
 
   // The positions on the station's side-by-side axes, in row-major order.
-  std::vector<Point> places_of(const Station& station) const {
+  std::vector<Point> places_of(const PlacedStage& placed) const {
     std::vector<Point> places{{}};
-    for (std::size_t axis = station.scan_axes.size(); axis-- > 0;) {
-      if (station.scan_axes[axis] != side_by_side) continue;
+    for (std::size_t axis = placed.scan_axes.size(); axis-- > 0;) {
+      if (placed.scan_axes[axis] != side_by_side) continue;
       const std::size_t inner = places.size();
-      places.resize(inner * graph_.as_integer(station.stage.shape[axis]).value());
+      places.resize(inner * graph_.as_integer(placed.stage.shape[axis]).value());
       for (std::size_t k = inner; k < places.size(); ++k) ++(places[k] = places[k - inner])[axis];
     }
     return places;
@@ -125,19 +125,19 @@ class Unfolder {
 
   // The station's values, ordered by lane, then place, then result. Places are substituted first, so that they share
   // any loop that does not depend on them.
-  std::vector<Expr> copies_of(const Station& station, const Point& ahead) {
-    const std::vector<Expr> values = extended(station);
-    std::vector<Expr> position(station.scan_axes.size());
+  std::vector<Expr> copies_of(const PlacedStage& placed, const Point& ahead) {
+    const std::vector<Expr> values = extended(placed);
+    std::vector<Expr> position(placed.scan_axes.size());
     std::vector<Expr> lane_values;
-    for (const Point& place : places_of(station)) {
+    for (const Point& place : places_of(placed)) {
       for (std::size_t axis = 0; axis < position.size(); ++axis)
-        position[axis] = station.scan_axes[axis] == side_by_side ? graph_.integer(place[axis]) : graph_.index(axis);
+        position[axis] = placed.scan_axes[axis] == side_by_side ? graph_.integer(place[axis]) : graph_.index(axis);
       std::ranges::copy(ir::substitute(graph_, values, position), std::back_inserter(lane_values));
     }
     std::vector<Expr> all;
     for (int lane = 0; lane < core_.chip.lanes; ++lane) {
       for (std::size_t axis = 0; axis < position.size(); ++axis) {
-        const int along = station.scan_axes[axis];
+        const int along = placed.scan_axes[axis];
         if (along == side_by_side) continue;
         position[axis] = graph_.add(graph_.mul(graph_.index(along), graph_.integer(lanes_along(along))),
                                     graph_.integer(ahead[along] * lanes_along(along) + lane % lanes_along(along)));
@@ -148,16 +148,16 @@ class Unfolder {
   }
 
   // The station's values with its edge rules applied, so that they are valid out of bounds too.
-  std::vector<Expr> extended(const Station& station) {
-    const ir::Shape& shape = station.stage.shape;
+  std::vector<Expr> extended(const PlacedStage& placed) {
+    const ir::Shape& shape = placed.stage.shape;
     const auto rule = [&](Expr old, std::span<const Expr> operands) -> std::optional<Expr> {
       const ir::Node& node = graph_[old];
-      if (node.op == Op::index && station.rules.at(node.payload))
-        return ir::resolve_edge(graph_, *station.rules.at(node.payload), old, shape[node.payload]);
+      if (node.op == Op::index && placed.rules.at(node.payload))
+        return ir::resolve_edge(graph_, *placed.rules.at(node.payload), old, shape[node.payload]);
       if (node.op != Op::load) return std::nullopt;
-      return extended_load(station, old, {operands.begin(), operands.end()});
+      return extended_load(placed, old, {operands.begin(), operands.end()});
     };
-    return ir::rewrite(graph_, graph_, without_spare_lanes(station.stage), rule);
+    return ir::rewrite(graph_, graph_, without_spare_lanes(placed.stage), rule);
   }
 
   // Lanes past the end of a line get arbitrary data, so their `while` loops are disabled lest they never end.
@@ -170,7 +170,7 @@ class Unfolder {
     });
   }
 
-  Expr extended_load(const Station& station, Expr load, std::vector<Expr> position) {
+  Expr extended_load(const PlacedStage& placed, Expr load, std::vector<Expr> position) {
     const ir::Node& node = graph_[load];
     const bool is_staged = station_of(node.array()).has_value();
     if (!is_staged && !is_uniform(node) && !is_streamed(graph_, load))
@@ -179,7 +179,7 @@ class Unfolder {
     ir::EdgeRules rules = node.edges();
     Expr is_inside = graph_.constant(DType::boolean, 1);
     for (std::size_t axis = 0; axis < position.size(); ++axis) {
-      const std::optional<Shift> shift = shift_of(program_, station, load, axis);
+      const std::optional<Shift> shift = shift_of(program_, placed, load, axis);
       if (!shift) continue;
       position[axis] = graph_.add(graph_.index(shift->axis), graph_.integer(shift->offset));
       rules.at(axis) = is_staged ? std::nullopt : shift->rule;
@@ -197,11 +197,11 @@ class Unfolder {
     return std::nullopt;
   }
 
-  void set_outlets(const Station& station, const std::vector<Expr>& values) {
+  void set_outlets(const PlacedStage& placed, const std::vector<Expr>& values) {
     unfolded_.results = values;
     for (int lane = 0; lane < core_.chip.lanes; ++lane) {
-      for (const Point& place : places_of(station)) {
-        for (std::size_t result = 0; result < station.stage.results.size(); ++result)
+      for (const Point& place : places_of(placed)) {
+        for (std::size_t result = 0; result < placed.stage.results.size(); ++result)
           core_.outlets.push_back({result, place, lane});
       }
     }
@@ -211,19 +211,18 @@ class Unfolder {
     return ir::linear_form(graph_, graph_[load].operands[axis]).constant;
   }
 
-  std::size_t copy_read_by(const Station& station, Expr load) const {
+  std::size_t copy_read_by(const PlacedStage& placed, Expr load) const {
     std::int64_t lane = 0;
     Point place{};
-    for (std::size_t axis = 0; axis < station.scan_axes.size(); ++axis) {
+    for (std::size_t axis = 0; axis < placed.scan_axes.size(); ++axis) {
       const std::int64_t offset = offset_of(load, axis);
-      if (station.scan_axes[axis] == innermost())
-        lane = offset - floor_div(offset, core_.chip.lanes) * core_.chip.lanes;
-      if (station.scan_axes[axis] == side_by_side) place[axis] = offset;
+      if (placed.scan_axes[axis] == innermost()) lane = offset - floor_div(offset, core_.chip.lanes) * core_.chip.lanes;
+      if (placed.scan_axes[axis] == side_by_side) place[axis] = offset;
     }
-    const std::vector<Point> places = places_of(station);
+    const std::vector<Point> places = places_of(placed);
     const auto found = std::ranges::find(places, place);
     if (found == places.end()) bug("a stage is read outside a short axis");
-    const std::vector<ir::ArrayId>& results = station.stage.results;
+    const std::vector<ir::ArrayId>& results = placed.stage.results;
     return (lane * places.size() + (found - places.begin())) * results.size() +
            (std::ranges::find(results, graph_[load].array()) - results.begin());
   }

@@ -37,7 +37,7 @@ class Wirer {
     }
     for (const Expr result : unfolded_.results) circuit.results.push_back(wire_all(result));
 
-    core_.registers = lenient(from_, core_.registers);
+    core_.registers = with_safe_loads(from_, core_.registers);
     for (std::size_t stream = 0; stream < core_.streams.size(); ++stream) {
       const std::vector<std::size_t> places = put_in_order(core_.streams[stream]);
       for (Source& source : circuit.sources) {
@@ -53,7 +53,7 @@ class Wirer {
 
  private:
   // Sorts the fields into memory order, so that a beat is usually contiguous in the array. Returns their new indices.
-  std::vector<std::size_t> put_in_order(Feed& feed) {
+  std::vector<std::size_t> put_in_order(CoreInput& feed) {
     std::vector<Expr> sorted = feed.fields;
     std::ranges::stable_sort(sorted, {}, [&](Expr load) {
       std::vector<std::int64_t> offsets;
@@ -62,7 +62,7 @@ class Wirer {
     });
     std::vector<std::size_t> places;
     for (const Expr load : feed.fields) places.push_back(place_in(sorted, load));
-    feed.fields = lenient(from_, sorted);
+    feed.fields = with_safe_loads(from_, sorted);
     return places;
   }
 
@@ -137,7 +137,7 @@ class Wirer {
 
   // A table has a row for each position on the axes where the load's index varies. The other indices select a field.
   Expr read_table(const ir::Node& load, Expr row) {
-    Feed feed{load.array()};
+    CoreInput feed{load.array()};
     std::vector<Expr> position = load.operands;
     ir::AxisSet axes = 0;
     for (std::size_t axis = 0; axis < position.size(); ++axis) {

@@ -86,7 +86,7 @@ class Recorder final : public runtime::HostCode {
 
     ir::Graph graph = design_.program.graph;
     const auto interpreter_of = [&](const compiler::Stage& stage) {
-      return ir::Interpreter(graph, lenient(graph, legalise(graph, stage.values)));
+      return ir::Interpreter(graph, with_safe_loads(graph, legalise(graph, stage.values)));
     };
     std::vector<ir::Bits> registers;
     for (const compiler::Stage& stage : std::span(core.stages).first(core.stages.size() - 1)) {

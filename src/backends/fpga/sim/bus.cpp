@@ -21,9 +21,9 @@ class AxiLite {
     model_.pin<std::uint32_t>("s_axi_wdata") = value;
     model_.pin("s_axi_wstrb") = 0xf;
     model_.pin("s_axi_wvalid") = 1;
-    shake("s_axi_awvalid", "s_axi_awready");
+    handshake("s_axi_awvalid", "s_axi_awready");
     model_.pin("s_axi_wvalid") = 0;
-    shake("s_axi_bready", "s_axi_bvalid");
+    handshake("s_axi_bready", "s_axi_bvalid");
     if (model_.pin("s_axi_bresp") != 0) bug("an FPGA core refuses a write to {:#x}", address);
   }
 
@@ -32,12 +32,12 @@ class AxiLite {
  private:
   std::uint64_t read(std::uint32_t address) {
     model_.pin<std::uint16_t>("s_axi_araddr") = address;
-    shake("s_axi_arvalid", "s_axi_arready");
-    shake("s_axi_rready", "s_axi_rvalid");
+    handshake("s_axi_arvalid", "s_axi_arready");
+    handshake("s_axi_rready", "s_axi_rvalid");
     return model_.pin<std::uint32_t>("s_axi_rdata");
   }
 
-  void shake(const std::string& own, const std::string& other) {
+  void handshake(const std::string& own, const std::string& other) {
     model_.pin(own) = 1;
     for (int waited = 0; model_.pin(other) == 0; model_.tick()) {
       if (++waited > max_idle_cycles) bug("an FPGA core does not raise {}", other);

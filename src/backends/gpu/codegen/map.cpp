@@ -44,13 +44,13 @@ ir::Point choose_tile(const Script& script) {
 struct Function {
   Script& script;
   Addressing addressing;
-  Sharing sharing;
+  LocalMemory sharing;
   Text body{};
   std::vector<Expr> printed{};
 
   bool is_tiled() const { return script.kernel.stages.size() > 1; }
 
-  void print(std::span<const Expr> roots, const Places& places, bool may_share,
+  void print(std::span<const Expr> roots, const ThreadElements& places, bool may_share,
              const std::function<void(std::span<const std::string>)>& use) {
     printed.insert(printed.end(), roots.begin(), roots.end());
     print_values(body, {script.program.graph, script.dialect, places, may_share ? &sharing : nullptr}, roots, use);
@@ -235,7 +235,7 @@ class StageWriter {
 
   void write_values(bool in_interior) {
     const bool wraps = !is_last_ && !in_interior;
-    Places places;
+    ThreadElements places;
     for (const int axis : axes()) {
       if (axis != lane_ || elements_per_thread_ == 1) text_.add(position(axis, fmt::format("c{}", axis), wraps));
     }

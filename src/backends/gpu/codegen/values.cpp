@@ -18,7 +18,7 @@ using Action = std::function<void()>;
 constexpr std::int64_t min_shared_count = 32;
 constexpr std::size_t max_shared_values = 16;
 
-struct Facts {
+struct NodeInfo {
   bool by_place = false;
   bool by_thread = false;
   bool is_loaded = false;  // It is a load, or is computed from a load in the same loop nest.
@@ -58,9 +58,9 @@ class Printer {
     }
     for (const Expr expr : nodes) {
       const ir::Node& node = graph_[expr];
-      Facts facts{.by_place = (node.axes & printing_.places.varying) != 0,
-                  .by_thread = node.axes != 0 || node.op == Op::carried,
-                  .is_loaded = node.op == Op::load};
+      NodeInfo facts{.by_place = (node.axes & printing_.places.varying) != 0,
+                     .by_thread = node.axes != 0 || node.op == Op::carried,
+                     .is_loaded = node.op == Op::load};
       if (node.op == Op::carried || node.op == Op::loop) facts.by_place = carries_by_place[node.counter()];
       for (const Expr operand : node.operands) {
         facts.by_place = facts.by_place || facts_[operand].by_place;
@@ -122,7 +122,8 @@ class Printer {
 
   std::string declare(DType type, bool by_place) {
     const std::string name = fresh('t');
-    text_.line("{} {}{};", type_name(type), name, by_place ? fmt::format("[{}]", printing_.places.room) : "");
+    text_.line("{} {}{};", type_name(type), name,
+               by_place ? fmt::format("[{}]", printing_.places.elements_per_thread) : "");
     return by_place ? name + "[u]" : name;
   }
 
@@ -134,7 +135,7 @@ class Printer {
 
   void print_node(Expr expr) {
     const ir::Node& node = graph_[expr];
-    Facts& facts = facts_[expr];
+    NodeInfo& facts = facts_[expr];
     if (node.op == Op::counter) return;
     if (!needs_statement(node)) {
       facts.name = leaf(node);
@@ -266,7 +267,7 @@ class Printer {
   const Printing& printing_;
   const ir::Graph& graph_;
   ir::Schedule order_;
-  std::unordered_map<Expr, Facts> facts_;
+  std::unordered_map<Expr, NodeInfo> facts_;
   std::unordered_map<Expr, std::vector<std::string>> slots_;  // Carried variables, keyed by counter and by loop.
   int segments_ = 0;
   int names_ = 0;

@@ -13,16 +13,16 @@ namespace weft::gpu {
 
 /// The elements ("places") that one thread computes together. Values that are the same for all of them are computed
 /// once; the rest go in a loop over `u`, which the compiler unrolls or vectorises.
-struct Places {
+struct ThreadElements {
   ir::AxisSet varying = 0;  // The `index` nodes that depend on `u`. With none, there is one place and no loop.
-  int room = 1;
+  int elements_per_thread = 1;
   std::string loop{};      // The head of the loop.
   std::string prologue{};  // Declares those indices.
 };
 
 /// The local memory of a group whose threads all run the same code. Where an inner loop loads values that are the same
 /// for every thread, each thread loads those of one iteration into local memory, and all threads read them from there.
-struct Sharing {
+struct LocalMemory {
   int threads;
   std::int64_t bytes_left;
   Text declarations{};
@@ -31,8 +31,8 @@ struct Sharing {
 struct Printing {
   const ir::Graph& graph;
   const Dialect& dialect;
-  Places places{};
-  Sharing* sharing = nullptr;
+  ThreadElements places{};
+  LocalMemory* sharing = nullptr;
   /// A load has one operand, its offset. By default it is `a7[offset]`.
   std::function<std::string(const ir::Node& load, const std::string& offset)> load{};
 };

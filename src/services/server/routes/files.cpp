@@ -4,22 +4,22 @@
 namespace weft::server {
 namespace {
 
-void upload(const Visit& visit) {
+void upload(const RouteContext& visit) {
   Call& call = visit.call;
   const auto fill = [&](AtomicFile& file) { call.read([&](std::string_view part) { file.write(part); }); };
   call.reply(201, visit.services.store.add_file(call.query("name"), call.length(visit.services.settings.upload), fill));
 }
 
-void list(const Visit& visit) {
+void list(const RouteContext& visit) {
   visit.call.reply(200, visit.services.store.database().run("SELECT * FROM files ORDER BY rowid"));
 }
 
-void download(const Visit& visit) {
+void download(const RouteContext& visit) {
   const Json file = visit.services.store.file(visit.parts[0]);
   visit.call.reply_with_attachment(visit.services.store.path_of(file), file["name"]);
 }
 
-void remove_file(const Visit& visit) {
+void remove_file(const RouteContext& visit) {
   visit.services.store.remove_file(visit.parts[0]);
   visit.call.reply(204);
 }

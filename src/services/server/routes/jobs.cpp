@@ -4,7 +4,7 @@
 namespace weft::server {
 namespace {
 
-void submit(const Visit& visit) {
+void submit(const RouteContext& visit) {
   const Json request = visit.call.json();
   const ProgramText program = ProgramText::of(request.at("program"), visit.services.store);
   if (program.is_checked || accept(visit, program))
@@ -12,7 +12,7 @@ void submit(const Visit& visit) {
 }
 
 // Streams the job's state as server-sent events. If nothing has changed, an empty comment serves as a keep-alive.
-void watch(const Visit& visit) {
+void watch(const RouteContext& visit) {
   Queue& queue = visit.services.queue;
   Json last;
   for (std::uint64_t seen = 0; !visit.services.stop.stop_requested();) {
@@ -24,12 +24,12 @@ void watch(const Visit& visit) {
   }
 }
 
-void fetch(const Visit& visit) {
+void fetch(const RouteContext& visit) {
   const auto [path, name] = visit.services.queue.result(visit.parts[0], visit.parts[1]);
   visit.call.reply_with_attachment(path, name);
 }
 
-void remove_job(const Visit& visit) {
+void remove_job(const RouteContext& visit) {
   visit.services.queue.remove(visit.parts[0]);
   visit.call.reply(204);
 }
@@ -38,12 +38,12 @@ void remove_job(const Visit& visit) {
 
 std::vector<Route> job_routes() {
   return {{"POST", "/api/jobs", submit},
-          {"GET", "/api/jobs", [](const Visit& visit) { visit.call.reply(200, visit.services.queue.all()); }},
+          {"GET", "/api/jobs", [](const RouteContext& visit) { visit.call.reply(200, visit.services.queue.all()); }},
           {"GET", "/api/jobs/{id}",
-           [](const Visit& visit) { visit.call.reply(200, visit.services.queue.job(visit.parts[0])); }},
+           [](const RouteContext& visit) { visit.call.reply(200, visit.services.queue.job(visit.parts[0])); }},
           {"DELETE", "/api/jobs/{id}", remove_job},
           {"POST", "/api/jobs/{id}/cancel",
-           [](const Visit& visit) { visit.call.reply(200, visit.services.queue.cancel(visit.parts[0])); }},
+           [](const RouteContext& visit) { visit.call.reply(200, visit.services.queue.cancel(visit.parts[0])); }},
           {"GET", "/api/jobs/{id}/events", watch},
           {"GET", "/api/jobs/{id}/results/{number}", fetch}};
 }

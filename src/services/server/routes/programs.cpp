@@ -12,7 +12,7 @@ namespace {
 using Lane = Pool::Lane;
 
 // Skema's route and the API's differ only in their replies.
-void store_program(const Visit& visit, int status, const char* key) {
+void store_program(const RouteContext& visit, int status, const char* key) {
   const std::string text = visit.call.form_field("data");
   const Json graph = client::parse_json(text, "the program");
   if (!graph.is_object()) refuse("the program must be a JSON object");
@@ -22,14 +22,14 @@ void store_program(const Visit& visit, int status, const char* key) {
   visit.call.reply(status, {{key, program.id}});
 }
 
-void list_standard_programs(const Visit& visit) {
+void list_standard_programs(const RouteContext& visit) {
   Json list = Json::array();
   for (const catalog::Entry& entry : programs::entries()) list.push_back(describe(entry));
   visit.call.reply(200, list);
 }
 
 // The worker gets the request, with the program's text and the files' paths in place of their ids.
-void inspect(const Visit& visit, const char* what) {
+void inspect(const RouteContext& visit, const char* what) {
   Store& store = visit.services.store;
   Json order = visit.call.json();
   order["do"] = what;
@@ -57,11 +57,11 @@ void inspect(const Visit& visit, const char* what) {
 
 }  // namespace
 
-Json check(const Visit& visit, const ProgramText& program, const std::vector<std::string>& settings) {
+Json check(const RouteContext& visit, const ProgramText& program, const std::vector<std::string>& settings) {
   return visit.ask(Lane::quick, {{{"do", "check"}, {"program", program.text}, {"settings", settings}}}).head;
 }
 
-bool accept(const Visit& visit, const ProgramText& program) {
+bool accept(const RouteContext& visit, const ProgramText& program) {
   const Json found = check(visit, program);
   if (found.at("valid") == true) return true;
   std::vector<std::string> messages;
@@ -72,26 +72,26 @@ bool accept(const Visit& visit, const ProgramText& program) {
 }
 
 std::vector<Route> program_routes() {
-  return {{"POST", "/programs", [](const Visit& visit) { store_program(visit, 200, "pid"); }},
-          {"POST", "/api/programs", [](const Visit& visit) { store_program(visit, 201, "id"); }},
+  return {{"POST", "/programs", [](const RouteContext& visit) { store_program(visit, 200, "pid"); }},
+          {"POST", "/api/programs", [](const RouteContext& visit) { store_program(visit, 201, "id"); }},
           {"GET", "/api/programs",
-           [](const Visit& visit) {
+           [](const RouteContext& visit) {
              visit.call.reply(200,
                               visit.services.store.database().run("SELECT id, created FROM programs ORDER BY rowid"));
            }},
           {"GET", "/api/programs/{id}",
-           [](const Visit& visit) {
+           [](const RouteContext& visit) {
              visit.call.reply(200, "application/json", visit.services.store.program(visit.parts[0]));
            }},
           {"DELETE", "/api/programs/{id}",
-           [](const Visit& visit) {
+           [](const RouteContext& visit) {
              visit.services.store.remove_program(visit.parts[0]);
              visit.call.reply(204);
            }},
           {"GET", "/api/standard-programs", list_standard_programs},
-          {"POST", "/api/check", [](const Visit& visit) { inspect(visit, "check"); }},
-          {"POST", "/api/explain", [](const Visit& visit) { inspect(visit, "explain"); }},
-          {"POST", "/api/preview", [](const Visit& visit) { inspect(visit, "preview"); }}};
+          {"POST", "/api/check", [](const RouteContext& visit) { inspect(visit, "check"); }},
+          {"POST", "/api/explain", [](const RouteContext& visit) { inspect(visit, "explain"); }},
+          {"POST", "/api/preview", [](const RouteContext& visit) { inspect(visit, "preview"); }}};
 }
 
 }  // namespace weft::server

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 constexpr const char* content_policy =
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; frame-ancestors 'none'";
 
-void metrics(const Visit& visit) {
+void metrics(const RouteContext& visit) {
   Services& services = visit.services;
   std::map<std::string, double> jobs;
   for (const char* state : {"queued", "running", "done", "failed", "cancelled"}) {
@@ -37,11 +37,14 @@ void metrics(const Visit& visit) {
 std::vector<Route> all_routes() {
   std::vector<Route> routes{
       {"GET", "/api/health",
-       [](const Visit& visit) { visit.call.reply(200, {{"status", "ok"}, {"version", WEFT_VERSION}}); }},
+       [](const RouteContext& visit) { visit.call.reply(200, {{"status", "ok"}, {"version", WEFT_VERSION}}); }},
       {"GET", "/api/openapi.json",
-       [](const Visit& visit) { visit.call.reply_with_file(module_folder() / "openapi.json", "application/json"); }},
+       [](const RouteContext& visit) {
+         visit.call.reply_with_file(module_folder() / "openapi.json", "application/json");
+       }},
       {"GET", "/api/metrics", metrics},
-      {"GET", "/api/devices", [](const Visit& visit) { visit.call.reply(200, visit.services.queue.devices()); }}};
+      {"GET", "/api/devices",
+       [](const RouteContext& visit) { visit.call.reply(200, visit.services.queue.devices()); }}};
   for (const auto list : {program_routes, file_routes, job_routes, run_routes})
     std::ranges::move(list(), std::back_inserter(routes));
   return routes;
@@ -87,7 +90,7 @@ bool serve_editor(Call& call, const std::string& path) {
 
 }  // namespace
 
-Bundle Visit::ask(Pool::Lane lane, Bundle order) const {
+Bundle RouteContext::ask(Pool::Lane lane, Bundle order) const {
   return services.pool.ask({lane, std::move(order), {}, [this] { return call.has_hung_up(); }});
 }
 

@@ -9,13 +9,13 @@
 namespace weft::server {
 
 struct Services {
-  Services(const Settings& given, Gate entrance) : settings(given), gate(std::move(entrance)) {}
+  Services(const Settings& given, AccessControl entrance) : settings(given), gate(std::move(entrance)) {}
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
   ~Services() { stop.request_stop(); }
 
   const Settings& settings;
-  Gate gate;
+  AccessControl gate;
   std::stop_source stop;
   RequestCounts counts;
   Store store{settings};
@@ -25,7 +25,7 @@ struct Services {
 };
 
 /// A route handler's argument. `parts` holds the path segments that matched the pattern's placeholders.
-struct Visit {
+struct RouteContext {
   Services& services;
   Call& call;
   std::vector<std::string> parts;
@@ -37,7 +37,7 @@ struct Visit {
 struct Route {
   std::string method;
   std::string pattern;  // A segment in braces matches any segment.
-  void (*handle)(const Visit& visit);
+  void (*handle)(const RouteContext& visit);
 };
 
 std::vector<Route> program_routes();
@@ -49,8 +49,8 @@ std::vector<Route> run_routes();
 void answer(Services& services, Call& call, std::string& route);
 
 /// Has a worker check the program. Returns "valid", "diagnostics" and, if it is valid, its description.
-Json check(const Visit& visit, const ProgramText& program, const std::vector<std::string>& settings = {});
+Json check(const RouteContext& visit, const ProgramText& program, const std::vector<std::string>& settings = {});
 /// Returns whether the program is valid. If it is not, also replies 400 with the diagnostics.
-bool accept(const Visit& visit, const ProgramText& program);
+bool accept(const RouteContext& visit, const ProgramText& program);
 
 }  // namespace weft::server

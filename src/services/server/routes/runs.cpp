@@ -16,7 +16,7 @@ using Lane = Pool::Lane;
 
 constexpr const char* packed = "application/octet-stream";
 
-ProgramText program_at(const Visit& visit) {
+ProgramText program_at(const RouteContext& visit) {
   try {
     return ProgramText::of(visit.parts[0], visit.services.store);
   } catch (const InputError& error) {
@@ -24,7 +24,7 @@ ProgramText program_at(const Visit& visit) {
   }
 }
 
-void call_with_arrays(const Visit& visit) {
+void call_with_arrays(const RouteContext& visit) {
   Bundle order = Bundle::decode(visit.call.body(Bundle::max_bytes));
   order.head = {{"do", "call"},
                 {"program", program_at(visit).text},
@@ -34,7 +34,7 @@ void call_with_arrays(const Visit& visit) {
   visit.call.reply(200, Bundle::media_type, visit.ask(Lane::call, std::move(order)).encode());
 }
 
-Json stream_order(const Visit& visit, const ProgramText& program) {
+Json stream_order(const RouteContext& visit, const ProgramText& program) {
   return {{"do", "stream"},
           {"program", program.text},
           {"settings", visit.call.queries("set")},
@@ -45,7 +45,7 @@ Json stream_order(const Visit& visit, const ProgramText& program) {
 
 // The worker takes the input as fast as it can and spools the output, so a client may read while it sends, or after.
 // A TLS connection cannot be used by two threads, so there the reply begins only after the request.
-void stream_over_http(const Visit& visit) {
+void stream_over_http(const RouteContext& visit) {
   Call& call = visit.call;
   auto input = Channel::make_pair();
   auto output = Channel::make_pair();
@@ -120,7 +120,7 @@ void add_constants(const Json& request, const Json& inputs, Bundle& order) {
   }
 }
 
-void open_raw_run(const Visit& visit) {
+void open_raw_run(const RouteContext& visit) {
   const Json request = client::parse_json(visit.call.form_field("data"), "the run");
   const std::string id = request.at("pid");
   const ProgramText program{id, visit.services.store.program(id)};

@@ -30,7 +30,7 @@ std::vector<Device> ProgramCache::devices(const Json& order) {
 }
 
 void ProgramCache::note(const Program& program) {
-  has_run_as_written = has_run_as_written || driver::runs_as_written(program);
+  has_run_unchecked_code = has_run_unchecked_code || driver::runs_as_written(program);
 }
 
 Executable ProgramCache::executable(const catalog::Instance& instance, const Json& order) {

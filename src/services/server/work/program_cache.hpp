@@ -41,10 +41,10 @@ class ProgramCache {
   /// Reads an uploaded file for the port. From a file of spectra, it takes the first profile spectrum.
   driver::Input input(const catalog::Port& port, const std::string& path);
 
-  /// Updates `has_run_as_written`. Call it before the program runs.
+  /// Updates `has_run_unchecked_code`. Call it before the program runs.
   void note(const Program& program);
   /// Whether this process has run OpenCL C that could not be lifted, and so had no range checks.
-  bool has_run_as_written = false;
+  bool has_run_unchecked_code = false;
 
  private:
   LruCache<catalog::Entry> entries_{32};

@@ -88,7 +88,7 @@ class Session {
   std::exception_ptr error_;
 };
 
-void close_in_good_order(Descriptor& socket) {
+void close_gracefully(Descriptor& socket) {
   const linger usual{};
   setsockopt(socket.get(), SOL_SOCKET, SO_LINGER, &usual, sizeof usual);
   socket = Descriptor();
@@ -102,7 +102,7 @@ void feed(Session& session, Descriptor& socket, Stream& stream, const catalog::P
     const ssize_t count = recv(socket.get(), bytes + held, stream_block_size - held, MSG_DONTWAIT);
     if (count < 0 && errno != EAGAIN) fail("the connection for {} is lost: {}", port.name, describe_errno(errno));
     if (count == 0 && held > 0) refuse("the input {} ends in the middle of a number", port.name);
-    if (count == 0) return close_in_good_order(socket);
+    if (count == 0) return close_gracefully(socket);
     if (count < 0) {
       session.await(socket, POLLIN);
       continue;
@@ -154,7 +154,7 @@ class Outlet {
       spool_.discard(sent_ += count);
       changed_.notify_all();
     }
-    close_in_good_order(socket_);
+    close_gracefully(socket_);
   }
 
  private:

@@ -108,15 +108,15 @@ void work(int socket) {
     try {
       reply = carry_out(cache, channel, *order, std::exchange(descriptors, {}));
     } catch (const Json::exception& error) {
-      reply.head = {{"error", client::describe_misfit(error)}, {"is_refusal", true}};
+      reply.head = {{"error", client::describe_schema_error(error)}, {"is_refusal", true}};
     } catch (const std::exception& error) {
       Failure failure = Failure::of(error);
       if (failure.message.find(describe_errno(EFBIG)) != std::string::npos)
         failure.message = "the run has passed the server's limit on the disk; delete files or jobs";
-      reply.head = {{"error", failure.message}, {"is_refusal", failure.is_refusal}};
+      reply.head = {{"error", failure.message}, {"is_refusal", failure.is_input_error}};
     }
     std::filesystem::current_path("/");
-    if (cache.has_run_as_written) reply.head["runs_as_written"] = true;
+    if (cache.has_run_unchecked_code) reply.head["runs_as_written"] = true;
     channel.send(reply);
   }
 }
