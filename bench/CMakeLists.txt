@@ -20,8 +20,8 @@ set_target_properties(bench_opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_C
 target_link_libraries(bench_opencl PRIVATE bench_common OpenCL::OpenCL)
 
 add_executable(weft_bench
-  application_peers.cpp applications.cpp chunks.cpp cluster.cpp command.cpp files.cpp halide_peers.cpp main.cpp
-  opencv_peers.cpp openmp_peers.cpp overheads.cpp server.cpp workloads.cpp)
+  application_peers.cpp applications.cpp chunks.cpp cluster.cpp command.cpp files.cpp halide_peers.cpp
+  loop_peers.cpp loops.cpp main.cpp opencv_peers.cpp openmp_peers.cpp overheads.cpp server.cpp workloads.cpp)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(weft_bench SYSTEM PRIVATE ${HALIDE_INCLUDE} ${OPENCV_INCLUDE})
@@ -31,5 +31,5 @@ target_link_libraries(weft_bench PRIVATE
 target_compile_definitions(weft_bench PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>"
                                               BENCH_OPENCL="$<TARGET_FILE:bench_opencl>")
 add_dependencies(weft_bench bench_opencl weft_command)
-set_source_files_properties(application_peers.cpp openmp_peers.cpp
+set_source_files_properties(application_peers.cpp loop_peers.cpp openmp_peers.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-fno-math-errno")

@@ -34,7 +34,7 @@ void print_row(const Workload& workload) {
 
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
   std::vector<std::string> names{"opencl", "files", "chunks", "cluster", "server", "overheads"};
-  for (const Workloads& group : {stencils_and_sums(), applications()}) {
+  for (const Workloads& group : {stencils_and_sums(), applications(), sequential_loops()}) {
     for (const auto& [name, make] : group) names.push_back(name);
   }
   for (const std::string& name : chosen) {
@@ -56,6 +56,7 @@ void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) 
   print_rows(stencils_and_sums(), print_row);
   fmt::print("\n| Workload (ms) | Weft | Peer | | Weft's compile |\n|---|--:|--:|---|--:|\n");
   print_rows(applications(), print_beside_peer);
+  print_rows(sequential_loops(), print_beside_peer);
   std::fflush(stdout);
   if (is_chosen("opencl") && std::system(fmt::format("'{}' '{}'", BENCH_OPENCL, scratch.string()).c_str()) != 0)
     throw RunError("the OpenCL workload failed");

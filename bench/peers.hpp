@@ -17,6 +17,7 @@ constexpr int heat_steps = 4;
 constexpr float heat_rate = 0.2F;
 constexpr float nbody_dt = 0.001F;
 constexpr float nbody_softening = 0.03F;
+constexpr int seidel_sweeps = 20;
 constexpr int wavelet_levels = 6;
 constexpr int wavelet_taps = 8;
 constexpr float wavelet_threshold = 3.6F;
@@ -39,6 +40,11 @@ Run nearest(const Buffer& points, const Buffer& centroids, const Buffer& result)
 Run nbody(const Buffer& bodies, const Buffer& result);
 Run match(const Buffer& events, const Buffer& predicates, const Buffer& result);
 }  // namespace openmp
+
+namespace plain {
+Run gauss_seidel(const Buffer& plate, const Buffer& result);
+Run cholesky(const Buffer& matrix, const Buffer& result);
+}  // namespace plain
 
 Run sort_with_tbb(const Buffer& values, const Buffer& result);
 Run fft_with_fftw(const Buffer& rows, const Buffer& result);

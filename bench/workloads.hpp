@@ -20,5 +20,7 @@ using Workloads = std::vector<std::pair<std::string, WorkloadMaker>>;
 Workloads stencils_and_sums();
 /// These have one peer each, or none.
 Workloads applications();
+/// These have plain C++ as their peer.
+Workloads sequential_loops();
 
 }  // namespace weft::bench

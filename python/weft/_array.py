@@ -114,7 +114,8 @@ class Array:
         return result
 
     def conj(self) -> Array:
-        return apply("conj", self)  # Unlike the ufunc, the method keeps booleans as they are.
+        # Unlike the ufunc, the method keeps booleans as they are.
+        return self if self.dtype == bool else apply("conj", self)
 
     def conjugate(self) -> Array:
         return self.conj()

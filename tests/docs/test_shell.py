@@ -17,6 +17,7 @@ EXCEPTIONS = [
     ("scripts/test ", "it runs these tests", "test", "ctest --preset"),
     ("scripts/demo", "it installs packages and builds", None, None),
     ("scripts/bench", "it installs packages, builds, and needs an idle machine", None, None),
+    ("WEFT_TEST_PROGRAMS=100000", "it takes an hour", "test", "scripts/python-peers -m pytest"),
     ("scripts/fuzz", "it builds with Clang and takes minutes", "test", "scripts/fuzz 30"),
     ("scripts/test-packages", "it builds Weft again", "test", "scripts/test-packages"),
     ("scripts/slurm ctest", "it needs root", "test", "scripts/slurm ctest --preset release --tests-regex Slurm"),

@@ -204,9 +204,11 @@ TEST_F(Jobs, OneGoesThroughSlurmThoughTheServerIsKilled) {
 
 // The stand-ins run the job at once and never list it, and its status shows only later, as it may over NFS.
 TEST_F(Jobs, OneOnASharedFolderWaitsForItsStatus) {
-  scratch.write(
-      "sbatch",
-      "#!/bin/sh\n(sed 's/^srun --mpi=pmix//; s/&& mv/\\&\\& sleep 7 \\&\\& mv/' job.sbatch | sh) >log 2>&1 &\n");
+  // The job needs a session of its own, since the server kills whatever sbatch leaves in its process group.
+  scratch.write("sbatch", R"(#!/bin/sh
+sed 's/^srun --mpi=pmix//; s/&& mv/\&\& sleep 7 \&\& mv/' job.sbatch >late.sh
+setsid --wait sh -c 'sh late.sh >log 2>&1 &'
+)");
   scratch.write("squeue", "#!/bin/sh\n");
   ASSERT_EQ(shell("chmod +x sbatch squeue"), 0);
   const Variables path("PATH", scratch.folder().string() + ":" + environment("PATH").value_or(""));
