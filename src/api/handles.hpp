@@ -1,4 +1,4 @@
-// The private sides of the public classes.
+// Access to the private members of the public classes.
 #pragma once
 
 #include "ir/program.hpp"
@@ -15,10 +15,10 @@ struct Handles {
   static runtime::DeviceSet& of(const Job& job) { return *job.device_set_; }
   static Job job_of(std::shared_ptr<runtime::DeviceSet> device_set) { return Job(std::move(device_set)); }
   static runtime::NamedDevice named(const Device& device) { return {device.name_, of(device), may_use_opencl(device)}; }
-  /// Whether OpenCL may run what only it can.
+  /// Whether the OpenCL fallback may run Native kernels, which is only if the user named no device.
   static bool may_use_opencl(const Device& device) { return !device.is_named_; }
 
-  /// The device with another behind its name.
+  /// A copy of the device that keeps its name, but runs on `other`.
   static Device with(Device device, std::shared_ptr<runtime::Device> other) {
     device.device_ = std::move(other);
     return device;

@@ -29,7 +29,7 @@ class BufferAssigner {
   }
 
  private:
-  // An array is there once for each way in which the step reads it.
+  // Fills in `step.reads`. An array appears once for each use, so a count of 1 means that there is no other use.
   void find_reads(Step& step) {
     std::vector<ir::Expr> values = expressions_of(step);
     std::visit(ir::Overloaded{[&](const Launch& launch) {
@@ -57,7 +57,7 @@ class BufferAssigner {
     }
   }
 
-  // Where the step names the arrays whose memory it takes over.
+  // The step's operands whose memory it takes over, as pointers so that they can be redirected to copies.
   std::vector<ArrayId*> taken_by(Step& step) {
     std::vector<ArrayId*> taken;
     if (auto* loop = std::get_if<Loop>(&step.action)) {
@@ -70,7 +70,7 @@ class BufferAssigner {
     return taken;
   }
 
-  // Makes `array` name a copy of what it named.
+  // Returns a step that copies `array`, and redirects `array` to the copy.
   Step copy_step(ArrayId& array) {
     const ir::Shape shape = program_[array].shape;
     const ArrayId from = array;
@@ -107,7 +107,7 @@ class BufferAssigner {
         block.steps.push_back(copy_step(*taken));
         *read = *taken;
       }
-      // The Copy is then the last to read its source, unless the step does so too.
+      // The Copy becomes the last use of its source, unless the step still reads the source too.
       for (const ArrayId source : copied) {
         if (std::ranges::count(step.reads, source) == 0) ending.erase(source);
       }
@@ -119,7 +119,7 @@ class BufferAssigner {
     std::ranges::set_difference(handed, live, std::back_inserter(block.unused));
   }
 
-  // A branch hands what it is the last to read to its arms, and so takes it out of `ending`.
+  // Arrays whose last use is a branch become its arms' to release or reuse, so they are removed from `ending`.
   void assign_blocks(Step& step, ArraySet& ending) {
     if (auto* loop = std::get_if<Loop>(&step.action))
       return assign(loop->body, {loop->carried.begin(), loop->carried.end()});

@@ -1,5 +1,4 @@
-// Definitions are visited from last to first, so that all of an array's readers have their place before it gets its
-// own.
+// Definitions are visited from last to first, so that all of an array's readers are placed before it is.
 #include "compiler/fuse.hpp"
 
 #include <algorithm>
@@ -23,10 +22,10 @@ using ir::Op;
 constexpr std::int64_t memory_pass_cost = 8;   // Of storing an element and loading it again.
 constexpr std::int64_t max_scalar_cost = 32;   // Of a single number that each of its readers computes for itself.
 constexpr std::size_t max_instances = 32;      // Copies of one definition's code.
-constexpr std::int64_t max_regenerations = 4;  // Of an array that expands.
+constexpr std::int64_t max_regenerations = 4;  // How often an array may be recomputed if `Traits::expands`.
 constexpr std::size_t max_stages = 48;
 
-// A stage, by its kernel's key and its place there. While fusion runs, a kernel's stages are in reverse.
+// Identifies a stage by its kernel's key and its index. While fusion runs, a kernel's stages are in reverse order.
 struct Site {
   std::size_t kernel;
   std::size_t stage;
@@ -38,7 +37,7 @@ constexpr Site host{~std::size_t{0}, 0};
 struct Use {
   Site site;
   Expr load;
-  std::size_t time;  // The place of the definition in whose turn it runs.
+  std::size_t time;  // When the load runs, as a place in the program's definitions.
 };
 
 using Instance = std::pair<Site, std::vector<Expr>>;
@@ -187,7 +186,7 @@ class Fuser {
   }
 
   // How often one element would be computed. Instances at different constant positions, such as the columns of a table,
-  // do not overlap, nor do those at different places in a stride.
+  // do not overlap, nor do those at different offsets within a stride, such as x[2i] and x[2i + 1].
   std::int64_t count_copies(const std::set<Instance>& instances) const {
     std::map<std::pair<Site, std::vector<std::optional<std::int64_t>>>, std::int64_t> overlapping;
     std::map<Site, std::int64_t> most;
@@ -229,7 +228,7 @@ class Fuser {
                machine_.local_bytes;
   }
 
-  // Whether the site's kernel can be given the arrays that the Map reads, in place of the Map's own.
+  // Whether the site's kernel stays within `max_arrays` if it reads the Map's operands instead of its result.
   bool takes_operands(Site site, const ir::Map& map) {
     if (site == host || traits().is_view || operands_[site.kernel].size() + max_stage_size < machine_.max_arrays)
       return true;
@@ -288,7 +287,7 @@ class Fuser {
     read_at(site, map.values);
   }
 
-  // `host_time` tells when the values are evaluated if the site is the host, and that is not now.
+  // Records the values' loads as uses. On the host they run at `host_time`, by default the current definition.
   void read_at(Site site, const std::vector<Expr>& values, std::optional<std::size_t> host_time = {}) {
     for (const Expr load : ir::find_all(graph_, values, Op::load)) {
       const ArrayId array = graph_[load].array();
@@ -324,7 +323,7 @@ class Fuser {
   std::map<ir::Shape, Site> latest_of_shape_;
   Fusion fusion_;
   std::size_t current_ = 0;
-  std::size_t barrier_ = host.kernel;  // The next loop, branch or update, past which no stored array is put off.
+  std::size_t barrier_ = host.kernel;  // The next loop, branch or update, which no store may be moved past.
 };
 
 }  // namespace

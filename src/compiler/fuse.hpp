@@ -15,8 +15,8 @@ namespace weft::compiler {
 constexpr std::int64_t max_stage_size = 384;
 
 struct Fusion {
-  /// By the definition whose place each takes in the program's order. A stage has its shape, results and halo,
-  /// and values that still load the arrays to be inlined.
+  /// Keyed by the definition at whose place in the program the kernel runs. Each stage has its shape, results and halo;
+  /// its values still load the arrays that are to be inlined.
   std::map<std::size_t, Kernel> kernels;
   std::vector<bool> inlined;  // By definition.
 };

@@ -8,8 +8,8 @@
 
 namespace weft::compiler {
 
-/// The values with each guarded loop passed over by the elements that have left a loop around it. A device goes on
-/// computing for those, and the inner loop might never end on what they hold.
+/// Makes elements that have left an outer guarded loop skip the `while` loops inside it. A device keeps computing for
+/// such elements, and an inner loop might never end on their values.
 std::vector<ir::Expr> guard_inner_loops(ir::Graph& graph, std::span<const ir::Expr> values);
 
 }  // namespace weft::compiler

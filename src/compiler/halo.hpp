@@ -1,7 +1,7 @@
 // How far beyond a tile an array is needed, and whether that lets it be staged.
 //
-// In caches a reach is an estimate, since the device works out each tile's needs. In local memory it is a bound, under
-// any edge rule, and a staged array has the extents of the kernel's last stage along its long axes.
+// Where stages live in caches the halo is only an estimate, since the device works out what each tile needs. In local
+// memory it is a strict bound under any edge rule, and a staged array must match the last stage along its long axes.
 #pragma once
 
 #include <optional>
@@ -19,7 +19,7 @@ struct Read {
   std::vector<Window> windows;
 };
 
-/// Nothing unless each tile of `last` needs a part of the array of about the tile's size.
+/// The array's halo on each axis, or nothing if a tile of `last` needs much more than a tile of the array.
 std::optional<std::vector<Halo>> halo_of(const ir::Graph& graph, const Machine& machine, const ir::Shape& shape,
                                          const Stage& last, std::span<const Read> reads);
 
@@ -30,7 +30,7 @@ ir::Point least_tile(ir::AxisSet tiled);
 ir::Point box_of(const ir::Graph& graph, const Stage& stage, const ir::Point& tile);
 std::int64_t volume_of(const ir::Graph& graph, const Stage& stage, const ir::Point& tile);
 
-/// Of all the kernel's staged arrays.
+/// The local memory that all the kernel's staged arrays take for one tile.
 std::int64_t local_bytes(const ir::Program& program, const Kernel& kernel, const ir::Point& tile);
 
 }  // namespace weft::compiler

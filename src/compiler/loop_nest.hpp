@@ -35,7 +35,7 @@ struct If {
   std::array<Statements, 2> arms;
 };
 
-/// Gives a buffer of the nest's own room for `count` elements. What it held is lost.
+/// Allocates `count` elements for a buffer that is local to the nest. Its old contents are lost.
 struct Reserve {
   ir::ArrayId buffer;
   ir::Expr count;

@@ -17,7 +17,7 @@ struct Machine {
   std::int64_t local_bytes = 0;
   /// Whether a stored array that a stencil reads many times is first copied to local memory.
   bool copies_windows = false;
-  /// That one kernel reads and writes, as far as fusion adds to them.
+  /// Fusion does not grow a kernel beyond this many arrays, read and written.
   std::size_t max_arrays = std::numeric_limits<std::size_t>::max();
   /// Whether it compiles loop nests. Its arrays must then be in host memory.
   bool runs_nests = false;

@@ -18,17 +18,17 @@ using ir::Expr;
 using ir::Op;
 using nest::Statements;
 
-// Operations for each element of a row. A heavier kernel is worth its launch, which brings it all the threads.
+// The most operations for each element of a row. A heavier kernel is better launched, to run on all threads.
 constexpr std::int64_t max_row_work = 256;
 
-// It lowers any steps, and notes on the way whether a nest is the right way to run them.
+// Lowers a loop's steps to a nest, and decides along the way whether a nest suits the loop.
 class NestMaker {
  public:
   explicit NestMaker(Plan& plan) : plan_(plan), program_(plan.program), graph_(plan.program.graph) {}
 
   std::optional<LoopNest> operator()(const Loop& loop) {
     nest_.loop = lower_body(loop);
-    // A vector that is as long in every iteration may be a whole field, unless it is a row of a matrix.
+    // A vector whose length never changes may be a huge array that needs threads, unless it is a row of a matrix.
     if (is_unsuited_ || (has_row_ && !has_update_) || (has_fixed_row_ && !has_matrix_)) return std::nullopt;
     for (const std::size_t kernel : kernels_) plan_.kernels[kernel].is_in_nest = true;
     return std::move(nest_);
@@ -120,7 +120,7 @@ class NestMaker {
     return statements;
   }
 
-  // A next value that is not in its carried array's buffer is copied there. One in another's buffer goes aside first.
+  // Copies each yield into its carried array's buffer, through a temporary if it is in another carried buffer.
   nest::For lower_body(const Loop& loop) {
     own_.insert(loop.index);
     Statements body = lower(loop.body);
@@ -236,7 +236,7 @@ class NestMaker {
   ir::Program& program_;
   ir::Graph& graph_;
   LoopNest nest_;
-  std::map<ArrayId, ArrayId> buffers_;  // Of the arrays that live in another's.
+  std::map<ArrayId, ArrayId> buffers_;  // For each array that reuses another's buffer, that buffer.
   std::set<ir::VariableId> own_;        // The variables that change within the nest.
   std::vector<std::size_t> kernels_;
   bool is_unsuited_ = false;

@@ -5,8 +5,8 @@
 
 namespace weft::compiler {
 
-/// Gives a nest to each outermost loop in which every kernel computes a few numbers or, beside updates, one row.
-/// The buffers must have been assigned. A nest leaves the carried arrays in the memory in which it finds them.
+/// Gives a nest to each outermost loop whose kernels compute only a few numbers, or one row if it also has updates. The
+/// buffers must have been assigned. A nest leaves the carried arrays in the memory in which it finds them.
 void make_nests(Plan& plan);
 
 }  // namespace weft::compiler

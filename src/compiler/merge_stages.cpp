@@ -30,7 +30,7 @@ struct Candidate {
     return std::ranges::any_of(stage.results, [&](ir::ArrayId result) { return later.reads.contains(result); });
   }
 
-  // The merged stage covers what both need, so their reaches must be much alike.
+  // The merged stage covers what both need, so their halos must overlap.
   bool suits(const Candidate& other) const {
     const auto alike = [](const Halo& a, const Halo& b) {
       return a.tile_axis == b.tile_axis && a.low <= b.high && b.low <= a.high;
@@ -63,7 +63,7 @@ void merge_stages(const ir::Graph& graph, Kernel& kernel) {
   std::vector<Candidate> merged;
   for (Stage& stage : kernel.stages) {
     Candidate next(graph, std::move(stage));
-    // It may move back as far as the last stage that it reads.
+    // A stage can merge only with one that comes after all the stages that it reads.
     const auto barrier =
         std::ranges::find_if(std::views::reverse(merged), [&](const Candidate& each) { return each.feeds(next); });
     const auto partner =

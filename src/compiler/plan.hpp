@@ -52,7 +52,7 @@ struct Access {
   std::vector<ir::Expr> loads;
 };
 
-/// How far along one of its axes a stage is needed beyond a tile, about.
+/// Roughly how far beyond a tile a stage is needed, along one of its axes.
 struct Halo {
   int tile_axis = Window::no_axis;  // None for a short axis.
   std::int64_t low = 0;
@@ -88,7 +88,7 @@ struct Kernel {
   bool is_in_nest = false;  // If so, it is never launched: a loop nest does its work.
 };
 
-/// The array whose memory the kernel's result takes over, with the elements that it has, if the kernel is an update.
+/// For an update, its base: the array whose memory and contents the result takes over.
 std::optional<ir::ArrayId> base_of(const Kernel& kernel);
 
 /// Whether a stage computes the array for a tile at a time.
@@ -141,13 +141,13 @@ struct Branch {
 };
 
 struct Step {
-  /// The host does all but a launch.
+  /// Every action except a Launch runs on the host.
   std::variant<Launch, Copy, Append, ir::Let, ir::Check, Loop, Branch> action;
-  std::vector<ir::ArrayId> reads{};      // Those from outside, for a loop or a branch.
+  std::vector<ir::ArrayId> reads{};      // For a loop or a branch, only arrays defined outside it.
   std::vector<ir::ArrayId> last_uses{};  // Stored arrays to release each time that the step has run.
 };
 
-/// None but for a Loop or a Branch.
+/// Empty unless the step is a Loop or a Branch.
 std::span<Block> blocks_of(Step& step);
 std::span<const Block> blocks_of(const Step& step);
 

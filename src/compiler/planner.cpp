@@ -78,7 +78,7 @@ class StepMaker {
     return variable;
   }
 
-  // It is given, inlined, part of another's kernel, or not needed.
+  // Other definitions need no step: they are inputs or constants, inlined, part of another kernel, or unused.
   template <class Operation>
   static void add(const Operation& /*operation*/, const Results& /*results*/, std::vector<Step>& /*steps*/) {}
 

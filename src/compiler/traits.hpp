@@ -9,9 +9,9 @@
 namespace weft::compiler {
 
 struct Traits {
-  /// Of one element, if everything behind it that can be inlined is.
+  /// The cost of one element, assuming that the Maps that it reads are inlined.
   std::int64_t cost = 1;
-  /// Of its own code.
+  /// The number of operations in its own expression.
   std::int64_t size = 0;
   /// It only renames another array's elements.
   bool is_view = false;

@@ -41,7 +41,7 @@ class Transposer {
   std::vector<Kernel> take_kernels() { return std::move(kernels_); }
 
  private:
-  // Whether the load is in a loop, and the same for all of some long axis or of some loop around that one.
+  // Whether the load is in a loop, and is invariant along a long axis or in an enclosing loop.
   bool is_reused(const ir::Node& load, ir::AxisSet axes, const std::vector<Expr>& loops) const {
     const auto is_inside = [&](Expr counter) { return std::ranges::binary_search(load.loops, counter); };
     const auto is_run_again = [&](Expr loop) {

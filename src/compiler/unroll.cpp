@@ -12,7 +12,7 @@ namespace {
 using ir::Expr;
 using ir::Op;
 
-// Runs the schedule with expressions for values.
+// Unrolls by symbolic execution: it interprets the schedule, with expressions as the values.
 class Unroller {
  public:
   Unroller(ir::Program& program, std::span<const Expr> roots, Branches branches)

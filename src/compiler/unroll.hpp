@@ -8,7 +8,7 @@
 
 namespace weft::compiler {
 
-/// What becomes of a guarded loop with a count of 1 (see ir/guard.hpp).
+/// Whether a guarded loop with a count of 1 (see ir/guard.hpp) is kept, or unrolled into selects.
 enum class Branches : std::uint8_t { kept, opened };
 
 /// The values with every loop of a small constant count unrolled, and with reads of constant arrays at the constant

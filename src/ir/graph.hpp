@@ -57,7 +57,7 @@ struct Node {
   std::vector<Expr> operands;
 
   // What follows is derived from the above.
-  AxisSet axes = 0;         // The `index` nodes that it reaches.
+  AxisSet axes = 0;         // The axes whose `index` it depends on.
   std::vector<Expr> loops;  // The counters of the loops that it is inside, in ascending order.
   std::uint32_t depth = 0;  // The longest path to a leaf.
   std::uint32_t terms = 0;  // For a size (see Graph::is_size) its number of nodes as a tree; otherwise 0.

@@ -64,7 +64,7 @@ std::vector<Expr> narrow_guards(Graph& graph, std::span<const Expr> roots,
   visit(order.top);
   if (conditions.empty()) return {roots.begin(), roots.end()};
 
-  // The counters stay, since the conditions may read what their loops carry.
+  // The loops keep their counters, because the new conditions refer to values that those loops carry.
   std::unordered_map<Expr, Expr> rebuilt;
   const auto look_up = [&](std::span<const Expr> old) {
     std::vector<Expr> exprs;

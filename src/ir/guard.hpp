@@ -20,7 +20,7 @@ namespace weft::ir {
 constexpr std::int64_t endless = std::numeric_limits<std::int64_t>::max();
 
 bool is_guarded(const Graph& graph, const Node& loop);
-/// A guarded loop with a count of 1, and any other guarded loop.
+/// A "branch" is a guarded loop with a count of 1, and a "while" is any other guarded loop.
 bool is_branch(const Graph& graph, const Node& loop);
 bool is_while(const Graph& graph, const Node& loop);
 
@@ -30,8 +30,8 @@ bool may_never_end(const Graph& graph, std::span<const Expr> values);
 /// Closes a loop whose `next` values, the guard first, apply only while the guard holds. Gives its results.
 std::vector<Expr> guarded_loop(Graph& graph, Expr counter, std::span<const Expr> initial, std::vector<Expr> next);
 
-/// The roots with each `while` entered only where a condition holds too. `condition` is
-/// given the loops around it from the outermost, and then the loop itself.
+/// Rewrites the roots so that each `while` starts only for elements that also meet an extra condition. `condition`
+/// builds it from the enclosing loops, outermost first, followed by the `while` itself.
 std::vector<Expr> narrow_guards(Graph& graph, std::span<const Expr> roots,
                                 const std::function<Expr(std::span<const Expr> nest)>& condition);
 

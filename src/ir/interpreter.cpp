@@ -131,7 +131,7 @@ struct Interpreter::Machine {
 };
 
 Interpreter::Interpreter(const Graph& graph, std::span<const Expr> roots) {
-  // The first registers are kept for the answers.
+  // The first registers are reserved for the roots' values.
   Compiler compiler{graph, schedule(graph, roots), roots.size(), {}};
   code_ = compiler.compile(compiler.order.top);
   for (const Expr root : roots) roots_.push_back(compiler.registers.at(root));

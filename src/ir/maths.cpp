@@ -19,7 +19,7 @@ struct Format<float> {
   // ln 2 in two parts. The first is short, so that its product with an exponent is exact.
   static constexpr float ln2_high = 0x1.62ep-1F;  // NOLINT(modernize-use-std-numbers)
   static constexpr auto ln2_low = static_cast<float>(std::numbers::ln2 - ln2_high);
-  // From these on, `exp` is 0 or infinite.
+  // Beyond these arguments, `exp` is 0 or infinite.
   static constexpr float exp_least = -104;
   static constexpr float exp_most = 89;
   static constexpr std::array exp_series{1.3926204e-03F, 8.363195e-03F, 4.1666556e-02F, 1.6666576e-01F, 0.5F};
@@ -40,7 +40,7 @@ struct Format<double> {
 // pi / 2 in three parts.
 constexpr std::array quarter_turn{0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
 
-// What is alike in both widths.
+// The code that float32 and float64 share.
 template <class Real>
 class Expander : protected Format<Real> {
  public:
@@ -55,7 +55,7 @@ class Expander : protected Format<Real> {
     const Expr r = fma(n, real(-Own::ln2_low), fma(n, real(-Own::ln2_high), x));
     const Expr near_one = graph_.add(fma(graph_.mul(r, r), polynomial(Own::exp_series, r), r), real(1));
 
-    // In two halves, since 2^n itself may not be a normal number.
+    // 2^n is applied as two factors, since 2^n itself may not be a normal number.
     const Expr exponent = graph_.sub(bits_of(rounded), bits_of(real(rounder)));
     const Expr half = graph_.apply(Op::shr, {exponent, integer(1)});
     return graph_.mul(graph_.mul(near_one, power_of_two(half)), power_of_two(graph_.sub(exponent, half)));
@@ -137,7 +137,7 @@ class Float32Expander : public Expander<float> {
     Expr rest;
   };
 
-  // Cody and Waite's reduction. Beyond its range, a branch takes the exact one.
+  // Cody and Waite's reduction. Arguments too large for it branch to `reduce_exactly`.
   Angle reduce(Expr x) {
     const Expr rounded = fma(x, real(2 * std::numbers::inv_pi_v<float>), real(rounder));
     const Expr n = graph_.sub(rounded, real(rounder));
@@ -153,7 +153,7 @@ class Float32Expander : public Expander<float> {
     return {results[1], results[2]};
   }
 
-  // Payne and Hanek's: the significand times the 96 bits of 2/pi that give x * 2/pi modulo 4, with 62 bits of fraction.
+  // Payne-Hanek reduction: significand times 96 bits of 2/pi gives x * 2/pi modulo 4, with 62 bits of fraction.
   Angle reduce_exactly(Expr x) {
     constexpr std::array<Bits, 5> two_over_pi{0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
                                               0xfe5163abdebbc561};

@@ -8,10 +8,10 @@
 
 namespace weft::ir {
 
-/// Each line, by two spaces.
+/// Indents each line by two spaces.
 std::string indented(std::string_view lines);
 
-/// Its own name, or "$3".
+/// The variable's name, or its number as in "$3" if it has none.
 std::string variable_name(const Program& program, std::size_t which);
 /// The port's name for an input or an output, and otherwise "%7".
 std::string array_name(const Program& program, ArrayId array);

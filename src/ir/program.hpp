@@ -29,7 +29,7 @@ struct ArrayType {
   Shape shape;
 };
 
-/// A scalar that is fixed for a whole run or, if a region computes it, for one pass through that.
+/// A scalar that is fixed for a whole run or, if a region computes it, for one execution of that region.
 struct Variable {
   enum class Kind : std::uint8_t {
     parameter,  // The caller may set it.
@@ -45,7 +45,7 @@ struct Variable {
 /// An array that the caller gives. Each extent is a constant or a variable.
 struct Input {
   std::string name;
-  bool is_complex = false;  // To the caller. Here it is floats with a last axis of 2.
+  bool is_complex = false;  // As the caller sees it. In the IR it is floats with a last axis of 2.
 };
 
 struct Constant {
@@ -112,7 +112,7 @@ struct Update {
   ArrayId base;
   ArrayId values;
   std::vector<Expr> start;         // Sizes.
-  std::vector<std::int64_t> step;  // None is 0.
+  std::vector<std::int64_t> step;  // No step is 0.
 };
 
 /// `base` with each of the vector `values` written at the int64 position beside it, which counts in row-major order. Of
@@ -198,7 +198,7 @@ using Operation = std::variant<Input, Constant, Map, Reduce, NthElement, Scan, S
 
 struct Definition {
   Operation operation;
-  std::vector<ArrayId> results;  // They have one shape, but for those of a Carried, a Loop or a Branch.
+  std::vector<ArrayId> results;  // They share one shape, except in a Carried, a Loop or a Branch.
 };
 
 /// A computed array that the caller gets. No array is two outputs.
@@ -243,7 +243,7 @@ struct Program {
   std::vector<Expr> identity(const Shape& shape);
 };
 
-/// In order.
+/// The input arrays, in the order of their definitions.
 std::vector<ArrayId> inputs_of(const Program& program);
 
 /// "warn", "require" or "ensure".
@@ -256,10 +256,10 @@ std::string_view name_of(Reduction kind);
 std::optional<Reduction> parse_reduction(std::string_view name);
 constexpr bool gives_position(Reduction kind) { return kind == Reduction::argmin || kind == Reduction::argmax; }
 
-/// None but for a Loop or a Branch.
+/// Empty unless the operation is a Loop or a Branch.
 std::span<const Region> regions_of(const Operation& operation);
 
-/// Where an operation holds expressions, and arrays that it takes whole. The yields of its regions are among those.
+/// Pointers to an operation's expressions, and to the arrays that it takes whole, including its regions' yields.
 struct References {
   std::vector<Expr*> expressions;
   std::vector<ArrayId*> sources;

@@ -12,7 +12,7 @@
 namespace weft::ir {
 namespace {
 
-// The most floats that one chain of additions takes before it joins a wider total.
+// A long float sum adds blocks of this many elements in their own type, and the blocks' totals in float64.
 constexpr std::int64_t sum_block = 256;
 
 using Term = std::function<Expr(Expr position)>;
@@ -57,7 +57,7 @@ std::vector<Expr> search(Graph& graph, Reduction kind, Expr initial, Expr count,
       graph.apply(Op::le, kind == Reduction::argmin ? std::vector{best, value} : std::vector{value, best});
   const Expr wins =
       graph.apply(Op::bit_and, {graph.apply(Op::bit_not, {no_better}), graph.apply(Op::eq, {best, best})});
-  // Not a select on `wins`, whose two comparisons would then be part of the chain from one iteration to the next.
+  // A select on `wins` would put its two comparisons on the loop-carried dependency chain.
   const Expr next_best = graph.apply(operation_of(kind), {best, value});
   const Expr position = graph.select(wins, graph.cast(counter, DType::int32), graph.carried(counter, 1, DType::int32));
   return graph.loop(counter, std::array{initial, graph.number(DType::int32, -1)}, std::array{next_best, position});

@@ -12,10 +12,9 @@
 //
 // A Scan
 //   1. A segment is cut into leaves of `scan_leaf` elements, each of which is scanned from 0.
-//   2. Where `is_innermost`, that goes in groups of `scan_group`: each element adds the one before it in the group,
-//   then
-//      the sum 2 before it, then the sum 4 before it, and last the total of the earlier groups. Otherwise it is in
-//      order.
+//   2. Where `is_innermost`, a leaf is scanned in groups of `scan_group` (a Hillis-Steele scan): each element adds
+//      the one before it in the group, then the sum 2 before it, then the sum 4 before it, and last the total of the
+//      earlier groups. Otherwise a leaf is scanned sequentially.
 //   3. Each element then adds the total of all earlier leaves. That is the sum, largest first, of the fewest whole
 //      subtrees of the pairwise tree that cover them.
 #pragma once

@@ -13,7 +13,7 @@
 
 namespace weft::ir {
 
-/// Given an old node and its rewritten operands, the node to use instead, or nothing for a like node.
+/// Given an old node and its rewritten operands, the node to use instead, or nothing to keep the operation.
 using Rule = std::function<std::optional<Expr>(Expr old, std::span<const Expr> operands)>;
 
 /// Builds the roots again in `to`, which may be `from`. Every loop gets a new counter.
@@ -42,7 +42,7 @@ class Inliner {
 };
 
 /// The load with its rules on the given axes turned into arithmetic. Unless the array will be stored (see StoredArray),
-/// a read that gives zero is moved to its origin.
+/// a read that gives zero loads position 0 on every axis, as the array may be empty.
 Expr resolve_edges(Program& program, Expr load, AxisSet axes, bool is_stored = true);
 
 }  // namespace weft::ir

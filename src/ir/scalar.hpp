@@ -1,4 +1,4 @@
-// Single values, and the arithmetic on them that defines every device's.
+// Scalar values, and the reference arithmetic on them that every device must match.
 #pragma once
 
 #include <array>

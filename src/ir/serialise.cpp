@@ -285,7 +285,7 @@ class Reader {
     return results;
   }
 
-  // It takes the latest definitions that are in no region yet.
+  // A region is stored as a count n: it consists of the last n definitions that are in no region yet.
   Region read_region(const Json& json) {
     const std::size_t count = small_whole(json.at("definitions"));
     if (count > program_.top_level.size()) refuse("a region has {} definitions, but fewer come before it", count);

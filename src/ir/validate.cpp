@@ -167,7 +167,7 @@ class Validator {
     check(operation, types, shape);
   }
 
-  // `at_end` sees what the region defines, which is then hidden again.
+  // `at_end` runs while the region's definitions are still in scope.
   void check_region(const Region& region, const std::function<void()>& at_end) {
     expect(++depth_ <= max_loop_depth, "regions are nested more than {} deep", max_loop_depth);
     const std::vector<bool> set_outside = is_set_;
@@ -411,7 +411,7 @@ class Validator {
   const Program& program_;
   const Graph& graph_;
   std::vector<bool> is_set_;
-  std::vector<bool> was_set_;     // Also in a region that has ended.
+  std::vector<bool> was_set_;     // Like `is_set_`, but not reset at the end of a region.
   std::vector<bool> is_visible_;  // By definition.
   std::size_t depth_ = 0;
   std::optional<std::size_t> first_in_loop_;

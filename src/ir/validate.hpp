@@ -8,7 +8,7 @@
 
 namespace weft::ir {
 
-/// Of loops in an expression, and of regions. Code that walks either recurses once for each level.
+/// The deepest nesting of loops in an expression, and of regions. Passes recurse once for each level.
 constexpr std::size_t max_loop_depth = 32;
 
 /// What is wrong with a node whose operands are in the graph, judged by its operands' number and types alone.

@@ -35,7 +35,7 @@ class Upgrader {
   struct OpenLoop {
     Loop loop;
     std::size_t opened;
-    std::vector<ArrayId> joined{};  // In the flat program.
+    std::vector<ArrayId> joined{};  // The targets of its Appends, as arrays of the flat program.
   };
 
   std::vector<Expr> declare_variables() {

@@ -26,11 +26,11 @@ class ArrayStore {
   void hand_over(std::span<const ir::ArrayId> to, std::span<const ir::ArrayId> from);
   void copy(ir::ArrayId to, ir::ArrayId from);
 
-  /// These two are for an array whose first extent is a variable, which they set.
+  /// These two grow an array by rows. Its first extent must be a variable, which they set.
   void start_with_no_rows(ir::ArrayId array);
   void append(ir::ArrayId onto, ir::ArrayId rows);
 
-  /// Gives an array in host memory other elements. Only one that is appended to may get another length.
+  /// Overwrites an array in host memory. Only an array that is appended to may change its length.
   void replace(ir::ArrayId array, const Buffer& elements);
 
  private:

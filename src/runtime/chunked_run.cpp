@@ -20,7 +20,7 @@ using ir::ArrayId;
 constexpr std::size_t max_launches_at_once = 4;
 constexpr double least_shared_cost = 1 << 20;
 constexpr std::size_t read_bytes = 4 << 20;
-constexpr std::size_t relay_memory = 16 << 20;  // For all relays, but at least a little for each.
+constexpr std::size_t relay_memory = 16 << 20;  // Shared by the spools between streamed kernels.
 constexpr std::size_t least_relay_memory = 2 << 20;
 
 template <class Map>
@@ -132,7 +132,7 @@ class ChunkedRun final : private Placement {
     for (const ArrayId array : arrays) read_whole(array);
   }
 
-  // On the host, where the whole array is. Sending it to a worker and back would cost more than any update.
+  // Updates run on the host, which has the whole array. Sending it to a worker and back would cost more.
   void update(std::size_t kernel) override { update_in_place(program_, plan_.kernels[kernel], context_.frame); }
   const Code& nest_code() const override { return context_.device_set.nest_code(); }
 
@@ -179,7 +179,7 @@ class ChunkedRun final : private Placement {
     return count;
   }
 
-  // Long kernels that run whole get a worker each. A light one is shared only if it gives an output.
+  // Unsplit heavy kernels get a worker each. A light kernel stays on worker 0 unless it splits and gives an output.
   std::optional<std::size_t> worker_alone(const Launch& launch, std::size_t place) const {
     const compiler::Kernel& kernel = plan_.kernels[launch.kernel];
     const bool is_heavy = launch.ranges.chunker().cost() >= least_shared_cost;
@@ -189,7 +189,7 @@ class ChunkedRun final : private Placement {
     return is_heavy || gives_output ? std::nullopt : std::optional<std::size_t>(0);
   }
 
-  // The first to fail stops the others.
+  // Runs the launches concurrently. The first to fail stops the others.
   void work_through(std::deque<Launch>& launches) {
     std::stop_source stop;
     const std::stop_callback from_outside(stop_, [&] { stop.request_stop(); });
@@ -251,7 +251,7 @@ class ChunkedRun final : private Placement {
     streams_.sinks.at(output.name)(Buffer::view(type, {extents.begin(), extents.end()}, rows.data()));
   }
 
-  // It leaves its kernel as for a sink, and the next reads it as from a source.
+  // Streams an array through a spool: its producer writes to it as a sink, and consumers read it as a source.
   void relay(ArrayId array, std::optional<std::size_t> port) {
     std::unique_ptr<Spool>& spool = state_.relays[array];
     const std::size_t limit = context_.device_set.options().memory;

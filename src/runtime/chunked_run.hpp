@@ -15,7 +15,7 @@ namespace weft::runtime {
 /// The files behind some sources and sinks, by port, so that remote workers can read and write their own ranges.
 struct FileLocations {
   std::map<std::string, FileLocation> inputs{};
-  /// Makes room for the whole output. The sink then gets nothing.
+  /// Each function reserves file space for a whole output. That output's sink is then never called.
   std::map<std::string, std::function<FileLocation(DType, const Extents&)>> outputs{};
 };
 
@@ -23,22 +23,22 @@ struct FileLocations {
 struct RowSubset {
   Range rows;                     // They may reach past the end.
   std::set<std::size_t> rowwise;  // As `find_rowwise` gives them.
-  double cost_of_rest = 0;        // The run adds up that of the other kernels.
+  double cost_of_rest = 0;        // The run adds the cost of the other kernels to this.
 };
 
 /// What a run keeps between calls, while its inputs arrive in parts.
 struct RunState {
   FileLocations places{};
-  Checkpoint* checkpoint = nullptr;  // If so, no output may have a place.
+  Checkpoint* checkpoint = nullptr;  // If set, `places.outputs` must be empty.
   RowSubset* row_subset = nullptr;
 
   std::optional<StreamablePrefix> prefix{};
-  std::map<std::size_t, std::int64_t> done{};  // Items, by the prefix's kernels.
+  std::map<std::size_t, std::int64_t> done{};  // The items finished by each kernel of the streamable prefix.
   std::map<ir::ArrayId, std::unique_ptr<Spool>> relays{};
-  std::map<ir::ArrayId, std::int64_t> unneeded{};  // Of each array that flows, the rows that will not be read again.
+  std::map<ir::ArrayId, std::int64_t> unneeded{};  // By streamed array, the rows that will not be read again.
 
   std::map<std::size_t, std::vector<Demand::Worker>> workers{};  // By phase.
-  double heaviest = -1;                                          // The cost of the phase that the shares are of.
+  double heaviest = -1;                                          // The cost of the phase that `shares` reports.
   std::vector<std::int64_t> shares{};
   std::vector<std::string> warnings{};
 };
@@ -47,7 +47,7 @@ struct RunState {
 JobResults run(DeviceSet& device_set, const std::vector<Argument>& arguments, const Streams& streams,
                const std::stop_token& stop, RunState& state);
 
-/// For inputs that still arrive, given as far as they have come: computes the items that further input cannot change.
+/// While inputs are still arriving: computes, from the rows so far, the items that further input cannot change.
 void run_prefix(DeviceSet& device_set, const std::vector<Argument>& arguments, const Streams& streams,
                 const std::stop_token& stop, RunState& state);
 

@@ -10,7 +10,7 @@
 
 namespace weft::runtime {
 
-// All that a run needs and the next can use again.
+// The resources of a run, kept for later runs to reuse.
 struct CompiledPlan::Workspace {
   explicit Workspace(const Code& code) : queue(code.open_queue()), memory(*queue) {
     if (!queue->uses_host_memory()) frame.fetch = std::bind_front(&Queue::download, queue.get());
@@ -92,8 +92,8 @@ class CompiledPlan::WholeRun final : private Placement {
                                                : Buffer(type, {extents.begin(), extents.end()});
   }
 
-  // An output lies elsewhere if it overlaps an input, if a loop, a branch or an update gave it, or if the device has
-  // memory of its own.
+  // Copies out the outputs that were not computed in place: those that overlap an input, that come from a loop, a
+  // branch or an update, or that are in the device's own memory.
   void deliver() {
     for (std::size_t port = 0; port < results_.outputs.size(); ++port) {
       Buffer& result = results_.outputs[port].second;
@@ -110,7 +110,7 @@ class CompiledPlan::WholeRun final : private Placement {
   const ir::Program& program_;
   Workspace& space_;
   ArrayStore arrays_;
-  std::map<ir::ArrayId, const std::byte*> uploads_;  // Those still to be made.
+  std::map<ir::ArrayId, const std::byte*> uploads_;  // Inputs and constants not yet uploaded.
   Results results_;
 };
 

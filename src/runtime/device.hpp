@@ -37,7 +37,7 @@ class Queue : public Memory {
   /// Returns when the bytes are there.
   virtual void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) = 0;
 
-  /// Computes the kernel's results, whose memory is in the frame. That of an update holds its base.
+  /// Computes the kernel's results, whose memory is in the frame. An update's result already holds its base.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
   /// Waits for all work.
   virtual void finish() = 0;
@@ -58,7 +58,7 @@ class Code {
                         const CheckReporter& report) const;
   /// How many kernels were not in the cache.
   virtual std::size_t compiled() const = 0;
-  /// The code as text, if the device has a form of that name. That of "plan" follows the plan's own.
+  /// The code as text, if the device has a form of that name. The "plan" form is printed after the plan.
   virtual std::optional<std::string> listing(std::string_view form) const = 0;
 };
 
@@ -75,7 +75,7 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string describe() const = 0;
-  /// What its plans are to be made for.
+  /// The planner's description of this device.
   virtual compiler::Machine machine() const = 0;
   /// The bytes of arrays that it can hold now, if it has memory of its own.
   virtual std::optional<std::size_t> memory() const { return std::nullopt; }

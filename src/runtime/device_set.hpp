@@ -23,7 +23,7 @@ struct NamedDevice {
 
 struct Worker {
   NamedDevice named;
-  std::optional<std::size_t> memory{};  // The device's own, for one phase.
+  std::optional<std::size_t> memory{};  // The bytes of device memory that one phase may use.
   std::size_t remote_index = 0;
   std::atomic<bool> is_dropped = false;
   std::mutex busy{};                            // Held while it computes. It also guards `plans`.

@@ -9,7 +9,7 @@ namespace weft::runtime {
 
 /// Arrays whose extents depend on data count as empty, a loop counts once, and a branch as both its arms.
 struct Estimate {
-  double bytes = 0;  // At the most, with the inputs and outputs.
+  double bytes = 0;  // The peak, including the inputs and outputs.
   double cost = 0;   // In additions.
   std::vector<double> output_bytes{};
 };
@@ -19,7 +19,7 @@ Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arg
 
 struct PlacementChoice {
   bool streams;    // The arrays would not fit in host memory, so the caller should give sources and sinks if it can.
-  bool in_chunks;  // That, or they would not fit on the device, or the run is long and someone is watching it.
+  bool in_chunks;  // As `streams`, or they would not fit on the device, or the run is long and someone is watching it.
 };
 
 /// `held` is the bytes of inputs that are in memory already.

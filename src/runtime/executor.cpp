@@ -57,7 +57,7 @@ void Executor::run(const compiler::Block& block, std::span<const ir::ArrayId> re
 }
 
 void Executor::run_on_host(const Step& step) {
-  // The steps of a block ask for their own operands, and a kernel may take its in parts.
+  // An interpreted block's steps fetch their own operands, since a kernel may read them range by range.
   const auto* const as_loop = std::get_if<compiler::Loop>(&step.action);
   if (blocks_of(step).empty() || (as_loop != nullptr && as_loop->nest)) placement_.make_readable(step.reads);
   const auto values = [&] { return prepared_.host_code.at(&step).run(arrays_.frame(), {}, registers_); };

@@ -37,7 +37,7 @@ class Placement {
   virtual std::size_t launch(std::span<const compiler::Step> steps) = 0;
   /// Runs a kernel that updates its result, which is in the frame with its operands.
   virtual void update(std::size_t kernel) = 0;
-  /// What has the plan's loop nests.
+  /// The compiled code that holds the plan's loop nests.
   virtual const Code& nest_code() const = 0;
   /// Whether a step is left to a later run, as a check of an input's length is while the input still arrives.
   virtual bool defers(const compiler::Step& /*step*/) const { return false; }

@@ -45,7 +45,7 @@ Function* entry_of(const fs::path& module, const char* name) {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-// 0 where they are not numbered, or cannot be found.
+// Returns 0 if the module does not number its devices, or cannot find them.
 int count_devices(const fs::path& module) {
   try {
     auto* const count = entry_of<decltype(weft_count_devices)>(module, "weft_count_devices");

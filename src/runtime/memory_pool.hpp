@@ -17,7 +17,7 @@ class MemoryPool {
   Memory& memory() const { return memory_; }
 
   std::byte* take(std::size_t bytes);
-  /// A block of at least `bytes` that starts with the first `used` of this one. Growing often takes linear time in all.
+  /// A block of at least `bytes` that starts with the first `used` of this one. Repeated growth is amortised.
   std::byte* grow(std::byte* data, std::size_t used, std::size_t bytes);
   void give_back(const std::byte* data);
   void give_back_all();

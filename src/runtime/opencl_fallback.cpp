@@ -10,7 +10,7 @@ namespace {
 
 std::string name_for(std::string_view kind, std::size_t number) { return fmt::format("{} {}", kind, number); }
 
-// Its arrays are flat, and each of its numbers a parameter.
+// The Native kernel as a program of its own, in which arrays are flat and each size is a parameter.
 ir::Program alone(const ir::Program& program, const compiler::Kernel& kernel) {
   ir::Program own;
   ir::Operation operation = std::get<ir::Native>(kernel.collective);

@@ -66,7 +66,7 @@ class RemoteWorkers {
 
   struct Loaded {
     std::size_t program;
-    std::size_t kernels = 0;  // These two as for an Executable.
+    std::size_t kernels = 0;  // This and `compiled` are as in Executable.
     std::size_t compiled = 0;
 
     static auto fields(auto& self) { return std::tie(self.program, self.kernels, self.compiled); }
@@ -74,17 +74,17 @@ class RemoteWorkers {
 
   virtual ~RemoteWorkers() = default;
 
-  /// Workers are only added, as a round opens.
+  /// Workers can join when a round opens, and are never removed.
   virtual std::vector<std::string> names() const = 0;
   virtual bool is_ready(std::size_t worker) const = 0;
 
-  /// Unless it `is_shared`, workers but the first compile it only if they get it to run.
+  /// Without `is_shared`, only the first worker compiles the program now, and the others when they first run it.
   virtual Loaded load(const ir::Program& program, bool is_shared) = 0;
   /// For one thread at a time. The common arguments must outlive the round.
   virtual std::unique_ptr<Round> open(std::size_t program, std::vector<Argument> common) = 0;
 };
 
-/// Makes the reads into arguments.
+/// Does the task's file reads, and adds the arrays to its arguments.
 void read_inputs(Task& task);
 /// Does the writes, and leaves their outputs empty.
 void write_outputs(std::span<const Task::Write> writes, Results& results);

@@ -8,7 +8,7 @@
 namespace weft::runtime {
 namespace {
 
-// Copies the values of the axes from the first of `extents` on, and gives their end.
+// Copies dense values into a strided window, one axis for each level of recursion. Returns the end of the values.
 template <class T>
 const T* write_window(const T* values, T* target, std::span<const std::int64_t> extents,
                       std::span<const std::int64_t> strides) {

@@ -53,7 +53,7 @@ std::vector<Array> call(const std::shared_ptr<const ir::Program>& program, const
   }
   const Array called = make("call", std::move(description));
 
-  // In the IR an output has the callee's own expressions for extents. The copy has the ones that are found here.
+  // In the IR an output's extents are the callee's expressions. Copying it gives it the caller's extents.
   const Formula copy{[](ElementContext& at) { return at.read(0, at.index()); }};
   std::vector<Array> outputs;
   std::size_t measure = program->outputs.size();

@@ -16,7 +16,7 @@ namespace weft::lazy {
 std::vector<Array> call(const std::shared_ptr<const ir::Program>& program, const std::vector<Array>& inputs,
                         const std::map<std::string, Array>& parameters, const std::string& label);
 
-/// Users' text, made fit for a check's message, in which "{}" would stand for a detail.
+/// Escapes a user's text for a check's message, in which "{}" would stand for a detail.
 std::string as_plain_text(std::string text);
 
 }  // namespace weft::lazy

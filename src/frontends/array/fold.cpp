@@ -34,7 +34,7 @@ class FoldBuilder {
   const Array& position() const { return position_; }
   std::vector<Array> carried() const { return lazy::rejoin(carried_, models_); }
 
-  /// If it is guarded, the first array is a condition: an element stays as it is from when that is false.
+  /// If it is guarded, the first array is a condition: an element stops changing once that is false.
   std::vector<Array> close(const std::vector<Array>& stepped, bool is_guarded) {
     std::vector<Array> next = lazy::split(lazy::conform(operation_, stepped, carried()));
     const std::size_t count = next.size();
@@ -69,7 +69,7 @@ class FoldBuilder {
     return carried_.back();
   }
 
-  // Those of this fold: an inner fold has taken its own, and an outer one will.
+  // Finds this fold's deferred checks. Inner folds have handled their own, and outer folds will handle theirs.
   std::vector<const Node*> find_deferred_checks(const std::vector<Array>& next) const {
     const auto is_inside = [&](const Node& node) {
       return std::ranges::count(node.scopes, binder_, &lazy::Scope::binder) > 0;
@@ -82,7 +82,7 @@ class FoldBuilder {
     return nodes;
   }
 
-  // A witness in a shape that can be carried.
+  // Reduces a witness (see checks.hpp) to its maximum if it does not broadcast to the carried shape.
   Array per_element(const Array& witness) const {
     const bool is_carried = std::ranges::any_of(lazy::node_of(witness).scopes, &lazy::Scope::carried);
     const auto stretches = [](const Extent& own, const Extent& to) {

@@ -53,7 +53,7 @@ Array gather_from(std::string_view operation, const Array& x, const std::vector<
       rules.checks().push_back(lazy::assertion(Array(x.shape()[axis]) > 0 || Array(each.size()) == 0,
                                                fmt::format("{}: axis {} has no elements", operation, axis), {}));
     }
-    // Inside a fold the check comes after the reads, which must not stray meanwhile.
+    // Inside a fold the check comes after the reads, so an edge rule must keep them in bounds.
     if (!edge && lazy::node_of(each).is_in_fold()) edges.at(axis) = Edge::zero;
   }
   const Shape inner = rules.broadcast(std::span(operands).subspan(1));
@@ -77,14 +77,14 @@ Array gather_from(std::string_view operation, const Array& x, const std::vector<
       {lazy::Formula{element, elementwise}, x.dtype(), std::move(shape), std::move(operands), {}, rules.checks()});
 }
 
-// The values in the base's type, which must be the one in which the two would meet.
+// Converts the values to the base's type. Refuses if promoting the two would give another type.
 Array for_base(std::string_view operation, const Array& values, const Array& base, bool is_allowed = true) {
   if (!is_allowed || lazy::common_type(std::array{base, values}) != base.dtype())
     refuse("{}: {} cannot be put into {}; cast one of them", operation, name_of(values.dtype()), name_of(base.dtype()));
   return lazy::convert(values, base.dtype());
 }
 
-// That `count` positions, from `start` on in steps of `step`, lie on an axis. Nothing here can overflow.
+// Whether `count` positions, from `start` on in steps of `step`, lie on an axis. Nothing here can overflow.
 Array window_fits(const Array& start, const Array& count, std::int64_t step, const Array& extent) {
   const Array room = step > 0 ? extent - 1 - start : start;
   return start >= 0 && start < extent && count - 1 <= floor_divide(room, std::abs(step));

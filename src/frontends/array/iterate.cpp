@@ -93,7 +93,7 @@ std::vector<Array> for_loop_many(
   std::vector<Array> results =
       lazy::rejoin(builder.last_values(builder.close(false, lazy::split(next), {}, true)), initial);
   if (count.known() > 0) return results;
-  // What the step does not change is computed before the loop. In a branch, that happens only if the loop runs.
+  // Loop-invariant work is hoisted, with its checks. The branch skips it when the loop has no iterations.
   return branch_many(Array(begin) < Array(end), [&] { return results; }, [&] { return initial; });
 }
 
@@ -153,7 +153,7 @@ Array concatenate_batches(const Extent& count, const std::function<Array(const A
   const Array loop = builder.close(false, {builder.carried()[0] + rows.extent(0)}, parts);
   Shape shape = rows.shape();
   shape[0] = Extent(builder.result(loop, 0, DType::int64, {}));
-  // In the IR, a gathered array has an extent of its own. The copy has the one that was counted here.
+  // In the IR, the joined array has its own extent variable. Copying it gives it the extent counted here.
   const lazy::Formula copy{[](lazy::ElementContext& at) { return at.read(0, at.index()); }};
   std::vector<Array> joined;
   for (const Array& part : parts) {

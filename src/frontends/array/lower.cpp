@@ -58,7 +58,7 @@ class Lowering final : private ElementContext {
       return !std::holds_alternative<DeferredCheck>(node.kind) && !lowered_.contains(&node);
     });
     for (const Node* node : order_) {
-      // Before its extents are found to be unknown too.
+      // Reports an undeclared input now, or the error would be about its unknown extents.
       if (const auto* port = std::get_if<Port>(&node->kind)) lower(*port);
     }
     values_.emplace(order_, roots);
@@ -91,8 +91,8 @@ class Lowering final : private ElementContext {
     lowered_.emplace(&node, program_.define(ir::Input{port->name, is_complex}, {node.type}, shape_of(node)));
   }
 
-  // Lowers the nodes that need no region but the open ones, up to the node that owns the innermost. So whatever a loop
-  // does not change is computed before it. A loop counts as an arm of its own node here.
+  // Lowers every node that can run in the open regions, stopping at the node that owns the innermost. Loop-invariant
+  // nodes are thus hoisted out of their loop. Here a loop's body counts as arm 0 of the loop's node.
   void lower_all_within(const std::vector<Arm>& open) {
     const auto is_open = [&](const Scope& scope) {
       return scope.binder->is_fold || std::ranges::any_of(open, [&](const Arm& region) {
@@ -108,7 +108,7 @@ class Lowering final : private ElementContext {
     for (const Node* node : order_) {
       if (!open.empty() && node == open.back().first) return;
       if (lowered_.contains(node)) continue;
-      // An extent is worked out once, so that must happen in the outermost region that has its value.
+      // An extent is evaluated only once, so it must be defined in the outermost region where its value is known.
       for (const Shape* extents : {&node->shape, &node->sizes}) {
         for (const Extent& extent : *extents) {
           if (extent.known() || lowered_.contains(Handles::pointer(extent).get())) extent_of(extent);
@@ -263,7 +263,7 @@ class Lowering final : private ElementContext {
     return placeholder.slot ? graph().carried(counter, *placeholder.slot, node_->type) : counter;
   }
 
-  // The arrays of the step have the loop's counter in them, so they cannot stand alone: they go into its body.
+  // The step's arrays depend on the loop's counter, so they cannot be stored and are inlined into its body.
   Lowered lower(const Folding& /*folding*/) {
     std::vector<Expr> values;
     for (std::size_t k = 1; k < node_->operands.size(); ++k) values.push_back(read_broadcast(k, index_));

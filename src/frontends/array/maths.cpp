@@ -16,7 +16,7 @@ using ir::Op;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// Two short integers each fit in float32, though they would meet in int32.
+// Operands of up to 16 bits use float32, even where they would promote to int32, as int16 and uint16 do.
 Array on_floats(Op op, const std::vector<Array>& operands) {
   const bool are_short = std::ranges::all_of(operands, [](const Array& x) { return size_of(x.dtype()) <= 2; });
   const DType type = are_short ? DType::float32 : lazy::float_type_for(lazy::common_type(operands));

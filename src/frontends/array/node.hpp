@@ -70,7 +70,7 @@ struct Elementwise {
 /// The function holds no arrays; it reaches them through its context.
 struct Formula {
   std::function<ir::Expr(ElementContext&)> element;
-  bool elementwise = false;  // In those operands that belong to a fold.
+  bool elementwise = false;  // Whether it reads the operands that belong to a fold element by element.
 };
 struct Reducing {
   ir::Reduction kind;
@@ -135,7 +135,7 @@ struct Description {
   bool weak = false;
 };
 
-/// That a node is part of a step, and whether it depends on what a fold carries.
+/// Marks a node as part of a loop's or a fold's step, and tells whether it depends on what a fold carries.
 struct Scope {
   std::shared_ptr<Binder> binder;
   bool carried;
@@ -155,7 +155,7 @@ struct Node : Description {
   std::vector<Scope> scopes;
 };
 
-/// The private sides of Array and Extent.
+/// Access to the private members of Array and Extent.
 struct Handles {
   static Array wrap(NodePtr node) { return Array(std::move(node)); }
   static NodePtr& pointer(Array& array) { return array.node_; }
@@ -175,7 +175,7 @@ std::optional<std::int64_t> as_integer_literal(const Array& array);
 /// The nodes that must be lowered before this one.
 std::vector<const Node*> dependencies_of(const Node& node);
 
-/// Every node that the roots reach, after its dependencies. The walk stops at nodes that `enter` declines.
+/// Every node that the roots reach, after its dependencies. The search stops at nodes that `enter` declines.
 std::vector<const Node*> post_order(std::span<const Array> roots, const std::function<bool(const Node&)>& enter);
 
 }  // namespace weft::lazy

@@ -47,7 +47,7 @@ std::vector<const Node*> with_updates_last(std::vector<const Node*> order) {
   return sorted;
 }
 
-// Users come before their operands here. A node's path is the arms around it, which all its users have in common.
+// Visits users before their operands. A node's path lists the arms that enclose all of its users.
 std::unordered_map<const Node*, Arm> find_arms(std::span<const Node* const> order, std::span<const Array> roots) {
   std::unordered_map<const Node*, Arm> arms;
   if (std::ranges::none_of(order, is_branch)) return arms;

@@ -9,7 +9,7 @@
 
 namespace weft::lazy {
 
-/// From two floats of one type.
+/// Makes a complex array from two float arrays of one type.
 Array pair(Array real, Array imaginary);
 
 /// Between a complex array and a real one with a last axis of 2. Going there and back gives the same node.
@@ -19,7 +19,7 @@ Array interleaved(const Array& z);
 /// `make` for an operation that treats the real and the imaginary parts alike, such as a view or a sum.
 Array make_by_parts(std::string_view operation, Description description);
 
-/// A product of real arrays, such as a convolution, taken to complex ones.
+/// Extends a bilinear operation on real arrays, such as a convolution, to complex arrays.
 Array bilinear(const Array& a, const Array& b, const std::function<Array(const Array&, const Array&)>& product);
 
 /// `elementwise` where the operands have been converted to a complex type.

@@ -15,13 +15,13 @@ constexpr bool is_inexact(DType type) { return is_float(type) || is_complex(type
 /// The smallest type that holds the values of both; float64 for int64 with uint64.
 DType promote(DType a, DType b);
 
-/// The type in which the arrays meet. A weak operand counts only by its kind: bool, integer or float.
+/// The arrays' promoted type. A weak operand counts only by its kind: bool, integer or float.
 DType common_type(std::span<const Array> arrays);
 
 /// The float type in which a maths function takes this one.
 DType float_type_for(DType type);
 
-/// In the type in which it is summed, or averaged.
+/// Convert an array to the type in which it is summed (`widened`) or averaged (`as_float`).
 Array widened(const Array& x);
 Array as_float(const Array& x);
 

@@ -65,7 +65,7 @@ Array generate(std::string_view operation, const Shape& shape, const Array& seed
     return stack(convert(lazy::philox({low(number), high(number), low(0), low(0)}, {low(seed), high(seed)}), type), -1);
   };
 
-  // Where the last axis is one block, it can be seen that its elements share their work.
+  // If the last axis is exactly one Philox block, skipping the reshape lets its elements share that block's work.
   const std::int64_t per_block = type == float32 ? 4 : 2;
   if (!shape.empty() && shape.back().known() == per_block) return from_blocks({shape.begin(), shape.end() - 1});
   const Extent size = lazy::product_of(shape);

@@ -16,7 +16,7 @@ std::string describe(const Shape& shape);
 /// The axis counted from 0. Throws where there is no such axis among `rank`.
 std::size_t normalise_axis(std::string_view operation, int axis, int rank);
 
-/// Whether the two are certainly equal. False means nothing.
+/// Whether the two are certainly equal. If false, they may still be equal at run time.
 bool surely_equal(const Extent& a, const Extent& b);
 bool surely_equal(const Shape& a, const Shape& b);
 

@@ -93,7 +93,7 @@ Array shift(const Array& x, const Extent& offset, int axis, Edge edge) {
   };
   std::vector<Extent> sizes;
   if (!known) sizes.push_back(maximum(minimum(offset, max_reach), -max_reach));
-  // Under the other rules, all offsets beyond the limit read the same.
+  // Clamping the offset changes the result only under wrap and mirror, so only those need the check.
   std::vector<Array> checks;
   if (!known && (edge == Edge::wrap || edge == Edge::mirror))
     checks.push_back(

@@ -61,7 +61,7 @@ Key attributes_of(const Node& node, ir::Graph& formulas, const NumberOf& number_
           [](const Elementwise& elementwise) { return Key{ir::slot(elementwise.op)}; },
           [&](const Formula& formula) {
             FormulaProbe probe(formulas, node, number_of);
-            // No two loops are one node, so a filter is known by its operands alone.
+            // Equal loops are distinct nodes, so a formula that is a loop (a filter) is compared by its operands alone.
             const Expr element = formula.element(probe);
             return formulas[element].op == Op::result ? Key() : Key{ir::slot(element)};
           },

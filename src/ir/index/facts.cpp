@@ -6,7 +6,7 @@
 
 namespace weft::ir {
 
-// It eliminates one term at a time, the newest first, by putting in its place a bound that can only lower the sum.
+// Proves `value >= 0` by eliminating terms, newest first: each is replaced by a bound that can only lower the sum.
 struct Facts::Prover {
   static constexpr int max_depth = 8;
   static constexpr std::int64_t max_multiple = 1 << 20;

@@ -13,7 +13,7 @@ namespace weft::ir {
 Expr flatten(Graph& graph, std::span<const Expr> position, std::span<const Expr> shape);
 std::vector<Expr> unflatten(Graph& graph, Expr flat, std::span<const Expr> shape);
 
-/// The f of `outer = f / extent` and `inner = f % extent`, which is how a reshape reads, if they have that form.
+/// If `outer` is `f / extent` and `inner` is `f % extent`, as a reshape produces, returns f.
 std::optional<Expr> rejoin(Graph& graph, Expr outer, Expr inner, Expr extent);
 
 }  // namespace weft::ir

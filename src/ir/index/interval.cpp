@@ -22,13 +22,13 @@ Wide value_of(DType type, Bits bits) {
   return is_signed_integer(type) ? Wide{from_bits<std::int64_t>(bits)} : Wide{bits};
 }
 
-// For a float, something that no integer type holds.
+// The type's whole range. A float gets one that is wider than any integer type's.
 Bounds all_of_type(DType type) {
   if (is_float(type)) return {-farthest * farthest, farthest * farthest};
   return {value_of(type, lowest(type)), value_of(type, highest(type))};
 }
 
-// Of a function that is monotonic in each operand.
+// Bounds a function that is monotonic in each operand, by evaluating it at the four corners.
 template <class Function>
 Bounds at_corners(const Bounds& a, const Bounds& b, const Function& function) {
   const auto [low, high] =
@@ -44,7 +44,7 @@ std::optional<Bounds> of_division(Op op, const Bounds& a, const Bounds& b) {
   return Bounds{op == Op::rem && a.low < 0 ? 1 - b.high : 0, b.high - 1};
 }
 
-// As if nothing wrapped. For a select, the operands are its choices.
+// Bounds the result, ignoring overflow. For a select, `a` and `b` are the two values that it chooses between.
 std::optional<Bounds> of_operation(Op op, const Bounds& a, const Bounds& b) {
   if (op == Op::minimum) return Bounds{std::min(a.low, b.low), std::min(a.high, b.high)};
   if (op == Op::maximum) return Bounds{std::max(a.low, b.low), std::max(a.high, b.high)};
@@ -110,7 +110,7 @@ class BoundsFinder {
 
 }  // namespace
 
-// The prover asks often, so it looks only a little way.
+// The prover calls this often, so the search depth is kept small.
 std::optional<Interval> bounds_of(const Graph& graph, Expr value) {
   return BoundsFinder(graph, nullptr, nullptr)(value, 8);
 }

@@ -16,7 +16,7 @@ namespace weft::ir {
 /// A sum of products of int64 expressions, each with a constant coefficient.
 class Polynomial {
  public:
-  using Factors = std::vector<Expr>;  // Descending. None for the constant.
+  using Factors = std::vector<Expr>;  // In descending order. Empty for the constant term.
 
   Polynomial(std::int64_t constant = 0) { add(Factors(), constant); }
   /// A product of more than `max_degree` factors also stays opaque.
@@ -31,8 +31,8 @@ class Polynomial {
   friend Polynomial operator*(const Polynomial& a, std::int64_t factor) { return Polynomial().add(a, factor); }
   bool operator==(const Polynomial&) const = default;
 
-  /// A quotient and a rest, such that this is `quotient * divisor + rest`. The quotient takes the terms that the
-  /// divisor divides. A constant divisor also splits the constant term, and leaves a rest of it that is not negative.
+  /// Returns a quotient and a remainder, such that this is `quotient * divisor + remainder`. The quotient takes the
+  /// terms that the divisor divides. A constant divisor also splits the constant term, leaving a remainder >= 0.
   std::pair<Polynomial, Polynomial> divided(const Graph& graph, Expr divisor) const;
 
  private:

@@ -7,8 +7,8 @@ namespace {
 
 // A window never has gaps wider than this, so that a padded copy costs about as much as reading it.
 constexpr std::int64_t max_gap = 256;
-// The longest loop of a known count that a window follows. One that a guard ends may have any count, and what lies past
-// an edge is copied.
+// A loop with a larger constant count makes the window unbounded, since a guarded loop's count may be huge. The limit
+// is lower under an edge rule, where the window may become a padded copy.
 constexpr std::int64_t max_count = std::int64_t{1} << 40;
 constexpr std::int64_t max_padded_count = 1 << 16;
 constexpr std::int64_t max_offset = std::int64_t{1} << 61;

@@ -20,12 +20,12 @@ struct Window {
   std::optional<Edge> edge;
 };
 
-/// `has_edge` tells that the load has an edge rule, so that what it reads past the edge would have to be copied.
+/// With `has_edge` the load has an edge rule. Its window may need a padded copy, so long loops count as unbounded.
 Window window_of(Graph& graph, Expr position, bool has_edge = false);
 /// One window for each axis of the load's array.
 std::vector<Window> windows_of(Graph& graph, Expr load);
 
-/// The smallest window that holds both, if they move together and lie close.
+/// The smallest window that holds both, if they follow the same axis at the same scale and lie close.
 std::optional<Window> join(Graph& graph, Window a, const Window& b);
 
 }  // namespace weft::ir

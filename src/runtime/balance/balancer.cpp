@@ -142,7 +142,7 @@ class Balancer {
     return workers_;
   }
 
-  // It is 0 if the worker leaves the rest to another.
+  // The length of the worker's next range, or 0 if the policy leaves the remaining items to other workers.
   std::int64_t length_for(std::size_t worker) const {
     const auto wanted_by = [&](std::size_t asking) {
       return workers_[asking].is_active ? policy_({workers_, asking, total_, left_, terms_.suggested, terms_.cost}) : 0;
@@ -154,7 +154,7 @@ class Balancer {
     return left_;
   }
 
-  // From the earliest range that is open, which is the one that delivery may be waiting for.
+  // Claims from the earliest open range, because in-order delivery may be waiting for it.
   std::optional<Claim> try_to_claim(std::size_t worker) {
     if (open_.empty() || stop_.stop_requested() || free_.empty() || !refresh()[worker].is_active) return std::nullopt;
     const auto first = std::ranges::find_if(open_, [&](const auto& entry) {
@@ -174,7 +174,7 @@ class Balancer {
     cut_at(claim.range.end);
     open_.erase(begin);
     count(claim, length);
-    changed_.notify_all();  // One that has declined may now be the last resort.
+    changed_.notify_all();  // A worker that got no range may now have to take the rest.
     return claim;
   }
 
@@ -229,17 +229,17 @@ class Balancer {
   const Policy& policy_;
   std::stop_token stop_;
   std::vector<std::thread> lanes_;
-  std::size_t started_ = 0;  // Workers.
+  std::size_t started_ = 0;  // The workers whose threads have been started.
 
   std::mutex mutex_;  // For all that follows.
   std::condition_variable changed_;
   std::vector<Demand::Worker>& workers_;
   std::map<std::int64_t, Unclaimed> open_;
-  std::int64_t total_;  // Both without the known ranges.
+  std::int64_t total_;  // This and `left_` count items, excluding the known ranges.
   std::int64_t left_ = 0;
   std::vector<std::size_t> free_;
   std::map<std::int64_t, Claim> computed_;
-  std::int64_t next_;  // To be delivered.
+  std::int64_t next_;  // Where the next range to deliver begins.
   std::int64_t finished_ = 0;
   std::exception_ptr error_;
 };

@@ -10,8 +10,8 @@
 
 namespace weft::runtime {
 
-/// Something to be done in ranges. A range has a slot, with its memory, from `fetch` until it is done or delivered, so
-/// the slots bound what is in hand. Only a failure of `compute` is the worker's; any other ends the work.
+/// Work that is done in ranges. A range holds a slot, with its memory, from `fetch` until it is done or delivered, so
+/// the slots limit the ranges in flight. If `compute` fails, the worker is dropped; any other failure ends the work.
 class Work {
  public:
   struct Terms {
@@ -21,9 +21,9 @@ class Work {
     double cost;
     bool prefetches;  // Whether `fetch` is slow enough to do ahead.
     bool delivers;
-    /// By worker, ranges that only it takes, as long as it can.
+    /// Ranges that are reserved for one worker each. Others take them only if that worker becomes inactive.
     std::vector<std::pair<std::size_t, Range>> pinned{};
-    /// Ranges whose results are known. Each is fetched and computed just as it is, and counts for no worker.
+    /// Ranges whose results a checkpoint has. They are fetched and computed unsplit, and credited to no worker.
     std::vector<Range> known{};
     /// If not 0, each range must be a whole subtree over leaves of this length (see ranges/subtrees.hpp).
     std::int64_t leaf = 0;
@@ -31,7 +31,7 @@ class Work {
 
   virtual ~Work() = default;
 
-  /// Workers are only added.
+  /// The number of workers, which can grow but never shrinks.
   virtual std::size_t workers() const = 0;
   /// The longest range that the worker can take now, which may be 0.
   virtual std::int64_t limit(std::size_t worker) const = 0;
@@ -39,7 +39,7 @@ class Work {
   virtual void fetch(std::size_t slot, Range range) = 0;
   /// Gives the seconds that it took, without any wait for the worker. If it throws, it has no lasting effect.
   virtual double compute(std::size_t slot, std::size_t worker) = 0;
-  /// In the ranges' order, on the thread that calls `dispatch`.
+  /// Called in the ranges' order, on the thread that calls `dispatch`.
   virtual void deliver(std::size_t slot) = 0;
 
   /// Makes the worker's limit 0, or throws if no other could go on.
@@ -47,8 +47,8 @@ class Work {
   virtual void observe(Event event) = 0;
 };
 
-/// `workers` brings the speeds that are known, and gets those measured and the items that each has done.
-/// Throws Cancelled on a stop. It returns or throws only when no range is in hand.
+/// `workers` passes in the known speeds, and receives the measured ones and the items that each worker has done. Throws
+/// Cancelled on a stop. It returns or throws only when no range is in flight.
 void dispatch(Work& work, const Work::Terms& terms, const Policy& policy, const std::stop_token& stop,
               std::vector<Demand::Worker>& workers);
 

@@ -1,4 +1,4 @@
-// Many small runs of one program on a crew, each whole on one worker.
+// Spreads many small runs of one program over remote workers. Each run goes whole to one worker.
 #pragma once
 
 #include <mutex>
@@ -13,7 +13,7 @@ class Dispatcher {
  public:
   Dispatcher(std::shared_ptr<RemoteWorkers> remote, std::size_t program);
 
-  /// On the worker that has least in hand, and of those the one that has done least. It counts as one item.
+  /// Runs on the worker with the fewest runs in flight, and then the fewest done. A run counts as one item.
   JobResults run(std::vector<Argument> arguments);
 
  private:

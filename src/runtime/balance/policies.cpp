@@ -12,7 +12,7 @@ namespace {
 // A range should outlast its overhead, and end soon enough for progress to show and a stop to be heard.
 constexpr double least_seconds = 0.002;
 constexpr double most_seconds = 0.25;
-// The same in additions, for a first range.
+// The same limits counted in additions, for a worker whose speed is not yet known.
 constexpr double least_cost = 0x1p20;
 constexpr double most_cost = 0x1p30;
 
@@ -28,15 +28,14 @@ double count_active(const Demand& demand) {
   return static_cast<double>(std::ranges::count(demand.workers, true, &Demand::Worker::is_active));
 }
 
-// Any worker may turn out slow, so it is small, and leaves some for the others.
+// A worker's first range is small, because the worker may turn out slow and the others need work too.
 double first_range(const Demand& demand) {
   const double share = static_cast<double>(demand.total) / count_active(demand);
   const double items = std::clamp(share / 64, least_cost / demand.cost, most_cost / demand.cost);
   return count_active(demand) > 1 ? std::min(items, share / 8) : items;
 }
 
-// A worker that slows down in a range should still end it in time, so none takes much of the time left, or of the
-// whole.
+// A range takes a small share of the remaining and of the total time, in case its worker slows down partway.
 double measured_range(const Demand& demand) {
   const double own = demand.workers[demand.asking].speed;
   if (count_active(demand) == 1) return own * most_seconds;

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view title = "weft-checkpoint";
 
-// The file that names the run, locked. A file system without locks is still used.
+// Opens and locks the file that identifies the run. If the file system has no locks, it goes on without one.
 Descriptor claim(const fs::path& folder, const std::string& identity) {
   const fs::path path = folder / title;
   std::error_code error;

@@ -14,11 +14,11 @@ class Checkpoint {
   /// another run or in use.
   Checkpoint(std::filesystem::path folder, const std::string& identity);
 
-  /// Ranges that are needed until the end, and those of a loop's steps since its state was last kept.
+  /// `lasting` holds ranges from outside loops. `passing` holds those of a loop since its state was last saved.
   Journal& lasting() { return lasting_; }
   Journal& passing() { return passing_; }
 
-  /// It replaces any of that name in one step, and is on the disk when this returns.
+  /// Saves a file, atomically replacing any of that name. It is on the disk when this returns.
   void keep(const std::string& name, const Packet& packet) const;
   std::optional<Packet> recall(const std::string& name) const;
 

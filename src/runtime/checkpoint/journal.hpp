@@ -17,7 +17,7 @@ class Journal {
  public:
   explicit Journal(const std::filesystem::path& path);
 
-  /// In order, leaving out any that overlaps an earlier one.
+  /// The recorded ranges in order, leaving out any that overlaps an earlier one.
   std::vector<Range> ranges(const std::string& key) const;
   std::optional<Results> find(const std::string& key, Range range) const;
 

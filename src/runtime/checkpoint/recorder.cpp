@@ -11,10 +11,10 @@ namespace {
 
 using ir::ArrayId;
 
-// A state is kept no more often than this, and takes no more than a tenth of the time.
+// A loop's state is saved at most this often, and saving takes at most about a tenth of the time.
 constexpr std::chrono::seconds least_interval{1};
 constexpr int rest_factor = 10;
-// In a loop, a launch of less than about that interval is not worth the disk.
+// In a loop, a launch that costs less (about `least_interval` of work) is not recorded.
 constexpr double least_recorded_cost = 1e10;
 
 struct LoopState {

@@ -21,10 +21,10 @@ class Recorder {
 
   /// Restores the loop's arrays and the warnings, if a state was saved. Gives the iterations that are left.
   std::int64_t enter_loop(const compiler::Loop& loop, std::int64_t count, std::vector<std::string>& warnings);
-  /// After an iteration, or several. It saves the state if that is due, and at the end of the loop.
+  /// Call after one or more iterations. It saves the state if that is due, and at the end of the loop.
   void advance(std::int64_t iterations_left, const std::vector<std::string>& warnings);
 
-  /// For the kernel's next launch, unless it is not worth recording.
+  /// The journal section for the kernel's next launch, or nothing if the launch is too cheap to record.
   std::optional<JournalSection> section_for(std::size_t kernel, double cost);
 
  private:

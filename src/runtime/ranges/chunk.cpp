@@ -45,7 +45,7 @@ Chunker::Chunker(const ir::Program& program, const compiler::Kernel& kernel, con
   if (split.join == Join::none) return;
   items_ = ir::evaluate_size(program.graph, split.extent(), frame);
   halo_ = split.halo;
-  // A stage that is longer or shorter ends that much sooner or later, and a mirror there doubles it.
+  // A stage of another length has its edge shifted by the difference, which a mirror rule doubles.
   for (std::size_t k = 0; k < kernel.stages.size(); ++k) {
     if (const int axis = split.stage_axes[k]; axis != Split::no_axis)
       halo_ += 2 * std::abs(ir::evaluate_size(program.graph, kernel.stages[k].shape[axis], frame) - items_);
@@ -74,7 +74,7 @@ Chunk Chunker::operator()(Range range) const {
   return chunk;
 }
 
-// A read that passes an end makes the part end there too, so its edge rule means the same on the part.
+// If a read passes an end of the array, the part includes that end, so the edge rule gives the same values on it.
 Chunk::Part Chunker::part_of(const Operand& operand, const ir::Frame& own) const {
   const ir::Graph& graph = phase_.program.graph;
   const Range all{0, frame_[operand.array].extents.at(operand.axis)};

@@ -13,7 +13,7 @@ namespace weft::runtime {
 struct Chunk {
   struct Part {
     Range held;   // Along the operand's axis. It lies within the array, unless the operand wraps.
-    Range asked;  // The same, if the array had no end.
+    Range asked;  // The range that is read, before clipping to the array.
   };
 
   Range range;
@@ -22,14 +22,14 @@ struct Chunk {
   ir::Frame frame;          // The phase's parameters.
 };
 
-/// A phase in the state that a run of its plan has come to. A phase that runs whole has one item.
+/// Cuts a phase into chunks, using the run's current sizes. A phase that runs whole has one item.
 class Chunker {
  public:
   Chunker(const ir::Program& program, const compiler::Kernel& kernel, const Phase& phase, const ir::Frame& frame);
 
   std::int64_t items() const { return items_; }
   std::int64_t halo() const { return halo_; }
-  /// Of all items, in additions.
+  /// The cost of all items, counted in additions.
   double cost() const { return cost_; }
 
   Chunk operator()(Range range) const;
@@ -46,9 +46,9 @@ class Chunker {
   double cost_;
 };
 
-/// The number of elements, which may be past any integer.
+/// The number of elements, as a double because it may overflow an int64.
 double volume_of(const ir::Graph& graph, const ir::Shape& shape, const ir::Frame& frame);
-/// Of one launch of the kernel, in additions.
+/// The cost of one launch of the kernel, counted in additions.
 double cost_of(const ir::Program& program, const compiler::Kernel& kernel, const ir::Frame& frame);
 
 }  // namespace weft::runtime

@@ -20,7 +20,7 @@ constexpr std::size_t least_mapped = 64 << 10;
 constexpr double least_allowance = 8 << 20;
 constexpr std::chrono::milliseconds sweep_interval{1};
 
-// Of the whole process.
+// The resident file-backed memory of the whole process.
 double resident_file_bytes() {
   double pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages >> pages;

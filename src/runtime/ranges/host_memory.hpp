@@ -1,7 +1,7 @@
 // The memory of one run in chunks.
 //
-// Outputs that the caller gets in memory come off the limit first. Of the rest, ranges in hand may take half, and whole
-// arrays a quarter. Any more of those are temporary files that are mapped, of which the last quarter may be in memory.
+// Outputs that are returned in memory count against the limit first. Of the rest, half is for ranges in flight and a
+// quarter for whole arrays. Further arrays are mapped temporary files, whose resident pages get the last quarter.
 #pragma once
 
 #include <memory>
@@ -16,7 +16,7 @@ namespace weft::runtime {
 
 class HostMemory final : public Memory {
  public:
-  /// With 0, what the machine can spare.
+  /// A limit of 0 means whatever the machine can spare.
   explicit HostMemory(std::size_t limit);
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override;

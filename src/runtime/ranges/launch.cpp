@@ -26,7 +26,7 @@ double bytes_in(DType type, const Extents& extents) {
   return bytes;
 }
 
-// These jump about in their arrays, so that paging would not do, and take about as much again for themselves.
+// These operations access memory at random, so paging would thrash, and need about as much again as scratch.
 bool needs_all_at_once(const compiler::Kernel& kernel) {
   const auto& operation = kernel.collective;
   return std::holds_alternative<ir::Sort>(operation) || std::holds_alternative<ir::Fourier>(operation) ||
@@ -60,7 +60,7 @@ Extents RangeLaunch::extents_of(ArrayId array, int axis, Range part) const {
   return extents;
 }
 
-// Whether the part is one stretch of memory that the frame has.
+// Whether the part is contiguous in the frame's memory, so that it needs no copy.
 bool RangeLaunch::is_in_place(ArrayId array, int axis, Range part) const {
   if (context_.unread.contains(array) || context_.passed_on.contains(array) || context_.placed.contains(array))
     return false;
@@ -119,7 +119,7 @@ double RangeLaunch::most_bytes(std::int64_t items, double Bytes::* where) const 
 }
 
 std::int64_t RangeLaunch::items_within(double bytes, double Bytes::* where) const {
-  // Not the whole range first: that alone may lie in place.
+  // One item less is tested too: the whole range may need no copy, while any shorter one does.
   if (most_bytes(std::max<std::int64_t>(range_.length() - 1, 1), where) <= bytes &&
       most_bytes(range_.length(), where) <= bytes)
     return range_.length();
@@ -160,7 +160,7 @@ Work::Terms RangeLaunch::prepare(Range range, const HostMemory& memory, std::siz
   if (range.length() == 0) return terms;
   if (section_) terms.known = section_->journal->ranges(section_->key);
   if (context_.device_set.is_remote(number_)) open_round();
-  // A worker that is far away has its next range on the way while it computes.
+  // A remote worker's next range is sent while it computes the current one.
   terms.prefetches = terms.prefetches || (round_ && !alone_);
 
   const double least = most_bytes(std::clamp<std::int64_t>(terms.leaf, 1, range.length()), &Bytes::host);

@@ -19,9 +19,9 @@ struct LaunchContext {
   ir::Frame frame{};
   std::map<ir::ArrayId, const Source*> unread{};
   std::map<ir::ArrayId, Sink> passed_on{};       // Results that leave range by range.
-  std::map<ir::ArrayId, FileLocation> placed{};  // Unread inputs, and results, that a crew reads or writes for itself.
+  std::map<ir::ArrayId, FileLocation> placed{};  // Arrays that remote workers read or write in files.
 
-  std::mutex mutex{};  // For the observer, and the next.
+  std::mutex mutex{};  // Guards the observer and `warnings`.
   std::vector<std::string> warnings{};
 };
 
@@ -30,15 +30,15 @@ class RangeLaunch final : public Work {
   /// The results have their extents in the frame.
   RangeLaunch(LaunchContext& context, std::size_t kernel);
 
-  /// Before `prepare`. Ranges that are on the page are not computed, and the others are added to it.
+  /// Call before `prepare`. Ranges found in the journal section are not computed, and the others are added to it.
   void record_on(std::optional<JournalSection> section) { section_ = std::move(section); }
 
   const Chunker& chunker() const { return chunker_; }
-  /// The operands that each range needs most of.
+  /// The operands of which a single range reads more than half, so that they are best loaded whole.
   std::vector<ir::ArrayId> needed_whole() const;
 
-  /// Sizes the ranges, for one of several launches at once. Given a worker `alone`, that one does it all, or
-  /// the next that can. Throws RunError where not even one item fits.
+  /// Sizes the ranges, sharing memory among `launches` concurrent launches. With `alone`, that worker does all the
+  /// work, or else the next one that can. Throws RunError if not even one item fits.
   Terms prepare(Range range, const HostMemory& memory, std::size_t launches, std::optional<std::size_t> alone);
   /// Frees memory that a device would otherwise keep for the next launch, if it is much.
   void tidy();
@@ -102,7 +102,7 @@ class RangeLaunch final : public Work {
   std::optional<SubtreeJoiner> subtrees_;
   std::size_t appended_ = 0;  // Bytes.
 
-  mutable std::mutex mutex_;  // For the next, and a reduction's result.
+  mutable std::mutex mutex_;  // Guards `capacities_` and a reduction's result.
   mutable std::map<std::size_t, std::int64_t> capacities_;
 };
 

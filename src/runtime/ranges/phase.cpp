@@ -63,7 +63,7 @@ class PhaseBuilder {
     return to_.declare({Variable::Kind::parameter, std::move(name), type});
   }
 
-  // An input's extent can only be a variable, and must still be the same expression as in the values.
+  // Turns variables and extents into parameters: an input's extent must be a variable, the same one as in the values.
   std::optional<Expr> import(Expr old) {
     const ir::Node& node = from_.graph[old];
     if (node.op == Op::constant || (node.op != Op::variable && !extents_.contains(old))) return std::nullopt;
@@ -157,7 +157,7 @@ class PhaseBuilder {
     source = to_.define_map({graph_.cast(to_.load(source, position), DType::float64)}, shape)[0];
   }
 
-  // Each range counts for itself.
+  // Each range counts its own true elements, to size its result.
   void add_compact(const ir::Compact& compact) {
     const ArrayId ones =
         to_.define_map({graph_.cast(to_.load(compact.mask, {graph_.index(0)}), DType::int64)}, space_)[0];
@@ -169,7 +169,7 @@ class PhaseBuilder {
         to_.define_map({graph_.add(to_.load(found, {graph_.index(0)}), phase_.origin)}, {count})[0];
   }
 
-  // The linear position with another term for the index in the whole.
+  // The position, with `index` substituted for its term `in_whole_`.
   Expr with_index(Expr position, Expr index) {
     return ir::Polynomial(graph_, graph_.add(graph_.sub(position, in_whole_), index), 1).as_expr(graph_);
   }
@@ -186,7 +186,7 @@ class PhaseBuilder {
 
     Expr& along = position[group.axis];
     std::optional<Edge>& edge = edges.at(group.axis);
-    // Going round the end first and then wrapping is the same as only wrapping.
+    // A periodic index need not be reduced modulo the extent if the load wraps anyway.
     if (split_.is_periodic && from_[old.array()].shape[group.axis] == split_.extent()) {
       const Expr unwrapped = with_index(along, unwrapped_);
       const Window window = ir::window_of(graph_, unwrapped);
@@ -217,7 +217,7 @@ class PhaseBuilder {
     return Split::no_axis;
   }
 
-  // Along the first axis. A flat position that has been taken apart stays one, since devices put it together again.
+  // Subtracts `origin` along the first axis. An unflattened position keeps its div/rem form, which devices undo.
   void move_origin(std::span<Expr> position, std::span<const Expr> shape, Expr origin, bool has_edges) {
     Expr flat_origin = origin;
     std::vector<Expr> moved{graph_.sub(position[0], origin)};
@@ -254,7 +254,7 @@ class PhaseBuilder {
 
   std::set<Expr> extents_;
   std::map<ArrayId, ArrayId> made_;
-  std::map<ArrayId, int> axes_;  // Of the stages' results.
+  std::map<ArrayId, int> axes_;  // The work axis of each stage's result.
   std::map<Group, std::size_t> groups_;
   std::vector<ArrayId> ports_;  // By operand.
 

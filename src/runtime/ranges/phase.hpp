@@ -12,7 +12,7 @@
 
 namespace weft::runtime {
 
-/// A stored array, for some of the kernel's loads of it.
+/// A stored array as an input of the phase. Loads that read far apart get separate operands.
 struct Operand {
   /// In the phase's program: a position along `axis` of the whole array, for each index of `space`.
   struct Read {

@@ -7,10 +7,10 @@
 
 namespace weft::runtime {
 
-/// The rows that it reads before and after a range, if all reads are the range moved by constants.
+/// The rows that the operand needs before and after a range, if every read is at a constant offset from it.
 std::optional<std::pair<std::int64_t, std::int64_t>> halo_of(Phase& phase, const Operand& operand);
 
-/// The kernels of which only those same rows are needed. A check of every row is then one of those rows.
+/// Finds the kernels that work row by row, so that a row subset can run alone. Checks then cover only those rows.
 std::set<std::size_t> find_rowwise(const compiler::Plan& plan);
 
 }  // namespace weft::runtime

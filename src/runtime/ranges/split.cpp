@@ -38,7 +38,7 @@ class Splitter {
   }
 
  private:
-  // These give the reason where they find no way.
+  // These choose the work axis and return "", or else return the reason why the kernel cannot be split.
   std::string along_first_of(ir::AxisSet allowed, const char* otherwise) {
     const ir::AxisSet axes = compiler::long_axes(graph_, split_.space);
     if ((axes & allowed) == 0) return axes == 0 ? "it is small" : otherwise;
@@ -135,7 +135,7 @@ class Splitter {
     return true;
   }
 
-  // Wrong values in the halo could then make a loop endless, or a position fall outside its array.
+  // Whether staged values control a loop or a gather. Wrong values in the halo could then hang or read out of bounds.
   bool is_steered(const Stage& stage) const {
     std::set<Expr> from_stages;
     for (const Expr expr : ir::post_order(graph_, stage.values)) {
@@ -148,7 +148,7 @@ class Splitter {
     return false;
   }
 
-  // What a loop carries is not traced, so any of it may be what was fed in.
+  // Dependencies are not traced through carried values, so any of them may come from a stage.
   bool steers(const ir::Node& loop) const {
     return ir::is_guarded(graph_, loop) || std::ranges::any_of(ir::post_order(graph_, loop.next()), [&](Expr expr) {
              const ir::Node& node = graph_[expr];

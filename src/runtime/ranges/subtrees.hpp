@@ -19,7 +19,7 @@ class SubtreeJoiner {
 
   /// Takes float64 totals, in the order of their ranges.
   void add(Range range, const Buffer& totals);
-  /// After the last range.
+  /// Writes the final totals. Call it after the last range.
   void write(const Buffer& result);
 
  private:

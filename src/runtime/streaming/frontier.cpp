@@ -32,7 +32,7 @@ std::int64_t Frontier::computable_end(std::size_t kernel, const Chunker& chunker
   return end;
 }
 
-// By the reads of all items to come, were the inputs to go on for ever. Their end may yet be mirrored, however.
+// Finds what future items would read if the inputs never ended. A mirrored read keeps all rows, as the end is unknown.
 void Frontier::find_unneeded(std::size_t kernel) {
   constexpr std::int64_t ever = std::int64_t{1} << 44;
   const Phase& phase = device_set_.phase(kernel);

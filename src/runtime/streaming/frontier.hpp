@@ -13,7 +13,7 @@ class Frontier {
 
   /// The end of the items that the kernel can compute now.
   std::int64_t computable_end(std::size_t kernel, const Chunker& chunker) const;
-  /// Lowers the ledger's `unneeded` to what the kernel has yet to read.
+  /// Lowers the run state's `unneeded`, so that no row that the kernel has yet to read is discarded.
   void find_unneeded(std::size_t kernel);
 
  private:

@@ -10,7 +10,7 @@ namespace {
 using ir::ArrayId;
 using ir::Expr;
 
-// It follows what is unknown until the inputs end through the steps.
+// Traces through the steps whatever depends on the arriving inputs, or on their still unknown lengths.
 class PrefixFinder {
  public:
   PrefixFinder(const DeviceSet& device_set, const std::set<ArrayId>& arriving, const std::map<std::string, Sink>& sinks)
@@ -78,7 +78,7 @@ class PrefixFinder {
                                     kernel.collective);
   }
 
-  // Whether the length shows only as that of its work axis, and that keeps its distance from the last stage's.
+  // Whether the stage uses the unknown length only as the extent of its work axis, which must equal the last stage's.
   bool is_plain(const compiler::Stage& stage, int axis, const Split& split) const {
     ir::Shape others = stage.shape;
     if (axis != Split::no_axis) {

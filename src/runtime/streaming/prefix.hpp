@@ -10,15 +10,15 @@
 namespace weft::runtime {
 
 struct StreamablePrefix {
-  std::set<ir::ArrayId> arriving;   // Those inputs.
-  std::set<std::size_t> kernels{};  // All that have to do with them. Each follows those before it as far as it can.
-  std::set<ir::ArrayId> relayed{};  // The results that one hands to another.
+  std::set<ir::ArrayId> arriving;   // The inputs that are still arriving.
+  std::set<std::size_t> kernels{};  // The kernels that depend on them. Each runs as far as its operands allow.
+  std::set<ir::ArrayId> relayed{};  // The results that one such kernel passes to another.
   std::set<const compiler::Step*> deferred{};  // The steps that check the inputs' lengths.
 
   bool flows(ir::ArrayId array) const { return arriving.contains(array) || relayed.contains(array); }
 };
 
-/// It can if kernels take them along their first axes to sinks, and none wraps or asks their length.
+/// A prefix exists if kernels carry the arriving inputs row by row to sinks, and none wraps or uses their length.
 std::optional<StreamablePrefix> find_streamable_prefix(const DeviceSet& device_set,
                                                        const std::set<ir::ArrayId>& arriving,
                                                        const std::map<std::string, Sink>& sinks);

@@ -10,7 +10,7 @@
 namespace weft::runtime {
 namespace {
 
-// How far an input may run ahead of the head, in bytes. With what the head is at work on, it stays in a cache.
+// How many bytes an input may run ahead of the streamable prefix. It is small, so that the data stays in a cache.
 constexpr std::uint64_t max_backlog = 2 << 20;
 constexpr std::size_t most_spool_memory = 16 << 20;
 
@@ -68,7 +68,7 @@ void PushedRun::push(const std::string& port, const Buffer& elements) {
   changed_.notify_all();
 }
 
-// Makes the inlets sources, of the rows that they have. Until the end, those that share an extent get the shortest.
+// Offers the rows pushed so far as sources. Until the end, inputs that share an extent are cut to the shortest.
 void PushedRun::offer(bool has_ended) {
   const ir::Program& program = device_set_->prepared().plan.program;
   for (auto& [name, pushed_input] : inputs_) {

@@ -1,5 +1,5 @@
-// A run on inputs that are pushed. Each waits in a spool, and a thread runs the program's head whenever more
-// has come, and the rest when they end.
+// A run on inputs that are pushed. Each waits in a spool, and a thread runs the streamable prefix whenever more has
+// come, and the rest when they end.
 #pragma once
 
 #include <condition_variable>
@@ -28,7 +28,7 @@ class PushedRun {
     std::uint64_t row_bytes;
     std::unique_ptr<Spool> spool;
     std::uint64_t size = 0;
-    std::uint64_t seen = 0;  // Its size when the head was last run.
+    std::uint64_t seen = 0;  // Its size when the streamable prefix was last run.
   };
 
   void follow(const std::stop_token& stop);
@@ -40,7 +40,7 @@ class PushedRun {
   Streams streams_;
   RunState state_;
 
-  std::mutex mutex_;  // For the inlets' sizes, and what follows them.
+  std::mutex mutex_;  // Guards the inputs' sizes, `has_ended_` and `error_`.
   std::condition_variable_any changed_;
   std::map<std::string, PushedInput> inputs_;
   bool has_ended_ = false;

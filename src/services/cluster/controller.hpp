@@ -1,6 +1,6 @@
 // Running the programs that a rank or a worker process is sent, on its own devices or workers.
 //
-// This is the second level of scheduling. A range of a kernel is an ordinary program, so it is just cut again.
+// This is the second level of scheduling. A range of a kernel is an ordinary program, so it is chunked again.
 #pragma once
 
 #include "runtime/chunked_run.hpp"
@@ -8,10 +8,10 @@
 
 namespace weft::cluster {
 
-/// Threads may share it, and take turns.
+/// Threads may share it; their calls run one at a time.
 class Controller {
  public:
-  /// With a crew, the one device only does what the crew cannot.
+  /// With remote workers, the first device only decides the plan and runs its loop nests.
   Controller(JobOptions options, std::shared_ptr<runtime::RemoteWorkers> remote = {});
 
   const std::vector<Device>& devices() const { return options_.devices; }

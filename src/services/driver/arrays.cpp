@@ -16,13 +16,13 @@
 namespace weft::driver {
 namespace {
 
-// A later Weft may make another program of the same words, which could not go on from the same state.
+// Resumes with the saved program: a later Weft may build another from the same request, which the state would not fit.
 void keep_or_recall(catalog::Instance& instance, const runtime::Checkpoint& checkpoint) {
   std::optional<Packet> kept = checkpoint.recall("program");
   if (!kept) checkpoint.keep("program", kept.emplace(pack(instance.program.save(), instance.parameters)));
   Unpacker unpacker(*kept);
   instance.program = Program::load(unpacker.next<std::string>());
-  // An earlier one may also have computed fewer labels.
+  // A program saved by an earlier Weft may lack the extra outputs that the labels refer to.
   const std::size_t outputs = instance.program.outputs().size();
   for (catalog::OutputLabels& labels : instance.labels) {
     if (labels.peaks_of >= outputs) labels = {};
@@ -80,7 +80,7 @@ class ArrayRun {
     return all;
   }
 
-  // Gives whether the arrays would not fit in memory, or may not.
+  // Compiles, and returns whether to stream: the arrays do not fit in memory, or a pipe's length is unknown.
   bool compile(Compiled& compiled) {
     std::size_t held = 0;
     for (const Input& input : inputs_) held += input.source_of_parts || input.pipe ? 0 : input.elements.byte_size();
@@ -104,7 +104,7 @@ class ArrayRun {
     return choice.streams;
   }
 
-  // A port goes straight to its files if they all take it as it is.
+  // An output can be streamed only if all of its files can be written row by row, with no axis or plot.
   bool can_stream(std::size_t port) const {
     if (has_axis()) return false;
     for (std::size_t k = 0; k < outputs_.size(); ++k) {

@@ -1,4 +1,4 @@
-// The words that choose devices and a policy.
+// Choosing devices and a balancing policy from command-line options.
 #pragma once
 
 #include <string>
@@ -18,7 +18,7 @@ struct DeviceStatus {
 /// Tries each device that is installed.
 std::vector<DeviceStatus> survey_devices();
 
-/// From names parted by commas, or "all". With none, from WEFT_DEVICE. An empty name is the default device.
+/// Parses comma-separated names or "all"; if empty, WEFT_DEVICE. An empty name is the default device.
 std::vector<std::string> devices_named(const std::string& words);
 std::vector<Device> open_devices(const std::vector<std::string>& names, int threads);
 

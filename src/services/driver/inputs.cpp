@@ -45,7 +45,7 @@ class Reader {
       Input input{.elements = runtime::placeholder(open->source.type, open->source.extents),
                   .source = path.string(),
                   .source_of_parts = open->source};
-      // Booleans are not taken just as they lie.
+      // Booleans must be normalised when read, so remote workers cannot take them straight from the file.
       if (open->source.type != DType::boolean)
         input.place = {fs::absolute(path).string(), static_cast<std::int64_t>(open->start)};
       return input;

@@ -23,7 +23,7 @@ struct Input {
   std::optional<std::int64_t> spectrum{};  // Its number, in a file of spectra.
 
   std::optional<Source> source_of_parts{};
-  std::optional<runtime::FileLocation> place{};  // Of those parts.
+  std::optional<runtime::FileLocation> place{};  // Where that source's bytes are in its file.
   std::shared_ptr<formats::Pipe> pipe{};
 
   void read_whole();
@@ -33,8 +33,8 @@ struct Input {
 /// The file of spectra that the program is to run on one by one, if that is what it is given.
 std::optional<std::filesystem::path> file_of_spectra(const catalog::Entry& entry, const Request& request);
 
-/// In the ports' order. Files that can be read in parts are not read yet, nor are pipes that are to flow or turn out
-/// long.
+/// Opens the inputs in the ports' order. Files that can be read in parts are not read yet, nor are pipes that are long
+/// or that `lets_pipes_flow` leaves to be streamed.
 std::vector<Input> open_inputs(const catalog::Entry& entry, const Request& request, bool lets_pipes_flow = false);
 
 std::vector<catalog::InputType> types_of(std::span<const Input> inputs);

@@ -1,4 +1,4 @@
-// One program, with its settings, on the devices that a command line names: compiled and run under the clock.
+// One program, with its settings, on the devices that a command line names: compiled, run and timed.
 #pragma once
 
 #include <functional>
@@ -25,7 +25,7 @@ struct RemoteTarget {
   std::stop_source stop;
 };
 
-/// It runs in chunks if it has a job.
+/// A compiled program. It runs in chunks if `job` is set.
 struct Compiled {
   catalog::Instance instance;
   std::optional<Executable> executable{};
@@ -33,7 +33,7 @@ struct Compiled {
   std::shared_ptr<runtime::Dispatcher> dispatcher{};
 };
 
-/// Whether it has a body that could not be lifted, and so is not checked.
+/// Whether the program has OpenCL C that could not be lifted, and so runs without range checks.
 bool runs_as_written(const Program& program);
 
 class Invocation {
@@ -56,11 +56,11 @@ class Invocation {
   bool asks_for_chunks() const;
 
   Compiled describe(std::span<const catalog::InputType> inputs);
-  /// For the first device.
+  /// Compiles for the first device, to run without chunks.
   const Executable& compile_whole(Compiled& compiled);
-  /// The bytes that are held come off the limit of memory.
+  /// `held` is the bytes of inputs already in memory, which count against the memory limit.
   void compile_in_chunks(Compiled& compiled, std::size_t held = 0);
-  /// For many small runs, in whichever way the options call for.
+  /// Compiles for many small runs: on remote workers, in chunks or whole, as the options ask.
   Compiled compile(std::span<const catalog::InputType> inputs);
 
   /// The inputs are in the ports' order. Each call adds to the report, and threads may call it at once.

@@ -139,7 +139,7 @@ Buffer rows_of(const SignalResult& output) {
   return table_of(columns);
 }
 
-// A table's first column stays beside the result. A spectrum's does so only in a table.
+// An axis that came from a table is written beside the result. A spectrum's axis is written only to a table.
 void write_signal(AtomicFile& file, const SignalResult& output) {
   const Input& signal = output.signal;
   const Buffer& result = output.result;

@@ -13,8 +13,8 @@ class ProgressBar {
   /// Whether standard error is a terminal.
   static bool is_seen();
 
-  /// Where the input has not ended, the total is not known.
-  /// Given a `listener`, it tells that the part of all phases that is done, and draws nothing.
+  /// `knows_total` is false while the input is still arriving. With a `listener`, it draws nothing and instead passes
+  /// it the fraction of all phases that is done.
   ProgressBar(std::size_t phases, bool knows_total, std::function<void(double)> listener)
       : phases_(phases), knows_total_(knows_total), listener_(std::move(listener)) {}
   ProgressBar(const ProgressBar&) = delete;

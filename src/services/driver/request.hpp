@@ -1,4 +1,4 @@
-// The words that ask for a run of a program on files.
+// The command-line arguments for running a program on files.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ struct Request {
   std::string trace;
   std::string checkpoint;
 
-  // For a caller that looks on.
+  // Optional callbacks, for a caller that observes the run.
   std::function<void(const Program&)> on_program;  // Before it runs.
   std::function<void(double)> on_progress;         // From 0 to 1, and only in a long run.
 };

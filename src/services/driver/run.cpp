@@ -20,7 +20,7 @@
 namespace weft::driver {
 namespace {
 
-// Without files, ordinary ones.
+// The inputs' types, from the request's files or else from each port's example.
 std::vector<catalog::InputType> types_for(const catalog::Entry& entry, const Request& request) {
   if (request.inputs.empty()) {
     std::vector<catalog::InputType> types;
@@ -40,7 +40,7 @@ compiler::Plan plan_for_fpga(const Program& program) {
   return compiler::make_plan(api::Handles::of(program), fpga::machine());
 }
 
-// As an Executable would, without the build of a simulation.
+// The same text as `Executable::explain`, without building the simulation.
 std::string explain_for_fpga(const Program& program) {
   const compiler::Plan plan = plan_for_fpga(program);
   return compiler::print(plan) + runtime::explain(plan) + describe(make_design(plan, fpga::read_settings().chip));

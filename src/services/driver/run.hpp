@@ -1,4 +1,4 @@
-// The verbs that compile a program.
+// The subcommands that compile a program.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +12,7 @@ namespace weft::driver {
 /// No output is replaced until all have been written.
 void run(const Request& request, std::optional<RemoteTarget> target = {});
 
-/// Whether `source_of` has this form of `explain`.
+/// Whether `source_of` can produce this form of `explain`, without opening a device.
 bool needs_no_device(const std::string& form);
 std::string source_of(const Program& program, const std::string& form);
 

@@ -8,8 +8,8 @@
 
 namespace weft::driver {
 
-/// Parts a float64 table of two columns. The first is the axis, unless the header names the second as one. Where the
-/// numbers alone suggest that, it is refused. Columns that the user has chosen are taken in that order.
+/// Splits a float64 table of two columns into an axis and a signal. The axis is the first, unless the header names the
+/// second as one; if only the numbers suggest that, it refuses. Columns that the user chose keep their order.
 void split_off_axis(Input& table, bool is_order_chosen);
 
 Input signal_from(const spectra::Spectrum& spectrum, const std::filesystem::path& path);

@@ -45,7 +45,7 @@ class SpectrumProcessor {
     return compiled_.at(type);
   }
 
-  /// Any but a mass profile is its own result, or has no peaks.
+  /// A spectrum that is not a mass profile passes through unchanged, or gives no peaks if the program finds peaks.
   Results process(const Spectrum& spectrum) {
     const bool is_passed = !spectrum.is_mass_profile() && !labels_.is_copy;
     const Results results = is_passed || spectrum.intensity.size() == 0 ? passed_on(spectrum) : recall_or_run(spectrum);
@@ -58,7 +58,7 @@ class SpectrumProcessor {
     return results;
   }
 
-  /// For one that has no place under a heading of m/z.
+  /// Counts a spectrum that is left out of a table because its axis is not m/z.
   void leave_out(const Spectrum& spectrum) {
     const std::lock_guard lock(mutex_);
     ++spectra_;

@@ -1,5 +1,5 @@
-// The collective operations that take stored arrays whole. Each has a source file of its own.
-// How they split their work depends on the shapes alone, wherever it could change a bit.
+// The collective operations that take stored arrays whole. Each has a source file of its own. Wherever the split of
+// their work could affect the result's bits, it depends on the shapes alone.
 #pragma once
 
 #include "backends/cpu/run/compiled_kernel.hpp"

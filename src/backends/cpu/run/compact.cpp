@@ -1,4 +1,4 @@
-// Blocks count their true elements, and then each writes its positions where those before it end.
+// Each block counts its true elements. A prefix sum of the counts then tells each where to write its positions.
 #include <algorithm>
 #include <array>
 #include <bit>

@@ -18,7 +18,7 @@ struct CompiledStage {
   StageFunction function = nullptr;
   Signature signature;
   ir::AxisSet long_axes = 0;
-  std::vector<std::optional<Source>> sources;  // For each access, unless its array is stored.
+  std::vector<std::optional<Source>> sources;  // For each access, the stage that computes its array, if any.
   std::vector<std::size_t> slots;              // For each result that is not stored, its scratch buffer.
 };
 

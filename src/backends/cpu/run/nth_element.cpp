@@ -31,8 +31,8 @@ Pair<T> select_in_copy(std::span<const T> row, Ranks ranks) {
   return {copy[ranks[0]], *std::min_element(copy.begin() + ranks[1], copy.end())};
 }
 
-// What a block holds, beside a bracket. Ties with its ends are only counted, so that a row of mostly zeros is quick
-// too.
+// Counts a block's values against a bracket [low, high], and collects those strictly inside. Ties with its ends are
+// only counted, so that a row of mostly zeros is quick too.
 template <class T>
 struct Tally {
   std::int64_t below = 0;

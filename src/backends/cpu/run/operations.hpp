@@ -16,7 +16,7 @@ constexpr bool is_nan(T value) {
   return false;
 }
 
-// An operation names the type of its partial results and joins two, or two vectors of them.
+// Each operation defines the type of its partial results, and how to combine two of them, as scalars or vectors.
 template <class T>
 using Widened = std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t>;
 

@@ -1,4 +1,4 @@
-// Padded copies: a window of an array, with its edge rules applied, for code that knows none.
+// Padded copies: a window of an array, with its edge rules applied, for generated code that has no border case.
 #pragma once
 
 #include <cstddef>

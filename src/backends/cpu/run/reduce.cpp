@@ -123,7 +123,7 @@ class Reduction {
 
   void write(Partials& partials, const Box& box, DType type, std::byte* destination) const {
     const std::int64_t outputs = volume(box, 0, first_) * volume(box, reduce_.end_axis, rank_);
-    std::int64_t run = 1;  // Of outputs that lie together in the result.
+    std::int64_t run = 1;  // How many outputs are contiguous in the result.
     for (int axis = rank_; axis-- > 0;) {
       if ((removed_ & ir::axis_bit(axis)) != 0) continue;
       run *= box[axis].length();

@@ -26,7 +26,7 @@ class TreePrefix {
   explicit TreePrefix(Partial before) { prefixes_[0] = before; }
 
   Partial prefix() const { return prefixes_[depth_]; }
-  /// If the leaves are a power of two, their subtree's total.
+  /// The total of all the leaves, if their number is a power of two.
   Partial largest_subtree() const { return subtrees_[0]; }
 
   [[gnu::always_inline]] void add(Partial total) {
@@ -76,7 +76,7 @@ template <class Operation, class T, class Partial = typename Operation::Partial>
     if (step < 0) stored = __builtin_shufflevector(stored, stored, 7, 6, 5, 4, 3, 2, 1, 0);
     if (result != nullptr) std::memcpy(result + at, &stored, sizeof stored);
   }
-  // The same three steps, for the last few one at a time: sums of 1, 2 and 4 that end at each.
+  // The scalar tail repeats the vector's three steps, to round alike: sums of 1, 2 and 4 elements ending at each.
   std::array<Partial, lanes> ones, twos, fours;
   Partial total = carry[0];
   for (std::int64_t k = 0; k < count - done; ++k) {
@@ -94,7 +94,7 @@ template <class Operation, class T, class Partial = typename Operation::Partial>
   return total;
 }
 
-// The same for a block. Its total means something only if it is whole.
+// Scans a block of leaves. The total that it returns is valid only for a full block.
 template <class Operation, class T, class Partial = typename Operation::Partial>
 WEFT_VECTORISED Partial scan_run(const T* source, T* result, std::int64_t first, std::int64_t count, std::int64_t step,
                                  Partial before, Partial identity) {

@@ -12,7 +12,7 @@ namespace {
 using compiler::innermost;
 using compiler::Window;
 
-// Staged rows of this length or more begin and end on a vector, and are kept off the same cache sets.
+// Staged rows of this length or more begin and end on a vector, and are padded to avoid cache-set conflicts.
 constexpr std::int64_t min_aligned_row = 256;
 constexpr std::int64_t row_alignment = 16;
 
@@ -231,8 +231,8 @@ void TileRunner::pass_access(std::size_t stage, std::size_t which, const Box& bo
   pass_operand(compiled.signature.operands[which], held, window, access.extents, windows.size(), access.element_size);
 }
 
-// The box lies in one piece of what is held. Position 0 may be far outside the memory, so this is not pointer
-// arithmetic.
+// Passes the address of position 0, and the strides. The box must not straddle the wrap of a held arc. Position 0 may
+// be far outside the memory, so the address is computed as an integer.
 void TileRunner::pass_operand(std::size_t place, const Held& held, const Box& box, const Point& extents,
                               std::size_t rank, std::size_t element_size) {
   auto origin = reinterpret_cast<std::uintptr_t>(held.data);

@@ -17,7 +17,7 @@ constexpr std::int64_t reduced_tile_elements = 4096;
 constexpr std::int64_t max_window_elements = 128 << 10;
 // Operations in a tile: enough to hide its set-up, and few enough to balance.
 constexpr double tile_work = 1 << 23;
-// How many times its halo a tile is long, at least.
+// A tile is at least this many times as long as its halo.
 constexpr std::int64_t inner_halo_factor = 8;
 constexpr std::int64_t outer_halo_factor = 4;
 constexpr std::int64_t min_row_length = 256;
@@ -136,7 +136,7 @@ Tiling choose_tiling(const Geometry& geometry) {
     const std::int64_t room = is_innermost(axis) ? std::min(target / volume, longest_row) : target / volume;
     const std::int64_t pieces = ceil_divide(extent, std::max(size, room));
     size = std::min(round_up(ceil_divide(extent, pieces), demands.granule[axis]), extent);
-    // A power of two of such tiles is a subtree.
+    // With a power-of-two size, an aligned group of 2^k tiles is a subtree of the reduction's tree.
     if (demands.leaves && std::cmp_equal(axis, demands.leaves->axis) && size < extent)
       size = std::min(static_cast<std::int64_t>(std::bit_ceil(ir::to_bits(size))), extent);
     tiling.counts[axis] = ceil_divide(extent, size);

@@ -17,11 +17,11 @@ struct Tiling {
 
   /// The number of tiles across some axes.
   std::int64_t count(ir::AxisSet axes = ~0U) const;
-  /// Sets those axes of the box to tile `number` of them.
+  /// Sets the given axes of the box to tile `number`, counting tiles over those axes only.
   void place(std::int64_t number, Box& box, ir::AxisSet axes = ~0U) const;
 };
 
-/// For a launch that has elements.
+/// The launch must not be empty.
 Tiling choose_tiling(const Geometry& geometry);
 
 }  // namespace weft::cpu

@@ -11,7 +11,7 @@ namespace weft::cpu {
 
 class Workers {
  public:
-  /// With 0, and at most, one thread for each core in the affinity mask.
+  /// Uses at most one thread for each core in the affinity mask. 0 asks for that many.
   explicit Workers(int threads);
   ~Workers();
 
@@ -28,7 +28,7 @@ class Workers {
     threads_ == 1 || count < 2 || work < min_parallel_work ? stretch(0, count) : in_parallel(count, stretch);
   }
 
-  /// The calling thread's.
+  /// The calling thread's own TileRunner.
   TileRunner& runner();
 
  private:

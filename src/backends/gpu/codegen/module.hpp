@@ -46,7 +46,7 @@ struct Point {
   ir::ArrayId alias;
   ir::ArrayId array;
 };
-/// Runs a function in no groups or more. Its arguments are the arrays, and then the numbers as 64-bit words.
+/// Runs a function in zero or more work-groups. Its arguments are the arrays, and then the numbers as 64-bit words.
 struct Dispatch {
   std::size_t function;
   ir::Expr groups;

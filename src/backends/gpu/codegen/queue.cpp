@@ -11,7 +11,7 @@ void Queue::launch(std::size_t kernel, const ir::Frame& frame) {
   frame_.arrays = frame.arrays;
   frame_.arrays.resize(module_.program.arrays.size());
   run(module_.scripts[kernel]);
-  scratch_.give_back_all();  // Whatever uses it next is later in the queue.
+  scratch_.give_back_all();  // Safe before the work ends, since the queue runs in order.
 }
 
 void Queue::run(const std::vector<Command>& commands) {

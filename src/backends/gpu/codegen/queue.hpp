@@ -19,7 +19,7 @@ class Queue : public runtime::Queue {
   /// There is at least one group.
   virtual void dispatch(std::size_t function, std::int64_t groups, std::span<std::byte* const> arrays,
                         std::span<const std::int64_t> numbers) = 0;
-  /// Only OpenCL has such kernels.
+  /// Runs an ir::Native kernel, which only OpenCL can.
   virtual void run_as_written(const compiler::Kernel& kernel, const ir::Frame& frame);
 
   const Module& module() const { return module_; }

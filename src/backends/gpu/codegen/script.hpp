@@ -42,7 +42,7 @@ class Size {
   std::int64_t value_ = 0;
 };
 
-/// A module's functions. Equal ones are one.
+/// A module's functions. Functions with identical text are emitted once.
 struct Functions {
   std::map<std::string, std::size_t> numbers;  // By their text after the name.
   std::string source;
@@ -76,7 +76,7 @@ class Script {
   /// The product of the extents of the axes [first, end).
   Size count(ir::ArrayId array, std::size_t first = 0, std::size_t end = 1) const;
 
-  /// A variable, with the value that the expression has at this point.
+  /// Stores the expression's current value in a new variable, and returns that.
   Size hold(const Size& value);
   void set(const Size& variable, const Size& value);
   ir::ArrayId scratch(DType type, const Size& count);

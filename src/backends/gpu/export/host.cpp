@@ -72,7 +72,7 @@ class HostWriter {
   }
   std::string evaluate(Expr expr) { return evaluate({&expr, 1})[0]; }
 
-  // The arguments of `bytes_of`, up to its last.
+  // The arguments for the generated `bytes_of`, except the last.
   std::string measures(DType type, std::span<const Expr> shape) {
     return fmt::format("run, {}, {}, (const i64[]){{{}}}", size_of(type), shape.size(),
                        shape.empty() ? "0" : fmt::format("{}", fmt::join(evaluate(shape), ", ")));

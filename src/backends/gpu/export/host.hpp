@@ -1,4 +1,4 @@
-// A plan's steps as C: what runtime/executor.cpp and gpu/queue.cpp do as they run.
+// A plan's steps as C: what runtime/executor.cpp and gpu/codegen/queue.cpp do as they run.
 #pragma once
 
 #include "backends/gpu/codegen/module.hpp"

@@ -36,7 +36,7 @@ const Target& find_target(std::string_view name) {
     if (target.name == name) return target;
     names.emplace_back(target.name);
   }
-  names.emplace_back("fpga");  // Another layer makes that one.
+  names.emplace_back("fpga");  // The FPGA back end exports it; it is listed for the error message.
   refuse("{}", unknown_name("target", name, names));
 }
 
@@ -47,7 +47,7 @@ std::string as_strings(const std::string& source) {
   return text + "};\n";
 }
 
-// The kernels are the file's own, so that several exports can be linked together.
+// Makes the kernels static and exports a table of them, so that several exports can be linked together.
 std::string with_table(const gpu::Module& module, const std::string& name) {
   constexpr std::string_view linkage = "extern \"C\"";
   std::string text = module.source;

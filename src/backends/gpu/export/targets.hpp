@@ -21,7 +21,7 @@ struct Target {
 
 std::span<const Target> targets();
 
-/// The run's state and its memory, around a target's $state and $functions.
+/// The C template for a run's state and memory management. A target fills in $state and $functions.
 extern const std::string_view runtime_form;
 
 }  // namespace weft::standalone
