@@ -22,10 +22,16 @@ add_custom_command(OUTPUT ${folder}/main.js
 add_custom_target(weft_editor ALL DEPENDS ${folder}/main.js)
 
 if(WEFT_BUILD_TESTS)
-  add_test(NAME editor COMMAND ${NPM} test -- --output ${CMAKE_CURRENT_BINARY_DIR}/test-results WORKING_DIRECTORY ${here})
   set(environment
     WEFT_COMMAND=$<TARGET_FILE:weft_command>
     WEFT_MAKE_SPECTRUM=$<TARGET_FILE:make_spectrum>
     WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
-  set_tests_properties(editor PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 600)
+  file(GLOB specs CONFIGURE_DEPENDS tests/*.spec.ts)
+  foreach(spec IN LISTS specs)
+    cmake_path(GET spec STEM name)
+    add_test(NAME editor.${name}
+      COMMAND ${NPM} test -- ${name}.spec.ts --output ${CMAKE_CURRENT_BINARY_DIR}/test-results/${name}
+      WORKING_DIRECTORY ${here})
+    set_tests_properties(editor.${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 600)
+  endforeach()
 endif()

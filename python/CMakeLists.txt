@@ -19,8 +19,11 @@ set_source_files_properties(core/module.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_
 add_dependencies(weft_python weft_devices)
 
 if(WEFT_BUILD_TESTS)
-  add_test(NAME python.pytest
-    COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/tests)
-  set_tests_properties(python.pytest PROPERTIES ENVIRONMENT
-    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;WEFT_BUILD=${PROJECT_BINARY_DIR};WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache")
+  file(GLOB modules CONFIGURE_DEPENDS tests/test_*.py)
+  foreach(module IN LISTS modules)
+    cmake_path(GET module STEM name)
+    add_test(NAME python.${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider ${module})
+    set_tests_properties(python.${name} PROPERTIES ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;WEFT_BUILD=${PROJECT_BINARY_DIR};WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache")
+  endforeach()
 endif()

@@ -103,7 +103,7 @@ class Fuser {
     if constexpr (std::is_constructible_v<decltype(Kernel::collective), Operation>)
       fusion_.kernels[current_] = {operation, {}, results};
     if constexpr (is_one_of<Operation, ir::Loop, ir::Branch, ir::Update, ir::UpdateAt>) barrier_ = current_;
-    read_at(host, ir::expressions_of(operation));
+    read_at(host, ir::expressions_of(operation), std::is_same_v<Operation, ir::Branch> ? start_of(current_) : current_);
     for (const ArrayId source : ir::sources_of(operation)) {
       need_whole(source);
       read_at(host, {element_of(source)});
@@ -296,6 +296,14 @@ class Fuser {
       uses_[program_.definer[slot(array)]].push_back(
           {site, load, site == host ? host_time.value_or(current_) : site.kernel});
     }
+  }
+
+  // The place of the first definition that is nested in this one, or else its own.
+  std::size_t start_of(std::size_t place) const {
+    for (const ir::Region& region : ir::regions_of(program_.definitions[place].operation)) {
+      if (!region.definitions.empty()) return start_of(region.definitions[0]);
+    }
+    return place;
   }
 
   void drop_from_operands() {

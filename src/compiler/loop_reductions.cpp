@@ -22,14 +22,14 @@ bool is_over_few(const ir::Program& program, const ir::Reduce& reduce) {
 
 }  // namespace
 
-void loop_reductions(ir::Program& program, Effort effort) {
+void loop_reductions(ir::Program& program) {
   std::vector<Traits> traits;
   for (ir::Definition& definition : program.definitions) {
     if (auto* reduce = std::get_if<ir::Reduce>(&definition.operation); reduce != nullptr && !reduce->keeps_order) {
       const bool is_all_pairs = traits[program.definer[slot(reduce->source)]].expands &&
                                 long_axes(program.graph, program[definition.results[0]].shape) != 0;
       reduce->keeps_order = is_float(program[definition.results[0]].type);
-      if ((is_all_pairs || is_over_few(program, *reduce)) && (reduce->keeps_order || effort == Effort::full))
+      if (is_all_pairs || is_over_few(program, *reduce))
         definition.operation = ir::Map{{ir::reduction_as_loop(program, *reduce)}};
     }
     traits.push_back(traits_of_next(program, traits));

@@ -1,7 +1,6 @@
 // Choosing which reductions become a loop for each result.
 #pragma once
 
-#include "compiler/machine.hpp"
 #include "ir/program.hpp"
 
 namespace weft::compiler {
@@ -11,6 +10,6 @@ namespace weft::compiler {
 ///
 /// For floats this changes the bits, so the choice rests on the program alone and is made at any effort. Float
 /// reductions that remain get `keeps_order`, so that they keep their order when a range is planned on its own.
-void loop_reductions(ir::Program& program, Effort effort);
+void loop_reductions(ir::Program& program);
 
 }  // namespace weft::compiler

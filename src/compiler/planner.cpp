@@ -126,7 +126,7 @@ class StepMaker {
 // The passes, in order.
 Plan make_plan(ir::Program program, const Machine& machine) {
   Plan plan{std::move(program)};
-  loop_reductions(plan.program, machine.effort);
+  loop_reductions(plan.program);
   if (machine.effort == Effort::full) remove_checks(plan.program);
   ir::validate(plan.program, "loop_reductions or remove_checks");
   const std::vector<std::size_t> top_level = plan.program.top_level;  // Later passes add arrays of their own.

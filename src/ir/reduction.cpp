@@ -87,11 +87,17 @@ bool is_innermost(const Graph& graph, const Shape& shape, int end_axis) {
   return std::all_of(shape.begin() + end_axis, shape.end(), [&](Expr extent) { return graph.as_integer(extent) == 1; });
 }
 
+int outermost_axis(const Program& program, const Reduce& reduce) {
+  int axis = reduce.first_axis;
+  while (axis + 1 < reduce.end_axis && program.graph.as_integer(program[reduce.source].shape[axis]) == 1) ++axis;
+  return axis;
+}
+
 Leaves leaves_of(const Program& program, const Reduce& reduce, const Point& extents) {
   const bool is_row = is_innermost(program.graph, program[reduce.source].shape, reduce.end_axis);
   Leaves leaves{reduce.end_axis - 1, 1, 0, is_row ? row_lanes : 1};
   const std::int64_t capacity = is_row ? row_leaf : column_leaf;
-  while (leaves.axis > reduce.first_axis && extents.at(leaves.axis) <= capacity / leaves.group)
+  while (leaves.axis > outermost_axis(program, reduce) && extents.at(leaves.axis) <= capacity / leaves.group)
     leaves.group *= std::max<std::int64_t>(extents.at(leaves.axis--), 1);
   leaves.length = static_cast<std::int64_t>(std::bit_floor(to_bits(capacity / leaves.group)));
   return leaves;

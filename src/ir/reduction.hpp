@@ -35,10 +35,13 @@ constexpr bool depends_on_order(Reduction kind, DType type) { return is_float(ty
 /// Whether every axis from `end_axis` on has the constant extent 1, so that the axis before runs along memory.
 bool is_innermost(const Graph& graph, const Shape& shape, int end_axis);
 
+/// The first removed axis whose extent is not the constant 1, or else the last. A range of it can be a subtree.
+int outermost_axis(const Program& program, const Reduce& reduce);
+
 /// A leaf is `length` consecutive indices of `axis`, with all of the removed axes after it. Innermost axes have
 /// `row_lanes` lanes and up to `row_leaf` elements in a leaf; others have one lane and up to `column_leaf`.
 struct Leaves {
-  int axis;             // The last removed axis that does not fit in one leaf whole, or else the first.
+  int axis;             // The last removed axis that does not fit in one leaf whole, or else the outermost.
   std::int64_t group;   // The elements for each index of that axis.
   std::int64_t length;  // The greatest power of two that fits.
   std::int64_t lanes;

@@ -1,8 +1,8 @@
 #include "ir/version_1.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
-#include <utility>
 
 #include "base/errors.hpp"
 #include "ir/splice.hpp"
@@ -50,6 +50,7 @@ class Upgrader {
       if (std::holds_alternative<Repeat>(marker)) starts.push_back(place);
       if (std::holds_alternative<Repeat>(marker) || std::holds_alternative<Carry>(marker)) continue;
       if (starts.empty()) refuse("definition {} is in no repeat", place);
+      if (const auto* append = std::get_if<Append>(&marker)) appended_.emplace(starts.back(), append->onto);
       if (const auto* again = std::get_if<Again>(&marker)) {
         ends_.emplace(starts.back(), again);
         starts.pop_back();
@@ -76,6 +77,8 @@ class Upgrader {
     const std::vector<ArrayId>& carried = ends_.at(place_)->carried;
     Loop loop{copier_.copy({&repeat.count, 1})[0], program_.variable_of(program_.declare({Variable::Kind::computed}))};
     for (const ArrayId array : carried) loop.initial.push_back(copier_.renamed(array));
+    for (auto [each, end] = appended_.equal_range(place_); each != end; ++each)
+      copier_.renamed(each->second) = Copier::undefined;
     open_.push_back({loop, program_.open_region()});
     rename(carried, program_.define_with(Carried{}, types_of(carried)));
   }
@@ -87,7 +90,7 @@ class Upgrader {
       return let != nullptr && let->variable == flat_.variable_of(length) && flat_.graph.as_integer(let->value) == 0;
     };
     if (flat_.graph[length].op != Op::variable || std::ranges::none_of(flat_.definitions, sets_to_zero) ||
-        std::exchange(copier_.renamed(append.onto), Copier::undefined) == Copier::undefined)
+        std::ranges::count(std::views::values(appended_), append.onto) > 1)
       refuse("definition {}: rows can be appended once in a loop, to an array that starts with none", place_);
     open_.back().joined.push_back(append.onto);
     open_.back().loop.body.yields.push_back(copier_.renamed(append.rows));
@@ -113,7 +116,8 @@ class Upgrader {
   const std::map<std::size_t, Marker>& markers_;
   Program program_;
   Copier copier_;
-  std::map<std::size_t, const Again*> ends_;  // By the place of the Repeat.
+  std::map<std::size_t, const Again*> ends_;      // By the place of the Repeat.
+  std::multimap<std::size_t, ArrayId> appended_;  // Likewise.
   std::vector<OpenLoop> open_;
   std::size_t place_ = 0;
 };

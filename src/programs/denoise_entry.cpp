@@ -40,7 +40,7 @@ Outputs denoise(Inputs inputs, const Context& context) {
 Outputs peaks(Inputs inputs, const Context& context) {
   const Array smooth = denoised(inputs[0], context);
   return {{library::peaks(inputs[0], smooth, Extent(context.whole("radius")), context.real("snr")),
-           {.sources = filtered(inputs[0]).sources, .peaks_of = smooth}}};
+           {.sources = filtered(inputs[0]).sources, .listing = Listing<Array>{smooth, "peaks", {"intensity", "snr"}}}}};
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ TEST_P(Order, IsTheReferencesWholeAndInChunks) {
                               {"columns", sum(x, 0)},
                               {"front", sum(x, {0, 1})},
                               {"stencil", sum(smooth)},
+                              {"behind one", sum(expand_dims(x, 0))},
                               {"product", product(1 + x / 1000)},
                               {"along", cumulative_sum(x, 2)},
                               {"down", cumulative_sum(x, 0)}});
@@ -36,6 +37,12 @@ TEST_P(Order, IsTheReferencesWholeAndInChunks) {
       EXPECT_TRUE(same_bits(in_chunks[name], wanted)) << name << " in chunks " << ::testing::PrintToString(extents);
     }
   }
+}
+
+TEST_P(Order, OfAllPairsIsTheSameAfterASumOfIntegers) {
+  const Array a = array(eval(cast(random_uniform({100, 3}, 1) * 1000, DType::int32)));
+  const Array total = sum(cast(sum(expand_dims(a, 1) ^ a, -1), DType::float32) * 0.1F, 1);
+  EXPECT_TRUE(same_bits(eval(total, device()), eval(total, Device("reference"))));
 }
 
 TEST_P(Order, MinusZeroIsTheLesser) {

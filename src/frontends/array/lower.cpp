@@ -179,7 +179,7 @@ class Lowering final : private ElementContext {
     return as_result(graph().make(elementwise.op, node_->type, 0, std::move(operands)));
   }
 
-  Lowered lower(const Formula& formula) { return program_.define_map({formula.element(*this)}, shape_); }
+  Lowered lower(const Formula& formula) { return as_array(formula.element(*this)); }
 
   Lowered lower(const Reducing& reducing) {
     const ir::Reduce reduce{reducing.kind, array_of(operand(0)), reducing.first_axis, reducing.end_axis};
@@ -297,6 +297,15 @@ class Lowering final : private ElementContext {
       return std::holds_alternative<Expr>(lowered_.at(&node_of(operand)));
     });
     if (shape_.empty() && from_scalars && graph()[value].depth <= max_scalar_depth) return value;
+    return as_array(value);
+  }
+
+  // A node that only copies an array, as a checked or broadcast one may, is that array. An update can then see that
+  // it is the last to need it.
+  std::vector<ArrayId> as_array(Expr value) {
+    const ir::Node& node = graph()[value];
+    if (node.op == Op::load && !node.has_edges() && node.operands == index_ && program_[node.array()].shape == shape_)
+      return {node.array()};
     return program_.define_map({value}, shape_);
   }
 
@@ -311,7 +320,8 @@ class Lowering final : private ElementContext {
   // An output is written to the caller's memory, so it cannot also be an input or another output.
   ArrayId own_array(const Node& node) {
     const ArrayId array = array_of(node);
-    const bool given = std::holds_alternative<Port>(node.kind) || std::holds_alternative<Data>(node.kind);
+    const ir::Operation& operation = program_.definition_of(array).operation;
+    const bool given = std::holds_alternative<ir::Input>(operation) || std::holds_alternative<ir::Constant>(operation);
     if (!given && std::ranges::count(program_.outputs, array, &ir::Output::array) == 0) return array;
     return copy_of(node);
   }

@@ -18,7 +18,7 @@ OutputLabels publish(const Labelled& result, NamedArrays& outputs) {
   };
   const Labels& labels = result.labels;
   OutputLabels published{labels.sources, labels.is_copy};
-  if (labels.peaks_of) published.peaks_of = add(*labels.peaks_of);
+  if (const auto& listing = labels.listing) published.listing = {add(listing->signal), listing->noun, listing->columns};
   if (labels.grid && result.rank() == 3) {
     published.grid = add(placement_of(result, *labels.grid));
     published.quantity =

@@ -48,7 +48,7 @@ struct Entry {
 struct OutputLabels {
   std::set<std::size_t> sources;
   bool is_copy = false;
-  std::optional<std::size_t> peaks_of{};  // This and `grid` are indices of such outputs.
+  std::optional<Listing<std::size_t>> listing{};  // Its signal, and `grid`, are indices of such outputs.
   std::optional<std::size_t> grid{};
   std::string quantity{};
   bool has_lost_grid = false;

@@ -8,7 +8,7 @@
 namespace weft::catalog {
 
 Labels filtered(const Labelled& input) {
-  if (input.labels.peaks_of) return {};
+  if (input.labels.listing) return {};
   return {.sources = input.labels.sources, .grid = input.labels.grid};
 }
 

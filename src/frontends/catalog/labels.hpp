@@ -18,13 +18,21 @@ struct Grid {
   bool is_derived = false;  // Whether a node has since changed the values, so that their units are unknown.
 };
 
+/// How a program describes an output that lists some points of a signal, such as its peaks. The output has a row for
+/// each point: its index in the signal, and then the values that `columns` names.
+template <class Signal>
+struct Listing {
+  Signal signal;
+  std::string noun;  // What the points are, in the plural.
+  std::vector<std::string> columns;
+};
+
 struct Labels {
   /// The program inputs that the array was computed from. It inherits their axis, such as m/z, if the lengths match.
   std::set<std::size_t> sources{};
   /// Whether the array is an unchanged copy of its only source.
   bool is_copy = false;
-  /// Set if the array is a list of peaks, [M, 3]: the signal that their positions index.
-  std::optional<Array> peaks_of{};
+  std::optional<Listing<Array>> listing{};
   std::optional<Grid> grid{};
 };
 

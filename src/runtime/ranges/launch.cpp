@@ -149,7 +149,7 @@ Work::Terms RangeLaunch::prepare(Range range, const HostMemory& memory, std::siz
     const auto& reduce = std::get<ir::Reduce>(kernel_.collective);
     const ir::Leaves leaves =
         ir::leaves_of(program_, reduce, ir::evaluate_shape(program_.graph, split.space, context_.frame));
-    terms.leaf = leaves.axis <= split.axis ? leaves.length : 1;
+    terms.leaf = leaves.axis == split.axis ? leaves.length : 1;
     subtrees_.emplace(reduce.kind);
   }
   if (split.join == Join::by_reduction || split.join == Join::by_subtrees) {

@@ -74,12 +74,8 @@ class Splitter {
   std::string place(const ir::Reduce& reduce) {
     const ir::AxisSet removed = ir::axis_bit(reduce.end_axis) - ir::axis_bit(reduce.first_axis);
     const bool is_ordered = ir::depends_on_order(reduce.kind, program_[reduce.source].type);
-    // A range is a subtree only along the outermost removed axis that has several indices.
-    const auto outermost =
-        std::find_if(split_.space.begin() + reduce.first_axis, split_.space.begin() + reduce.end_axis - 1,
-                     [&](Expr extent) { return graph_.as_integer(extent) != 1; });
     std::string reason =
-        is_ordered ? along_first_of(~removed | ir::axis_bit(outermost - split_.space.begin()),
+        is_ordered ? along_first_of(~removed | ir::axis_bit(ir::outermost_axis(program_, reduce)),
                                     "the first axis of a sum or product of floats is short")
                    : along_first_of(ir::gives_position(reduce.kind) ? ~removed : ~0U, "a search takes all of a row");
     if (split_.axis >= reduce.end_axis) {

@@ -25,7 +25,7 @@ void keep_or_recall(catalog::Instance& instance, const runtime::Checkpoint& chec
   // A program saved by an earlier Weft may lack the extra outputs that the labels refer to.
   const std::size_t outputs = instance.program.outputs().size();
   for (catalog::OutputLabels& labels : instance.labels) {
-    if (labels.peaks_of >= outputs) labels = {};
+    if (labels.listing && labels.listing->signal >= outputs) labels = {};
     if (labels.grid >= outputs) labels = {.has_lost_grid = true};
   }
   instance.parameters = unpacker.next<std::vector<Argument>>();
@@ -157,10 +157,10 @@ class ArrayRun {
       if (input.source_of_parts) ports.sources.emplace(name, *input.source_of_parts);
       if (!input.source_of_parts && !input.pipe) arguments.emplace_back(name, input.elements);
     }
-    // Only a plot or an axis needs the signal in which peaks were found.
+    // Only a plot or an axis needs the signal that a listing refers to.
     for (const catalog::OutputLabels& labels : compiled.instance.labels) {
-      if (labels.peaks_of && !has_plot() && !has_axis())
-        ports.sinks[compiled.instance.program.outputs().at(*labels.peaks_of).name] = [](const Buffer&) {};
+      if (labels.listing && !has_plot() && !has_axis())
+        ports.sinks[compiled.instance.program.outputs().at(labels.listing->signal).name] = [](const Buffer&) {};
     }
     return invocation_.measure([&](bool is_last) {
       for (std::size_t port = 0; port < entry_.outputs.size(); ++port) {

@@ -12,8 +12,8 @@
 #include "formats/in_parts.hpp"
 #include "runtime/chunked_run.hpp"
 #include "services/driver/port_files.hpp"
-#include "services/driver/signals.hpp"
 #include "spectra/read.hpp"
+#include "spectra/signal.hpp"
 
 namespace weft::driver {
 namespace {
@@ -42,9 +42,7 @@ class Reader {
     if (formats::is_raw(path) && formats::is_pipe(path) && options.layout && options.columns.empty())
       return from_pipe(path, *options.layout);
     if (const std::optional<formats::OpenArray> open = formats::open_array(path, options)) {
-      Input input{.elements = runtime::placeholder(open->source.type, open->source.extents),
-                  .source = path.string(),
-                  .source_of_parts = open->source};
+      Input input{{runtime::placeholder(open->source.type, open->source.extents), path.string()}, open->source};
       // Booleans must be normalised when read, so remote workers cannot take them straight from the file.
       if (open->source.type != DType::boolean)
         input.place = {fs::absolute(path).string(), static_cast<std::int64_t>(open->start)};
@@ -55,7 +53,7 @@ class Reader {
     formats::Contents contents = spectra::read_array(path, options);
     std::ranges::for_each(contents.warnings, print_warning);
     memory_.held += contents.array.byte_size();
-    Input input{contents.array, path.string(), contents.annotations.columns};
+    Input input{{contents.array, path.string(), contents.annotations.columns}};
     if (!formats::is_table(path) || !is_signal) return input;
 
     const std::int64_t width = contents.array.rank() == 2 ? contents.array.extents()[1] : 1;
@@ -72,18 +70,18 @@ class Reader {
     const spectra::Spectrum spectrum = spectra::read_single_spectrum(path);
     if (spectrum.axis != spectra::SpectrumAxis::mass)
       refuse("{}: its spectrum is not one mass axis in order, so it is no signal", path.string());
-    return signal_from(spectrum, path);
+    return {signal_from(spectrum, path)};
   }
 
   Input from_pipe(const fs::path& path, const formats::Layout& layout) const {
     constexpr std::int64_t unknown_length = std::int64_t{1} << 40;
-    Input input{.elements = runtime::placeholder(layout.type, layout.extents.value_or(Extents{unknown_length})),
-                .source = path == "-" ? "standard input" : path.string(),
-                .pipe = std::make_shared<formats::Pipe>(path, layout)};
+    Input input{{runtime::placeholder(layout.type, layout.extents.value_or(Extents{unknown_length})),
+                 path == "-" ? "standard input" : path.string()}};
+    input.pipe = std::make_shared<formats::Pipe>(path, layout);
     if (is_repeated_ || input.elements.size() == 0) input.read_whole();
     if (!input.pipe || lets_pipes_flow_) return input;
     const std::optional<Buffer> whole = input.pipe->read_whole(spare_memory() / 8);
-    return whole ? Input{*whole, input.source} : input;
+    return whole ? Input{{*whole, input.source}} : input;
   }
 
   // The array of the port's name. An archive's only array will do too, unless the archive stands for several ports.
@@ -97,7 +95,7 @@ class Reader {
     std::vector<std::string> names;
     for (const auto& [name, array] : arrays) {
       if (name == port.name || name == port.alias || (arrays.size() == 1 && !is_shared))
-        return {array, fmt::format("{} in {}", name, path.string())};
+        return {{array, fmt::format("{} in {}", name, path.string())}};
       names.push_back(name);
     }
     refuse("{} has no array named '{}' for the port of that name; it has: {}", path.string(), port.name,

@@ -10,18 +10,13 @@
 #include "frontends/catalog/entry.hpp"
 #include "runtime/remote_workers.hpp"
 #include "services/driver/request.hpp"
+#include "spectra/signal.hpp"
 #include "weft/job.hpp"
 
 namespace weft::driver {
 
 /// One port's array. Until it is read, `elements` has only its type and shape; a pipe's first extent may be unknown.
-struct Input {
-  Buffer elements;
-  std::string source;
-  std::vector<std::string> columns{};      // The names of a table's columns, the axis's first.
-  std::optional<Buffer> axis{};            // Where each point of a signal lies.
-  std::optional<std::int64_t> spectrum{};  // Its number, in a file of spectra.
-
+struct Input : spectra::Signal {
   std::optional<Source> source_of_parts{};
   std::optional<runtime::FileLocation> place{};  // Where that source's bytes are in its file.
   std::shared_ptr<formats::Pipe> pipe{};

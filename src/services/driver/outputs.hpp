@@ -27,6 +27,5 @@ void write_output(AtomicFile& file, const PortFile& output, const Outcome& outco
 /// For a program of one signal and one output: its result as float64 rows that begin with the spectrum's number and
 /// the axis.
 Buffer spectrum_rows(const Outcome& outcome, const std::filesystem::path& path);
-std::vector<std::string> spectrum_columns(bool are_peaks, DType result);
 
 }  // namespace weft::driver

@@ -8,8 +8,8 @@
 #include "formats/formats.hpp"
 #include "ir/scalar.hpp"
 #include "services/driver/outputs.hpp"
-#include "services/driver/signals.hpp"
 #include "spectra/mzml/mzml.hpp"
+#include "spectra/signal_output.hpp"
 
 namespace weft::driver {
 namespace {
@@ -53,7 +53,7 @@ class SpectrumProcessor {
     ++spectra_;
     if (is_passed)
       ++warnings_[fmt::format(" {} and were {}", nature_of(spectrum),
-                              labels_.peaks_of ? "skipped" : "passed on unchanged")];
+                              labels_.listing ? "skipped" : "passed on unchanged")];
     for (const std::string& warning : results.warnings) ++warnings_[": " + warning];
     return results;
   }
@@ -77,8 +77,8 @@ class SpectrumProcessor {
 
   Results passed_on(const Spectrum& spectrum) const {
     const std::string& port = invocation_.entry().outputs[0].name;
-    if (!labels_.peaks_of) return {{{port, spectrum.intensity}}};
-    return {{{port, Buffer(DType::float64, {0, 3})}, {"", spectrum.intensity}}};
+    if (!labels_.listing) return {{{port, spectrum.intensity}}};
+    return {{{port, Buffer(DType::float64, {0, 1 + std::ssize(labels_.listing->columns)})}, {"", spectrum.intensity}}};
   }
 
   Results recall_or_run(const Spectrum& spectrum) {
@@ -95,7 +95,7 @@ class SpectrumProcessor {
     try {
       Results results = invocation_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
       const Extents& extents = results.outputs[0].second.extents();
-      if (!labels_.peaks_of && extents != spectrum.intensity.extents())
+      if (!labels_.listing && extents != spectrum.intensity.extents())
         refuse("it has {} points, but the program gives the shape {}", spectrum.intensity.size(),
                format_extents(extents));
       return results;
@@ -144,10 +144,10 @@ void run_on_spectra(Invocation& invocation, const fs::path& input, const PortFil
   const catalog::Entry& entry = invocation.entry();
   const catalog::Instance instance = invocation.describe(std::array{catalog::InputType{DType::float32, {1}}}).instance;
   const DType result_type = instance.program.outputs()[0].type;
-  const bool gives_peaks = instance.labels[0].peaks_of.has_value();
+  const auto& listing = instance.labels[0].listing;
   SpectrumProcessor processor(invocation, input, instance.labels[0]);
   if (formats::holds_spectra(file.path())) {
-    if (gives_peaks || is_complex(result_type))
+    if (listing || is_complex(result_type))
       refuse("cannot write {}: {} does not give intensities; write a .csv file", file.path().string(), entry.name);
     const auto intensities_of = [&](const Spectrum& spectrum) {
       const Buffer result = converted(processor.process(spectrum).outputs[0].second, spectrum.intensity.dtype());
@@ -155,27 +155,30 @@ void run_on_spectra(Invocation& invocation, const fs::path& input, const PortFil
     };
     spectra::rewrite_mzml(input, file, command_words(invocation.request()), intensities_of, invocation.threads());
   } else if (formats::is_table(file.path())) {
-    formats::TableWriter table(file, spectrum_columns(gives_peaks, result_type));
+    formats::TableWriter table(file,
+                               spectra::header_with(listing ? listing->columns : spectra::columns_for(result_type)));
     const auto rows_of = [&](const Spectrum& spectrum) {
       if (spectrum.axis == SpectrumAxis::other) return processor.leave_out(spectrum), Buffer();
       Results results = processor.process(spectrum);
       Buffer& result = results.outputs[0].second;
       if (is_complex(result_type)) result = converted(result, DType::complex128);
-      return spectrum_rows({entry, instance.labels, std::array{signal_from(spectrum, input)}, results}, file.path());
+      return spectrum_rows({entry, instance.labels, std::array{Input{signal_from(spectrum, input)}}, results},
+                           file.path());
     };
     spectra::map_spectra(input, invocation.threads(), rows_of, [&](const Buffer& rows) { table.append(rows); });
   } else {
     const Spectrum spectrum =
         formats::is_plot(file.path()) ? spectrum_to_plot(input) : spectra::read_single_spectrum(input);
-    write_output(file, output,
-                 {entry, instance.labels, std::array{signal_from(spectrum, input)}, processor.process(spectrum)});
+    write_output(
+        file, output,
+        {entry, instance.labels, std::array{Input{signal_from(spectrum, input)}}, processor.process(spectrum)});
   }
   processor.print_warnings();
 }
 
 Input first_profile(const fs::path& input) {
   std::int64_t count = 0;
-  return signal_from(find_first_profile(input, count), input);
+  return {signal_from(find_first_profile(input, count), input)};
 }
 
 }  // namespace weft::driver

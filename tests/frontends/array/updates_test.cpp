@@ -66,6 +66,11 @@ TEST_P(Updates, OnlyWhatRunsIsChecked) {
   EXPECT_THAT(results.warnings, ElementsAre("49 at 3"));
 }
 
+TEST_P(Updates, AnArmMayHaveDataOfItsOwn) {
+  const Array u = array({1, 2});
+  EXPECT_THAT(values<int>(branch(sum(u) > 0, [] { return array({3, 4}) * 2; }, [&] { return u; })), ElementsAre(6, 8));
+}
+
 TEST_P(Updates, CarriedArraysMayChangePlaces) {
   const Array one = cast(1, DType::int64);
   const auto fibonacci = [](const Extent&, const std::vector<Array>& pair) {

@@ -147,7 +147,7 @@ LeafSizes leaf_sizes(const ir::Reduce& reduce, std::int64_t capacity, Script& sc
   const Size row = script.hold(1);
   const Size fits = script.hold(1);  // Whether the axes so far fit in one leaf.
   std::vector<Size> lengths;
-  for (int axis = reduce.end_axis; axis-- > reduce.first_axis;) {
+  for (int axis = reduce.end_axis; axis-- > ir::outermost_axis(script.program, reduce);) {
     const Size extent = script.count(reduce.source, axis, axis + 1);
     lengths.push_back(script.hold(choose(fits, 1, extent)));
     script.when(fits, [&] {

@@ -1,11 +1,11 @@
-#include "services/driver/signals.hpp"
+#include "spectra/signal.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "formats/input_file.hpp"
 
-namespace weft::driver {
+namespace weft::spectra {
 namespace {
 
 Buffer column_of(const Buffer& table, std::size_t which) {
@@ -44,7 +44,7 @@ bool rises_throughout(const Buffer& column) {
 
 }  // namespace
 
-void split_off_axis(Input& table, bool is_order_chosen) {
+void split_off_axis(Signal& table, bool is_order_chosen) {
   Buffer axis = column_of(table.elements, 0);
   Buffer signal = column_of(table.elements, 1);
   const int preference = is_order_chosen ? 1
@@ -65,7 +65,7 @@ void split_off_axis(Input& table, bool is_order_chosen) {
   table.elements = signal;
 }
 
-Input signal_from(const spectra::Spectrum& spectrum, const std::filesystem::path& path) {
+Signal signal_from(const Spectrum& spectrum, const std::filesystem::path& path) {
   const bool has_axis = spectrum.mz.size() == spectrum.intensity.size();
   return {spectrum.intensity,
           path.string(),
@@ -74,4 +74,4 @@ Input signal_from(const spectra::Spectrum& spectrum, const std::filesystem::path
           spectrum.index};
 }
 
-}  // namespace weft::driver
+}  // namespace weft::spectra

@@ -1,0 +1,134 @@
+#include "spectra/signal_output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/dtype.hpp"
+#include "formats/formats.hpp"
+
+namespace weft::spectra {
+namespace {
+
+using Column = std::vector<double>;
+
+// Every `stride`th number from `first` on, a complex one counting as two.
+Column numbers_of(const Buffer& array, std::size_t first = 0, std::size_t stride = 1) {
+  return with_type(part_of(array.dtype()), [&]<class T>(T) {
+    const std::span all(reinterpret_cast<const T*>(array.data()), array.byte_size() / sizeof(T));
+    Column column;
+    for (std::size_t k = first; k < all.size(); k += stride) column.push_back(static_cast<double>(all[k]));
+    return column;
+  });
+}
+
+// A vector's one column, or two if it is complex.
+std::vector<Column> columns_of(const Buffer& vector) {
+  if (!is_complex(vector.dtype())) return {numbers_of(vector)};
+  return {numbers_of(vector, 0, 2), numbers_of(vector, 1, 2)};
+}
+
+Buffer table_of(const std::vector<Column>& columns) {
+  Buffer table(DType::float64, {std::ssize(columns[0]), std::ssize(columns)});
+  for (std::size_t k = 0; double& cell : table.mutable_values<double>()) {
+    cell = columns[k % columns.size()][k / columns.size()];
+    ++k;
+  }
+  return table;
+}
+
+Column axis_of(const Signal& signal) {
+  if (signal.axis) return numbers_of(*signal.axis);
+  Column positions(signal.elements.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
+
+Column at_listed(const Column& values, const Buffer& listed) {
+  Column picked = numbers_of(listed, 0, listed.extents()[1]);
+  for (double& each : picked) each = values[static_cast<std::size_t>(each)];
+  return picked;
+}
+
+Column places_of(const Signal& signal, const Buffer& listed) {
+  return signal.axis ? at_listed(numbers_of(*signal.axis), listed) : numbers_of(listed, 0, listed.extents()[1]);
+}
+
+formats::Plot plot_of(const SignalResult& output) {
+  const Signal& signal = output.signal;
+  const Buffer& line = output.listing ? output.listing->signal : output.result;
+  formats::Plot plot{
+      .title = fmt::format("{} of {}", output.program, std::filesystem::path(signal.source).filename().string())};
+  if (is_complex(line.dtype())) {
+    const std::vector<Column> parts = columns_of(line);
+    Column magnitudes = parts[0];
+    std::ranges::transform(parts[0], parts[1], magnitudes.begin(), [](double x, double y) { return std::hypot(x, y); });
+    plot.x_label = "index";
+    plot.y_label = "magnitude";
+    plot.lines = {{output.port, Buffer::copy_of(magnitudes)}};
+    return plot;
+  }
+  plot.x = signal.axis;
+  plot.x_label = !signal.axis ? "index" : signal.columns.empty() ? "" : signal.columns.front();
+  plot.y_label = signal.columns.empty() ? "" : signal.columns.back();
+  plot.lines = {{"after", line}};
+  if (!output.is_copy && signal.elements.size() > 0) plot.lines.insert(plot.lines.begin(), {"before", signal.elements});
+  if (!output.listing) return plot;
+  const Column places = places_of(signal, output.result);
+  for (const double height : at_listed(numbers_of(line), output.result))
+    plot.marks.push_back({places[plot.marks.size()], height});
+  plot.marks_name = fmt::format("{} {}", plot.marks.size(), output.listing->noun);
+  return plot;
+}
+
+}  // namespace
+
+bool have_one_axis(const Signal& a, const Signal& b) { return axis_of(a) == axis_of(b); }
+
+Buffer rows_of(const SignalResult& output) {
+  const Buffer& result = output.result;
+  const Column number(result.extents()[0], static_cast<double>(output.signal.spectrum.value_or(0)));
+  if (output.listing) {
+    std::vector<Column> columns{number, places_of(output.signal, result)};
+    for (std::int64_t k = 1; k < result.extents()[1]; ++k)
+      columns.push_back(numbers_of(result, k, result.extents()[1]));
+    return table_of(columns);
+  }
+  std::vector<Column> columns{number, axis_of(output.signal)};
+  std::ranges::move(columns_of(result), std::back_inserter(columns));
+  return table_of(columns);
+}
+
+void write_signal(AtomicFile& file, const SignalResult& output) {
+  const Signal& signal = output.signal;
+  const Buffer& result = output.result;
+  if (formats::is_plot(file.path())) return formats::write_plot(file, plot_of(output));
+  const bool as_table = formats::is_table(file.path());
+  if (output.listing) {
+    if (!as_table) return formats::write_array(file, result);
+    return formats::write_array(file, rows_of(output), {.columns = header_with(output.listing->columns)});
+  }
+  const bool has_parts = is_complex(result.dtype());
+  if (!signal.axis || (!as_table && (signal.spectrum || has_parts)))
+    return formats::write_array(file, result, {.columns = has_parts ? std::vector<std::string>() : signal.columns});
+  std::vector<Column> columns = columns_of(result);
+  columns.insert(columns.begin(), axis_of(signal));
+  std::vector<std::string> names = signal.columns;
+  if (has_parts && !names.empty()) names = {names[0], "real", "imaginary"};
+  formats::write_array(file, table_of(columns), {.columns = names});
+}
+
+std::vector<std::string> header_with(const std::vector<std::string>& columns) {
+  std::vector<std::string> header{"spectrum", "mz"};
+  header.insert(header.end(), columns.begin(), columns.end());
+  return header;
+}
+
+std::vector<std::string> columns_for(DType result) {
+  if (is_complex(result)) return {"real", "imaginary"};
+  return {"intensity"};
+}
+
+}  // namespace weft::spectra
