@@ -28,6 +28,7 @@ struct For {
   ir::Expr count;
   Statements body;
   ir::Expr stop;
+  bool is_over_row = false;  // Whether it is a loop over the elements of a row, which may be short.
 };
 
 struct If {

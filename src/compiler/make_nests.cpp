@@ -101,7 +101,8 @@ class NestMaker {
       statement = {nest::For{program_.variable_of(position[axis]),
                              shape[axis],
                              {std::move(statement)},
-                             graph_.constant(DType::boolean, 0)}};
+                             graph_.constant(DType::boolean, 0),
+                             !is_short(graph_, shape[axis])}};
     }
     into.push_back(std::move(statement));
   }

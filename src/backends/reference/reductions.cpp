@@ -89,7 +89,8 @@ Bits reduce_row(Reduction kind, DType type, std::span<const Bits> row, std::span
 
 void scan_row(Reduction kind, DType type, std::span<Bits> row, bool is_innermost) {
   if (!ir::depends_on_order(kind, type)) {
-    for (Accumulator total(kind, type); Bits & element : row) total.add(element), element = total.result();
+    for (std::size_t k = 1; k < row.size(); ++k)
+      row[k] = ir::evaluate(ir::operation_of(kind), type, row[k - 1], row[k]);
     return;
   }
   std::vector<double> totals;

@@ -49,6 +49,19 @@ class CountedLoop {
     return result;
   }
 
+  /// After `close`: asks LLVM, if it vectorises the loop, to mask the last iteration and leave no scalar remainder.
+  void prefer_masked_vectors() {
+    llvm::LLVMContext& context = builder_.getContext();
+    const auto hint = [&](const char* name, llvm::Constant* value) {
+      return llvm::MDNode::get(context, {llvm::MDString::get(context, name), llvm::ConstantAsMetadata::get(value)});
+    };
+    llvm::MDNode* const hints =
+        llvm::MDNode::getDistinct(context, {nullptr, hint("llvm.loop.vectorize.predicate.enable", builder_.getTrue()),
+                                            hint("llvm.loop.interleave.count", builder_.getInt32(1))});
+    hints->replaceOperandWith(0, hints);  // LLVM knows a loop's hints by this reference to themselves.
+    last_->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, hints);
+  }
+
  private:
   void branch(llvm::Value* counter, llvm::Value* goes_on) {
     llvm::Value* const in_range = builder_.CreateICmpSLT(counter, end_);

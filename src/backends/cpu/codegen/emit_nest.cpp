@@ -186,7 +186,11 @@ class NestEmitter {
     CountedLoop loop(builder_, begin, end, 1);
     builder_.CreateStore(loop.counter(), variable(source.index, false));
     emit(source.body);
-    if (graph_.as_integer(source.stop) == 0) return loop.close();
+    if (graph_.as_integer(source.stop) == 0) {
+      loop.close();
+      if (source.is_over_row) loop.prefer_masked_vectors();
+      return;
+    }
     Value* const stops = evaluate(source.stop);
     if (stopped != nullptr) builder_.CreateStore(builder_.CreateZExt(stops, word()), stopped);
     loop.close(builder_.CreateNot(stops));

@@ -35,34 +35,53 @@ template <class T>
 struct Product {
   using Partial = Widened<T>;
   static Partial join(Partial a, Partial b) { return a * b; }
+
+  template <class Vector>
+  [[gnu::always_inline]] static void join_into(Vector& a, const Vector& b) {
+    a *= b;
+  }
 };
+
+/// The unsigned integer that is as wide as a float.
+template <class T>
+using WordFor = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
 template <class T, bool is_minimum>
 struct Extreme {
   using Partial = T;
   static bool beats(T a, T b) { return (is_minimum ? a < b : a > b) || (is_nan(a) && !is_nan(b)); }
-  static T join(T a, T b) {
+  /// Of the two zeros it gives `a`, which saves work where the caller can tell which it wants.
+  static T pick(T a, T b) {
     const T ordered = (is_minimum ? b < a : b > a) ? b : a;
+    return is_nan(b) ? b : ordered;
+  }
+
+  static T join(T a, T b) {
     if constexpr (std::is_floating_point_v<T>) {
       // Equal floats differ only as the two zeros do, in the sign bit.
-      using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-      const auto [x, y] = std::pair(std::bit_cast<Word>(a), std::bit_cast<Word>(b));
-      const T tied = std::bit_cast<T>(is_minimum ? x | y : x & y);
-      return is_nan(b) ? b : a == b ? tied : ordered;
+      const auto [x, y] = std::pair(std::bit_cast<WordFor<T>>(a), std::bit_cast<WordFor<T>>(b));
+      return a == b ? std::bit_cast<T>(is_minimum ? x | y : x & y) : pick(a, b);
     }
-    return ordered;
+    return pick(a, b);
   }
 
   template <class Vector>
   [[gnu::always_inline]] static void join_into(Vector& a, const Vector& b) {
-    using Words = decltype(a < b);
-    const auto x = reinterpret_cast<Words>(a);
-    const auto y = reinterpret_cast<Words>(b);
-    if constexpr (std::is_floating_point_v<T>) a = a == b ? reinterpret_cast<Vector>(is_minimum ? x | y : x & y) : a;
     a = (is_minimum ? b < a : b > a) ? b : a;
     a = b != b ? b : a;
   }
 };
+
+/// Joins a later partial result to an earlier one, as a scan does.
+template <class Operation, class Partial = typename Operation::Partial>
+[[gnu::always_inline]] inline Partial in_turn(std::type_identity_t<Partial> earlier,
+                                              std::type_identity_t<Partial> later) {
+  if constexpr (requires { Operation::pick(later, earlier); }) {
+    return Operation::pick(later, earlier);
+  } else {
+    return Operation::join(earlier, later);
+  }
+}
 
 /// Whether ir/reduction.hpp prescribes the order.
 template <class Operation, class T>

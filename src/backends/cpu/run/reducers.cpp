@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <limits>
 #include <vector>
 
@@ -13,34 +14,69 @@ namespace {
 
 using ir::Reduction;
 
-// For a float sum or product, this is one leaf of the tree in ir/reduction.hpp.
+// One leaf of the tree in ir/reduction.hpp. The lanes are four vectors, and the last elements are padded in a register.
+template <class Operation, class T>
+[[gnu::always_inline]] inline double reduce_leaf(const T* leaf, std::int64_t length, double identity) {
+  constexpr int width = 8;
+  static_assert(ir::row_lanes == 4 * width);
+  using Stored = typename VectorOf<T, width>::Type;
+  using Lanes = typename VectorOf<double, width>::Type;
+  const auto add = [&](Lanes& lanes, std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
+    if (count <= 0) return;
+    Stored stored = Stored{} + static_cast<T>(identity);
+    if (count >= width) std::memcpy(&stored, leaf + at, sizeof stored);
+#pragma GCC unroll 8
+    for (int k = 0; k < width - 1; ++k) {
+      if (count < width && k < count) stored[k] = leaf[at + k];
+    }
+    Operation::join_into(lanes, __builtin_convertvector(stored, Lanes));
+  };
+  Lanes a = Lanes{} + identity, b = a, c = a, d = a;
+  const auto add_all = [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
+    add(a, at, count);
+    add(b, at + width, count - width);
+    add(c, at + 2 * width, count - 2 * width);
+    add(d, at + 3 * width, count - 3 * width);
+  };
+  std::int64_t done = 0;
+  for (; done + ir::row_lanes <= length; done += ir::row_lanes) add_all(done, ir::row_lanes);
+  add_all(done, length - done);
+  Operation::join_into(a, c);
+  Operation::join_into(b, d);
+  Operation::join_into(a, b);
+  Operation::join_into(a, __builtin_shufflevector(a, a, 4, 5, 6, 7, 4, 5, 6, 7));
+  Operation::join_into(a, __builtin_shufflevector(a, a, 2, 3, 2, 3, 2, 3, 2, 3));
+  return Operation::join(a[0], a[1]);
+}
+
+// For the operations whose order does not matter.
 template <class Operation, class T>
 [[gnu::always_inline]] inline typename Operation::Partial reduce_row(const T* row, std::int64_t length,
                                                                      typename Operation::Partial identity) {
   using Partial = typename Operation::Partial;
-  constexpr bool keeps_lanes = is_ordered<Operation, T>;
-  constexpr std::int64_t width = keeps_lanes ? ir::row_lanes : std::min<std::int64_t>(256 / sizeof(Partial), 64);
+  constexpr std::int64_t width = std::min<std::int64_t>(256 / sizeof(Partial), 64);
   Partial total = identity;
   std::int64_t done = 0;
-  if (keeps_lanes || length >= width) {
+  if (length >= width) {
     std::array<Partial, width> lanes;
     lanes.fill(identity);
     for (; done + width <= length; done += width) {
-      for (std::int64_t lane = 0; lane < width; ++lane)
-        lanes[lane] = Operation::join(lanes[lane], static_cast<Partial>(row[done + lane]));
-    }
-    if constexpr (keeps_lanes) {
-      for (std::int64_t lane = 0; lane < width; ++lane) {
-        if (lane < length - done) lanes[lane] = Operation::join(lanes[lane], row[done + lane]);
-      }
-      done = length;
+      for (std::int64_t lane = 0; lane < width; ++lane) lanes[lane] = in_turn<Operation>(row[done + lane], lanes[lane]);
     }
     for (std::int64_t half = width / 2; half > 0; half /= 2) {
-      for (std::int64_t lane = 0; lane < half; ++lane) lanes[lane] = Operation::join(lanes[lane], lanes[lane + half]);
+      for (std::int64_t lane = 0; lane < half; ++lane)
+        lanes[lane] = in_turn<Operation>(lanes[lane + half], lanes[lane]);
     }
     total = lanes[0];
   }
-  for (; done < length; ++done) total = Operation::join(total, static_cast<Partial>(row[done]));
+  for (; done < length; ++done) total = in_turn<Operation>(row[done], total);
+  if constexpr (std::is_floating_point_v<T>) {
+    // The extreme is a zero, of either sign. It is the other if the row has that one and it wins.
+    const T other = -total;
+    const auto is_other = [&](T each) { return std::bit_cast<WordFor<T>>(each) == std::bit_cast<WordFor<T>>(other); };
+    if (total == 0 && is_other(Operation::join(total, other)) && std::count_if(row, row + length, is_other) > 0)
+      return other;
+  }
   return total;
 }
 
@@ -89,7 +125,7 @@ class ValuePartials final : public Partials {
 template <class Operation, class T>
 WEFT_VECTORISED void add_leaves(const T* __restrict values, std::int64_t outer, std::int64_t stride,
                                 std::int64_t length, double identity, double* __restrict totals) {
-  for (std::int64_t k = 0; k < outer; ++k) totals[k] = reduce_row<Operation>(values + k * stride, length, identity);
+  for (std::int64_t k = 0; k < outer; ++k) totals[k] = reduce_leaf<Operation>(values + k * stride, length, identity);
 }
 
 template <class Operation, class T>
@@ -211,7 +247,11 @@ class PositionPartials final : public Partials {
 
 template <class Operation, class T>
 WEFT_VECTORISED typename Operation::Partial total_of_row(const T* row, std::int64_t length, T identity) {
-  return reduce_row<Operation>(row, length, identity);
+  if constexpr (is_ordered<Operation, T>) {
+    return reduce_leaf<Operation>(row, length, identity);
+  } else {
+    return reduce_row<Operation>(row, length, identity);
+  }
 }
 
 template <class Operation, class T>

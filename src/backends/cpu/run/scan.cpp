@@ -31,9 +31,9 @@ class TreePrefix {
 
   [[gnu::always_inline]] void add(Partial total) {
     for (std::int64_t earlier = leaves_++; earlier % 2 == 1; earlier /= 2)
-      total = Operation::join(subtrees_[--depth_], total);
+      total = in_turn<Operation>(subtrees_[--depth_], total);
     subtrees_[depth_] = total;
-    prefixes_[depth_ + 1] = Operation::join(prefixes_[depth_], total);
+    prefixes_[depth_ + 1] = in_turn<Operation>(prefixes_[depth_], total);
     ++depth_;
   }
 
@@ -50,7 +50,8 @@ class TreePrefix {
 template <class Operation, class T>
 constexpr std::int64_t leaf_length = is_ordered<Operation, T> ? ir::scan_leaf : std::int64_t{1} << 62;
 
-// Scans `count` elements from `first` on, in steps of 1 or -1, and gives their own total. The result may be null.
+// Scans `count` elements from `first` on, in steps of 1 or -1. The result may be null. Gives their total, which leaves
+// `before` out where the order matters.
 template <class Operation, class T, class Partial = typename Operation::Partial>
 [[gnu::always_inline]] inline Partial scan_one_leaf(const T* source, T* result, std::int64_t first, std::int64_t count,
                                                     std::int64_t step, Partial before, Partial identity) {
@@ -58,7 +59,8 @@ template <class Operation, class T, class Partial = typename Operation::Partial>
   using Totals = typename VectorOf<Partial, lanes>::Type;
   const Totals nothing = identity - Totals{};
   const Totals earlier = before - Totals{};  // Subtracting keeps the sign of a zero.
-  Totals carry = nothing;
+  constexpr bool starts_from_zero = is_ordered<Operation, T>;
+  Totals carry = starts_from_zero ? nothing : earlier;
   std::int64_t done = 0;
   for (; done + lanes <= count; done += lanes) {
     const std::int64_t at = step > 0 ? first + done : first - done - (lanes - 1);
@@ -71,7 +73,7 @@ template <class Operation, class T, class Partial = typename Operation::Partial>
     Operation::join_into(totals, __builtin_shufflevector(totals, nothing, 8, 8, 8, 8, 0, 1, 2, 3));
     Operation::join_into(totals, carry);
     carry = __builtin_shufflevector(totals, totals, 7, 7, 7, 7, 7, 7, 7, 7);
-    Operation::join_into(totals, earlier);
+    if constexpr (starts_from_zero) totals += earlier;
     stored = __builtin_convertvector(totals, Stored);
     if (step < 0) stored = __builtin_shufflevector(stored, stored, 7, 6, 5, 4, 3, 2, 1, 0);
     if (result != nullptr) std::memcpy(result + at, &stored, sizeof stored);
@@ -82,14 +84,14 @@ template <class Operation, class T, class Partial = typename Operation::Partial>
   for (std::int64_t k = 0; k < count - done; ++k) {
     const std::int64_t at = first + (done + k) * step;
     ones[k] = source[at];
-    if constexpr (is_ordered<Operation, T>) {
+    if constexpr (starts_from_zero) {
       twos[k] = k < 1 ? ones[k] : ones[k] + ones[k - 1];
       fours[k] = k < 2 ? twos[k] : twos[k] + twos[k - 2];
       total = (k < 4 ? fours[k] : fours[k] + fours[k - 4]) + carry[0];
     } else {
-      total = Operation::join(total, ones[k]);
+      total = in_turn<Operation>(total, ones[k]);
     }
-    if (result != nullptr) result[at] = static_cast<T>(Operation::join(before, total));
+    if (result != nullptr) result[at] = static_cast<T>(starts_from_zero ? before + total : total);
   }
   return total;
 }
@@ -99,7 +101,7 @@ template <class Operation, class T, class Partial = typename Operation::Partial>
 WEFT_VECTORISED Partial scan_run(const T* source, T* result, std::int64_t first, std::int64_t count, std::int64_t step,
                                  Partial before, Partial identity) {
   constexpr std::int64_t leaf = leaf_length<Operation, T>;
-  if (count <= 0) return identity;
+  if (count <= leaf) return scan_one_leaf<Operation>(source, result, first, count, step, before, identity);
   TreePrefix<Operation> tree(before);
   for (std::int64_t done = 0; done < count; done += leaf)
     tree.add(scan_one_leaf<Operation>(source, result, first + done * step, std::min(leaf, count - done), step,
@@ -114,13 +116,13 @@ WEFT_VECTORISED void scan_columns(const T* __restrict source, T* __restrict resu
   std::vector<TreePrefix<Operation>> trees;
   for (std::int64_t k = 0; k < columns && rows > leaf; ++k) trees.emplace_back(identity);
   std::array<Partial, column_count> before, totals;
-  std::fill_n(before.begin(), columns, identity);
   for (std::int64_t first = 0; first < rows; first += leaf) {
     std::fill_n(totals.begin(), columns, identity);
     for (std::int64_t row = first; row < std::min(first + leaf, rows); ++row) {
       for (std::int64_t k = 0; k < columns; ++k) {
-        totals[k] = Operation::join(totals[k], source[row * step + k]);
-        result[row * step + k] = static_cast<T>(is_ordered<Operation, T> ? before[k] + totals[k] : totals[k]);
+        totals[k] = in_turn<Operation>(totals[k], source[row * step + k]);
+        result[row * step + k] =
+            static_cast<T>(is_ordered<Operation, T> && first > 0 ? before[k] + totals[k] : totals[k]);
       }
     }
     for (std::size_t k = 0; k < trees.size(); ++k) {

@@ -26,6 +26,7 @@ struct Sorted {
 Sorted sort_rows(Script& script, ir::ArrayId source, bool with_positions);
 
 /// How partial results are held and joined: $P is their type, $identity the first, and `$join` joins `x` into `total`.
+/// `$addLater` and `$addEarlier` do so for a scan, in which the later of the two zeros wins.
 struct Accumulator {
   Accumulator(ir::Reduction kind, DType element);
 

@@ -212,13 +212,16 @@ void write_in_order(const ir::Reduce& reduce, const Size& outputs, Script& scrip
 Accumulator::Accumulator(Reduction kind, DType element) : type(element) {
   const ir::Op op = ir::operation_of(kind);
   const std::string beats = op == ir::Op::minimum ? "<" : ">";
-  std::string join = fmt::format("if (x {} total || x != x) total = x;", beats);
-  // Of the two zeros, the reciprocal tells which this is.
-  if (is_float(element))
-    join = fmt::format("if (x {0} total || x != x || (x == 0 && total == 0 && 1 / x {0} 0)) total = x;", beats);
+  std::string later = fmt::format("if (x {}= total || x != x) total = x;", beats);
+  std::string earlier = fmt::format("if (x {} total || x != x) total = x;", beats);
+  // The reciprocal tells the two zeros apart.
+  std::string join =
+      is_float(element)
+          ? fmt::format("if (x {0} total || x != x || (x == 0 && total == 0 && 1 / x {0} 0)) total = x;", beats)
+          : earlier;
   if (op == ir::Op::add || op == ir::Op::mul) {
     type = is_float(element) ? DType::float64 : DType::uint64;
-    join = op == ir::Op::add ? "total += x;" : "total *= x;";
+    join = later = earlier = op == ir::Op::add ? "total += x;" : "total *= x;";
   } else if (ir::gives_position(kind)) {
     join = fill(R"(if (x != x ? total == total || at < place : x $beats total || (x == total && at < place)) {
                      total = x;
@@ -226,7 +229,11 @@ Accumulator::Accumulator(Reduction kind, DType element) : type(element) {
                    })",
                 {{"beats", beats}});
   }
-  blanks = {{"P", stored_type_name(type)}, {"identity", literal(type, ir::identity_of(kind, type))}, {"join", join}};
+  blanks = {{"P", stored_type_name(type)},
+            {"identity", literal(type, ir::identity_of(kind, type))},
+            {"join", join},
+            {"addLater", later},
+            {"addEarlier", earlier}};
 }
 
 void write(const ir::Reduce& reduce, Script& script) {

@@ -70,7 +70,7 @@ constexpr std::string_view totals_form = R"(
   $P total = $identity;
   for (i64 k = begin; k < end; ++k) {
     const $P x = totals[k];
-    $join
+    $addLater
   }
   for (i32 reach = 1; reach < 2 * THREADS; reach *= 2) {
     BARRIER();
@@ -78,14 +78,14 @@ constexpr std::string_view totals_form = R"(
     BARRIER();
     if (THREAD >= reach) {
       const $P x = shares[THREAD - reach];
-      $join
+      $addEarlier
     }
   }
   total = THREAD > 0 ? shares[MAX(THREAD - 1, 0)] : $identity;
   for (i64 k = begin; k < end; ++k) {
     const $P x = totals[k];
     totals[k] = total;
-    $join
+    $addLater
   })";
 
 Arguments::Named<Size> numbers_for(const Lines& lines, const Size& segments, const Size& block_length,
@@ -116,7 +116,7 @@ void sweep(Script& script, ir::ArrayId source, const Lines& lines, const Accumul
   };
   script.when(blocks > 1, [&] {
     script.for_each(count * blocks, {{{"totals", totals}}, {{"source", source}}, numbers},
-                    body("$identity", "$join", "totals[own] = total;"));
+                    body("$identity", "$addLater", "totals[own] = total;"));
     script.dispatch(count, {{{"totals", totals}}, {}, {{"blocks", blocks}}}, fill(totals_form, accumulator.blanks));
   });
   numbers.insert(numbers.end(), more.begin(), more.end());
@@ -163,13 +163,13 @@ void write(const ir::Scan& scan, Script& script) {
     return sum_in_order(script, scan.source, lines, is_innermost ? ir::scan_group : 1);
   }
   sweep(script, scan.source, lines, Accumulator(scan.kind, script.type(scan.source)), "source[at]",
-        "$join\nresult[at] = total;", {});
+        "$addLater\nresult[at] = total;", {});
 }
 
 void write(const ir::Compact& compact, Script& script) {
   const Size length = script.count(compact.mask);
   sweep(script, compact.mask, {1, length, 1, most(length, 1), false}, Accumulator(ir::Reduction::sum, DType::int64),
-        "(source[at] != 0)", "if (x != 0 && total < (u64)room) result[total] = at;\n$join",
+        "(source[at] != 0)", "if (x != 0 && total < (u64)room) result[total] = at;\n$addLater",
         {{"room", script.count(script.result())}});
 }
 
