@@ -23,6 +23,7 @@ function(weft_test name)
 endfunction()
 
 foreach(folder base ir frontends/array frontends/opencl_c frontends/graph compiler runtime backends backends/gpu
-               backends/fpga api programs formats spectra services/command services/cluster services/server docs)
+               backends/fpga api programs formats spectra services/command services/cluster services/server
+               services/workers docs)
   add_subdirectory(${folder})
 endforeach()

@@ -1,5 +1,6 @@
 add_subdirectory(client)
 add_subdirectory(module)
+add_subdirectory(workers)
 if(WEFT_BUILD_COMMAND)
   add_subdirectory(driver)
   add_subdirectory(cluster)

@@ -212,7 +212,7 @@ class Application {
     Results before = rows;
     for (auto& [name, elements] : before.outputs) elements = elements.clone();
     try {
-      group_.ask(worker, {Message::DATRDY, 0, modules::bytes_of(Rows{range.begin, range.length()})});
+      group_.ask(worker, {{Message::DATRDY, 0, modules::bytes_of(Rows{range.begin, range.length()})}});
       if (checkpoint_) checkpoint_->lasting().add(round_key_, range, rows);
     } catch (const Error&) {
       runtime::move_into(in_place, before);

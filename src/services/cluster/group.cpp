@@ -1,20 +1,19 @@
 #include "services/cluster/group.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/eventfd.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "services/workers/worker.hpp"
 
 namespace weft::cluster {
 namespace {
 
+using Breach = workers::Watchdog::Breach;
 using Kind = WorkerEntry::Kind;
 
-// Timeouts count ticks, not wall-clock time, so that suspending the whole job does not make its workers look stalled.
 constexpr std::chrono::milliseconds tick{100};
 constexpr double default_stall_seconds = 60;
 constexpr std::size_t max_backlog = 100'000;
@@ -28,41 +27,50 @@ Rows rows_of(runtime::Range range) { return {range.begin, range.length()}; }
 
 }  // namespace
 
-struct Group::Worker {
+struct Group::Worker : workers::Worker {
   enum class State : std::uint8_t { starting, idle, busy, leaving, gone };
 
-  int number;
+  using workers::Worker::Worker;
+
+  int number = 0;
   std::string name;
   WorkerEntry entry;
-  modules::Queue in{};
-  modules::Queue out{};
-  Descriptor memory = modules::make_shared_memory();
-  std::deque<Message> backlog{};
   State state = State::starting;
   bool is_listed = true;  // False once an edit has removed it from the configuration.
   bool is_awaited = false;
   bool awaits_round = false;
-  std::optional<Failure> failure{};
-  std::optional<Process> process{};
+  std::optional<Failure> failure;
+  Packet reply;
+  std::deque<modules::Letter> backlog;
+  std::condition_variable_any posted;
+  std::jthread listener;
+  std::jthread sender;  // So that a worker that does not read holds up no one else.
 
   bool controls() const { return entry.kind == Kind::control; }
+  void post(modules::Letter letter) {
+    if (state == State::gone) return;
+    if (backlog.size() == max_backlog) refuse("{} has {} messages that it does not read", name, max_backlog);
+    backlog.push_back(std::move(letter));
+    posted.notify_one();
+  }
   void lose(const std::string& cause) {
     if (!failure) failure = {fmt::format("{} {}", name, cause)};
-    process->kill();
+    process.kill();
     state = State::gone;
+    backlog.clear();
   }
 };
 
-Group::Group(Setup setup, std::stop_token stop)
-    : setup_(std::move(setup)),
-      stop_(std::move(stop)),
-      arrays_(modules::make_shared_memory()),
-      doorbell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      watcher_([this](const std::stop_token& own) { watch(own); }) {}
+Group::Group(Setup setup, std::stop_token stop) : setup_(std::move(setup)), stop_(std::move(stop)) {}
 
-Group::~Group() = default;
-
-void Group::wake() const { eventfd_write(doorbell_.get(), 1); }
+// A listener may pass a message to any worker, so all must end before the first worker is destroyed.
+Group::~Group() {
+  Lock lock(mutex_);
+  for (const auto& worker : workers_) worker->lose("was stopped");
+  lock.unlock();
+  for (const auto& worker : workers_) worker->listener = {};
+  workers_.clear();
+}
 
 void Group::arrange(const Configuration& configuration) {
   const GroupEntry& group = configuration.groups.at(setup_.place);
@@ -89,37 +97,44 @@ void Group::arrange(const Configuration& configuration) {
     worker->is_listed = false;
     worker->entry.share = {};
     if (worker->state != Worker::State::gone) worker->state = Worker::State::leaving;
-    post(*worker, {Message::APPEND});
+    worker->post({{Message::APPEND}});
   }
 }
 
 void Group::start(const WorkerEntry& entry, const GroupEntry& group) {
   const auto number = static_cast<int>(workers_.size());
-  auto worker =
-      std::make_unique<Worker>(number, fmt::format("worker {} ({}) of group {}", number, entry.name, group.id), entry);
-  Process::Setup setup{.command = {entry.target}, .on_end = [this] { wake(); }};
+  Process::Setup setup{.command = {entry.target}, .inherited = {arrays_.descriptor()}};
   if (entry.kind == Kind::program) setup.command = {own_executable().string(), "worker", entry.target};
-  if (worker->controls()) {
+  if (entry.kind == Kind::control) {
     std::ranges::copy(setup_.arguments, std::back_inserter(setup.command));
     identity_.control = number;
   }
-  setup.inherited = {worker->in.descriptor(), worker->out.descriptor(), arrays_.descriptor(), worker->memory.get()};
-  setup.environment[modules::link_variable] =
-      fmt::format("{} {}", modules::protocol_version, fmt::join(setup.inherited, " "));
+  setup.environment[modules::version_variable] = modules::protocol_version;
+  setup.environment[modules::arrays_variable] = std::to_string(arrays_.descriptor());
   Attributes attributes = setup_.overrides;
   attributes.insert(entry.attributes.begin(), entry.attributes.end());
   const std::int64_t sharers = std::max<std::int64_t>(std::ranges::count_if(group.workers, uses_processor), 1);
   attributes.emplace("threads", std::to_string(std::max<std::int64_t>(setup_.threads / sharers, 1)));
   for (const auto& [name, value] : attributes) setup.environment[modules::attribute_prefix + name] = value;
-  worker->process.emplace(std::move(setup));
-  workers_.push_back(std::move(worker));
-  wake();
+  Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(std::move(setup)));
+  worker.number = number;
+  worker.name = fmt::format("worker {} ({}) of group {}", number, entry.name, group.id);
+  worker.entry = entry;
+  worker.listener = std::jthread([this, &worker] { listen(worker); });
+  worker.sender = std::jthread([this, &worker](const std::stop_token& stop) { deliver(worker, stop); });
+}
+
+void Group::begin() {
+  has_begun_ = true;
+  for (const auto& worker : workers_) {
+    if (std::exchange(worker->awaits_round, false)) worker->post({{modules::await_round}});
+  }
 }
 
 void Group::await_workers() {
   Lock lock(mutex_);
-  const bool is_first = !std::exchange(has_begun_, true);
-  wake();
+  const bool is_first = !has_begun_;
+  begin();
   for (const auto& worker : workers_) {
     if (worker->controls() || (!is_first && worker->state != Worker::State::starting)) continue;
     if (await(lock, *worker, [&] { return worker->state == Worker::State::idle; }, false)) continue;
@@ -149,11 +164,6 @@ bool Group::is_ready(std::size_t worker) const {
   return state == Worker::State::idle || state == Worker::State::busy;
 }
 
-int Group::own_memory(std::size_t worker) const {
-  const Lock lock(mutex_);
-  return workers_.at(worker)->memory.get();
-}
-
 void Group::throw_any_fault() const {
   if (fault_) fault_->raise();
   if (stop_.stop_requested()) throw Cancelled();
@@ -164,28 +174,26 @@ bool Group::await(Lock& lock, Worker& worker, const std::function<bool()>& is_do
   const double stall = worker.entry.number("stall", default_stall_seconds);
   const double timeout = is_timed ? worker.entry.number("timeout", 0) : 0;
   const auto has_news = [&] { return is_done() || worker.state == Worker::State::gone || fault_; };
-  std::uint64_t used = 0;
-  std::chrono::duration<double> idle{};
+  workers::Watchdog watchdog(worker, {.seconds = timeout, .stall_seconds = stall});
   worker.is_awaited = true;
-  for (std::chrono::duration<double> all = tick; !changed_.wait_for(lock, stop_, tick, has_news); all += tick) {
+  while (!changed_.wait_for(lock, stop_, tick, has_news)) {
     throw_any_fault();
-    const std::uint64_t ticks = worker.process->ticks();
-    idle += tick;
-    if (std::exchange(used, ticks) != ticks) idle = {};
-    if (idle.count() >= stall) worker.lose(fmt::format("has stalled: it has not used the processor for {} s", stall));
-    if (timeout > 0 && all.count() >= timeout) worker.lose(fmt::format("has passed its timeout of {} s", timeout));
+    const Breach breach = watchdog.check();
+    if (breach == Breach::stall) worker.lose(fmt::format("has stalled: it has not used the processor for {} s", stall));
+    if (breach == Breach::time) worker.lose(fmt::format("has passed its timeout of {} s", timeout));
   }
   worker.is_awaited = false;
   throw_any_fault();
   return is_done();
 }
 
-void Group::ask(std::size_t worker, const Message& message) {
+Packet Group::ask(std::size_t worker, modules::Letter letter) {
   Lock lock(mutex_);
   Worker& asked = *workers_.at(worker);
   if (asked.state == Worker::State::idle) asked.state = Worker::State::busy;
-  post(asked, message);
+  asked.post(std::move(letter));
   if (!await(lock, asked, [&] { return asked.state == Worker::State::idle; }, true)) asked.failure->raise();
+  return std::exchange(asked.reply, {});
 }
 
 std::optional<modules::Request> Group::next_request() {
@@ -193,7 +201,7 @@ std::optional<modules::Request> Group::next_request() {
   const Worker& control = *workers_.at(identity_.control);
   changed_.wait(lock, stop_, [&] { return !requests_.empty() || control.state == Worker::State::gone || fault_; });
   throw_any_fault();
-  if (control.state == Worker::State::gone && !control.process->has_succeeded()) control.failure->raise();
+  if (control.state == Worker::State::gone && !control.process.has_succeeded()) control.failure->raise();
   if (requests_.empty()) return std::nullopt;
   modules::Request request = std::move(requests_.front());
   requests_.pop_front();
@@ -202,74 +210,63 @@ std::optional<modules::Request> Group::next_request() {
 
 void Group::answer(Rows rows) {
   const Lock lock(mutex_);
-  post(*workers_.at(identity_.control), {modules::answer, 0, modules::bytes_of(rows)});
+  workers_.at(identity_.control)->post({{modules::answer, 0, modules::bytes_of(rows)}});
 }
 
 void Group::finish() {
   Lock lock(mutex_);
-  has_begun_ = true;
+  begin();
   std::vector<Worker*> left;
   for (const auto& worker : workers_) {
     if (worker->state == Worker::State::gone) continue;
     worker->state = Worker::State::leaving;
-    post(*worker, {Message::APPEND});
+    worker->post({{Message::APPEND}});
     left.push_back(worker.get());
   }
-  wake();
   for (Worker* const worker : left) {
     await(lock, *worker, [] { return false; }, false);
-    if (!worker->process->has_succeeded()) print_warning(worker->failure->message);
+    if (!worker->process.has_succeeded()) print_warning(worker->failure->message);
   }
 }
 
-void Group::post(Worker& worker, Message message) {
-  if (worker.state == Worker::State::gone || (worker.backlog.empty() && worker.in.try_to_send(message))) return;
-  if (worker.backlog.size() == max_backlog)
-    refuse("{} has {} messages that it does not read", worker.name, max_backlog);
-  worker.backlog.push_back(std::move(message));
-  wake();
-}
-
-void Group::watch(const std::stop_token& stop) {
-  const std::stop_callback on_stop(stop, [this] { wake(); });
-  for (Lock lock(mutex_); !stop.stop_requested() && !fault_;) {
-    std::vector<pollfd> watched{{doorbell_.get(), POLLIN}};
-    try {
-      for (const auto& worker : workers_) poll_worker(*worker);
-    } catch (const std::exception& error) {
-      fault_ = Failure::of(error);
-    }
-    for (const auto& worker : workers_) {
-      if (worker->state == Worker::State::gone) continue;
-      watched.push_back({worker->out.descriptor(), POLLIN});
-      if (!worker->backlog.empty()) watched.push_back({worker->in.descriptor(), POLLOUT});
-    }
+void Group::deliver(Worker& worker, const std::stop_token& stop) {
+  for (Lock lock(mutex_); worker.posted.wait(lock, stop, [&] { return !worker.backlog.empty(); }); lock.lock()) {
+    const Packet packet = pack(worker.backlog.front());
+    worker.backlog.pop_front();
     lock.unlock();
-    changed_.notify_all();
-    poll(watched.data(), watched.size(), -1);
-    eventfd_t rings = 0;
-    eventfd_read(doorbell_.get(), &rings);
-    lock.lock();
+    try {
+      worker.channel.send(packet);
+    } catch (const RunError&) {
+      return;  // The worker has gone, and its listener says why.
+    }
   }
 }
 
-// Checks for an exit before draining the queue, so that a worker's last messages are not lost.
-void Group::poll_worker(Worker& worker) {
-  if (worker.state == Worker::State::gone) return;
-  const bool has_ended = worker.process->has_ended();
-  while (const std::optional<Message> message = worker.out.try_to_receive()) handle(worker, *message);
-  if (worker.awaits_round && (has_begun_ || worker.controls())) {
-    worker.awaits_round = false;
-    post(worker, {modules::await_round});
+void Group::listen(Worker& worker) {
+  try {
+    while (const std::optional<Packet> packet = worker.channel.receive()) {
+      const Lock lock(mutex_);
+      handle(worker, unpack<modules::Letter>(*packet));
+      changed_.notify_all();
+      if (worker.failure) {
+        worker.process.kill();
+        break;
+      }
+    }
+    const std::string& ending = worker.process.ending();
+    const Lock lock(mutex_);
+    const bool is_unnoticed = worker.state == Worker::State::idle && !worker.is_awaited && has_begun_;
+    worker.lose(ending);
+    if (is_unnoticed) print_warning(worker.failure->message + ", and is left out");
+  } catch (const std::exception& error) {
+    const Lock lock(mutex_);
+    if (!fault_) fault_ = Failure::of(error);
   }
-  while (!worker.backlog.empty() && worker.in.try_to_send(worker.backlog.front())) worker.backlog.pop_front();
-  if (!has_ended && !worker.failure) return;
-  const bool is_unnoticed = worker.state == Worker::State::idle && !worker.is_awaited && has_begun_;
-  worker.lose(has_ended ? worker.process->ending() : "");
-  if (is_unnoticed) print_warning(worker.failure->message + ", and is left out");
+  changed_.notify_all();
 }
 
-void Group::handle(Worker& from, const Message& message) {
+void Group::handle(Worker& from, const modules::Letter& letter) {
+  const Message& message = letter.message;
   switch (message.type) {
     case modules::ready:
       if (from.controls()) refuse("{} is a control worker, but acts as a compute worker", from.name);
@@ -277,13 +274,17 @@ void Group::handle(Worker& from, const Message& message) {
       return;
     case Message::DATRDY:
     case modules::answer:
+      from.reply = letter.packet();
       if (from.state == Worker::State::busy) from.state = Worker::State::idle;
       return;
     case modules::failed:
       from.failure = unpack<Failure>({message.contents});
       from.failure->message = fmt::format("{}: {}", from.name, from.failure->message);
       return;
-    case modules::await_round: from.awaits_round = true; return;
+    case modules::await_round:
+      from.awaits_round = !has_begun_ && !from.controls();
+      if (!from.awaits_round) from.post({{modules::await_round}});
+      return;
     case modules::request:
       if (!from.controls()) refuse("{} is a compute worker, but acts as a control worker", from.name);
       return requests_.push_back(unpack<modules::Request>({message.contents}));
@@ -291,13 +292,13 @@ void Group::handle(Worker& from, const Message& message) {
       identity_.worker = from.number;
       identity_.workers = static_cast<int>(workers_.size());
       identity_.of_worker = rows_of(from.entry.share);
-      return post(from, {Message::WHOAMI, 0, modules::bytes_of(identity_)});
+      return from.post({{Message::WHOAMI, 0, modules::bytes_of(identity_)}});
     default:
       if (message.worker < 0 || message.worker >= std::ssize(workers_))
         refuse("{} sends a message to worker {}, but its group has {}", from.name, message.worker, workers_.size());
       if (message.type == Message::APPEND && message.worker != identity_.control)
         refuse("{} sends APPEND to another than the control worker", from.name);
-      post(*workers_[message.worker], {message.type, from.number, message.contents});
+      workers_[message.worker]->post({{message.type, from.number, message.contents}});
   }
 }
 

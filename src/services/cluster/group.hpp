@@ -3,9 +3,9 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <stop_token>
 
-#include "base/process.hpp"
 #include "services/cluster/configuration.hpp"
 #include "services/module/link.hpp"
 
@@ -38,10 +38,9 @@ class Group {
   /// Whether it is a compute worker that can take work.
   bool is_ready(std::size_t worker) const;
   modules::SharedArrays& arrays() { return arrays_; }
-  int own_memory(std::size_t worker) const;
 
-  /// Sends work and waits for it to finish. If the worker fails, dies or stalls, this kills it and throws.
-  void ask(std::size_t worker, const Message& message);
+  /// Sends work and waits for the reply. If the worker fails, dies or stalls, this kills it and throws.
+  Packet ask(std::size_t worker, modules::Letter letter);
 
   /// Waits for the control worker's next request. Returns nothing once that worker has exited successfully.
   std::optional<modules::Request> next_request();
@@ -55,19 +54,17 @@ class Group {
   using Lock = std::unique_lock<std::mutex>;
 
   void start(const WorkerEntry& entry, const GroupEntry& group);
-  void post(Worker& worker, Message message);
+  void begin();
   bool await(Lock& lock, Worker& worker, const std::function<bool()>& is_done, bool is_timed);
   void throw_any_fault() const;
-  void wake() const;
 
-  void watch(const std::stop_token& stop);
-  void poll_worker(Worker& worker);
-  void handle(Worker& from, const Message& message);
+  void listen(Worker& worker);
+  void deliver(Worker& worker, const std::stop_token& stop);
+  void handle(Worker& from, const modules::Letter& letter);
 
   Setup setup_;
   std::stop_token stop_;
   modules::SharedArrays arrays_;
-  Descriptor doorbell_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
@@ -76,8 +73,6 @@ class Group {
   std::deque<modules::Request> requests_;
   bool has_begun_ = false;  // Whether the first round has begun.
   std::optional<Failure> fault_;
-
-  std::jthread watcher_;
 };
 
 }  // namespace weft::cluster

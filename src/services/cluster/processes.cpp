@@ -43,13 +43,7 @@ Processes::WorkerState& Processes::state_of(std::size_t worker) {
 }
 
 Packet Processes::ask(std::size_t worker, const Order& order) {
-  const std::string what = "the shared memory";
-  write_packet(group_.own_memory(worker), 0, pack(order), what);
-  group_.ask(worker, {modules::task});
-  std::uint64_t start = 0;
-  std::optional<Packet> reply = read_packet(group_.own_memory(worker), start, what);
-  if (!reply) fail("{} has left a damaged reply", group_.name(worker));
-  return std::move(*reply);
+  return group_.ask(worker, modules::Letter::of(modules::task, pack(order)));
 }
 
 runtime::RemoteWorkers::Loaded Processes::send_program(std::size_t worker, std::size_t program) {

@@ -28,18 +28,15 @@ Device device_for(const Module& module) {
 
 // The worker's loop when there is no control module: the controller sends it programs, and ranges of them to run.
 void serve_tasks(modules::Link& link, const Device& device) {
-  const std::string what = "the shared memory";
   Controller controller({{device}});
-  link.out.send({modules::ready});
-  while (link.in.receive().type == modules::task) {
-    std::uint64_t start = 0;
-    auto order = unpack<Order>(read_packet(link.own_memory.get(), start, what).value());
+  link.send({{modules::ready}});
+  for (modules::Letter letter; (letter = link.receive()).message.type == modules::task;) {
+    auto order = unpack<Order>(std::exchange(letter, {}).packet());
     auto* const run = std::get_if<Run>(&order);
-    write_packet(link.own_memory.get(), 0,
-                 run != nullptr ? pack_outcome([&] { return controller.run(run->program, std::move(run->task)); })
-                                : pack_outcome([&] { return controller.load(std::get<Load>(order)); }),
-                 what);
-    link.out.send({modules::answer});
+    link.send(modules::Letter::of(modules::answer,
+                                  run != nullptr
+                                      ? pack_outcome([&] { return controller.run(run->program, std::move(run->task)); })
+                                      : pack_outcome([&] { return controller.load(std::get<Load>(order)); })));
   }
 }
 

@@ -42,7 +42,6 @@ struct Words {
   std::string server{};
   std::string job{};
   int priority = 0;
-  int channel = -1;
 };
 
 void print(const std::string& text) {
@@ -181,9 +180,7 @@ void add_serve_verb(CLI::App& app, Words& words) {
       ->check(CLI::Range(1, 100'000));
   verb->callback([&] { server::serve(settings); });
 
-  verb = app.add_subcommand("server-worker")->group("");
-  verb->add_option("channel", words.channel)->required();
-  verb->callback([&] { server::work(words.channel); });
+  app.add_subcommand("server-worker")->group("")->callback(server::work);
 }
 
 CLI::Option* add_priority(CLI::App& verb, Words& words) {

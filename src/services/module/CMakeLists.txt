@@ -1,1 +1,1 @@
-weft_layer(module SOURCES link.cpp module.cpp queue.cpp shared_arrays.cpp USES base LINKS rt)
+weft_layer(module SOURCES link.cpp module.cpp shared_arrays.cpp USES workers LINKS rt)

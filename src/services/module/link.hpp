@@ -1,20 +1,22 @@
 // What passes between a worker and its group's controller, which is the `weft cluster` process.
 //
-// Each worker has a queue in and a queue out, and the controller passes on the messages between workers.
+// Each worker has one channel, and the controller passes on the messages between workers.
 #pragma once
 
 #include <variant>
 
 #include "base/failure.hpp"
-#include "services/module/queue.hpp"
 #include "services/module/shared_arrays.hpp"
+#include "services/workers/channel.hpp"
+#include "weft/module.hpp"
 
 namespace weft::modules {
 
 /// Raise this with any change here. A module must use the library of the command that starts it.
-constexpr int protocol_version = 1;
-/// This environment variable holds the version and four descriptors: queue in, queue out, arrays and own memory.
-constexpr const char* link_variable = "WEFT_MODULE";
+constexpr const char* protocol_version = "2";
+/// The environment variables that hold that version, and the descriptor of the shared arrays.
+constexpr const char* version_variable = "WEFT_MODULE";
+constexpr const char* arrays_variable = "WEFT_ARRAYS";
 constexpr const char* attribute_prefix = "WEFT_ATTRIBUTE_";
 
 /// The message types that only this library and the controller use.
@@ -23,7 +25,7 @@ enum Internal : std::uint8_t {
   failed,       // Carries a packed Failure.
   await_round,  // The controller replies once the first round has been requested.
   request,      // Carries a Request from the control worker.
-  task,         // An order is waiting in the worker's own memory.
+  task,         // Carries a packed Order.
   answer,
 };
 
@@ -59,17 +61,32 @@ T contents_of(const Message& message) {
   return value;
 }
 
+/// A message, and the arrays that go with a task or its answer.
+struct Letter {
+  Message message;
+  std::vector<Buffer> arrays{};
+
+  static Letter of(Internal type, Packet packet) {
+    return {{type, 0, std::move(packet.head)}, std::move(packet.arrays)};
+  }
+  Packet packet() const { return {message.contents, arrays}; }
+
+  static auto fields(auto& self) {
+    return std::tie(self.message.type, self.message.worker, self.message.contents, self.arrays);
+  }
+};
+
 /// The worker's end of its connection to the controller.
 struct Link {
   /// Throws InputError unless a controller has started this process.
   static Link open();
 
-  void report(const std::exception& error) const;
+  void send(const Letter& letter) { channel.send(pack(letter)); }
+  Letter receive();
+  void report(const std::exception& error) { send(Letter::of(failed, pack(Failure::of(error)))); }
 
-  Queue in;
-  Queue out;
+  workers::Channel channel;
   SharedArrays arrays;
-  Descriptor own_memory;
 };
 
 }  // namespace weft::modules

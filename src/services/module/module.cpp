@@ -31,7 +31,7 @@ class Module::State {
     while (true) {
       std::optional<Message> kept = take([&](std::int32_t type) { return is_wanted(type) || handlers.contains(type); });
       if (!kept && has_ended && is_wanted(Message::APPEND)) return {Message::APPEND};
-      Message message = kept ? std::move(*kept) : link.in.receive();
+      Message message = kept ? std::move(*kept) : link.receive().message;
       has_ended = has_ended || message.type == Message::APPEND;
       const auto handler = handlers.find(message.type);
       if (handler != handlers.end()) handler->second(message);
@@ -41,7 +41,7 @@ class Module::State {
   }
 
   Message ask(std::int32_t type, std::string contents, std::int32_t reply) {
-    link.out.send({type, 0, std::move(contents)});
+    link.send({{type, 0, std::move(contents)}});
     return wait_for([&](std::int32_t come) { return come == reply; });
   }
 
@@ -91,7 +91,9 @@ Buffer Module::array(const std::string& name) {
 void Module::send(const Message& message) {
   if (!is_own(message.type) && message.type != Message::APPEND)
     refuse("a message's type must be APPEND, or {} or more, not {}", +Message::USER, message.type);
-  state_->link.out.send(message);
+  if (message.contents.size() > Message::max_contents)
+    refuse("a message holds at most {} bytes, not {}", Message::max_contents, message.contents.size());
+  state_->link.send({message});
 }
 
 void Module::on(std::int32_t type, std::function<void(const Message&)> handler) {
@@ -105,7 +107,7 @@ Message Module::receive() {
 bool Module::has_ended() const { return state_->has_ended; }
 
 void Module::serve(const std::function<void(Rows)>& compute) {
-  state_->link.out.send({ready});
+  state_->link.send({{ready}});
   while (true) {
     const Message message =
         state_->wait_for([](std::int32_t type) { return type == Message::DATRDY || type == Message::APPEND; });
@@ -115,7 +117,7 @@ void Module::serve(const std::function<void(Rows)>& compute) {
     } catch (const std::exception& error) {
       return state_->link.report(error);
     }
-    state_->link.out.send(message);
+    state_->link.send({message});
   }
 }
 

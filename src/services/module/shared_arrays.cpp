@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <random>
 #include <ranges>
 
 #include "base/errors.hpp"
@@ -53,6 +54,14 @@ struct SharedArrays::Entry {
     return (element_count(type, extents) * static_cast<std::int64_t>(size_of(type)) / alignment + 1) * alignment;
   }
 };
+
+SharedArrays::SharedArrays() {
+  std::random_device random;
+  const std::string name = fmt::format("/weft-{:08x}{:08x}", random(), random());
+  memory_ = Descriptor(shm_open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!memory_) fail("cannot make shared memory: {}", describe_errno(errno));
+  shm_unlink(name.c_str());
+}
 
 // An entry that is half written fails its checksum, so a reader needs no lock.
 std::vector<SharedArrays::Entry> SharedArrays::read_list() const {

@@ -15,6 +15,8 @@ namespace weft::modules {
 /// Thread-safe. The buffers that it returns are views, valid while this object lives.
 class SharedArrays {
  public:
+  /// New memory with no name, so that nothing is left of it once all who inherit it have ended.
+  SharedArrays();
   explicit SharedArrays(Descriptor memory) : memory_(std::move(memory)) {}
 
   int descriptor() const { return memory_.get(); }

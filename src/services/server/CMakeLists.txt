@@ -3,11 +3,11 @@ find_package(Poco REQUIRED COMPONENTS Net NetSSL)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 weft_layer(server
-  SOURCES call.cpp channel.cpp database.cpp gate.cpp jobs.cpp log.cpp metrics.cpp peer_user.cpp pool.cpp ports.cpp
+  SOURCES call.cpp database.cpp gate.cpp jobs.cpp log.cpp metrics.cpp peer_user.cpp pool.cpp ports.cpp
           queue.cpp serve.cpp slurm.cpp store.cpp routes/files.cpp routes/jobs.cpp routes/programs.cpp
           routes/routes.cpp routes/runs.cpp work/describe.cpp work/explain.cpp work/preview.cpp work/program_cache.cpp
           work/stream.cpp work/work.cpp
-  USES client driver
+  USES client driver workers
   LINKS OpenSSL::Crypto Poco::NetSSL spdlog::spdlog SQLite::SQLite3)
 set_source_files_properties(routes/routes.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 configure_file(${PROJECT_SOURCE_DIR}/docs/openapi.json ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft/openapi.json COPYONLY)

@@ -5,14 +5,15 @@
 
 #include "base/cores.hpp"
 #include "base/hash.hpp"
-#include "base/process.hpp"
 #include "base/text.hpp"
 #include "services/driver/devices.hpp"
 #include "services/server/errors.hpp"
+#include "services/workers/worker.hpp"
 
 namespace weft::server {
 namespace {
 
+using Breach = workers::Watchdog::Breach;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t max_idle = 8;
@@ -29,20 +30,16 @@ std::size_t width_of(Pool::Lane lane) {
 
 }  // namespace
 
-struct Pool::Worker {
-  Worker(std::pair<Descriptor, Descriptor> ends, const Settings& settings)
-      : channel(std::move(ends.first)),
-        process({.command = {"/proc/self/exe", "server-worker", std::to_string(ends.second.get())},
-                 .environment = {{"WEFT_TOKEN", std::nullopt}, {"TMPDIR", (settings.state / "spool").string()}},
-                 .inherited = {ends.second.get()},
-                 .output = STDERR_FILENO}) {
+struct Pool::Worker : workers::Worker {
+  explicit Worker(const Settings& settings)
+      : workers::Worker({.command = {"/proc/self/exe", "server-worker"},
+                         .environment = {{"WEFT_TOKEN", std::nullopt}, {"TMPDIR", (settings.state / "spool").string()}},
+                         .output = STDERR_FILENO}) {
     const timeval timeout{static_cast<time_t>(max_quick_seconds), 0};
     for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
       setsockopt(channel.descriptor(), SOL_SOCKET, option, &timeout, sizeof timeout);
   }
 
-  Channel channel;
-  Process process;
   // Unlifted OpenCL C is unchecked and may corrupt memory, so a worker that ran some is reused only for that program.
   std::string reserved_for;
 };
@@ -78,7 +75,7 @@ class Pool::Turn {
 };
 
 Pool::Pool(const Settings& settings, std::stop_token stop) : settings_(settings), stop_(std::move(stop)) {
-  idle_.push_back(std::make_unique<Worker>(Channel::make_pair(), settings));
+  idle_.push_back(std::make_unique<Worker>(settings));
 }
 
 Pool::~Pool() = default;
@@ -99,29 +96,29 @@ std::unique_ptr<Pool::Worker> Pool::take(const std::string& program) {
     return worker;
   }
   lock.unlock();
-  return std::make_unique<Worker>(Channel::make_pair(), settings_);
+  return std::make_unique<Worker>(settings_);
 }
 
 Bundle Pool::supervise(Worker& worker, const Order& order) const {
   const double limit =
       order.lane == Lane::quick ? std::min(settings_.run_seconds, max_quick_seconds) : settings_.run_seconds;
-  const Clock::time_point start = Clock::now();
-  for (Clock::time_point last_wanted = start;;) {
+  workers::Watchdog watchdog(worker, {.seconds = limit, .memory = settings_.worker_memory});
+  for (Clock::time_point last_wanted = Clock::now();;) {
     if (pollfd watched{worker.channel.descriptor(), POLLIN}; poll(&watched, 1, watch_interval.count()) > 0) {
-      std::vector<Descriptor> none;
-      std::optional<Bundle> reply = worker.channel.receive(none);
-      if (!reply)
+      std::optional<Packet> packet = worker.channel.receive();
+      if (!packet)
         fail("the program has crashed: its process {}",
              worker.process.ends_within(grace) ? worker.process.ending() : "no longer answers");
-      if (!reply->head.contains("progress")) return std::move(*reply);
-      if (order.on_progress) order.on_progress(reply->head["progress"]);
+      Bundle reply = bundle_of(std::move(*packet));
+      if (!reply.head.contains("progress")) return reply;
+      if (order.on_progress) order.on_progress(reply.head["progress"]);
     }
     if (!order.is_unwanted || !order.is_unwanted()) last_wanted = Clock::now();
     if (stop_.stop_requested() || Clock::now() - last_wanted > (order.lane == Lane::job ? watch_interval : grace))
       throw Cancelled();
-    if (std::chrono::duration<double>(Clock::now() - start).count() > limit)
-      fail("the program has passed the server's time limit of {} s", limit);
-    if (worker.process.resident_bytes() > settings_.worker_memory)
+    const Breach breach = watchdog.check();
+    if (breach == Breach::time) fail("the program has passed the server's time limit of {} s", limit);
+    if (breach == Breach::memory)
       fail("the program has passed the server's memory limit of {}", format_bytes(settings_.worker_memory));
   }
 }
@@ -132,7 +129,7 @@ Bundle Pool::ask(Order order) {
   std::unique_ptr<Worker> worker = take(program);
   Bundle reply;
   try {
-    worker->channel.send(order.bundle, std::exchange(order.descriptors, {}));
+    worker->channel.send(packet_of(order.bundle), std::exchange(order.descriptors, {}));
     reply = supervise(*worker, order);
   } catch (const std::exception&) {
     const std::lock_guard lock(mutex_);

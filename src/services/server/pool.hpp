@@ -6,7 +6,7 @@
 #include <list>
 #include <stop_token>
 
-#include "services/server/channel.hpp"
+#include "services/server/order.hpp"
 #include "services/server/serve.hpp"
 
 namespace weft::server {

@@ -26,7 +26,8 @@ std::size_t RawRuns::count() {
 // With a zero SO_LINGER, closing a connection resets it, so a client cannot mistake a failure or a crash for the end of
 // the data. The worker restores the normal close on each connection once its data are complete.
 std::vector<int> RawRuns::open(Bundle order, const std::string& address, std::size_t ports) {
-  if (ports > Channel::max_descriptors) refuse("a run can have at most {} free points", Channel::max_descriptors);
+  if (ports > workers::Channel::max_descriptors)
+    refuse("a run can have at most {} free points", workers::Channel::max_descriptors);
   if (std::cmp_greater_equal(count(), settings_.connections))
     reject(503, "the server has {} runs open; try again later", settings_.connections);
   std::vector<Descriptor> listeners;

@@ -85,7 +85,7 @@ struct ConnectionLimiter final : TCPServerConnectionFilter {
         "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: "
         "{}\r\n\r\n{}",
         body.size(), body);
-    if (!socket.secure()) send_all(socket.impl()->sockfd(), std::as_bytes(std::span(reply)));
+    if (!socket.secure()) workers::send_all(socket.impl()->sockfd(), std::as_bytes(std::span(reply)));
     return false;
   }
 

@@ -36,6 +36,6 @@ struct Settings {
 void serve(Settings settings);
 
 /// The main loop of a worker process, which only a server starts.
-void work(int socket);
+void work();
 
 }  // namespace weft::server

@@ -4,7 +4,7 @@
 #include <functional>
 #include <stop_token>
 
-#include "services/server/channel.hpp"
+#include "services/server/order.hpp"
 #include "services/server/serve.hpp"
 
 namespace weft::server {

@@ -74,9 +74,7 @@ class Modules : public Cluster {
     for (const pid_t worker : all_in<pid_t>(scratch.read("processes")))
       EXPECT_TRUE(eventually([&] { return !is_alive(worker); }));
     const auto is_ours = [](const fs::path& path) { return path.filename().string().starts_with("weft-"); };
-    for (const char* folder : {"/dev/shm", "/dev/mqueue"})
-      EXPECT_TRUE(!fs::exists(folder) ||
-                  eventually([&] { return std::ranges::none_of(fs::directory_iterator(folder), is_ours); }));
+    EXPECT_TRUE(eventually([&] { return std::ranges::none_of(fs::directory_iterator("/dev/shm"), is_ours); }));
   }
 
   void lose_a_worker(Sizes sizes, const std::string& fault, const std::string& saying) const {
@@ -176,10 +174,10 @@ TEST_F(Modules, AMessageMayHaveOver2GiB) {
   EXPECT_THAT(said(), ElementsAre(std::to_string(items), std::to_string(items)));
 }
 
-TEST_F(Modules, QueuesAndMemoryHaveNoNameToLeaveBehind) {
+TEST_F(Modules, SharedMemoryHasNoNameToLeaveBehind) {
   write_cast(1, "descriptors");
   output_of("cluster app.xml");
-  EXPECT_GE(said().size(), 4);
+  EXPECT_GE(said().size(), 1);
   EXPECT_THAT(said(), ::testing::Each(::testing::EndsWith("(deleted)")));
 }
 

@@ -163,9 +163,9 @@ class Faults : public Cluster {
     }));
     ASSERT_FALSE(job_->has_ended()) << errors();
   }
-  // The journal comes to over 4 MB, of which the kernels before the long one give half of one.
+  // The journal comes to almost 6 MB, of which the kernels before the long one give 1.6.
   void hold_in_the_kernel() const {
-    hold_when([&] { return has("kept/ranges") && fs::file_size(scratch / "kept/ranges") > 1'000'000; });
+    hold_when([&] { return has("kept/ranges") && fs::file_size(scratch / "kept/ranges") > 2'200'000; });
   }
 
   bool finish() const {

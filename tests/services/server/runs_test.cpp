@@ -20,14 +20,15 @@ class Runs : public WithServer {
     return eventually([&] { return metric("open_runs") == 0 && metric(R"(workers{state="busy"})") == 0; });
   }
 
-  // The sockets and the spools of the server and its workers.
+  // The sockets and the spools of the server and its workers, but for the three descriptors of an idle worker's
+  // channel.
   int descriptors_held() {
     EXPECT_EQ(
         shell(fmt::format(
             "for p in {0} $(cat /proc/{0}/task/*/children); do ls -l /proc/$p/fd; done | grep -c -e socket -e spool",
             server->process->id())),
         0);
-    return std::stoi(scratch.read("out")) - 2 * static_cast<int>(metric(R"(workers{state="idle"})"));
+    return std::stoi(scratch.read("out")) - 3 * static_cast<int>(metric(R"(workers{state="idle"})"));
   }
 
   static std::vector<float> counting(std::size_t count, float step = 1) {

@@ -47,8 +47,8 @@ Json stream_order(const RouteContext& visit, const ProgramText& program) {
 // A TLS connection cannot be used by two threads, so there the reply begins only after the request.
 void stream_over_http(const RouteContext& visit) {
   Call& call = visit.call;
-  auto input = Channel::make_pair();
-  auto output = Channel::make_pair();
+  auto input = workers::socket_pair();
+  auto output = workers::socket_pair();
   std::atomic<bool> is_broken = false;
   Pool::Order order{
       Lane::stream, {stream_order(visit, program_at(visit))}, {}, [&] { return is_broken || call.has_hung_up(); }};
@@ -59,7 +59,7 @@ void stream_over_http(const RouteContext& visit) {
     try {
       bool is_taken = true;
       call.read([&](std::string_view part) {
-        is_taken = is_taken && send_all(input.first.get(), std::as_bytes(std::span(part)));
+        is_taken = is_taken && workers::send_all(input.first.get(), std::as_bytes(std::span(part)));
       });
       shutdown(input.first.get(), SHUT_WR);
     } catch (const std::exception&) {

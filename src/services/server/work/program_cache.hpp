@@ -5,7 +5,7 @@
 
 #include "frontends/catalog/entry.hpp"
 #include "services/driver/inputs.hpp"
-#include "services/server/channel.hpp"
+#include "services/server/order.hpp"
 #include "weft/run.hpp"
 
 namespace weft::server {

@@ -60,7 +60,7 @@ Bundle call(ProgramCache& cache, const Bundle& order) {
 }
 
 // Does what `weft run` does, in the job's folder, with standard error redirected to the log there.
-void do_job(ProgramCache& cache, Channel& channel, const Json& order) {
+void do_job(ProgramCache& cache, workers::Channel& channel, const Json& order) {
   const std::filesystem::path folder = order.at("folder").get<std::string>();
   const Descriptor log(open((folder / "log").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE));
   if (!log) fail("cannot write the job's log: {}", describe_errno(errno));
@@ -72,12 +72,13 @@ void do_job(ProgramCache& cache, Channel& channel, const Json& order) {
   driver::Request request = request_of(order.at("plan"));
   request.on_program = [&](const Program& program) { cache.note(program); };
   request.on_progress = [&, told = 0.0](double progress) mutable {
-    if (progress >= told + least_progress) channel.send({{{"progress", told = progress}}});
+    if (progress >= told + least_progress) channel.send(packet_of({{{"progress", told = progress}}}));
   };
   driver::run(request);
 }
 
-Bundle carry_out(ProgramCache& cache, Channel& channel, const Bundle& order, std::vector<Descriptor> descriptors) {
+Bundle carry_out(ProgramCache& cache, workers::Channel& channel, const Bundle& order,
+                 std::vector<Descriptor> descriptors) {
   rlimit size{};
   getrlimit(RLIMIT_FSIZE, &size);
   size.rlim_cur = std::min<rlim_t>(order.head.value("room", size.rlim_max), size.rlim_max);
@@ -94,19 +95,19 @@ Bundle carry_out(ProgramCache& cache, Channel& channel, const Bundle& order, std
 
 }  // namespace
 
-void work(int socket) {
+void work() {
   prctl(PR_SET_NAME, "weft-worker");
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   // The worker changes its directory, so a relative cache path must be made absolute first.
   if (const char* cache = std::getenv("WEFT_CACHE"); cache != nullptr && *cache != '\0')
     setenv("WEFT_CACHE", std::filesystem::absolute(cache).c_str(), 1);
-  Channel channel{Descriptor(socket)};
+  workers::Channel channel = workers::Channel::inherited();
   ProgramCache cache;
-  for (std::vector<Descriptor> descriptors; const std::optional<Bundle> order = channel.receive(descriptors);) {
+  for (std::vector<Descriptor> descriptors; const std::optional<Packet> order = channel.receive(&descriptors);) {
     Bundle reply;
     try {
-      reply = carry_out(cache, channel, *order, std::exchange(descriptors, {}));
+      reply = carry_out(cache, channel, bundle_of(*order), std::exchange(descriptors, {}));
     } catch (const Json::exception& error) {
       reply.head = {{"error", client::describe_schema_error(error)}, {"is_refusal", true}};
     } catch (const std::exception& error) {
@@ -117,7 +118,7 @@ void work(int socket) {
     }
     std::filesystem::current_path("/");
     if (cache.has_run_unchecked_code) reply.head["runs_as_written"] = true;
-    channel.send(reply);
+    channel.send(packet_of(reply));
   }
 }
 

@@ -1,12 +1,16 @@
-#include "services/server/channel.hpp"
+#include "services/workers/channel.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+#include <array>
+
+#include "base/environment.hpp"
 #include "base/errors.hpp"
-#include "base/packet.hpp"
 #include "base/text.hpp"
 
-namespace weft::server {
+namespace weft::workers {
 namespace {
 
 constexpr std::uint64_t max_envelope = 1 << 30;
@@ -26,19 +30,27 @@ bool send_all(int socket, std::span<const std::byte> bytes) {
   return true;
 }
 
-std::pair<Descriptor, Descriptor> Channel::make_pair() {
+std::pair<Descriptor, Descriptor> socket_pair() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     fail("cannot make a socket: {}", describe_errno(errno));
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-// The descriptors travel as SCM_RIGHTS data on the first write, which holds the envelope's length.
-void Channel::send(const Bundle& bundle, std::span<const Descriptor> descriptors) {
+Descriptor inherited_descriptor(const char* variable) {
+  const std::optional<std::string> number = environment(variable);
+  Descriptor own(number ? fcntl(std::atoi(number->c_str()), F_DUPFD_CLOEXEC, 0) : -1);
+  if (!own) refuse("this worker has not inherited its descriptors; whatever starts it must leave them open");
+  return own;
+}
+
+Channel Channel::inherited() { return Channel(inherited_descriptor(channel_variable)); }
+
+// A frame is the envelope's length, the envelope and the arrays. The descriptors travel with its first bytes.
+void Channel::send(const Packet& packet, std::span<const Descriptor> descriptors) {
   if (descriptors.size() > max_descriptors) bug("an order has too many descriptors");
-  const std::string envelope = envelope_of({client::to_text(bundle.head), bundle.arrays});
-  std::uint64_t length = envelope.size();
-  iovec part{&length, sizeof length};
+  std::string frame = pack(envelope_of(packet)).head;
+  iovec part{frame.data(), frame.size()};
   Control control;
   msghdr message{.msg_iov = &part, .msg_iovlen = 1};
   if (!descriptors.empty()) {
@@ -49,14 +61,14 @@ void Channel::send(const Bundle& bundle, std::span<const Descriptor> descriptors
     std::ranges::transform(descriptors, reinterpret_cast<int*>(CMSG_DATA(header)), &Descriptor::get);
   }
   const std::lock_guard lock(mutex_);
-  bool is_sent = TEMP_FAILURE_RETRY(sendmsg(descriptor(), &message, MSG_NOSIGNAL)) == sizeof length &&
-                 send_all(descriptor(), std::as_bytes(std::span(envelope)));
-  for (const Buffer& array : bundle.arrays)
+  const ssize_t count = TEMP_FAILURE_RETRY(sendmsg(descriptor(), &message, MSG_NOSIGNAL));
+  bool is_sent = count > 0 && send_all(descriptor(), std::as_bytes(std::span(frame)).subspan(count));
+  for (const Buffer& array : packet.arrays)
     is_sent = is_sent && send_all(descriptor(), {array.data(), array.byte_size()});
   if (!is_sent) fail("cannot reach a worker process: {}", describe_errno(errno));
 }
 
-bool Channel::read(std::span<std::byte> bytes, std::vector<Descriptor>& descriptors) {
+bool Channel::read(std::span<std::byte> bytes, std::vector<Descriptor>* descriptors) {
   while (!bytes.empty()) {
     iovec part{bytes.data(), bytes.size()};
     Control control;
@@ -66,15 +78,17 @@ bool Channel::read(std::span<std::byte> bytes, std::vector<Descriptor>& descript
     if (count <= 0) return false;
     if (cmsghdr* const header = CMSG_FIRSTHDR(&message)) {
       for (const int number :
-           std::span(reinterpret_cast<int*>(CMSG_DATA(header)), (header->cmsg_len - CMSG_LEN(0)) / sizeof(int)))
-        descriptors.emplace_back(number);
+           std::span(reinterpret_cast<int*>(CMSG_DATA(header)), (header->cmsg_len - CMSG_LEN(0)) / sizeof(int))) {
+        Descriptor received(number);
+        if (descriptors != nullptr) descriptors->push_back(std::move(received));
+      }
     }
     bytes = bytes.subspan(count);
   }
   return true;
 }
 
-std::optional<Bundle> Channel::receive(std::vector<Descriptor>& descriptors) {
+std::optional<Packet> Channel::receive(std::vector<Descriptor>* descriptors) {
   std::uint64_t length = 0;
   if (!read(std::as_writable_bytes(std::span(&length, 1)), descriptors) || length > max_envelope) return std::nullopt;
   std::string envelope(length, '\0');
@@ -83,7 +97,7 @@ std::optional<Bundle> Channel::receive(std::vector<Descriptor>& descriptors) {
   for (const Buffer& array : packet.arrays) {
     if (!read({array.mutable_data(), array.byte_size()}, descriptors)) return std::nullopt;
   }
-  return Bundle{Json::parse(packet.head), std::move(packet.arrays)};
+  return packet;
 }
 
-}  // namespace weft::server
+}  // namespace weft::workers

@@ -1,0 +1,1 @@
+weft_layer(workers SOURCES channel.cpp worker.cpp USES base)
