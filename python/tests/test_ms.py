@@ -24,6 +24,7 @@ def test_what_is_not_one_mass_axis_is_left_alone(mzml):
     for spectrum in (light, dataclasses.replace(mass, mz=np.roll(mass.mz, 100))):
         with pytest.warns(weft.ProgramWarning, match="not one mass axis in order"):
             assert spectrum.smooth().denoise().remove_baseline().normalise() is spectrum
+        with pytest.warns(weft.ProgramWarning, match="not one mass axis in order"):
             assert len(spectrum.peaks().mz) == 0
 
 
@@ -34,6 +35,7 @@ def test_a_zero_suppressed_scan_keeps_its_heights_and_its_peaks():
     spectrum = weft.ms.Spectrum(np.arange(900.0), intensity)
     with pytest.warns(weft.ProgramWarning, match="a third of the signal"):
         np.testing.assert_array_equal(spectrum.denoise().intensity, intensity)
+    with pytest.warns(weft.ProgramWarning, match="a third of the signal"):
         np.testing.assert_array_equal(spectrum.peaks().mz[:3], [2, 6, 12])
 
 

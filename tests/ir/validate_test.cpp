@@ -61,5 +61,26 @@ TEST_F(Validate, NamesFaultsInDefinitions) {
               HasSubstr("definition 1: a reduction's result has the wrong type or shape"));
 }
 
+TEST_F(Validate, NamesFaultsInRegions) {
+  const auto fault_in_loop = [&](DType next_type, bool reads_body_later) {
+    Program copy = program;
+    const Expr index = copy.declare({Variable::Kind::computed, ""});
+    const std::size_t opened = copy.open_region();
+    const ArrayId carried = copy.define(Carried{}, {DType::float32}, shape)[0];
+    const ArrayId next =
+        copy.define_map({copy.graph.cast(copy.load(carried, {copy.graph.index(0)}), next_type)}, shape)[0];
+    const Region body = copy.close_region(opened, {next});
+    copy.define(Loop{shape[0], copy.variable_of(index), {x}, body, copy.graph.constant(DType::boolean, 0)},
+                {DType::float32}, shape);
+    if (reads_body_later) copy.define_map({copy.load(next, {copy.graph.index(0)})}, shape);
+    return find_fault(copy).value_or("none");
+  };
+  EXPECT_EQ(fault_in_loop(DType::float32, false), "none");
+  EXPECT_THAT(fault_in_loop(DType::int32, false), HasSubstr("initial, carried, next and last arrays must be alike"));
+  EXPECT_THAT(fault_in_loop(DType::float32, true), HasSubstr("array 2 is read outside its region"));
+  program.define(Carried{}, {DType::float32}, shape);
+  EXPECT_THAT(find_fault(program).value_or(""), HasSubstr("only a loop's body starts with carried arrays"));
+}
+
 }  // namespace
 }  // namespace weft::ir

@@ -183,6 +183,21 @@ TEST(Job, IsCancelled) {
   EXPECT_EQ(computed, 1);
 }
 
+TEST(Job, IsCancelledWithinANativeLoop) {
+  const Program endless = on({"n"}, [](const Array& x) {
+    return for_loop(0, std::int64_t{1} << 60, x,
+                    [](const Extent&, const Array& y) { return update(y, {0}, y[1] + y[0]); });
+  });
+  ASSERT_THAT(compile(endless, Device("cpu")).explain(), HasSubstr("as one native function"));
+  std::stop_source stop;
+  const Job job(endless, {.devices = {Device("cpu")}, .stop = stop.get_token()});
+  const std::jthread stopper([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    stop.request_stop();
+  });
+  EXPECT_ERROR(Cancelled, job.run({{"x", noise({100})}}), "cancelled");
+}
+
 TEST(Job, TakesOnAWorkerInMidRun) {
   std::latch is_under_way(1);
   std::latch has_joined(1);

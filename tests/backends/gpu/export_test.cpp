@@ -38,7 +38,11 @@ Program program_with_every_kind_of_step() {
   };
   const Array grown = iterate(Extent(parameter("rounds*/", 1)), {checked}, smooth)[0] * parameter("gain", 0.125F);
   const Array picked = concatenate_batches(2, [&](const Array& k) { return sort(-compact(grown, grown < 4 + k)); });
-  return {{x}, {{"picked", warn(picked, median(x) < 0, "the median is {}", {median(x)})}, {"spectrum", fft(checked)}}};
+  const Array marked = for_loop(0, 3, picked, [](const Extent& i, const Array& y) {
+    return branch(
+        take(y, i) < -2.2, [&] { return update(y, {i}, take(y, i) * 2); }, [&] { return update_at(y, {i}, 1); });
+  });
+  return {{x}, {{"picked", warn(marked, median(x) < 0, "the median is {}", {median(x)})}, {"spectrum", fft(checked)}}};
 }
 
 void write_all(const Scratch& scratch, const std::vector<SourceFile>& files) {
@@ -59,7 +63,7 @@ TEST_P(Export, BuildsAndRunsByItself) {
   write_all(scratch, export_source(program_with_every_kind_of_step(), GetParam(), "2 steps"));
   scratch.write("main.c", caller);
   EXPECT_EQ(shell(scratch, "cc -std=c11 -O1 -Wall -Wextra -Werror -fopenmp *.c -lOpenCL -lm -o main && ./main"),
-            "0 the median is 20.5\n-3.125 -2.375 -2 -4 -3.125 -2.375 -2 820\n"
+            "0 the median is 20.5\n-6.25 -4.75 1 -4 -3.125 -2.375 -2 820\n"
             "2 100% \"sure\" that 0 is over 0?\n\n2 axis 1 of int must have the extent 2\n");
 }
 
