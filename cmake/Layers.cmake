@@ -21,5 +21,6 @@ function(weft_layer name)
 
   add_library(weft_${name} OBJECT ${layer_SOURCES} ${layer_ALONE})
   set_source_files_properties(${layer_ALONE} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_compile_definitions(weft_${name} PRIVATE WEFT_CALLER={})
   target_link_libraries(weft_${name} PUBLIC weft_${name}_headers PRIVATE fmt::fmt ${layer_LINKS})
 endfunction()

@@ -15,6 +15,7 @@ set_target_properties(weft_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(weft_python PRIVATE
   pybind11::headers weft_api_headers weft_formats weft_program_objects weft_spectra Weft::client)
+target_compile_definitions(weft_python PRIVATE WEFT_CALLER={})
 set_source_files_properties(core/module.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 add_dependencies(weft_python weft_devices)
 

@@ -14,12 +14,14 @@
 #include <vector>
 
 #include "weft/buffer.hpp"
+#include "weft/caller.hpp"
 #include "weft/dtype.hpp"
 #include "weft/scalar.hpp"
 
 namespace weft {
 
 class Array;
+class Operand;
 
 namespace lazy {
 struct Node;
@@ -77,7 +79,7 @@ class Array {
   Extent size() const;
 
   /// `take(*this, indices, 0)`.
-  Array operator[](const Array& indices) const;
+  Array operator[](const Operand& indices) const;
 
  private:
   friend lazy::Handles;
@@ -86,8 +88,19 @@ class Array {
   std::shared_ptr<const lazy::Node> node_;
 };
 
+/// An array as an operation takes it: with its Caller, which an operator could not have as a default argument.
+class Operand : public Array {
+ public:
+  template <std::convertible_to<Array> T>
+  Operand(const T& value, std::source_location location = WEFT_CALLER) : Array(as_array(value)), caller_(location) {}
+
+ private:
+  static Array as_array(Array value) { return value; }
+  Caller caller_;
+};
+
 /// An input port of a Program. Each extent is a number, which is compiled in, or a name, which is not.
-Array input(std::string name, DType type, Shape shape);
+Array input(std::string name, DType type, Shape shape, const Caller& caller = {});
 
 /// A number that each run of a Program may set without a new compile. It has the type of its default.
 Array parameter(std::string name, Scalar default_value);
@@ -106,13 +119,13 @@ Array array(std::initializer_list<T> elements) {
   return array(Buffer::copy_of(elements));
 }
 
-Array full(const Shape& shape, const Array& value, DType type);
-Array zeros(const Shape& shape, DType type);
+Array full(const Shape& shape, const Operand& value, DType type);
+Array zeros(const Shape& shape, DType type, const Caller& caller = {});
 
 /// 0, 1, ... count - 1.
-Array iota(const Extent& count, DType type = DType::int64);
+Array iota(const Extent& count, DType type = DType::int64, const Caller& caller = {});
 
 /// Each element's position along one axis of the shape.
-Array coordinate(const Shape& shape, int axis, DType type = DType::int64);
+Array coordinate(const Shape& shape, int axis, DType type = DType::int64, const Caller& caller = {});
 
 }  // namespace weft

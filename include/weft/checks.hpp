@@ -10,11 +10,11 @@ namespace weft {
 
 /// `value`, with a condition attached: a run that uses the result throws InputError with the message unless every
 /// element of the condition is true. Each "{}" in the message stands for the next detail, an array with no axes.
-[[nodiscard]] Array require(const Array& value, const Array& condition, std::string message,
+[[nodiscard]] Array require(const Operand& value, const Array& condition, std::string message,
                             const std::vector<Array>& details = {});
 
 /// The same, but the run goes on, and the message is among its warnings.
-[[nodiscard]] Array warn(const Array& value, const Array& condition, std::string message,
+[[nodiscard]] Array warn(const Operand& value, const Array& condition, std::string message,
                          const std::vector<Array>& details = {});
 
 }  // namespace weft

@@ -1,13 +1,23 @@
 // What Weft throws. The library never exits or aborts.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
+#include <string>
 
 namespace weft {
 
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  Error(const std::string& message, const std::string& location)
+      : std::runtime_error(message), location_(std::make_shared<std::string>(location)) {}
+
+  /// For a check that failed in a run, the line that made it, such as "solve.cpp, line 12". Otherwise it is empty.
+  std::string location() const { return location_ ? *location_ : std::string(); }
+
+ private:
+  std::shared_ptr<const std::string> location_;  // Shared, so that copying the exception cannot throw.
 };
 
 /// A fault in the arguments, the program or an input, a failed `require` included.

@@ -12,12 +12,12 @@
 namespace weft::library {
 
 /// A Gaussian blur along each of the axes. An integer image comes back in its type, rounded once.
-Array blur(const Array& image, const Array& sigma, std::int64_t radius, Edge edge = Edge::clamp,
+Array blur(const Operand& image, const Array& sigma, std::int64_t radius, Edge edge = Edge::clamp,
            const std::vector<int>& axes = {0, 1});
 
 /// The sum of q / r over atoms [N, 4] (x, y, z, q) at each point `origin + spacing * (i, j, k)` of a grid.
 /// A point exactly on an atom leaves that atom out.
-Array charge_map(const Array& atoms, const Array& origin, const Shape& shape, const Array& spacing);
+Array charge_map(const Operand& atoms, const Array& origin, const Shape& shape, const Array& spacing);
 
 struct DenoiseOptions {
   /// "haar", or "db1" to "db10".
@@ -31,12 +31,12 @@ struct DenoiseOptions {
 
 /// Cuts the small details of a vector's undecimated, periodic wavelet transform. A signal whose noise has been removed
 /// already comes back as it is, with a warning: one whose noise level is 0, or a third of whose points are.
-Array denoise(const Array& signal, const DenoiseOptions& options = {});
+Array denoise(const Operand& signal, const DenoiseOptions& options = {});
 
 /// The local maxima of the denoised signal, less its baseline, that are over `snr` times the noise. The baseline and
 /// the noise are found in windows of that radius. The result is float64, to hold any position: [M, 3] (position,
 /// height, height over noise).
-Array peaks(const Array& signal, const Array& denoised, const Extent& radius = 250, const Array& snr = 5.0);
+Array peaks(const Operand& signal, const Array& denoised, const Extent& radius = 250, const Array& snr = 5.0);
 
 /// An image in blocks of 4 by 4 pixels.
 struct Compressed {
@@ -49,15 +49,15 @@ struct Compressed {
 };
 
 /// Vector quantisation of a uint8 image [H, W, 3], with up to 256 codes.
-Compressed compress(const Array& image, const Extent& codes = 256, const Array& seed = 0);
-Array decompress(const Compressed& parts);
+Compressed compress(const Operand& image, const Extent& codes = 256, const Array& seed = 0);
+Array decompress(const Compressed& parts, const Caller& caller = {});
 
 /// The int64 pairs (event, subscriber), ascending, for which all the subscriber's predicates hold. Events are int32
 /// [E, A]. Predicates are int32 [P, 4] (subscriber, attribute, op, value), the ops being ==, !=, <, <=, >, >=.
-Array match(const Array& events, const Array& predicates);
+Array match(const Operand& events, const Array& predicates);
 
 /// Moves bodies [N, 7] (x, y, z, vx, vy, vz, m) under their gravity, with G = 1. Each step drifts, kicks and drifts.
-Array nbody(const Array& bodies, const Extent& steps, const Array& dt, const Array& softening);
+Array nbody(const Operand& bodies, const Extent& steps, const Array& dt, const Array& softening);
 
 struct Option {
   /// Whether it settles on the mean of the prices at the ends of the steps, instead of on the last.
@@ -70,6 +70,7 @@ struct Option {
 };
 
 /// By Monte Carlo over geometric Brownian paths, in float32: the call, the put, and their standard errors.
-Array price(const Option& option, const Extent& steps, const Extent& paths, const Array& seed);
+Array price(const Option& option, const Extent& steps, const Extent& paths, const Array& seed,
+            const Caller& caller = {});
 
 }  // namespace weft::library

@@ -7,9 +7,9 @@
 namespace weft {
 
 /// Uniform in [0, 1). The seed is one integer, and the type a float.
-Array random_uniform(const Shape& shape, const Array& seed, DType type = DType::float32);
+Array random_uniform(const Shape& shape, const Operand& seed, DType type = DType::float32);
 
 /// Normal, with mean 0 and variance 1. It uses the same bits as `random_uniform`, so give the two different seeds.
-Array random_normal(const Shape& shape, const Array& seed, DType type = DType::float32);
+Array random_normal(const Shape& shape, const Operand& seed, DType type = DType::float32);
 
 }  // namespace weft

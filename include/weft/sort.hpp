@@ -5,9 +5,9 @@
 
 namespace weft {
 
-Array sort(const Array& x, int axis = -1);
+Array sort(const Operand& x, int axis = -1);
 
 /// The int64 positions along the axis that put it in order.
-Array argsort(const Array& x, int axis = -1);
+Array argsort(const Operand& x, int axis = -1);
 
 }  // namespace weft

@@ -10,7 +10,7 @@
 namespace weft {
 
 /// `result[i] = x[i - offset]` along the axis: a positive offset moves the contents forward.
-Array shift(const Array& x, const Extent& offset, int axis, Edge edge);
+Array shift(const Operand& x, const Extent& offset, int axis, Edge edge);
 
 /// How weights are laid over an array.
 struct Taps {
@@ -24,9 +24,9 @@ struct Taps {
 };
 
 /// `result[i] = sum over k of weights[k] * x[i + (k - centre) * dilation]`. The result has the shape of x.
-Array correlate(const Array& x, const Array& weights, const Taps& taps = {});
+Array correlate(const Operand& x, const Array& weights, const Taps& taps = {});
 
 /// The same with the weights reflected: `weights[k] * x[i - (k - centre) * dilation]`.
-Array convolve(const Array& x, const Array& weights, const Taps& taps = {});
+Array convolve(const Operand& x, const Array& weights, const Taps& taps = {});
 
 }  // namespace weft

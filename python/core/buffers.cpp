@@ -21,6 +21,19 @@ std::optional<DType> type_of(const Py_buffer& view) {
   return std::cmp_equal(view.itemsize, size_of(type)) ? std::optional(type) : std::nullopt;
 }
 
+std::optional<Buffer> span_of(const Py_buffer& view, DType type) {
+  if (view.len == 0) return std::nullopt;
+  const auto* lowest = static_cast<const std::byte*>(view.buf);
+  std::int64_t count = 1;
+  for (int axis = 0; axis < view.ndim; ++axis) {
+    if (view.strides[axis] % view.itemsize != 0) return std::nullopt;
+    const std::int64_t bytes = (view.shape[axis] - 1) * view.strides[axis];
+    lowest += std::min<std::int64_t>(bytes, 0);
+    count += std::abs(bytes) / view.itemsize;
+  }
+  return Buffer::view(type, {count}, static_cast<const void*>(lowest));
+}
+
 // It is written to Python's C interface, because pybind11's instances would double the time of a small call.
 struct Block {
   PyObject head;
@@ -55,10 +68,9 @@ PyObject* ndarray = nullptr;
 
 }  // namespace
 
-View::View(py::handle object, bool is_written) {
+View::View(py::handle object, Access access) {
   if (PyObject_CheckBuffer(object.ptr()) == 0) return;
-  if (PyObject_GetBuffer(object.ptr(), &held_, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | (is_written ? PyBUF_WRITABLE : 0)) !=
-      0) {
+  if (PyObject_GetBuffer(object.ptr(), &held_, static_cast<int>(access) | PyBUF_FORMAT) != 0) {
     PyErr_Clear();
     return;
   }
@@ -66,9 +78,13 @@ View::View(py::handle object, bool is_written) {
   if (!type || held_.ndim > max_rank ||
       (held_.len > 0 && reinterpret_cast<std::uintptr_t>(held_.buf) % size_of(part_of(*type)) != 0))
     return;
+  if (access == Access::strided) {
+    elements = span_of(held_, *type);
+    return;
+  }
   Extents extents(held_.shape, held_.shape + held_.ndim);
-  elements = is_written ? Buffer::view(*type, std::move(extents), held_.buf)
-                        : Buffer::view(*type, std::move(extents), static_cast<const void*>(held_.buf));
+  elements = access == Access::write ? Buffer::view(*type, std::move(extents), held_.buf)
+                                     : Buffer::view(*type, std::move(extents), static_cast<const void*>(held_.buf));
 }
 
 Buffer borrow(py::handle object) {

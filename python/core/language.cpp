@@ -80,8 +80,8 @@ struct InputType {
 };
 
 using Args = const std::vector<InputType>&;
-using Unary = Array (*)(const Array&);
-using Binary = Array (*)(const Array&, const Array&);
+using Unary = Array (*)(const Operand&);
+using Binary = Array (*)(const Operand&, const Operand&);
 
 const std::map<std::string, Unary> unaries{
     {"negative", operator- }, {"invert", operator~}, {"logical_not",      operator!},
@@ -155,6 +155,7 @@ const std::map<std::string, Array (*)(Args)> others{
        const auto step = a[4].object.cast<std::int64_t>();
        return slice(a[0], a[1].whole(), a[2].maybe(&InputType::extent), a[3].maybe(&InputType::extent), step);
      }},
+    {"strided", [](Args a) { return strided(a[0], a[1].shape(), a[2].shape(), a[3].extent()); }},
     {"reshape", [](Args a) { return reshape(a[0], a[1].shape()); }},
     {"expand_dims", [](Args a) { return expand_dims(a[0], a[1].whole()); }},
     {"broadcast_to", [](Args a) { return broadcast_to(a[0], a[1].shape()); }},
@@ -195,7 +196,8 @@ const std::map<std::string, Array (*)(Args)> others{
     {"warn", [](Args a) { return warn(a[0], a[1], a[2].text(), a[3].arrays()); }},
     {"concatenate_batches", [](Args a) { return concatenate_batches(a[0].extent(), a[1].test()); }}};
 
-py::object apply(const std::string& name, const py::list& arguments) {
+py::object apply(const std::string& name, const py::list& arguments, const std::string& file, unsigned line) {
+  const Caller caller(file.c_str(), line);
   std::vector<InputType> a;
   for (const py::handle each : arguments) a.push_back({each});
   if (unaries.contains(name)) return py::cast(unaries.at(name)(a.at(0)));
@@ -227,7 +229,8 @@ std::vector<std::pair<std::string, std::string>> names_of(const std::vector<cata
 
 // Its settings become parameters whose defaults are their values.
 Arrays build(const catalog::Entry& entry, const Arrays& given, const std::vector<std::string>& settings,
-             const std::string& prefix) {
+             const std::string& prefix, const std::string& file, unsigned line) {
+  const Caller caller(file.c_str(), line);
   std::vector<catalog::Labelled> inputs;
   for (const catalog::Port& port : entry.inputs) {
     const Array reshaped = catalog::reshaped_for(port, given.at(inputs.size()), "the array");
@@ -248,7 +251,7 @@ void bind_language(py::module_& module) {
       .def_property_readonly("shape", shape_of)
       .def_property_readonly("is_weak", [](const Array& array) { return lazy::node_of(array).weak; })
       .def_property_readonly("is_carried", is_carried);
-  module.def("apply", apply);
+  module.def("apply", apply, py::arg(), py::arg(), py::arg("file") = "", py::arg("line") = 0);
   module.def("surely_equal", [](const Array& a, const Array& b) { return lazy::surely_equal(Extent(a), Extent(b)); });
 
   py::class_<catalog::Entry>(module, "Entry")

@@ -1,6 +1,8 @@
 // One trace of a function, compiled, with the test of whether a call's arguments suit it.
 #include <pybind11/stl.h>
 
+#include <set>
+
 #include "base/dtype.hpp"
 #include "base/errors.hpp"
 #include "guard.hpp"
@@ -18,6 +20,8 @@ struct Slot {
   DType type = DType::float32;
   std::vector<std::int64_t> extents{};  // Each is a length, or -1 - k for the kth of the free ones.
   py::object value{};
+  /// For a strided array: each stride, or nothing for a long one, which is a parameter.
+  std::vector<std::optional<std::int64_t>> strides{};
 };
 
 // Equal numbers of different types, such as 0.0 and -0.0 or (1,) and (1.0,), would trace differently.
@@ -36,17 +40,17 @@ class Variant {
   Variant(const py::list& slots, std::optional<Guard> guard, const Program& program, std::int64_t longest_fixed,
           const Target& target)
       : runner_(std::make_shared<Runner>(program, target)), longest_fixed_(longest_fixed), guard_(std::move(guard)) {
-    const std::vector<Program::Port> used = runner_->program().parameters();
+    for (const Program::Port& port : program.parameters()) parameters_.insert(port.name);
     for (const py::handle each : slots) {
       const auto [kind, name, detail] = each.cast<std::tuple<std::string, std::string, py::object>>();
       Slot& slot = slots_.emplace_back(Slot{kind == "real"    ? Slot::Kind::real
                                             : kind == "whole" ? Slot::Kind::whole
                                                               : Slot::Kind::fixed});
       slot.value = detail;
-      if (kind == "array" || std::ranges::count(used, name, &Program::Port::name) > 0) slot.name = name;
+      if (kind == "array" || parameters_.contains(name)) slot.name = name;
       if (kind != "array") continue;
-      const auto [type, extents] = detail.cast<std::pair<std::string, std::vector<std::int64_t>>>();
-      slot = {Slot::Kind::array, name, parse_dtype(type).value(), extents};
+      const auto [type, extents, strides] = detail.cast<std::tuple<std::string, Extents, decltype(slot.strides)>>();
+      slot = {Slot::Kind::array, name, parse_dtype(type).value(), extents, {}, strides};
     }
     for (const Program::Port& port : program.outputs()) outputs_.push_back(port.name);
   }
@@ -83,8 +87,7 @@ class Variant {
       arguments.reserve(given.size());
       for (std::size_t k = 0; const Slot& slot : variant.slots_) {
         const py::handle object = PyTuple_GET_ITEM(given.ptr(), k++);
-        if (!(slot.kind == Slot::Kind::array ? take_array(slot, object, variant.longest_fixed_)
-                                             : take_other(slot, object)))
+        if (!(slot.kind == Slot::Kind::array ? take_array(variant, slot, object) : take_other(slot, object)))
           return false;
       }
       return !variant.guard_ || variant.guard_->condition.holds([&](std::size_t k) {
@@ -104,25 +107,46 @@ class Variant {
       return overflow == 0;
     }
 
-    bool take_array(const Slot& slot, py::handle object, std::int64_t longest_fixed) {
+    bool take_array(const Variant& variant, const Slot& slot, py::handle object) {
       if (!is_ndarray(object)) return false;
-      std::optional<Buffer>& elements = views.emplace_back(object).elements;
-      if (!elements || elements->dtype() != slot.type || elements->extents().size() != slot.extents.size())
+      View& view = views.emplace_back(object, slot.strides.empty() ? View::Access::read : View::Access::strided);
+      if (!view.elements || view.elements->dtype() != slot.type || view.extents().size() != slot.extents.size())
         return false;
       for (std::size_t axis = 0; const std::int64_t wanted : slot.extents) {
-        const std::int64_t extent = elements->extents()[axis++];
-        if (wanted < 0 && std::cmp_equal(-1 - wanted, free.size())) free.push_back(extent);
-        if (wanted < 0 ? extent <= longest_fixed || extent != free.at(-1 - wanted) : extent != wanted) return false;
+        const std::int64_t extent = view.extents()[axis++];
+        if (wanted < 0 && std::cmp_equal(-1 - wanted, free.size())) {
+          free.push_back(extent);
+          if (!slot.strides.empty()) set_if_used(variant, fmt::format("#n{}", free.size()), extent);
+        }
+        if (wanted < 0 ? extent <= variant.longest_fixed_ || extent != free.at(-1 - wanted) : extent != wanted)
+          return false;
       }
-      arguments.emplace_back(slot.name, std::move(*elements));
+      if (!slot.strides.empty() && !take_layout(variant, slot, view)) return false;
+      arguments.emplace_back(slot.name, std::move(*view.elements));
       return true;
+    }
+
+    // The names are those that `_trace.py` gives.
+    bool take_layout(const Variant& variant, const Slot& slot, const View& view) {
+      set_if_used(variant, slot.name + " offset", view.offset());
+      for (std::size_t axis = 0; axis < slot.strides.size(); ++axis) {
+        const std::int64_t stride = view.stride(axis);
+        const bool is_short = std::abs(stride) <= variant.longest_fixed_;
+        if (slot.strides[axis] != (is_short ? std::optional(stride) : std::nullopt)) return false;
+        set_if_used(variant, fmt::format("{} stride {}", slot.name, axis), stride);
+      }
+      return true;
+    }
+
+    void set_if_used(const Variant& variant, const std::string& parameter, std::int64_t value) {
+      if (variant.parameters_.contains(parameter)) arguments.emplace_back(parameter, Scalar(value));
     }
 
     void take_outputs(const Variant& variant, const py::tuple& out) {
       if (out.size() != variant.outputs_.size())
         refuse("`out` must have {} arrays, not {}", variant.outputs_.size(), out.size());
       for (std::size_t k = 0; const std::string& name : variant.outputs_) {
-        const std::optional<Buffer>& elements = views.emplace_back(out[k++], true).elements;
+        const std::optional<Buffer>& elements = views.emplace_back(out[k++], View::Access::write).elements;
         if (!elements) refuse("`out` must be contiguous and writable, and of a type that Weft has");
         arguments.emplace_back(name, *elements);
       }
@@ -133,6 +157,7 @@ class Variant {
   std::int64_t longest_fixed_;
   std::optional<Guard> guard_;
   std::vector<Slot> slots_;
+  std::set<std::string> parameters_;
   std::vector<std::string> outputs_;
 };
 

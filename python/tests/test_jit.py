@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -235,3 +236,55 @@ def test_functions_and_graphs_can_be_pickled_and_copied(tmp_path):
     assert copy.deepcopy(weft.jit(lambda x: copy.deepcopy(x) + 1))(x).tolist() == [2, 2, 2]
     with pytest.raises(weft.InputError, match="unknown device 'cuba'"):
         pickle.loads(pickle.dumps(weft.jit(plain, device="cuba")))(x)
+
+
+VIEWS = {
+    "rows": lambda a: a[3:-3, 1:-2],
+    "steps": lambda a: a[::2, ::3],
+    "transposed": lambda a: a.T,
+    "flipped": lambda a: a[::-1, ::-2],
+    "broadcast": lambda a: np.broadcast_to(a[:, 7], (300, len(a))),
+    "windows": lambda a: np.lib.stride_tricks.sliding_window_view(a[5], 40),
+    "imaginary": lambda a: a.view(np.complex128).imag,
+    "complex": lambda a: a.view(np.complex128)[1:, ::-1],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_a_strided_array_is_read_in_place(view):
+    def formula(x, row):
+        return x[1:] - x[:-1] * row, x.sum(axis=0), x.T @ x
+
+    function = weft.jit(formula, device="cpu")
+    for shape in [(400, 500), (430, 620)]:
+        x = view(np.random.default_rng(0).integers(-9, 9, shape).astype(float))
+        row = np.arange(x.shape[1])
+        for got, wanted in zip(function(x, row), formula(x, row)):
+            np.testing.assert_array_equal(got, wanted)
+    tracemalloc.start()
+    function(x, row)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes / 4 and len(function._variants) == 1
+
+
+def test_a_strided_array_may_be_overwritten_and_is_saved_as_a_plain_one(tmp_path):
+    function = weft.jit(lambda x: x + 1)
+    x = np.arange(40000.0).reshape(200, 200)
+    wanted = x.T + 1
+    function.save(tmp_path / "f.json", x.T)
+    np.testing.assert_array_equal(weft.load(tmp_path / "f.json")(x.T), wanted)
+    np.testing.assert_array_equal(function(x.T, out=x), wanted)
+
+
+def test_plans_and_failed_checks_name_the_line():
+    @weft.jit
+    def looked_up(x, i):
+        doubled = np.square(x)
+        return doubled[i]
+
+    first = looked_up.__wrapped__.__code__.co_firstlineno
+    assert f"from test_jit.py, line {first + 2}" in looked_up.explain(np.ones(3), np.array([1]))
+    with pytest.raises(weft.InputError, match="index 5 is out of range") as raised:
+        looked_up(np.ones(3), np.array([5]))
+    assert raised.value.__notes__ == [f"in {__file__}, line {first + 3}"]

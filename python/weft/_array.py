@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, Union
 
@@ -331,9 +332,17 @@ def _unwrap(value: Any, held: list[Any]) -> Any:
     return lambda *nodes: _unwrap(value(*map(wrap, nodes)), held)
 
 
+def caller() -> tuple[str, int]:
+    """The file and the line of the innermost call that is not Weft's or NumPy's own."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("weft", "numpy"):
+        frame = frame.f_back
+    return frame.f_code.co_filename.encode(errors="replace").decode(), frame.f_lineno
+
+
 def apply_many(name: str, *arguments: Any) -> list[Array]:
     held: list[Any] = []
-    nodes = _core.apply(name, _unwrap(arguments, held))
+    nodes = _core.apply(name, _unwrap(arguments, held), *caller())
     return [Array(node, tuple(held)) for node in (nodes if isinstance(nodes, list) else [nodes])]
 
 

@@ -11,6 +11,8 @@ TYPES = frozenset(
     ["bool", "float32", "float64", "complex64", "complex128"]
     + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 )
+# A smaller array is copied in microseconds, which spares a compile for each layout.
+LEAST_STRIDED_BYTES = 1 << 16
 # A subclass of ndarray that has its own version of any of these may compute something else than its elements would.
 OPERATORS = [
     "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor", "lshift", "rshift",
@@ -51,6 +53,17 @@ def as_contiguous(value: Any) -> NDArray[Any]:
         value = np.from_dlpack(value)
     array = np.asarray(value)
     return np.require(array, np.dtype(type_name(array.dtype)), ["C", "A"])
+
+
+def is_readable_by_strides(value: Any) -> bool:
+    return (
+        type(value) is np.ndarray
+        and value.nbytes >= LEAST_STRIDED_BYTES
+        and value.flags.aligned
+        and value.dtype.isnative
+        and value.dtype.name in TYPES
+        and all(stride % value.itemsize == 0 for stride in value.strides)
+    )
 
 
 def _has_own_operations(kind: type) -> bool:

@@ -10,11 +10,12 @@ from typing import Any, overload
 
 from . import _core
 from ._array import Array
-from ._data import as_plain_array, is_array_like
+from ._data import as_plain_array, is_array_like, is_readable_by_strides
 from ._guards import TRACE, is_tracing
 from ._trace import LONGEST_FIXED, Trace, trace
 
 MAX_VARIANTS = 64
+HOST_DEVICES = ("cpu", "reference")
 
 Variant = tuple[_core.Variant, Callable[[list[Any]], Any] | None, int]
 
@@ -79,13 +80,17 @@ class Jitted:
         traced = self._trace(*self._bind(args, keywords))
         _core.write_text(os.fspath(path), traced.program(checks_guards=True).graph())
 
-    def _bind(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[inspect.BoundArguments, tuple[Any, ...]]:
+    def _bind(
+        self, args: tuple[Any, ...], keywords: dict[str, Any], keeps_strides: bool = False
+    ) -> tuple[inspect.BoundArguments, tuple[Any, ...]]:
         bound = self._signature.bind(*args, **keywords)
         bound.apply_defaults()
-        return bound, tuple(_prepared(each) for each in (*bound.args, *bound.kwargs.values()))
+        return bound, tuple(_prepared(each, keeps_strides) for each in (*bound.args, *bound.kwargs.values()))
 
     def _variant_for(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Variant, tuple[Any, ...]]:
-        bound, values = self._bind(args, keywords)
+        # Another device, or a server, would be sent the memory between the elements too.
+        is_in_place = not self._server and (self._device or os.environ.get("WEFT_DEVICE") or "cpu") in HOST_DEVICES
+        bound, values = self._bind(args, keywords, keeps_strides=is_in_place)
         known = self._variants
         variant = next((each for each in known if each[0].suits(values)), None) or self._compile(bound, values)
         self._variants = [variant, *(each for each in known if each is not variant)][:MAX_VARIANTS]
@@ -108,9 +113,11 @@ class Jitted:
         return variant, traced.assemble, len(traced.outputs)
 
 
-def _prepared(value: Any) -> Any:
+def _prepared(value: Any, keeps_strides: bool) -> Any:
     if isinstance(value, tuple) and any(is_array_like(each) and getattr(each, "ndim", 1) > 0 for each in value):
         raise TypeError("an array in a tuple would be compiled in; pass it as an argument of its own")
+    if keeps_strides and is_readable_by_strides(value):
+        return value
     return as_plain_array(value.eval() if isinstance(value, Array) else value) if is_array_like(value) else value
 
 

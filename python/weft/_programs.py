@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._array import Array, Number, Operand, as_array
+from ._array import Array, Number, Operand, as_array, caller
 from ._data import as_contiguous
 from ._guards import is_tracing
 from ._jit import Jitted
@@ -56,7 +56,7 @@ def _words(settings: Mapping[str, Any]) -> tuple[str, ...]:
 def _as_function(entry: _core.Entry, label: str, words: tuple[str, ...]) -> Callable[..., Any]:
     def function(*inputs: Operand) -> Any:
         arrays = [as_array(each) for each in inputs]
-        nodes = entry.build([each._node for each in arrays], words, unique_prefix(label))
+        nodes = entry.build([each._node for each in arrays], words, unique_prefix(label), *caller())
         outputs = {alias or name: Array(node, tuple(arrays)) for (name, alias), node in zip(entry.outputs, nodes)}
         return outputs if len(outputs) > 1 else outputs.popitem()[1]
 

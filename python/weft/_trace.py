@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._array import Array, Number, apply, as_array, fits_int64
@@ -73,21 +74,42 @@ def _open_values(names: Sequence[str], arguments: Sequence[Any]) -> dict[str, in
     return values
 
 
+def _strided_input(name: str, value: NDArray[Any], shape: list[Any]) -> tuple[Array, Array, list[int | None]]:
+    """A vector of the memory that the array spans, the view of it, and the strides that are compiled in."""
+    strides = [stride // value.itemsize for stride in value.strides]
+    fixed = [stride if abs(stride) <= LONGEST_FIXED else None for stride in strides]
+    memory = apply("input", name, value.dtype.name, [f"{name} span"])
+    steps = [apply("parameter", f"{name} stride {k}", 0) if each is None else each for k, each in enumerate(fixed)]
+    offset = apply("parameter", f"{name} offset", 0) if min(strides) < 0 else 0
+    return memory, apply("strided", memory, shape, steps, offset), fixed
+
+
 def _trace_with(
     function: Callable[..., Any], names: Sequence[str], arguments: Sequence[Any], values: dict[str, int | float]
 ) -> Trace:
     extents = {length: name for name, length in values.items() if name.startswith("#")}
     sources = {name: -1 - k for k, name in enumerate(extents.values())} | {name: k for k, name in enumerate(names)}
+    # A contiguous input sets its own lengths. Those that only strided ones have are parameters.
+    dense = {each for a in arguments if isinstance(a, np.ndarray) and a.flags.c_contiguous for each in a.shape}
+    open_extents = {
+        length: name.removeprefix("#") if length in dense else apply("parameter", name, length)
+        for length, name in extents.items()
+    }
     slots: list[tuple[str, str, Any]] = []
     inputs: list[Array] = []
     stand_ins: list[Any] = []
     for name, value in zip(names, arguments):
         if isinstance(value, np.ndarray):
+            shape = [open_extents.get(length, length) for length in value.shape]
+            strides: list[int | None] = []
+            if value.flags.c_contiguous:
+                port = stand_in = apply("input", name, value.dtype.name, shape)
+            else:
+                port, stand_in, strides = _strided_input(name, value, shape)
             lengths = [sources[extents[length]] if length in extents else length for length in value.shape]
-            slots.append(("array", name, (value.dtype.name, lengths)))
-            shape = [extents[length].removeprefix("#") if length in extents else length for length in value.shape]
-            inputs.append(apply("input", name, value.dtype.name, shape))
-            stand_ins.append(inputs[-1])
+            slots.append(("array", name, (value.dtype.name, lengths, strides)))
+            inputs.append(port)
+            stand_ins.append(stand_in)
         elif name in values:
             slots.append(("real" if type(value) is float else "whole", name, None))
             stand_ins.append(Number(apply("parameter", name, value)._node))

@@ -7,6 +7,7 @@
 
 #include "ir/edges.hpp"
 #include "ir/print.hpp"
+#include "ir/traverse.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -48,8 +49,36 @@ std::string print_stage(const ir::Program& program, const Stage& stage, bool is_
   return text + ir::print_assignments(program, names, stage.values, 6);
 }
 
+// The locations of the definitions that were fused into the kernel, in the program's order, and with no folders.
+std::string print_locations(const ir::Program& program, const Kernel& kernel) {
+  std::set<ir::ArrayId> seen;
+  for (const Stage& stage : kernel.stages) {
+    for (const Access& access : stage.accesses) seen.insert(access.array);
+  }
+  std::vector<ir::ArrayId> pending = kernel.results;
+  for (const Stage& stage : kernel.stages) pending.insert(pending.end(), stage.results.begin(), stage.results.end());
+  std::set<std::size_t> fused;
+  while (!pending.empty()) {
+    const std::size_t place = program.definer[slot(pending.back())];
+    pending.pop_back();
+    const auto* const map = std::get_if<ir::Map>(&program.definitions[place].operation);
+    if (!fused.insert(place).second || map == nullptr) continue;
+    for (const ir::Expr load : ir::find_all(program.graph, map->values, ir::Op::load)) {
+      if (seen.insert(program.graph[load].array()).second) pending.push_back(program.graph[load].array());
+    }
+  }
+  std::string text;
+  std::set<ir::Location> printed{""};
+  for (const std::size_t place : fused) {
+    const ir::Location& location = program.definitions[place].location;
+    if (printed.insert(location).second) text += fmt::format("  from {}\n", location.substr(location.rfind('/') + 1));
+  }
+  return text;
+}
+
 std::string print_kernel(const ir::Program& program, const Kernel& kernel, std::size_t number) {
   std::string text = fmt::format("kernel {} stores {}\n", number, ir::list_arrays(program, kernel.results));
+  text += print_locations(program, kernel);
   for (const Stage& stage : kernel.stages) text += print_stage(program, stage, &stage == &kernel.stages.back());
   return text + std::visit(ir::Overloaded{[](std::monostate) { return std::string(); },
                                           [&](const auto& collective) {
@@ -86,7 +115,8 @@ std::string print_step(const Plan& plan, const Step& step) {
             return fmt::format("branch {} = if {}\n{}else\n{}", results, ir::print_size(program, branch.condition),
                                print_block(plan, branch.arms[0]), print_block(plan, branch.arms[1]));
           },
-          [&](const auto& on_host) { return ir::print(program, {on_host}); }},
+          [&](const ir::Let& let) { return ir::print(program, {let}); },
+          [&](const ir::Check& check) { return ir::print(program, {check}); }},
       step.action);
 }
 

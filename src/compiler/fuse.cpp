@@ -129,7 +129,7 @@ class Fuser {
 
     std::set<Instance> instances;
     for (const Use& use : uses()) instances.emplace(use.site, graph_[use.load].operands);
-    const bool inlines = is_worth_inlining(instances, shape);
+    const bool inlines = is_worth_inlining(map, instances, shape);
     const bool has_room = std::ranges::all_of(
         instances, [&](const Instance& each) { return fits_in(each.first) && takes_operands(each.first, map); });
     if (inlines && has_room) return inline_at(map, instances);
@@ -155,10 +155,10 @@ class Fuser {
     });
   }
 
-  bool is_worth_inlining(const std::set<Instance>& instances, const ir::Shape& shape) const {
+  bool is_worth_inlining(const ir::Map& map, const std::set<Instance>& instances, const ir::Shape& shape) const {
     // An edge rule applies to an array, so that one must exist, if only for a tile.
     if (std::ranges::any_of(uses(), [&](const Use& use) { return graph_[use.load].has_edges(); })) return false;
-    if (traits().is_view) return true;
+    if (traits().is_view) return !is_worth_packing(map, instances);
     if (instances.size() > max_instances) return false;
     const std::int64_t cost = traits().cost;
     if (long_axes(graph_, shape) == 0 && cost <= max_scalar_cost) return true;
@@ -167,6 +167,19 @@ class Fuser {
     const std::int64_t copies = count_copies(instances);
     if (repeats) return std::max<std::int64_t>(copies - 1, 1) * cost <= memory_pass_cost;
     return (copies - 1) * cost <= memory_pass_cost || (traits().expands && copies <= max_regenerations);
+  }
+
+  // A matrix that is a view of a vector, such as a strided input, hides its rows and columns from a device. A loop that
+  // reads it again and again, as a matrix product does, runs several times faster on a copy.
+  bool is_worth_packing(const ir::Map& view, const std::set<Instance>& instances) const {
+    const std::vector<Expr>& offset = graph_[view.values[0]].operands;
+    if (offset.size() != 1 || std::popcount(graph_[offset[0]].axes) < 2) return false;
+    const auto is_in_loop = [&](Expr position) { return !graph_[position].loops.empty(); };
+    const auto varies = [&](Expr position) { return graph_[position].axes != 0 || is_in_loop(position); };
+    return std::ranges::any_of(instances, [&](const Instance& each) {
+      return each.first != host && std::ranges::any_of(each.second, is_in_loop) &&
+             std::ranges::all_of(each.second, varies) && is_repeated(each);
+    });
   }
 
   // Whether many elements of the site would compute the same element here.

@@ -11,6 +11,15 @@
 
 #include "ir/program.hpp"
 
+namespace weft::compiler {
+
+/// A check, as a step of a plan or within a nest.
+struct Check : ir::Check {
+  ir::Location location;
+};
+
+}  // namespace weft::compiler
+
 namespace weft::compiler::nest {
 
 struct Statement;
@@ -66,7 +75,7 @@ namespace weft::compiler {
 /// The caller chooses the range of the outer loop's index, so it can pause between iterations.
 struct LoopNest {
   nest::For loop;
-  std::vector<ir::Check> checks{};
+  std::vector<Check> checks{};
 };
 
 }  // namespace weft::compiler

@@ -172,7 +172,7 @@ class NestMaker {
     into.push_back({ir::Let{let.variable, addressed({&let.value, 1})[0]}});
   }
 
-  void lower(ir::Check check, Statements& into) {
+  void lower(Check check, Statements& into) {
     check.condition = addressed({&check.condition, 1})[0];
     check.details = addressed(check.details);
     into.push_back({nest::Report{nest_.checks.size()}});

@@ -23,7 +23,7 @@ std::span<const Block> blocks_of(const Step& step) { return blocks_in<const Bloc
 
 std::vector<ir::Expr> expressions_of(const Step& step) {
   if (const auto* let = std::get_if<ir::Let>(&step.action)) return {let->value};
-  if (const auto* check = std::get_if<ir::Check>(&step.action)) return ir::expressions_of(*check);
+  if (const auto* check = std::get_if<Check>(&step.action)) return ir::expressions_of(*check);
   return {};
 }
 

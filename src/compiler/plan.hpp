@@ -142,7 +142,7 @@ struct Branch {
 
 struct Step {
   /// Every action except a Launch runs on the host.
-  std::variant<Launch, Copy, Append, ir::Let, ir::Check, Loop, Branch> action;
+  std::variant<Launch, Copy, Append, ir::Let, Check, Loop, Branch> action;
   std::vector<ir::ArrayId> reads{};      // For a loop or a branch, only arrays defined outside it.
   std::vector<ir::ArrayId> last_uses{};  // Stored arrays to release each time that the step has run.
 };

@@ -35,7 +35,7 @@ class StepMaker {
         launch(std::move(kernel->second), steps);
       } else {
         const ir::Definition definition = program_.definitions[place];
-        std::visit([&](const auto& operation) { add(operation, definition.results, steps); }, definition.operation);
+        std::visit([&](const auto& operation) { add(operation, definition, steps); }, definition.operation);
       }
     }
     return steps;
@@ -80,19 +80,21 @@ class StepMaker {
 
   // Other definitions need no step: they are inputs or constants, inlined, part of another kernel, or unused.
   template <class Operation>
-  static void add(const Operation& /*operation*/, const Results& /*results*/, std::vector<Step>& /*steps*/) {}
+  static void add(const Operation& /*operation*/, const ir::Definition& /*definition*/, std::vector<Step>& /*steps*/) {}
 
-  void add(const ir::Let& let, const Results& /*results*/, std::vector<Step>& steps) {
+  void add(const ir::Let& let, const ir::Definition& /*definition*/, std::vector<Step>& steps) {
     steps.push_back({ir::Let{let.variable, inlined(let.value)}});
   }
 
-  void add(ir::Check check, const Results& /*results*/, std::vector<Step>& steps) {
+  void add(ir::Check check, const ir::Definition& definition, std::vector<Step>& steps) {
     check.condition = inlined(check.condition);
     for (ir::Expr& detail : check.details) detail = inlined(detail);
-    if (program_.graph.as_integer(check.condition) != 1) steps.push_back({std::move(check)});
+    if (program_.graph.as_integer(check.condition) != 1)
+      steps.push_back({Check{std::move(check), definition.location}});
   }
 
-  void add(const ir::Loop& source, const Results& results, std::vector<Step>& steps) {
+  void add(const ir::Loop& source, const ir::Definition& definition, std::vector<Step>& steps) {
+    const Results& results = definition.results;
     const auto count = std::ssize(source.initial);
     const Results& yields = source.body.yields;
     Loop loop{.count = source.count,
@@ -107,8 +109,8 @@ class StepMaker {
     steps.push_back({std::move(loop)});
   }
 
-  void add(const ir::Branch& source, const Results& results, std::vector<Step>& steps) {
-    Branch branch{.condition = as_size(source.condition, steps), .results = results};
+  void add(const ir::Branch& source, const ir::Definition& definition, std::vector<Step>& steps) {
+    Branch branch{.condition = as_size(source.condition, steps), .results = definition.results};
     for (const std::size_t arm : {0, 1})
       branch.arms.at(arm) = {steps_for(source.arms.at(arm).definitions), source.arms.at(arm).yields};
     steps.push_back({std::move(branch)});

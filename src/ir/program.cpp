@@ -29,7 +29,7 @@ Expr Program::declare(Variable variable) {
 }
 
 std::vector<ArrayId> Program::define_with(Operation operation, const std::vector<ArrayType>& results) {
-  Definition definition{std::move(operation)};
+  Definition definition{std::move(operation), {}, location};
   for (const ArrayType& result : results) {
     definition.results.push_back(static_cast<ArrayId>(arrays.size()));
     arrays.push_back(result);

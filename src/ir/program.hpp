@@ -196,9 +196,13 @@ struct Check {
 using Operation = std::variant<Input, Constant, Map, Reduce, NthElement, Scan, Sort, Scatter, Update, UpdateAt, Compact,
                                Fourier, Native, Carried, Loop, Branch, Let, Check>;
 
+/// Where in the user's source something was written, such as "solve.py, line 12". Empty if that is not known.
+using Location = std::string;
+
 struct Definition {
   Operation operation;
   std::vector<ArrayId> results;  // They share one shape, except in a Carried, a Loop or a Branch.
+  Location location{};
 };
 
 /// A computed array that the caller gets. No array is two outputs.
@@ -217,6 +221,7 @@ struct Program {
   std::vector<Definition> definitions;
   std::vector<std::size_t> top_level;  // The places of those that are in no region.
   std::vector<Output> outputs;
+  Location location;  // Given to each definition as it is made.
 
   const ArrayType& operator[](ArrayId array) const { return arrays[slot(array)]; }
   const Definition& definition_of(ArrayId array) const { return definitions[definer[slot(array)]]; }

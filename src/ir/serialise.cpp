@@ -37,7 +37,7 @@ Bits from_hex(const Json& json) {
 
 class Writer {
  public:
-  explicit Writer(const Program& program) : program_(program) {}
+  Writer(const Program& program, Locations locations) : program_(program), locations_(locations) {}
 
   Json write() {
     Json json{{"format", format_name}, {"version", format_version}};
@@ -91,6 +91,7 @@ class Writer {
 
   Json write(const Definition& definition) {
     Json json = std::visit([&](const auto& operation) { return fields(operation); }, definition.operation);
+    if (locations_ == Locations::kept) json["location"] = definition.location;
     json["results"] = Json::array();
     for (const ArrayId result : definition.results)
       json["results"].push_back({{"type", name_of(program_[result].type)}, {"shape", write(program_[result].shape)}});
@@ -183,6 +184,7 @@ class Writer {
   }
 
   const Program& program_;
+  Locations locations_;
   Json nodes_ = Json::array();
   std::unordered_map<Expr, std::size_t> numbers_;
 };
@@ -236,6 +238,7 @@ class Reader {
     for (const Json& definition : list(json, "definitions")) {
       const std::vector<ArrayType> results = read_results(definition);
       program_.define_with(read_operation(definition, results), results);
+      program_.definitions.back().location = definition.value("location", "");
     }
     for (const Json& output : list(json, "outputs")) {
       program_.outputs.push_back(
@@ -369,8 +372,8 @@ class Reader {
 
 }  // namespace
 
-std::string serialise(const Program& program) {
-  return Writer(program).write().dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string serialise(const Program& program, Locations locations) {
+  return Writer(program, locations).write().dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 Program deserialise(std::string_view text) {

@@ -34,6 +34,7 @@ void Copier::copy_definition(std::size_t place) {
   std::vector<ArrayType> types;
   for (const ArrayId result : definition.results) types.push_back(copy(from_[result]));
   const std::vector<ArrayId> results = to_.define_with(std::move(operation), types);
+  if (!definition.location.empty()) to_.definitions.back().location = definition.location;
   for (std::size_t k = 0; k < results.size(); ++k) renamed(definition.results[k]) = results[k];
 }
 
@@ -80,6 +81,7 @@ std::vector<ArrayId> splice(Program& program, const Program& callee, std::span<c
   for (Definition& definition : std::span(program.definitions).subspan(first_new)) {
     if (auto* check = std::get_if<Check>(&definition.operation)) check->message = label + ": " + check->message;
     if (auto* native = std::get_if<Native>(&definition.operation)) native->reason = label + ": " + native->reason;
+    if (definition.location != program.location) definition.location = label + ": " + definition.location;
   }
   std::vector<ArrayId> outputs;
   for (const Output& output : callee.outputs) outputs.push_back(copier.renamed(output.array));

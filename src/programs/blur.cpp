@@ -5,7 +5,7 @@
 
 namespace weft::library {
 
-Array blur(const Array& image, const Array& sigma, std::int64_t radius, Edge edge, const std::vector<int>& axes) {
+Array blur(const Operand& image, const Array& sigma, std::int64_t radius, Edge edge, const std::vector<int>& axes) {
   if (image.rank() < 2) throw InputError("blur: the image must have at least two axes");
   std::set<int> distinct;
   for (const int axis : axes) distinct.insert(axis < 0 ? axis + image.rank() : axis);
@@ -14,7 +14,7 @@ Array blur(const Array& image, const Array& sigma, std::int64_t radius, Edge edg
   const Array width = require(cast(sigma, DType::float64), sigma > 0, "blur: sigma must be above 0");
   const Array bell = exp(-0.5 * square((iota(2 * Extent(radius) + 1) - radius) / width));
   const Array weights = cast(bell / sum(bell), real);
-  Array blurred = size_of(image.dtype()) <= 2 ? image : cast(image, real);  // Wider integers would give float64.
+  Array blurred = size_of(image.dtype()) <= 2 ? Array(image) : cast(image, real);  // Wider integers would give float64.
   for (const int axis : distinct) blurred = correlate(blurred, weights, {.axis = axis, .edge = edge});
   return is_float(image.dtype()) ? blurred : cast(round(blurred), image.dtype());
 }

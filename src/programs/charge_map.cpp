@@ -5,7 +5,7 @@
 
 namespace weft::library {
 
-Array charge_map(const Array& atoms, const Array& origin, const Shape& shape, const Array& spacing) {
+Array charge_map(const Operand& atoms, const Array& origin, const Shape& shape, const Array& spacing) {
   if (atoms.rank() != 2 || atoms.extent(1).known() != 4)
     throw InputError("charge_map: the atoms must have the shape [N, 4]");
   if (shape.size() != 3) throw InputError("charge_map: the grid must have three axes");

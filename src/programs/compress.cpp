@@ -59,7 +59,7 @@ Array enlarge(const Array& x, const Extent& extent, int axis) {
 
 }  // namespace
 
-Compressed compress(const Array& image, const Extent& codes, const Array& seed) {
+Compressed compress(const Operand& image, const Extent& codes, const Array& seed) {
   if (image.rank() != 3 || image.extent(2).known() != 3 || image.dtype() != uint8)
     throw InputError("compress: the image must be uint8 [H, W, 3]");
   const Array rgb =
@@ -84,7 +84,7 @@ Compressed compress(const Array& image, const Extent& codes, const Array& seed) 
           .red = to_byte(mean(channel(0) - luma, 2) / red_scale + 128)};
 }
 
-Array decompress(const Compressed& parts) {
+Array decompress(const Compressed& parts, const Caller& /*caller*/) {
   const Array padding = require(parts.padding, parts.padding < side, "decompress: the padding is over 3 pixels");
   const Shape shape{parts.means.extent(0) * side - Extent(padding[0]),
                     parts.means.extent(1) * side - Extent(padding[1])};

@@ -6,7 +6,7 @@
 
 namespace weft::library {
 
-Array denoise(const Array& signal, const DenoiseOptions& options) {
+Array denoise(const Operand& signal, const DenoiseOptions& options) {
   if (signal.rank() != 1) throw InputError("denoise: the signal must have one axis");
   if (options.levels < 1 || options.levels > 30) throw InputError("denoise: the levels must be from 1 to 30");
   const DType real = working_type(signal);

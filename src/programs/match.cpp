@@ -48,7 +48,7 @@ Array truth_of(const Array& keys, const Array& events, const Array& first_event,
 
 }  // namespace
 
-Array match(const Array& events, const Array& predicates) {
+Array match(const Operand& events, const Array& predicates) {
   if (events.rank() != 2 || events.dtype() != int32) throw InputError("match: the events must be int32 [E, A]");
   if (predicates.rank() != 2 || predicates.extent(1).known() != 4 || predicates.dtype() != int32)
     throw InputError("match: the predicates must be int32 [P, 4]");

@@ -3,7 +3,7 @@
 
 namespace weft::library {
 
-Array nbody(const Array& bodies, const Extent& steps, const Array& dt, const Array& softening) {
+Array nbody(const Operand& bodies, const Extent& steps, const Array& dt, const Array& softening) {
   if (bodies.rank() != 2 || bodies.extent(1).known() != 7)
     throw InputError("nbody: the bodies must have the shape [N, 7]");
   const DType real = working_type(bodies);

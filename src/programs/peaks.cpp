@@ -3,7 +3,7 @@
 
 namespace weft::library {
 
-Array peaks(const Array& signal, const Array& denoised, const Extent& radius, const Array& snr) {
+Array peaks(const Operand& signal, const Array& denoised, const Extent& radius, const Array& snr) {
   if (signal.rank() != 1 || denoised.rank() != 1) throw InputError("peaks: the signal must have one axis");
   const Array d = cast(denoised, working_type(denoised));
   const Array c = d - sliding_max(sliding_min(d, radius), radius);

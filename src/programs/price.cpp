@@ -2,7 +2,8 @@
 
 namespace weft::library {
 
-Array price(const Option& option, const Extent& steps, const Extent& paths, const Array& seed) {
+Array price(const Option& option, const Extent& steps, const Extent& paths, const Array& seed,
+            const Caller& /*caller*/) {
   const auto narrow = [](const Array& x) { return cast(x, DType::float32); };
   const Array dt = cast(option.years, DType::float64) / steps;
   const Array drift = narrow((option.rate - square(option.volatility) / 2) * dt);

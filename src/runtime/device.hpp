@@ -43,7 +43,7 @@ class Queue : public Memory {
   virtual void finish() = 0;
 };
 
-using CheckReporter = std::function<void(const ir::Check& check, std::span<const ir::Bits> details)>;
+using CheckReporter = std::function<void(const compiler::Check& check, std::span<const ir::Bits> details)>;
 
 /// The kernels of one plan, ready to run.
 class Code {

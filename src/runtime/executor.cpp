@@ -69,7 +69,7 @@ void Executor::run_on_host(const Step& step) {
                             [&](const compiler::Copy& copy) { arrays_.copy(copy.to, copy.from); },
                             [&](const compiler::Append& append) { arrays_.append(append.onto, append.rows); },
                             [&](const ir::Let& let) { arrays_.frame().variables[slot(let.variable)] = values()[0]; },
-                            [&](const ir::Check& check) {
+                            [&](const compiler::Check& check) {
                               if (const std::span<const ir::Bits> all = values(); all[0] == 0)
                                 report(check, all.subspan(1));
                             },
@@ -108,13 +108,13 @@ void Executor::run_loop(const compiler::Loop& loop) {
   arrays_.hand_over(loop.results, loop.carried);
 }
 
-void Executor::report(const ir::Check& check, std::span<const ir::Bits> details) {
+void Executor::report(const compiler::Check& check, std::span<const ir::Bits> details) {
   std::string message = check.message;
   std::size_t at = 0;
   for (std::size_t k = 0; k < details.size() && (at = message.find("{}", at)) != std::string::npos; ++k)
     message.replace(at, 2, ir::format_scalar(prepared_.plan.program.graph[check.details[k]].type, details[k]));
-  if (check.severity == ir::Severity::refusal) throw InputError(message);
-  if (check.severity == ir::Severity::failure) throw RunError(message);
+  if (check.severity == ir::Severity::refusal) throw InputError(message, check.location);
+  if (check.severity == ir::Severity::failure) throw RunError(message, check.location);
   if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(std::move(message));
 }
 

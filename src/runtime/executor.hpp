@@ -64,7 +64,7 @@ class Executor {
   void run(const compiler::Block& block, std::span<const ir::ArrayId> results);
   void run_on_host(const compiler::Step& step);
   void run_loop(const compiler::Loop& loop);
-  void report(const ir::Check& check, std::span<const ir::Bits> details);
+  void report(const compiler::Check& check, std::span<const ir::Bits> details);
   std::int64_t evaluate(ir::Expr size) const;
 
   const PreparedPlan& prepared_;

@@ -164,14 +164,14 @@ Array RandomProgram::collective(const Array& x, int axis) {
 }
 
 Array RandomProgram::unary(const Array& x) {
-  using Function = Array (*)(const Array&);
+  using Function = Array (*)(const Operand&);
   const std::array<Function, 11> functions{operator-, operator~, operator!, abs,  sqrt,    floor,
                                            ceil,      trunc,     round,     sign, isfinite};
   return below(3) == 0 ? cast(x, any_type()) : functions.at(below(functions.size()))(x);
 }
 
 Array RandomProgram::binary(const Array& a, const Array& b) {
-  using Function = Array (*)(const Array&, const Array&);
+  using Function = Array (*)(const Operand&, const Operand&);
   const std::array<Function, 22> functions{operator+, operator+, operator-, operator*, operator/, operator%,
                                            floor_divide, fmod, trunc_divide, operator&, operator|, operator^,
                                            weft::operator<<, operator>>, minimum, maximum, fmin,

@@ -1,4 +1,4 @@
-// The structure of plans. Their values are tested in devices/.
+// The structure of plans. Their values are tested in backends/.
 #include "compiler/planner.hpp"
 
 #include <gmock/gmock.h>
@@ -167,13 +167,13 @@ TEST_F(Updates, ASweepIsOneNestWithNoCopyAndNoCheck) {
     });
   })});
   ASSERT_EQ(sweep.nests.size(), 1);
-  EXPECT_EQ(count<ir::Check>(sweep.steps), 0) << print(sweep);
+  EXPECT_EQ(count<Check>(sweep.steps), 0) << print(sweep);
   EXPECT_EQ(count<Copy>(sweep.steps), 2) << "of the input, in each arm of the test for an empty loop\n" << print(sweep);
 }
 
 TEST_F(Updates, ACheckThatCanFailStays) {
   const auto step = [&](const Extent& i, const Array& u) { return update(u, {i, i}, gather(u, {i, i + 1})); };
-  EXPECT_EQ(count<ir::Check>(plan({for_loop(0, n, a, step)}).steps), 1);
+  EXPECT_EQ(count<Check>(plan({for_loop(0, n, a, step)}).steps), 1);
 }
 
 TEST_F(Updates, ALoopAroundLargeKernelsIsNotANest) {
@@ -197,6 +197,12 @@ TEST(Planner, KeepsTheStagesOfAHugeStackSmall) {
     stages += std::ssize(kernel.stages);
   }
   EXPECT_LT(stages, 100);
+}
+
+TEST_F(Planning, AStridedOperandIsPackedOnlyIfALoopRereadsIt) {
+  const Array b = strided(x, {image.extent(1), image.extent(0)}, {Extent(parameter("leading", std::int64_t{1})), 1});
+  EXPECT_EQ(plan({b - take(b, 0)}).kernels.size(), 1);
+  EXPECT_EQ(plan({sum(expand_dims(image, 2) * b, 1)}).kernels.size(), 2);
 }
 
 }  // namespace

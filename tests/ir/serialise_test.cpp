@@ -44,8 +44,8 @@ TEST(SavedPrograms, VersionOneStillOpens) {
 
 // As is saved/version-1-everything.json, which has each operation and kind of definition that the language makes.
 Program everything() {
-  using Unary = Array (*)(const Array&);
-  using Binary = Array (*)(const Array&, const Array&);
+  using Unary = Array (*)(const Operand&);
+  using Binary = Array (*)(const Operand&, const Operand&);
   const Array x = input("x", DType::float64, {"n"});
   const Array y = flip(x, 0);
   const Array whole = cast(x * 20, DType::int32);
@@ -84,6 +84,36 @@ TEST(SavedPrograms, VersionOneStillMeansTheSameInEveryOperation) {
         << name;
 }
 
+// As is saved/version-2.json, which has what that version added.
+Program with_regions() {
+  const Array x = input("x", DType::float64, {"n"});
+  const Array swept = for_loop(1, x.extent(0), x, [](const Extent& i, const Array& y) {
+    const Array before = take(y, i - 1);
+    return branch(before > 0.5, [&] { return update(y, {i}, take(y, i) - before); }, [&] { return y; });
+  });
+  const Array kept = concatenate_batches(2, [&](const Array& k) { return compact(x, x > 0.5 * k); });
+  return {{x}, {{"swept", swept}, {"kept", kept}, {"set", update_at(x, {array({3, 0})}, sum(x))}}};
+}
+
+TEST(SavedPrograms, VersionTwoStillMeansTheSame) {
+  std::ostringstream text;
+  text << std::ifstream(SAVED_PROGRAMS "/version-2.json").rdbuf();
+  const std::vector<double> x{0.75, 0.25, 1.0, 0.5, 0.625};
+  for (const Program& program : {Program::load(text.str()), with_regions()}) {
+    const Results got = compile(program, Device("reference")).run({{"x", x}});
+    EXPECT_EQ(got["swept"].to_vector<double>(), (std::vector{0.75, -0.5, 1.0, -0.5, 0.625}));
+    EXPECT_EQ(got["kept"].to_vector<double>(), (std::vector{0.75, 0.25, 1.0, 0.5, 0.625, 0.75, 1.0, 0.625}));
+    EXPECT_EQ(got["set"].to_vector<double>(), (std::vector{3.125, 0.25, 1.0, 3.125, 0.625}));
+  }
+}
+
+TEST(SavedPrograms, ALoopOfVersionOneMustBeWhole) {
+  std::ostringstream text;
+  text << std::ifstream(SAVED_PROGRAMS "/version-1-everything.json").rdbuf();
+  EXPECT_REFUSED(Program::load(replaced(text.str(), "\"again\"", "\"repeat\"")), "cannot load the program");
+  EXPECT_REFUSED(Program::load(replaced(text.str(), "\"version\":1", "\"version\":2")), "cannot load the program");
+}
+
 TEST(SavedPrograms, FaultsAreNamed) {
   const std::string saved = sample().save();
   EXPECT_REFUSED(Program::load("{}"), "not a saved Weft program");
@@ -95,8 +125,7 @@ TEST(SavedPrograms, FaultsAreNamed) {
   EXPECT_REFUSED(Program::load(replaced(saved, "\"fma\"", "\"add\"")), "add takes 2 operands");
 }
 
-TEST(SavedPrograms, AnyWrongNumberIsRefusedOrHarmless) {
-  const std::string saved = sample().save();
+void expect_wrong_numbers_refused_or_harmless(const std::string& saved) {
   int refused = 0;
   for (std::size_t at = saved.find_first_of("0123456789"); at != std::string::npos;
        at = saved.find_first_of("0123456789", at + 1)) {
@@ -111,6 +140,11 @@ TEST(SavedPrograms, AnyWrongNumberIsRefusedOrHarmless) {
     }
   }
   EXPECT_GT(refused, 100);
+}
+
+TEST(SavedPrograms, AnyWrongNumberIsRefusedOrHarmless) {
+  expect_wrong_numbers_refused_or_harmless(sample().save());
+  expect_wrong_numbers_refused_or_harmless(with_regions().save());
 }
 
 }  // namespace

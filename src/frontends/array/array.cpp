@@ -45,9 +45,9 @@ DType Array::dtype() const { return node_->type; }
 const Shape& Array::shape() const { return node_->shape; }
 Extent Array::extent(int axis) const { return shape()[lazy::normalise_axis("extent", axis, rank())]; }
 Extent Array::size() const { return lazy::product_of(shape()); }
-Array Array::operator[](const Array& indices) const { return take(*this, indices, 0); }
+Array Array::operator[](const Operand& indices) const { return take(*this, indices, 0); }
 
-Array input(std::string name, DType type, Shape shape) {
+Array input(std::string name, DType type, Shape shape, const Caller& /*caller*/) {
   if (name.empty()) refuse("input: the name is empty");
   lazy::ShapeRules rules("input");
   rules.expect_not_negative(shape);
@@ -66,11 +66,11 @@ Array array(Buffer elements) {
   return given("array", lazy::Data{std::move(elements)}, type, std::move(shape));
 }
 
-Array full(const Shape& shape, const Array& value, DType type) { return broadcast_to(cast(value, type), shape); }
-Array zeros(const Shape& shape, DType type) { return full(shape, 0, type); }
-Array iota(const Extent& count, DType type) { return coordinate({count}, 0, type); }
+Array full(const Shape& shape, const Operand& value, DType type) { return broadcast_to(cast(value, type), shape); }
+Array zeros(const Shape& shape, DType type, const Caller& /*caller*/) { return full(shape, 0, type); }
+Array iota(const Extent& count, DType type, const Caller& /*caller*/) { return coordinate({count}, 0, type); }
 
-Array coordinate(const Shape& shape, int axis, DType type) {
+Array coordinate(const Shape& shape, int axis, DType type, const Caller& /*caller*/) {
   const std::size_t along = lazy::normalise_axis("coordinate", axis, static_cast<int>(shape.size()));
   lazy::ShapeRules rules("coordinate");
   rules.expect_not_negative(shape);

@@ -73,11 +73,11 @@ Array attach(const Array& value, const Array& check) {
 
 }  // namespace lazy
 
-Array require(const Array& value, const Array& condition, std::string message, const std::vector<Array>& details) {
+Array require(const Operand& value, const Array& condition, std::string message, const std::vector<Array>& details) {
   return lazy::checked("require", value, condition, {true, std::move(message)}, details);
 }
 
-Array warn(const Array& value, const Array& condition, std::string message, const std::vector<Array>& details) {
+Array warn(const Operand& value, const Array& condition, std::string message, const std::vector<Array>& details) {
   return lazy::checked("warn", value, condition, {false, std::move(message)}, details);
 }
 

@@ -23,23 +23,23 @@ Array transform(std::string_view operation, const Array& x, int axis, bool inver
 
 }  // namespace
 
-Array complex(const Array& real, const Array& imaginary) {
-  const DType type = lazy::float_type_for(lazy::common_type(std::array{real, imaginary}));
+Array complex(const Operand& real, const Array& imaginary) {
+  const DType type = lazy::float_type_for(lazy::common_type(std::array<Array, 2>{real, imaginary}));
   if (is_complex(type)) refuse("complex: the parts must be real, not {}", name_of(type));
   return lazy::pair(lazy::convert(real, type), lazy::convert(imaginary, type));
 }
 
-Array real(const Array& z) { return is_complex(z.dtype()) ? lazy::node_of(z).operands[0] : z; }
-Array imag(const Array& z) {
+Array real(const Operand& z) { return is_complex(z.dtype()) ? lazy::node_of(z).operands[0] : z; }
+Array imag(const Operand& z) {
   return is_complex(z.dtype()) ? lazy::node_of(z).operands[1] : zeros(z.shape(), z.dtype());
 }
-Array conj(const Array& z) {
+Array conj(const Operand& z) {
   if (z.dtype() == DType::boolean) return cast(z, DType::int8);
-  return is_complex(z.dtype()) ? lazy::pair(real(z), -imag(z)) : z;
+  return is_complex(z.dtype()) ? lazy::pair(real(z), -imag(z)) : Array(z);
 }
-Array angle(const Array& z) { return atan2(imag(z), real(z)); }
+Array angle(const Operand& z) { return atan2(imag(z), real(z)); }
 
-Array fft(const Array& x, int axis) { return transform("fft", x, axis, false); }
-Array ifft(const Array& x, int axis) { return transform("ifft", x, axis, true); }
+Array fft(const Operand& x, int axis) { return transform("fft", x, axis, false); }
+Array ifft(const Operand& x, int axis) { return transform("ifft", x, axis, true); }
 
 }  // namespace weft

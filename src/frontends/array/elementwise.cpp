@@ -15,7 +15,7 @@ namespace {
 using ir::Op;
 using lazy::elementwise;
 
-DType common_type(const Array& a, const Array& b) { return lazy::common_type(std::array{a, b}); }
+DType common_type(const Array& a, const Array& b) { return lazy::common_type(std::array<Array, 2>{a, b}); }
 
 // For the operations that NumPy does on booleans as int8.
 DType numeric_type(const Array& a, const Array& b) {
@@ -45,7 +45,7 @@ Array extreme_ignoring_nan(std::string_view operation, Op on_floats, Op otherwis
 
 }  // namespace
 
-Array cast(const Array& x, DType type) {
+Array cast(const Operand& x, DType type) {
   const lazy::Node& node = lazy::node_of(x);
   if (node.type == type && !node.weak) return x;
   if (is_complex(type)) return lazy::pair(cast(real(x), part_of(type)), cast(imag(x), part_of(type)));
@@ -60,30 +60,30 @@ Array cast(const Array& x, DType type) {
   return lazy::make("cast", {lazy::Elementwise{Op::cast}, type, x.shape(), {x}});
 }
 
-Array operator-(const Array& x) { return elementwise("negation", Op::neg, {x}); }
+Array operator-(const Operand& x) { return elementwise("negation", Op::neg, {x}); }
 
-Array operator+(const Array& a, const Array& b) {
+Array operator+(const Operand& a, const Operand& b) {
   return elementwise("addition", common_type(a, b) == DType::boolean ? Op::bit_or : Op::add, {a, b});
 }
 
-Array operator-(const Array& a, const Array& b) { return elementwise("subtraction", Op::sub, {a, b}); }
+Array operator-(const Operand& a, const Operand& b) { return elementwise("subtraction", Op::sub, {a, b}); }
 
-Array operator*(const Array& a, const Array& b) {
+Array operator*(const Operand& a, const Operand& b) {
   return elementwise("multiplication", common_type(a, b) == DType::boolean ? Op::bit_and : Op::mul, {a, b});
 }
 
-Array operator/(const Array& a, const Array& b) {
+Array operator/(const Operand& a, const Operand& b) {
   const DType type = common_type(a, b);
   return elementwise("division", Op::div, lazy::is_inexact(type) ? type : DType::float64, {a, b});
 }
 
-Array fmod(const Array& a, const Array& b) { return elementwise("fmod", Op::rem, numeric_type(a, b), {a, b}); }
+Array fmod(const Operand& a, const Operand& b) { return elementwise("fmod", Op::rem, numeric_type(a, b), {a, b}); }
 
-Array trunc_divide(const Array& a, const Array& b) {
+Array trunc_divide(const Operand& a, const Operand& b) {
   return trunc(elementwise("trunc_divide", Op::div, numeric_type(a, b), {a, b}));
 }
 
-Array operator%(const Array& a, const Array& b) {
+Array operator%(const Operand& a, const Operand& b) {
   const DType type = numeric_type(a, b);
   if (!is_float(type)) return elementwise("remainder", Op::mod, type, {a, b});
   const Array divisor = cast(b, type);
@@ -91,7 +91,7 @@ Array operator%(const Array& a, const Array& b) {
   return where(rounds_down(r, divisor), r + divisor, copysign(r, divisor));
 }
 
-Array floor_divide(const Array& a, const Array& b) {
+Array floor_divide(const Operand& a, const Operand& b) {
   const DType type = numeric_type(a, b);
   if (!is_float(type)) return elementwise("floor_divide", Op::floor_div, type, {a, b});
   // floor(a / b) would be one too high where the division rounds up to a whole number.
@@ -104,40 +104,40 @@ Array floor_divide(const Array& a, const Array& b) {
   return where(divisor == 0, ratio, copysign(whole, ratio));
 }
 
-Array operator~(const Array& x) { return elementwise("bitwise not", Op::bit_not, {x}); }
-Array operator&(const Array& a, const Array& b) { return elementwise("bitwise and", Op::bit_and, {a, b}); }
-Array operator|(const Array& a, const Array& b) { return elementwise("bitwise or", Op::bit_or, {a, b}); }
-Array operator^(const Array& a, const Array& b) { return elementwise("bitwise xor", Op::bit_xor, {a, b}); }
-Array operator<<(const Array& a, const Array& b) {
+Array operator~(const Operand& x) { return elementwise("bitwise not", Op::bit_not, {x}); }
+Array operator&(const Operand& a, const Operand& b) { return elementwise("bitwise and", Op::bit_and, {a, b}); }
+Array operator|(const Operand& a, const Operand& b) { return elementwise("bitwise or", Op::bit_or, {a, b}); }
+Array operator^(const Operand& a, const Operand& b) { return elementwise("bitwise xor", Op::bit_xor, {a, b}); }
+Array operator<<(const Operand& a, const Operand& b) {
   return elementwise("left shift", Op::shl, numeric_type(a, b), {a, b});
 }
-Array operator>>(const Array& a, const Array& b) {
+Array operator>>(const Operand& a, const Operand& b) {
   return elementwise("right shift", Op::shr, numeric_type(a, b), {a, b});
 }
 
-Array operator==(const Array& a, const Array& b) { return compare("comparison", Op::eq, a, b); }
-Array operator!=(const Array& a, const Array& b) { return compare("comparison", Op::ne, a, b); }
-Array operator<(const Array& a, const Array& b) { return compare("comparison", Op::lt, a, b); }
-Array operator<=(const Array& a, const Array& b) { return compare("comparison", Op::le, a, b); }
-Array operator>(const Array& a, const Array& b) { return b < a; }
-Array operator>=(const Array& a, const Array& b) { return b <= a; }
+Array operator==(const Operand& a, const Operand& b) { return compare("comparison", Op::eq, a, b); }
+Array operator!=(const Operand& a, const Operand& b) { return compare("comparison", Op::ne, a, b); }
+Array operator<(const Operand& a, const Operand& b) { return compare("comparison", Op::lt, a, b); }
+Array operator<=(const Operand& a, const Operand& b) { return compare("comparison", Op::le, a, b); }
+Array operator>(const Operand& a, const Operand& b) { return b < a; }
+Array operator>=(const Operand& a, const Operand& b) { return b <= a; }
 
-Array operator!(const Array& x) { return elementwise("logical not", Op::bit_not, DType::boolean, {x}); }
-Array operator&&(const Array& a, const Array& b) {
+Array operator!(const Operand& x) { return elementwise("logical not", Op::bit_not, DType::boolean, {x}); }
+Array operator&&(const Operand& a, const Operand& b) {
   return elementwise("logical and", Op::bit_and, DType::boolean, {a, b});
 }
-Array operator||(const Array& a, const Array& b) {
+Array operator||(const Operand& a, const Operand& b) {
   return elementwise("logical or", Op::bit_or, DType::boolean, {a, b});
 }
 
-Array where(const Array& condition, const Array& a, const Array& b) {
+Array where(const Operand& condition, const Operand& a, const Operand& b) {
   return elementwise("where", Op::select, common_type(a, b), {condition, a, b});
 }
 
-Array minimum(const Array& a, const Array& b) { return elementwise("minimum", Op::minimum, {a, b}); }
-Array maximum(const Array& a, const Array& b) { return elementwise("maximum", Op::maximum, {a, b}); }
-Array fmin(const Array& a, const Array& b) { return extreme_ignoring_nan("fmin", Op::fmin, Op::minimum, a, b); }
-Array fmax(const Array& a, const Array& b) { return extreme_ignoring_nan("fmax", Op::fmax, Op::maximum, a, b); }
-Array clip(const Array& x, const Array& low, const Array& high) { return minimum(maximum(x, low), high); }
+Array minimum(const Operand& a, const Operand& b) { return elementwise("minimum", Op::minimum, {a, b}); }
+Array maximum(const Operand& a, const Operand& b) { return elementwise("maximum", Op::maximum, {a, b}); }
+Array fmin(const Operand& a, const Operand& b) { return extreme_ignoring_nan("fmin", Op::fmin, Op::minimum, a, b); }
+Array fmax(const Operand& a, const Operand& b) { return extreme_ignoring_nan("fmax", Op::fmax, Op::maximum, a, b); }
+Array clip(const Operand& x, const Operand& low, const Operand& high) { return minimum(maximum(x, low), high); }
 
 }  // namespace weft

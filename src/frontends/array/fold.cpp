@@ -117,7 +117,7 @@ Array row_of(const Array& rows, const Array& position) {
 
 }  // namespace
 
-std::vector<Array> fold_many(const Array& rows, const std::vector<Array>& initial, const FoldStep& step) {
+std::vector<Array> fold_many(const Operand& rows, const std::vector<Array>& initial, const FoldStep& step) {
   if (rows.rank() == 0) refuse("fold: the rows have no axis to fold over");
   if (initial.empty()) refuse("fold: there is nothing to carry");
   FoldBuilder builder("fold", rows.extent(0), initial);
@@ -125,7 +125,7 @@ std::vector<Array> fold_many(const Array& rows, const std::vector<Array>& initia
 }
 
 std::vector<Array> while_loop(const std::vector<Array>& initial, const WhileCondition& condition, const WhileStep& step,
-                              const std::optional<Extent>& limit) {
+                              const std::optional<Extent>& limit, const Caller& /*caller*/) {
   if (initial.empty()) refuse("while_loop: there is nothing to carry");
   const auto guarded = [&](std::vector<Array> arrays, const Array& steps) {
     arrays.insert(arrays.begin(), cast(condition(arrays, steps), DType::boolean));
@@ -140,7 +140,7 @@ std::vector<Array> while_loop(const std::vector<Array>& initial, const WhileCond
   return unguarded(builder.close(guarded(next, builder.position() + 1), true));
 }
 
-Array fold(const Array& rows, const Array& initial, const std::function<Array(const Array&, const Array&)>& step) {
+Array fold(const Operand& rows, const Array& initial, const std::function<Array(const Array&, const Array&)>& step) {
   return fold_many(rows, {initial}, [&](const std::vector<Array>& carried, const Array& row, const Array&) {
     return std::vector{step(carried[0], row)};
   })[0];

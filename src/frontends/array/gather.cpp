@@ -110,17 +110,17 @@ Array scatter(std::string_view operation, ir::Reduction kind, const Array& base,
 
 }  // namespace
 
-Array scatter_add(const Array& base, const Array& indices, const Array& values) {
+Array scatter_add(const Operand& base, const Array& indices, const Array& values) {
   return scatter("scatter_add", ir::Reduction::sum, base, indices, values);
 }
-Array scatter_min(const Array& base, const Array& indices, const Array& values) {
+Array scatter_min(const Operand& base, const Array& indices, const Array& values) {
   return scatter("scatter_min", ir::Reduction::min, base, indices, values);
 }
-Array scatter_max(const Array& base, const Array& indices, const Array& values) {
+Array scatter_max(const Operand& base, const Array& indices, const Array& values) {
   return scatter("scatter_max", ir::Reduction::max, base, indices, values);
 }
 
-Array update(const Array& x, const std::vector<Extent>& start, const Array& values,
+Array update(const Operand& x, const std::vector<Extent>& start, const Array& values,
              const std::vector<std::int64_t>& steps) {
   constexpr std::string_view operation = "update";
   const std::size_t rank = x.shape().size();
@@ -149,7 +149,7 @@ Array update(const Array& x, const std::vector<Extent>& start, const Array& valu
                              {lazy::Collective{define, 1, true}, x.dtype(), x.shape(), {x, window}, start, checks});
 }
 
-Array update_at(const Array& x, const std::vector<Array>& indices, const Array& values) {
+Array update_at(const Operand& x, const std::vector<Array>& indices, const Array& values) {
   constexpr std::string_view operation = "update_at";
   if (indices.empty() || indices.size() > x.shape().size())
     refuse("{}: {} index arrays for {} axes", operation, indices.size(), x.rank());
@@ -172,14 +172,14 @@ Array update_at(const Array& x, const std::vector<Array>& indices, const Array& 
                                          rules.checks()});
 }
 
-Array nonzero(const Array& condition) {
+Array nonzero(const Operand& condition) {
   const Array mask = flatten(cast(condition, DType::boolean));
   const lazy::Collective compacting{[](auto arrays, auto) { return ir::Compact{arrays[0]}; }};
   if (lazy::node_of(mask).is_in_fold()) refuse("nonzero cannot depend on the row of a fold");
   return lazy::make("nonzero", {compacting, DType::int64, {Extent(sum(mask))}, {mask}});
 }
 
-Array compact(const Array& x, const Array& keep) {
+Array compact(const Operand& x, const Array& keep) {
   if (x.rank() == 0 || keep.rank() != 1) {
     refuse("compact: a mask of shape {} cannot pick rows of {}", lazy::describe(keep.shape()),
            lazy::describe(x.shape()));
@@ -187,11 +187,11 @@ Array compact(const Array& x, const Array& keep) {
   return take(x, nonzero(broadcast_to(keep, {x.extent(0)})), 0, Edge::zero);
 }
 
-Array take(const Array& x, const Array& indices, int axis, std::optional<Edge> edge) {
+Array take(const Operand& x, const Array& indices, int axis, std::optional<Edge> edge) {
   return gather_from("take", x, {indices}, lazy::normalise_axis("take", axis, x.rank()), edge);
 }
 
-Array gather(const Array& x, const std::vector<Array>& indices, std::optional<Edge> edge) {
+Array gather(const Operand& x, const std::vector<Array>& indices, std::optional<Edge> edge) {
   if (indices.size() > x.shape().size()) refuse("gather: {} index arrays for {} axes", indices.size(), x.rank());
   return gather_from("gather", x, indices, 0, edge);
 }

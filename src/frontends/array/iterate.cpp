@@ -69,7 +69,7 @@ class IterationBuilder {
 }  // namespace
 
 std::vector<Array> iterate(const Extent& count, const std::vector<Array>& initial, const IterationStep& step,
-                           const StopCondition& stop) {
+                           const StopCondition& stop, const Caller& /*caller*/) {
   if (initial.empty()) refuse("iterate: there is nothing to carry");
   IterationBuilder builder("iterate", count, lazy::split(initial));
   const std::vector<Array> carried = lazy::rejoin(builder.carried(), initial);
@@ -83,7 +83,7 @@ std::vector<Array> iterate(const Extent& count, const std::vector<Array>& initia
 
 std::vector<Array> for_loop_many(
     const Extent& begin, const Extent& end, const std::vector<Array>& initial,
-    const std::function<std::vector<Array>(const Extent&, const std::vector<Array>&)>& step) {
+    const std::function<std::vector<Array>(const Extent&, const std::vector<Array>&)>& step, const Caller& /*caller*/) {
   constexpr std::string_view operation = "for_loop";
   if (initial.empty()) refuse("{}: there is nothing to carry", operation);
   const Extent count = end - begin;
@@ -97,14 +97,14 @@ std::vector<Array> for_loop_many(
   return branch_many(Array(begin) < Array(end), [&] { return results; }, [&] { return initial; });
 }
 
-Array for_loop(const Extent& begin, const Extent& end, const Array& initial,
+Array for_loop(const Extent& begin, const Extent& end, const Operand& initial,
                const std::function<Array(const Extent&, const Array&)>& step) {
   return for_loop_many(begin, end, {initial}, [&](const Extent& index, const std::vector<Array>& carried) {
     return std::vector{step(index, carried[0])};
   })[0];
 }
 
-std::vector<Array> branch_many(const Array& condition, const std::function<std::vector<Array>()>& if_true,
+std::vector<Array> branch_many(const Operand& condition, const std::function<std::vector<Array>()>& if_true,
                                const std::function<std::vector<Array>()>& if_false) {
   constexpr std::string_view operation = "branch";
   if (condition.rank() != 0)
@@ -135,11 +135,12 @@ std::vector<Array> branch_many(const Array& condition, const std::function<std::
   return lazy::rejoin(results, arms[0]);
 }
 
-Array branch(const Array& condition, const std::function<Array()>& if_true, const std::function<Array()>& if_false) {
+Array branch(const Operand& condition, const std::function<Array()>& if_true, const std::function<Array()>& if_false) {
   return branch_many(condition, [&] { return std::vector{if_true()}; }, [&] { return std::vector{if_false()}; })[0];
 }
 
-Array concatenate_batches(const Extent& count, const std::function<Array(const Array&)>& batch) {
+Array concatenate_batches(const Extent& count, const std::function<Array(const Array&)>& batch,
+                          const Caller& /*caller*/) {
   constexpr std::string_view operation = "concatenate_batches";
   IterationBuilder builder(operation, count, {cast(0, DType::int64)});  // It counts the rows.
   const Array number = builder.index();

@@ -81,7 +81,7 @@ Array concatenate_many(const std::vector<Array>& parts, int axis) {
 
 }  // namespace
 
-Array stack(const std::vector<Array>& parts, int axis) {
+Array stack(const std::vector<Array>& parts, int axis, const Caller& /*caller*/) {
   std::vector<Array> operands = converted("stack", parts);
   lazy::ShapeRules rules("stack");
   Shape shape = rules.broadcast(operands);
@@ -109,7 +109,7 @@ Array stack(const std::vector<Array>& parts, int axis) {
                              {lazy::Formula{element}, type, std::move(shape), std::move(operands), {}, rules.checks()});
 }
 
-Array concatenate(const std::vector<Array>& parts, int axis) {
+Array concatenate(const std::vector<Array>& parts, int axis, const Caller& /*caller*/) {
   std::vector<Array> operands = converted("concatenate", parts);
   const std::size_t along = lazy::normalise_axis("concatenate", axis, parts[0].rank());
   if (parts.size() > max_stacked) return concatenate_many(operands, static_cast<int>(along));

@@ -88,6 +88,7 @@ class Lowering final : private ElementContext {
       if (!sizes_.contains(name)) sizes_.emplace(name, program_.declare({ir::Variable::Kind::extent, name}));
       lowered_.emplace(size, sizes_.at(name));
     }
+    program_.location = node.location;
     lowered_.emplace(&node, program_.define(ir::Input{port->name, is_complex}, {node.type}, shape_of(node)));
   }
 
@@ -126,6 +127,7 @@ class Lowering final : private ElementContext {
     open_.emplace_back(owner, arm);
     lower_all_within(std::vector(open_));
     node_ = owner;
+    program_.location = owner->location;
     open_ = outer;
   }
 
@@ -137,6 +139,7 @@ class Lowering final : private ElementContext {
 
   void lower(const Node& node) {
     node_ = &node;
+    program_.location = node.location;
     shape_ = shape_of(node);
     index_ = program_.identity(shape_);
     const std::size_t first_new = program_.arrays.size();
@@ -319,6 +322,7 @@ class Lowering final : private ElementContext {
 
   // An output is written to the caller's memory, so it cannot also be an input or another output.
   ArrayId own_array(const Node& node) {
+    program_.location = node.location;
     const ArrayId array = array_of(node);
     const ir::Operation& operation = program_.definition_of(array).operation;
     const bool given = std::holds_alternative<ir::Input>(operation) || std::holds_alternative<ir::Constant>(operation);

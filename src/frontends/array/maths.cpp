@@ -71,28 +71,28 @@ constexpr double one_sided = 20;
 
 }  // namespace
 
-Array abs(const Array& x) { return x.dtype() == DType::boolean ? x : lazy::elementwise("abs", Op::abs, {x}); }
-Array square(const Array& x) { return x.dtype() == DType::boolean ? cast(x, DType::int8) : x * x; }
+Array abs(const Operand& x) { return x.dtype() == DType::boolean ? Array(x) : lazy::elementwise("abs", Op::abs, {x}); }
+Array square(const Operand& x) { return x.dtype() == DType::boolean ? cast(x, DType::int8) : x * x; }
 
-Array sign(const Array& x) {
+Array sign(const Operand& x) {
   if (x.dtype() == DType::boolean) refuse("sign is not defined on bool");
   return where(isnan(x), x, cast(x > 0, x.dtype()) - cast(x < 0, x.dtype()));
 }
 
-Array copysign(const Array& magnitude, const Array& sign) { return on_floats(Op::copysign, {magnitude, sign}); }
-Array isnan(const Array& x) { return x != x; }
-Array isinf(const Array& x) { return is_complex(x.dtype()) ? isinf(real(x)) || isinf(imag(x)) : abs(x) == infinity; }
-Array isfinite(const Array& x) {
+Array copysign(const Operand& magnitude, const Operand& sign) { return on_floats(Op::copysign, {magnitude, sign}); }
+Array isnan(const Operand& x) { return x != x; }
+Array isinf(const Operand& x) { return is_complex(x.dtype()) ? isinf(real(x)) || isinf(imag(x)) : abs(x) == infinity; }
+Array isfinite(const Operand& x) {
   return is_complex(x.dtype()) ? isfinite(real(x)) && isfinite(imag(x)) : abs(x) < infinity;
 }
 
-Array floor(const Array& x) { return rounded(Op::floor, x); }
-Array ceil(const Array& x) { return rounded(Op::ceil, x); }
-Array trunc(const Array& x) { return rounded(Op::trunc, x); }
-Array round(const Array& x) { return rounded(Op::rint, x); }
+Array floor(const Operand& x) { return rounded(Op::floor, x); }
+Array ceil(const Operand& x) { return rounded(Op::ceil, x); }
+Array trunc(const Operand& x) { return rounded(Op::trunc, x); }
+Array round(const Operand& x) { return rounded(Op::rint, x); }
 
-Array pow(const Array& base, const Array& exponent) {
-  const DType type = std::max(lazy::common_type(std::array{base, exponent}), DType::int8);
+Array pow(const Operand& base, const Operand& exponent) {
+  const DType type = std::max(lazy::common_type(std::array<Array, 2>{base, exponent}), DType::int8);
   if (is_complex(type)) return complex_power(cast(base, type), exponent);
   if (!is_float(type)) return integer_power(cast(lazy::convert(base, type), type), lazy::convert(exponent, type));
   const Array power = cast(exponent, type);
@@ -101,38 +101,38 @@ Array pow(const Array& base, const Array& exponent) {
   return squares ? square(lazy::convert(base, type)) : on_floats(Op::pow, {base, exponent});
 }
 
-Array sinh(const Array& x) {
+Array sinh(const Operand& x) {
   const Array value = as_real_float("sinh", x);
   const Array magnitude = abs(value);
   const Array t = expm1(magnitude);
   return copysign(where(magnitude > one_sided, half_exp(magnitude), (t + t / (t + 1)) * 0.5), value);
 }
 
-Array cosh(const Array& x) {
+Array cosh(const Operand& x) {
   const Array magnitude = abs(as_real_float("cosh", x));
   const Array t = exp(magnitude);
   return where(magnitude > one_sided, half_exp(magnitude), (t + 1 / t) * 0.5);
 }
 
-Array sqrt(const Array& x) { return on_floats(Op::sqrt, {x}); }
-Array rsqrt(const Array& x) { return on_floats(Op::rsqrt, {x}); }
-Array cbrt(const Array& x) { return on_floats(Op::cbrt, {x}); }
-Array hypot(const Array& a, const Array& b) { return on_floats(Op::hypot, {a, b}); }
-Array exp(const Array& x) { return on_floats(Op::exp, {x}); }
-Array exp2(const Array& x) { return on_floats(Op::exp2, {x}); }
-Array expm1(const Array& x) { return on_floats(Op::expm1, {x}); }
-Array log(const Array& x) { return on_floats(Op::log, {x}); }
-Array log2(const Array& x) { return on_floats(Op::log2, {x}); }
-Array log10(const Array& x) { return on_floats(Op::log10, {x}); }
-Array log1p(const Array& x) { return on_floats(Op::log1p, {x}); }
-Array sin(const Array& x) { return on_floats(Op::sin, {x}); }
-Array cos(const Array& x) { return on_floats(Op::cos, {x}); }
-Array tan(const Array& x) { return on_floats(Op::tan, {x}); }
-Array asin(const Array& x) { return on_floats(Op::asin, {x}); }
-Array acos(const Array& x) { return on_floats(Op::acos, {x}); }
-Array atan(const Array& x) { return on_floats(Op::atan, {x}); }
-Array atan2(const Array& y, const Array& x) { return on_floats(Op::atan2, {y, x}); }
-Array tanh(const Array& x) { return on_floats(Op::tanh, {x}); }
-Array erf(const Array& x) { return on_floats(Op::erf, {x}); }
+Array sqrt(const Operand& x) { return on_floats(Op::sqrt, {x}); }
+Array rsqrt(const Operand& x) { return on_floats(Op::rsqrt, {x}); }
+Array cbrt(const Operand& x) { return on_floats(Op::cbrt, {x}); }
+Array hypot(const Operand& a, const Operand& b) { return on_floats(Op::hypot, {a, b}); }
+Array exp(const Operand& x) { return on_floats(Op::exp, {x}); }
+Array exp2(const Operand& x) { return on_floats(Op::exp2, {x}); }
+Array expm1(const Operand& x) { return on_floats(Op::expm1, {x}); }
+Array log(const Operand& x) { return on_floats(Op::log, {x}); }
+Array log2(const Operand& x) { return on_floats(Op::log2, {x}); }
+Array log10(const Operand& x) { return on_floats(Op::log10, {x}); }
+Array log1p(const Operand& x) { return on_floats(Op::log1p, {x}); }
+Array sin(const Operand& x) { return on_floats(Op::sin, {x}); }
+Array cos(const Operand& x) { return on_floats(Op::cos, {x}); }
+Array tan(const Operand& x) { return on_floats(Op::tan, {x}); }
+Array asin(const Operand& x) { return on_floats(Op::asin, {x}); }
+Array acos(const Operand& x) { return on_floats(Op::acos, {x}); }
+Array atan(const Operand& x) { return on_floats(Op::atan, {x}); }
+Array atan2(const Operand& y, const Operand& x) { return on_floats(Op::atan2, {y, x}); }
+Array tanh(const Operand& x) { return on_floats(Op::tanh, {x}); }
+Array erf(const Operand& x) { return on_floats(Op::erf, {x}); }
 
 }  // namespace weft

@@ -6,6 +6,28 @@
 
 #include "base/errors.hpp"
 
+namespace weft {
+namespace {
+
+// Those of the innermost living Caller.
+thread_local const char* calling_file = nullptr;
+thread_local unsigned calling_line = 0;
+
+}  // namespace
+
+Caller::Caller(const char* file, unsigned line) : outer_file_(calling_file), outer_line_(calling_line) {
+  if (line == 0) return;
+  calling_file = file;
+  calling_line = line;
+}
+
+Caller::~Caller() {
+  calling_file = outer_file_;
+  calling_line = outer_line_;
+}
+
+}  // namespace weft
+
 namespace weft::lazy {
 namespace {
 
@@ -95,6 +117,7 @@ Array make(std::string_view operation, Description description) {
   if (is_complex(widest)) refuse("{} is not defined on {}", operation, name_of(widest));
   auto node = std::make_shared<Node>(std::move(description));
   node->scopes = scopes_of(*node);
+  if (calling_line > 0) node->location = fmt::format("{}, line {}", calling_file, calling_line);
   check_scopes(operation, *node);
   return Handles::wrap(std::move(node));
 }

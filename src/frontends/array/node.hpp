@@ -153,6 +153,7 @@ struct Node : Description {
   }
 
   std::vector<Scope> scopes;
+  ir::Location location;
 };
 
 /// Access to the private members of Array and Extent.

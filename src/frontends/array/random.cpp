@@ -74,10 +74,10 @@ Array generate(std::string_view operation, const Shape& shape, const Array& seed
 
 }  // namespace
 
-Array random_uniform(const Shape& shape, const Array& seed, DType type) {
+Array random_uniform(const Shape& shape, const Operand& seed, DType type) {
   return generate("random_uniform", shape, seed, type, uniforms);
 }
-Array random_normal(const Shape& shape, const Array& seed, DType type) {
+Array random_normal(const Shape& shape, const Operand& seed, DType type) {
   return generate("random_normal", shape, seed, type, normals);
 }
 

@@ -62,30 +62,30 @@ Array position_of(std::string_view operation, Reduction kind, const Array& x, st
 
 }  // namespace
 
-Array sum(const Array& x, const Axes& axes) {
+Array sum(const Operand& x, const Axes& axes) {
   return reduce("sum", Reduction::sum, lazy::widened(x), axes, IfEmpty::identity);
 }
-Array product(const Array& x, const Axes& axes) {
+Array product(const Operand& x, const Axes& axes) {
   return reduce("product", Reduction::product, lazy::widened(x), axes, IfEmpty::identity);
 }
-Array all(const Array& x, const Axes& axes) {
+Array all(const Operand& x, const Axes& axes) {
   return reduce("all", Reduction::min, cast(x, DType::boolean), axes, IfEmpty::identity);
 }
-Array any(const Array& x, const Axes& axes) {
+Array any(const Operand& x, const Axes& axes) {
   return reduce("any", Reduction::max, cast(x, DType::boolean), axes, IfEmpty::identity);
 }
-Array min(const Array& x, const Axes& axes) { return reduce("min", Reduction::min, x, axes, IfEmpty::error); }
-Array max(const Array& x, const Axes& axes) { return reduce("max", Reduction::max, x, axes, IfEmpty::error); }
-Array argmin(const Array& x, std::optional<int> axis) { return position_of("argmin", Reduction::argmin, x, axis); }
-Array argmax(const Array& x, std::optional<int> axis) { return position_of("argmax", Reduction::argmax, x, axis); }
+Array min(const Operand& x, const Axes& axes) { return reduce("min", Reduction::min, x, axes, IfEmpty::error); }
+Array max(const Operand& x, const Axes& axes) { return reduce("max", Reduction::max, x, axes, IfEmpty::error); }
+Array argmin(const Operand& x, std::optional<int> axis) { return position_of("argmin", Reduction::argmin, x, axis); }
+Array argmax(const Operand& x, std::optional<int> axis) { return position_of("argmax", Reduction::argmax, x, axis); }
 
-Array mean(const Array& x, const Axes& axes) {
+Array mean(const Operand& x, const Axes& axes) {
   Extent count = 1;
   for (const int axis : resolve_axes("mean", axes, x.rank())) count = count * x.extent(axis);
   return sum(lazy::as_float(x), axes) / count;
 }
 
-Array median(const Array& x, std::optional<int> axis) {
+Array median(const Operand& x, std::optional<int> axis) {
   const Array rows =
       axis ? lazy::move_axis(x, lazy::normalise_axis("median", *axis, x.rank()), x.rank() - 1) : flatten(x);
   const Extent count = rows.extent(-1);

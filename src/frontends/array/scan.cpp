@@ -62,20 +62,20 @@ Array sliding(std::string_view operation, Reduction kind, const Array& x, const 
 
 }  // namespace
 
-Array cumulative_sum(const Array& x, int axis) {
+Array cumulative_sum(const Operand& x, int axis) {
   return cumulative("cumulative_sum", Reduction::sum, lazy::widened(x), axis);
 }
-Array cumulative_min(const Array& x, int axis) { return cumulative("cumulative_min", Reduction::min, x, axis); }
-Array cumulative_max(const Array& x, int axis) { return cumulative("cumulative_max", Reduction::max, x, axis); }
+Array cumulative_min(const Operand& x, int axis) { return cumulative("cumulative_min", Reduction::min, x, axis); }
+Array cumulative_max(const Operand& x, int axis) { return cumulative("cumulative_max", Reduction::max, x, axis); }
 
-Array sliding_min(const Array& x, const Extent& radius, int axis, Edge edge) {
+Array sliding_min(const Operand& x, const Extent& radius, int axis, Edge edge) {
   return sliding("sliding_min", Reduction::min, x, radius, axis, edge);
 }
-Array sliding_max(const Array& x, const Extent& radius, int axis, Edge edge) {
+Array sliding_max(const Operand& x, const Extent& radius, int axis, Edge edge) {
   return sliding("sliding_max", Reduction::max, x, radius, axis, edge);
 }
 
-Array sliding_mean(const Array& x, const Extent& radius, int axis, Edge edge) {
+Array sliding_mean(const Operand& x, const Extent& radius, int axis, Edge edge) {
   return sliding("sliding_mean", Reduction::sum, lazy::as_float(x), radius, axis, edge) / (2 * radius + 1);
 }
 

@@ -17,7 +17,7 @@ Array sorted(std::string_view operation, const Array& x, int axis, bool gives_po
 
 }  // namespace
 
-Array sort(const Array& x, int axis) { return sorted("sort", x, axis, false); }
-Array argsort(const Array& x, int axis) { return sorted("argsort", x, axis, true); }
+Array sort(const Operand& x, int axis) { return sorted("sort", x, axis, false); }
+Array argsort(const Operand& x, int axis) { return sorted("argsort", x, axis, true); }
 
 }  // namespace weft

@@ -79,7 +79,7 @@ Array weighted_sum(std::string_view operation, const Array& x, const Array& weig
 
 }  // namespace
 
-Array shift(const Array& x, const Extent& offset, int axis, Edge edge) {
+Array shift(const Operand& x, const Extent& offset, int axis, Edge edge) {
   const std::size_t along = lazy::normalise_axis("shift", axis, x.rank());
   const std::optional<std::int64_t> known = offset.known();
   if (known == 0) return x;
@@ -102,11 +102,11 @@ Array shift(const Array& x, const Extent& offset, int axis, Edge edge) {
                              {lazy::Formula{element}, x.dtype(), x.shape(), {x}, std::move(sizes), std::move(checks)});
 }
 
-Array correlate(const Array& x, const Array& weights, const Taps& taps) {
+Array correlate(const Operand& x, const Array& weights, const Taps& taps) {
   return lazy::bilinear(x, weights,
                         [&](const Array& a, const Array& b) { return weighted_sum("correlate", a, b, taps, 1); });
 }
-Array convolve(const Array& x, const Array& weights, const Taps& taps) {
+Array convolve(const Operand& x, const Array& weights, const Taps& taps) {
   return lazy::bilinear(x, weights,
                         [&](const Array& a, const Array& b) { return weighted_sum("convolve", a, b, taps, -1); });
 }

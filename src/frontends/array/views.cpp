@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/errors.hpp"
+#include "frontends/array/checks.hpp"
 #include "frontends/array/node.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/shapes.hpp"
@@ -48,7 +49,7 @@ Shape infer_extent(const Array& x, Shape shape, lazy::ShapeRules& rules) {
 
 }  // namespace
 
-Array slice(const Array& x, int axis, const std::optional<Extent>& start, const std::optional<Extent>& stop,
+Array slice(const Operand& x, int axis, const std::optional<Extent>& start, const std::optional<Extent>& stop,
             std::int64_t step) {
   const std::size_t along = lazy::normalise_axis("slice", axis, x.rank());
   if (step == 0) refuse("slice: the step is 0");
@@ -75,9 +76,9 @@ Array slice(const Array& x, int axis, const std::optional<Extent>& start, const 
   return lazy::make_by_parts("slice", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}, {first}});
 }
 
-Array flip(const Array& x, int axis) { return slice(x, axis, {}, {}, -1); }
+Array flip(const Operand& x, int axis) { return slice(x, axis, {}, {}, -1); }
 
-Array reshape(const Array& x, const Shape& shape) {
+Array reshape(const Operand& x, const Shape& shape) {
   lazy::ShapeRules rules("reshape");
   const Shape target = infer_extent(x, shape, rules);
 
@@ -120,9 +121,39 @@ Array reshape(const Array& x, const Shape& shape) {
                              {lazy::Formula{element}, x.dtype(), target, {x}, std::move(sizes), rules.checks()});
 }
 
-Array flatten(const Array& x) { return x.rank() == 1 ? x : reshape(x, {x.size()}); }
+Array flatten(const Operand& x) { return x.rank() == 1 ? Array(x) : reshape(x, {x.size()}); }
 
-Array expand_dims(const Array& x, int axis) {
+Array strided(const Operand& vector, const Shape& shape, const std::vector<Extent>& strides, const Extent& offset) {
+  if (vector.rank() != 1) refuse("strided: it takes a vector, not the shape {}", describe(vector.shape()));
+  if (strides.size() != shape.size()) refuse("strided: {} strides do not suit {} axes", strides.size(), shape.size());
+  lazy::ShapeRules rules("strided");
+  rules.expect_not_negative(shape);
+  // The ends are found in float64, which is exact within any vector and cannot wrap round into one.
+  Array first = cast(offset, DType::float64);
+  Array last = first;
+  Array is_empty = false;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Array span = cast(shape[axis] - 1, DType::float64) * strides[axis];
+    first = first + minimum(span, 0);
+    last = last + maximum(span, 0);
+    is_empty = is_empty || shape[axis] == 0;
+  }
+  rules.checks().push_back(lazy::assertion(is_empty || (first >= 0 && last < vector.size()),
+                                           "strided: the view reaches from element {} to {} of a vector of {}",
+                                           {cast(first, DType::int64), cast(last, DType::int64), vector.size()}));
+  std::vector<Extent> sizes = strides;
+  sizes.push_back(offset);
+  const auto element = [](ElementContext& at) {
+    Expr position = at.size(at.index().size());
+    for (std::size_t axis = 0; axis < at.index().size(); ++axis)
+      position = at.graph().add(position, at.graph().mul(at.index()[axis], at.size(axis)));
+    return at.read(0, {position});
+  };
+  return lazy::make_by_parts(
+      "strided", {lazy::Formula{element}, vector.dtype(), shape, {vector}, std::move(sizes), rules.checks()});
+}
+
+Array expand_dims(const Operand& x, int axis) {
   const auto along = static_cast<std::ptrdiff_t>(lazy::normalise_axis("expand_dims", axis, x.rank() + 1));
   Shape shape = x.shape();
   shape.insert(shape.begin() + along, 1);
@@ -134,7 +165,7 @@ Array expand_dims(const Array& x, int axis) {
   return lazy::make_by_parts("expand_dims", {lazy::Formula{element}, x.dtype(), std::move(shape), {x}});
 }
 
-Array broadcast_to(const Array& x, const Shape& shape) {
+Array broadcast_to(const Operand& x, const Shape& shape) {
   lazy::ShapeRules rules("broadcast_to");
   rules.expect_not_negative(shape);
   const std::string mismatch = fmt::format("{} does not broadcast to {}", describe(x.shape()), describe(shape));
@@ -146,7 +177,7 @@ Array broadcast_to(const Array& x, const Shape& shape) {
                              {lazy::Elementwise{ir::Op::cast}, x.dtype(), shape, {x}, {}, rules.checks()});
 }
 
-Array transpose(const Array& x, std::vector<int> order) {
+Array transpose(const Operand& x, std::vector<int> order) {
   std::vector<int> axes(x.shape().size());
   std::iota(axes.begin(), axes.end(), 0);
   if (order.empty()) order.assign(axes.rbegin(), axes.rend());

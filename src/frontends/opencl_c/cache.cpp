@@ -20,7 +20,7 @@ Lifted lift(const Kernel& kernel, const KernelCache& cache) {
   if (const std::optional<std::string> entry = cache.find(key))
     return {std::make_shared<ir::Program>(ir::deserialise(std::string_view(*entry).substr(1))), entry->front() - '0'};
   Lifted lifted = translate(kernel);
-  cache.store(key, fmt::format("{}{}", lifted.dimensions, ir::serialise(*lifted.program)));
+  cache.store(key, fmt::format("{}{}", lifted.dimensions, ir::serialise(*lifted.program, ir::Locations::kept)));
   return lifted;
 }
 

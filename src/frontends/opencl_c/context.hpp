@@ -9,6 +9,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -77,6 +78,9 @@ struct Context {
   std::map<Parts, ir::ArrayId> tables{};
   std::int64_t temporaries = first_temporary;
   std::int64_t steps = 0;
+  ir::Location location{};  // Of the expression being evaluated.
+  /// By a point's variable, the lines that write the output, or that may read the input out of range.
+  std::map<std::int64_t, std::set<ir::Location>> locations{};
 
   bool is_reached() const { return graph.as_integer(state.guard) != 0; }
   ir::Expr boolean(bool value) const { return graph.constant(DType::boolean, value ? 1 : 0); }

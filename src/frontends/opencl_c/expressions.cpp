@@ -247,6 +247,7 @@ Value evaluate(Context& context, const Syntax& expression) {
   try {
     if (++context.steps > max_steps || context.graph.size() > max_nodes)
       throw CannotLift{"code that comes to this much"};
+    if (!expression.place.empty()) context.location = expression.place;
     return Evaluator(context).value(expression);
   } catch (CannotLift& cannot_lift) {
     if (cannot_lift.place.empty()) cannot_lift.place = expression.place;

@@ -33,6 +33,7 @@ class InputReader {
       edges.at(axis) = find_rule(position[axis], shape_[axis]);
     }
     if (!is_safe) {
+      context_.locations[variable_of_point(point_)].insert(context_.location);
       Expr size = graph_.integer(1);
       for (const Expr extent : shape_) size = graph_.mul(size, extent);
       const Expr element = graph_.apply(Op::floor_div, {offset, graph_.integer(context_.kernel.points[point_].width)});
@@ -226,6 +227,7 @@ void write(Context& context, const Reference& reference, const Value& value) {
   if (value.parts.size() != reference.parts.size() || context.constants.contains(reference.variable))
     throw CannotLift{"this assignment"};
   const Expr offset = point != nullptr ? offset_in_output(context, *point, reference) : reference.offset;
+  if (point != nullptr) context.locations[reference.variable].insert(context.location);
   const Parts models = zero_of(graph, reference.type).parts;
   Parts& parts = parts_of(context, reference.variable);
   for (std::size_t k = 0; k < value.parts.size(); ++k) {

@@ -18,6 +18,8 @@ using ir::Expr;
 using ir::Op;
 using Role = Point::Role;
 
+constexpr const char* whole_body = "the body";
+
 const Parser& parser() {
   static const Parser* const loaded = [] {
     decltype(&weft_parser) entry = nullptr;
@@ -32,6 +34,7 @@ const Parser& parser() {
 class Builder {
  public:
   Builder(const Kernel& kernel, int dimensions) : kernel_(kernel), graph_(program_.graph) {
+    program_.location = whole_body;
     for (int axis = 0; axis < dimensions; ++axis)
       space_.push_back(kernel.work_items
                            ? graph_.integer(*kernel.work_items)
@@ -53,6 +56,7 @@ class Builder {
     start(context);
     const Function& entry = unit.functions.at(std::string(entry_name));
     call(context, entry, arguments_for(entry));
+    locations_ = std::move(context.locations);
 
     std::vector<Expr> values;
     for (std::size_t k = 0; k < kernel_.points.size(); ++k) {
@@ -62,8 +66,10 @@ class Builder {
     }
     const std::vector<ArrayId> results = compute_and_check(values, context.state);
     auto next = results.begin();
-    for (const Point& point : kernel_.points) {
+    for (std::size_t k = 0; k < kernel_.points.size(); ++k) {
+      const Point& point = kernel_.points[k];
       if (point.role != Role::output) continue;
+      locate_at(k);
       const std::vector<Expr> index = program_.identity(space_);
       Expr element = program_.load(*next++, index);
       for (int lane = 1; lane < point.width; ++lane)
@@ -72,7 +78,7 @@ class Builder {
       program_.outputs.push_back({point.name, program_.define_map({element}, with_width(space_, point))[0]});
     }
     ir::Program program = ir::compact(program_);
-    if (const auto fault = ir::find_fault(program)) throw CannotLift{"what it comes to: " + *fault, "the body"};
+    if (const auto fault = ir::find_fault(program)) throw CannotLift{"what it comes to: " + *fault, whole_body};
     return program;
   }
 
@@ -160,6 +166,7 @@ class Builder {
     for (std::size_t k = 0; k < kernel_.points.size(); ++k) {
       const Expr fault = state.variables.at(variable_of_point(k))[0];
       if (kernel_.points[k].role == Role::output || fault == no_fault(graph_)) continue;
+      locate_at(k);
       if (!ir::find_all(graph_, {&fault, 1}, Op::loop).empty()) {
         late.push_back(k);
         values.push_back(fault);
@@ -169,9 +176,18 @@ class Builder {
         check(k, worst_of(program_.define_map({fault}, space_)[0]));
       }
     }
+    program_.location = whole_body;
     const std::vector<ArrayId> results = program_.define_map(values, space_);
-    for (std::size_t k = 0; k < late.size(); ++k) check(late[k], worst_of(results[results.size() - late.size() + k]));
+    for (std::size_t k = 0; k < late.size(); ++k) {
+      locate_at(late[k]);
+      check(late[k], worst_of(results[results.size() - late.size() + k]));
+    }
     return results;
+  }
+
+  void locate_at(std::size_t point) {
+    const std::set<ir::Location>& lines = locations_[variable_of_point(point)];
+    program_.location = lines.empty() ? whole_body : fmt::format("{}", fmt::join(lines, " or "));
   }
 
   Expr worst_of(ArrayId faults) {
@@ -193,6 +209,7 @@ class Builder {
   ir::Graph& graph_;
   ir::Shape space_;
   std::vector<ArrayId> arrays_;
+  std::map<std::int64_t, std::set<ir::Location>> locations_;
 };
 
 std::optional<Unit> parse_expanded(const std::string& source) {
@@ -219,7 +236,7 @@ Lifted translate(const Kernel& kernel, bool as_written) {
     if (unit && !as_written)
       return {std::make_shared<ir::Program>(Builder(kernel, dimensions).lifted(*unit)), dimensions};
   } catch (const CannotLift& cannot_lift) {
-    reason = fmt::format("{}: Weft cannot lift {}", cannot_lift.place.empty() ? "the body" : cannot_lift.place,
+    reason = fmt::format("{}: Weft cannot lift {}", cannot_lift.place.empty() ? whole_body : cannot_lift.place,
                          cannot_lift.what);
   }
   return {std::make_shared<ir::Program>(Builder(kernel, dimensions).as_written(source, reason)), dimensions};

@@ -15,7 +15,7 @@ using ir::ArrayId;
 // A check of every element compares the maximum of its witness array (see frontends/array/checks.hpp) with the least
 // int64. Of all checks that rest on a reduction, only that kind holds for the whole exactly if it holds for each part.
 std::optional<ArrayId> witness_of(const ir::Graph& graph, const compiler::Step& step) {
-  const auto* check = std::get_if<ir::Check>(&step.action);
+  const auto* check = std::get_if<compiler::Check>(&step.action);
   if (check == nullptr || graph[check->condition].op != ir::Op::eq) return std::nullopt;
   const std::vector<ir::Expr>& sides = graph[check->condition].operands;
   for (const int side : {0, 1}) {

@@ -48,7 +48,7 @@ class PrefixFinder {
     if (const auto* copy = std::get_if<compiler::Copy>(&step.action)) return !is_unknown(program_[copy->to].shape);
     if (!is_unknown(compiler::expressions_of(step))) return true;
     prefix_.deferred.insert(&step);
-    return std::holds_alternative<ir::Check>(step.action);
+    return std::holds_alternative<compiler::Check>(step.action);
   }
 
   bool allows_kernel(std::size_t number, bool reads_them) {

@@ -121,5 +121,17 @@ TEST_P(Views, ExtentsThatDependOnData) {
   EXPECT_REFUSED(eval(iota(count) + x, device()), "shapes [?] and [5] do not broadcast (3 is not 5)");
 }
 
+TEST_P(Views, StridesLayAVectorOut) {
+  const Array x = sort(iota(12, DType::int32));
+  EXPECT_THAT(values<int>(strided(x, {2, 3}, {5, 2}, 1)), ::testing::ElementsAre(1, 3, 5, 6, 8, 10));
+  EXPECT_THAT(values<int>(strided(x, {2, 2}, {0, -11}, 11)), ::testing::ElementsAre(11, 0, 11, 0));
+  EXPECT_THAT(values<int>(strided(x, {0, 2}, {1, 99}, 99)), ::testing::IsEmpty());
+  EXPECT_REFUSED(values<int>(strided(x, {3, 2}, {6, -1})),
+                 "strided: the view reaches from element -1 to 12 of a vector of 12");
+  EXPECT_REFUSED(values<int>(strided(x, {5}, {std::int64_t{1} << 62})), "strided: the view reaches from element 0 to");
+  EXPECT_REFUSED(strided(x, {2, 2}, {1}), "strided: 1 strides do not suit 2 axes");
+  EXPECT_REFUSED(strided(expand_dims(x, 0), {2}, {1}), "strided: it takes a vector, not the shape [1, 12]");
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -68,6 +68,16 @@ TEST(Lifter, CachesWhatItMakes) {
   EXPECT_NE(ir::serialise(*opencl_c::lift(kernel_with("y[i] = 3 * x[i];"), KernelCache({})).program), first);
 }
 
+TEST(Lifter, KeepsTheLinesOfReadsAndWritesThroughItsCache) {
+  const Scratch scratch;
+  const opencl_c::Kernel kernel = kernel_with("int next = x[i + 1];\ny[i] = next;");
+  opencl_c::lift(kernel, KernelCache(scratch.folder()));
+  const auto program = opencl_c::lift(kernel, KernelCache(scratch.folder())).program;
+  EXPECT_EQ(program->definition_of(program->outputs[0].array).location, "body, line 3");
+  const auto is_check = [](const ir::Definition& each) { return std::holds_alternative<ir::Check>(each.operation); };
+  EXPECT_EQ(std::ranges::find_if(program->definitions, is_check)->location, "body, line 2");
+}
+
 WEFT_DEVICE_SUITE(LiftedReads, all_devices);
 
 TEST_P(LiftedReads, FailOutsideAnInput) {

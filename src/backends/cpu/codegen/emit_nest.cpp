@@ -265,7 +265,7 @@ class NestEmitter {
   }
 
   void emit(const nest::Report& report) {
-    const ir::Check& check = nest_.checks[report.check];
+    const compiler::Check& check = nest_.checks[report.check];
     emit_rarely(builder_.CreateNot(evaluate(check.condition)), [&] {
       Value* const details = entry_.CreateAlloca(llvm::ArrayType::get(word(), check.details.size()));
       for (std::size_t k = 0; Value* const value : evaluate(check.details)) {

@@ -29,7 +29,7 @@ struct NestHost {
   }
 
   static void report(NestHost* host, std::int64_t which, const ir::Bits* details) noexcept try {
-    const ir::Check& check = host->compiled.nest.checks[which];
+    const compiler::Check& check = host->compiled.nest.checks[which];
     host->reporter(check, {details, check.details.size()});
   } catch (...) {
     host->error = std::current_exception();

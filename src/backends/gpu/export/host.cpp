@@ -197,7 +197,7 @@ class HostWriter {
   }
 
   // The message's own text goes in as arguments, so that nothing in it is taken for a format.
-  void write(const ir::Check& check) {
+  void write(const compiler::Check& check) {
     const std::vector<std::string> values = evaluate(ir::expressions_of(check));
     std::string form;
     std::string details;
