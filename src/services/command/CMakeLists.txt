@@ -4,6 +4,8 @@ weft_layer(cli
   SOURCES describe.cpp main.cpp remote.cpp
   USES cluster server
   LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
+# It only reads words and prints, and CLI11 is slow to optimise.
+target_compile_options(weft_cli PRIVATE $<$<CONFIG:Release>:-Og>)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
 add_executable(weft_command)

@@ -46,10 +46,6 @@ class TreePrefix {
   std::array<Partial, max_depth + 1> prefixes_;
 };
 
-// Where the order does not matter, one leaf will do for any length.
-template <class Operation, class T>
-constexpr std::int64_t leaf_length = is_ordered<Operation, T> ? ir::scan_leaf : std::int64_t{1} << 62;
-
 // Scans `count` elements from `first` on, in steps of 1 or -1. The result may be null. Gives their total, which leaves
 // `before` out where the order matters.
 template <class Operation, class T, class Partial = typename Operation::Partial>
@@ -100,34 +96,46 @@ template <class Operation, class T, class Partial = typename Operation::Partial>
 template <class Operation, class T, class Partial = typename Operation::Partial>
 WEFT_VECTORISED Partial scan_run(const T* source, T* result, std::int64_t first, std::int64_t count, std::int64_t step,
                                  Partial before, Partial identity) {
-  constexpr std::int64_t leaf = leaf_length<Operation, T>;
-  if (count <= leaf) return scan_one_leaf<Operation>(source, result, first, count, step, before, identity);
-  TreePrefix<Operation> tree(before);
-  for (std::int64_t done = 0; done < count; done += leaf)
-    tree.add(scan_one_leaf<Operation>(source, result, first + done * step, std::min(leaf, count - done), step,
-                                      tree.prefix(), identity));
-  return tree.largest_subtree();
+  if constexpr (is_ordered<Operation, T>) {
+    if (count <= ir::scan_leaf) return scan_one_leaf<Operation>(source, result, first, count, step, before, identity);
+    TreePrefix<Operation> tree(before);
+    for (std::int64_t done = 0; done < count; done += ir::scan_leaf)
+      tree.add(scan_one_leaf<Operation>(source, result, first + done * step, std::min(ir::scan_leaf, count - done),
+                                        step, tree.prefix(), identity));
+    return tree.largest_subtree();
+  } else {
+    return scan_one_leaf<Operation>(source, result, first, count, step, before, identity);
+  }
 }
 
 template <class Operation, class T, class Partial = typename Operation::Partial>
 WEFT_VECTORISED void scan_columns(const T* __restrict source, T* __restrict result, std::int64_t rows,
                                   std::int64_t step, std::int64_t columns, Partial identity) {
-  constexpr std::int64_t leaf = leaf_length<Operation, T>;
-  std::vector<TreePrefix<Operation>> trees;
-  for (std::int64_t k = 0; k < columns && rows > leaf; ++k) trees.emplace_back(identity);
-  std::array<Partial, column_count> before, totals;
-  for (std::int64_t first = 0; first < rows; first += leaf) {
-    std::fill_n(totals.begin(), columns, identity);
-    for (std::int64_t row = first; row < std::min(first + leaf, rows); ++row) {
-      for (std::int64_t k = 0; k < columns; ++k) {
-        totals[k] = in_turn<Operation>(totals[k], source[row * step + k]);
-        result[row * step + k] =
-            static_cast<T>(is_ordered<Operation, T> && first > 0 ? before[k] + totals[k] : totals[k]);
+  std::array<Partial, column_count> totals;
+  if constexpr (is_ordered<Operation, T>) {
+    std::vector<TreePrefix<Operation>> trees;
+    for (std::int64_t k = 0; k < columns && rows > ir::scan_leaf; ++k) trees.emplace_back(identity);
+    std::array<Partial, column_count> before;
+    for (std::int64_t first = 0; first < rows; first += ir::scan_leaf) {
+      std::fill_n(totals.begin(), columns, identity);
+      for (std::int64_t row = first; row < std::min(first + ir::scan_leaf, rows); ++row) {
+        for (std::int64_t k = 0; k < columns; ++k) {
+          totals[k] += source[row * step + k];
+          result[row * step + k] = static_cast<T>(first > 0 ? before[k] + totals[k] : totals[k]);
+        }
+      }
+      for (std::size_t k = 0; k < trees.size(); ++k) {
+        trees[k].add(totals[k]);
+        before[k] = trees[k].prefix();
       }
     }
-    for (std::size_t k = 0; k < trees.size(); ++k) {
-      trees[k].add(totals[k]);
-      before[k] = trees[k].prefix();
+  } else {
+    std::fill_n(totals.begin(), columns, identity);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t k = 0; k < columns; ++k) {
+        totals[k] = in_turn<Operation>(totals[k], source[row * step + k]);
+        result[row * step + k] = static_cast<T>(totals[k]);
+      }
     }
   }
 }
