@@ -116,7 +116,7 @@ struct Append {
 struct Step;
 
 struct Block {
-  std::vector<Step> steps{};
+  std::vector<Step> steps;
   std::vector<ir::ArrayId> yields{};
   std::vector<ir::ArrayId> unused{};  // Arrays that the block is handed and does not read, to release as it starts.
 };

@@ -36,6 +36,28 @@ std::string print_region(const Program& program, const Region& region) {
   return indented(text + fmt::format("yield {}\n", list_arrays(program, region.yields)));
 }
 
+std::string print_loop(const Program& program, const Loop& loop) {
+  return fmt::format("for {} below {} from {}\n{}{}", variable_name(program, slot(loop.index)),
+                     print_size(program, loop.count), list_arrays(program, loop.initial),
+                     print_region(program, loop.body),
+                     print_assignments(program, std::vector<std::string>{"stop"}, {&loop.stop, 1}, 2));
+}
+
+std::string print_arms(const Program& program, const Branch& branch) {
+  return fmt::format("{}then\n{}else\n{}",
+                     print_assignments(program, std::vector<std::string>{"condition"}, {&branch.condition, 1}, 2),
+                     print_region(program, branch.arms[0]), print_region(program, branch.arms[1]));
+}
+
+std::string list_with_types(const Program& program, std::span<const ArrayId> arrays) {
+  std::vector<std::string> typed;
+  for (const ArrayId array : arrays) {
+    typed.push_back(fmt::format("{}: {}{}", array_name(program, array), name_of(program[array].type),
+                                print_shape(program, program[array].shape)));
+  }
+  return fmt::format("{}", fmt::join(typed, ", "));
+}
+
 class CodePrinter {
  public:
   CodePrinter(const Program& program, std::span<const Expr> roots, int indent)
@@ -174,78 +196,64 @@ std::string print_assignments(const Program& program, std::span<const std::strin
 
 std::string print(const Program& program, const Definition& definition) {
   std::vector<std::string> names;
-  std::vector<std::string> typed;
-  for (const ArrayId result : definition.results) {
-    names.push_back(array_name(program, result));
-    typed.push_back(fmt::format("{}: {}{}", names.back(), name_of(program[result].type),
-                                print_shape(program, program[result].shape)));
-  }
-  const std::string results = fmt::format("{}", fmt::join(typed, ", "));
+  for (const ArrayId result : definition.results) names.push_back(array_name(program, result));
+  const std::string results = list_with_types(program, definition.results);
   const std::string sources = list_arrays(program, sources_of(definition.operation));
   return std::visit(
-      Overloaded{[&](const Input&) { return fmt::format("input {}\n", results); },
-                 [&](const Constant&) { return fmt::format("constant {}\n", results); },
-                 [&](const Map& map) {
-                   return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
-                 },
-                 [&](const Reduce& reduce) {
-                   return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
-                                      reduce.first_axis, reduce.end_axis - 1);
-                 },
-                 [&](const NthElement& nth) {
-                   return fmt::format("select {} = ranks {} and the next of {}\n", results,
-                                      print_size(program, nth.rank), sources);
-                 },
-                 [&](const Scan& scan) {
-                   return fmt::format("scan {} = {} of {} along axis {}, {} in segments of {}\n", results,
-                                      name_of(scan.kind), sources, scan.axis, scan.backwards ? "backwards" : "forwards",
-                                      print_size(program, scan.segment));
-                 },
-                 [&](const Sort& sort) {
-                   return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values",
-                                      sources);
-                 },
-                 [&](const Scatter& scatter) {
-                   return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
-                 },
-                 [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
-                 [&](const Fourier& fourier) {
-                   return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
-                 },
-                 [&](const Native& native) {
-                   return fmt::format("opencl {} = as written, of {}\n    {}\n", results, sources, native.reason);
-                 },
-                 [&](const Update& update) {
-                   return fmt::format("update {} = {} with {} from {} in steps of [{}]\n", results,
-                                      array_name(program, update.base), array_name(program, update.values),
-                                      print_shape(program, update.start), fmt::join(update.step, ", "));
-                 },
-                 [&](const UpdateAt& update) {
-                   return fmt::format("update {} = {} with {} at {}\n", results, array_name(program, update.base),
-                                      array_name(program, update.values), array_name(program, update.positions));
-                 },
-                 [&](const Carried&) { return fmt::format("carried {}\n", results); },
-                 [&](const Loop& loop) {
-                   return fmt::format("loop {} = for {} below {} from {}\n{}{}", results,
-                                      variable_name(program, slot(loop.index)), print_size(program, loop.count),
-                                      list_arrays(program, loop.initial), print_region(program, loop.body),
-                                      print_assignments(program, names = {"stop"}, {&loop.stop, 1}, 2));
-                 },
-                 [&](const Branch& branch) {
-                   return fmt::format("branch {}\n{}then\n{}else\n{}", results,
-                                      print_assignments(program, names = {"condition"}, {&branch.condition, 1}, 2),
-                                      print_region(program, branch.arms[0]), print_region(program, branch.arms[1]));
-                 },
-                 [&](const Let& let) {
-                   names = {variable_name(program, slot(let.variable))};
-                   return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
-                 },
-                 [&](const Check& check) {
-                   names.assign(1 + check.details.size(), "detail");
-                   names[0] = "holds";
-                   return fmt::format("{} \"{}\"\n{}", name_of(check.severity), check.message,
-                                      print_assignments(program, names, expressions_of(check), 2));
-                 }},
+      Overloaded{
+          [&](const Input&) { return fmt::format("input {}\n", results); },
+          [&](const Constant&) { return fmt::format("constant {}\n", results); },
+          [&](const Map& map) {
+            return fmt::format("map {}\n{}", results, print_assignments(program, names, map.values, 2));
+          },
+          [&](const Reduce& reduce) {
+            return fmt::format("reduce {} = {} of {} over axes {}..{}\n", results, name_of(reduce.kind), sources,
+                               reduce.first_axis, reduce.end_axis - 1);
+          },
+          [&](const NthElement& nth) {
+            return fmt::format("select {} = ranks {} and the next of {}\n", results, print_size(program, nth.rank),
+                               sources);
+          },
+          [&](const Scan& scan) {
+            return fmt::format("scan {} = {} of {} along axis {}, {} in segments of {}\n", results, name_of(scan.kind),
+                               sources, scan.axis, scan.backwards ? "backwards" : "forwards",
+                               print_size(program, scan.segment));
+          },
+          [&](const Sort& sort) {
+            return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values", sources);
+          },
+          [&](const Scatter& scatter) {
+            return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
+          },
+          [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
+          [&](const Fourier& fourier) {
+            return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
+          },
+          [&](const Native& native) {
+            return fmt::format("opencl {} = as written, of {}\n    {}\n", results, sources, native.reason);
+          },
+          [&](const Update& update) {
+            return fmt::format("update {} = {} with {} from {} in steps of [{}]\n", results,
+                               array_name(program, update.base), array_name(program, update.values),
+                               print_shape(program, update.start), fmt::join(update.step, ", "));
+          },
+          [&](const UpdateAt& update) {
+            return fmt::format("update {} = {} with {} at {}\n", results, array_name(program, update.base),
+                               array_name(program, update.values), array_name(program, update.positions));
+          },
+          [&](const Carried&) { return fmt::format("carried {}\n", results); },
+          [&](const Loop& loop) { return fmt::format("loop {} = {}", results, print_loop(program, loop)); },
+          [&](const Branch& branch) { return fmt::format("branch {}\n{}", results, print_arms(program, branch)); },
+          [&](const Let& let) {
+            names = {variable_name(program, slot(let.variable))};
+            return "let\n" + print_assignments(program, names, {&let.value, 1}, 2);
+          },
+          [&](const Check& check) {
+            names.assign(1 + check.details.size(), "detail");
+            names[0] = "holds";
+            return fmt::format("{} \"{}\"\n{}", name_of(check.severity), check.message,
+                               print_assignments(program, names, expressions_of(check), 2));
+          }},
       definition.operation);
 }
 

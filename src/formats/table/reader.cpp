@@ -154,7 +154,7 @@ class TableReader {
   // Reads the table again as integers. Gives nothing if any cell is not a whole number that fits the type.
   template <class Whole>
   std::optional<Buffer> read_wholes(const Extents& extents) {
-    const Buffer array(dtype_of<Whole>(), extents);
+    Buffer array(dtype_of<Whole>(), extents);
     Whole* next = array.mutable_values<Whole>().data();
     for (Rows rows = outline_.data; const std::optional<Row> row = rows.next();) {
       split_cells(row->text, outline_.delimiter, cells_);

@@ -58,7 +58,7 @@ std::unordered_map<const Node*, Arm> find_arms(std::span<const Node* const> orde
   };
   for (const Array& root : roots) use(&node_of(root), {});
   for (const Node* node : std::views::reverse(order)) {
-    const std::vector<Arm> path = paths.at(node);
+    const std::vector<Arm>& path = paths.at(node);
     // Data may become an input, which cannot be in a region.
     if (!path.empty() && !std::holds_alternative<Data>(node->kind)) arms.emplace(node, path.back());
     const std::size_t results = is_branch(node) ? node->operands.size() / 2 : 0;

@@ -1,4 +1,6 @@
 // The Program around a body: its ports, the checks of its reads, and its outputs.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/errors.hpp"

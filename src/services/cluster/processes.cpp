@@ -1,5 +1,7 @@
 #include "services/cluster/processes.hpp"
 
+#include <future>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/timed.hpp"

@@ -1,5 +1,6 @@
 // Updates, loops with an index, and branches.
 #include <cmath>
+#include <complex>
 
 #include "support/buffers.hpp"
 #include "support/devices.hpp"
@@ -68,7 +69,8 @@ TEST_P(Updates, OnlyWhatRunsIsChecked) {
 
 TEST_P(Updates, AnArmMayHaveDataOfItsOwn) {
   const Array u = array({1, 2});
-  EXPECT_THAT(values<int>(branch(sum(u) > 0, [] { return array({3, 4}) * 2; }, [&] { return u; })), ElementsAre(6, 8));
+  EXPECT_THAT(
+      values<int>(branch(sum(u) > 0, [] { return array({3, 4}) * 2; }, [&] { return Array(u); })), ElementsAre(6, 8));
 }
 
 TEST_P(Updates, CarriedArraysMayChangePlaces) {
