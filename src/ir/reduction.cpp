@@ -139,7 +139,10 @@ Expr reduction_as_loop(Program& program, const Reduce& reduce) {
 
   Expr count = graph.integer(1);
   for (const Expr extent : removed) count = graph.mul(count, extent);
+  const bool is_empty = std::ranges::count(removed, graph.integer(0)) > 0;
   const Term term = [&](Expr flat) {
+    // A load from an empty array may fold to one position, and would then be hoisted out of the loop that never runs.
+    if (is_empty) return graph.constant(source.type, identity_of(reduce.kind, source.type));
     std::vector<Expr> position = program.identity(kept);
     const std::vector<Expr> inner = unflatten(graph, flat, removed);
     position.insert(position.begin() + reduce.first_axis, inner.begin(), inner.end());

@@ -106,5 +106,11 @@ TEST_P(Folds, CheckTheirIndicesAndConditions) {
   EXPECT_REFUSED(eval(fold(array<int64_t>({1, -1, 1}), 0, add_positive), device()), "a row is not positive");
 }
 
+TEST_P(Reductions, OfEmptyPairsIsTheIdentity) {
+  const Array none = array(std::vector<double>());
+  EXPECT_EQ(values<double>(product(expand_dims(none, 1) * none)), std::vector{1.0});
+  EXPECT_EQ(values<double>(sum(expand_dims(none, 1) * array({1.0, 2.0}))), std::vector{0.0});
+}
+
 }  // namespace
 }  // namespace weft::testing
