@@ -59,9 +59,9 @@ class CompiledPlan::WholeRun final : private Placement {
 
   // The device's copy is made just before the first step that reads it, while the steps before that are running.
   void place_given(ir::ArrayId array) {
-    const std::size_t bytes = arrays_.bytes_in(array);
-    if (bytes > 0 && space_.queue->uses_host_memory()) return;
-    if (bytes > 0) uploads_.emplace(array, space_.frame[array].data);
+    const bool has_elements = std::ranges::count(arrays_.extents_of(array), 0) == 0;
+    if (has_elements && space_.queue->uses_host_memory()) return;
+    if (has_elements) uploads_.emplace(array, space_.frame[array].data);
     arrays_.provide_memory(array);
   }
 

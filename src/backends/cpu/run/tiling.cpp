@@ -14,6 +14,8 @@ namespace {
 constexpr std::int64_t tile_bytes = 384 << 10;
 constexpr std::int64_t streamed_bytes_per_element = 8;
 constexpr std::int64_t reduced_tile_elements = 4096;
+// A map this small is one tile, whatever its shape: to choose another would take a tenth of its time.
+constexpr std::int64_t single_tile_elements = 4096;
 constexpr std::int64_t max_window_elements = 128 << 10;
 // Operations in a tile: enough to hide its set-up, and few enough to balance.
 constexpr double tile_work = 1 << 23;
@@ -107,6 +109,12 @@ void Tiling::place(std::int64_t number, Box& box, ir::AxisSet axes) const {
 // Each axis starts at the least that the stages demand. Then the tile grows to its target, along memory first.
 Tiling choose_tiling(const Geometry& geometry) {
   Tiling tiling{geometry.root().rank, geometry.root().extents};
+  const std::int64_t target = target_elements(geometry);
+  if (geometry.compiled.kernel.collective.index() == 0 && geometry.elements <= std::min(target, single_tile_elements)) {
+    tiling.sizes = tiling.extents;
+    tiling.counts.fill(1);
+    return tiling;
+  }
   const Demands demands(geometry);
   const ir::AxisSet tiled = geometry.compiled.stages.back().long_axes;
   const auto is_tiled = [&](std::size_t axis) { return (tiled & ir::axis_bit(axis)) != 0; };
@@ -128,7 +136,6 @@ Tiling choose_tiling(const Geometry& geometry) {
   const auto by_window = static_cast<std::int64_t>(max_window_elements / window_rows);
   const std::int64_t longest_row = demands.transposed != 0 ? transposed_rows : std::max(by_window, min_row_length);
 
-  const std::int64_t target = target_elements(geometry);
   for (std::size_t axis = tiling.rank; axis-- > 0;) {
     std::int64_t& size = tiling.sizes[axis];
     const std::int64_t extent = tiling.extents[axis];
