@@ -13,6 +13,7 @@
 #include "weft/iterate.hpp"
 #include "weft/job.hpp"
 #include "weft/library.hpp"
+#include "weft/linalg.hpp"
 #include "weft/program.hpp"
 #include "weft/random.hpp"
 #include "weft/reduce.hpp"

@@ -10,6 +10,9 @@ namespace weft::api {
 
 struct Handles {
   static const ir::Program& of(const Program& program) { return *program.program_; }
+  static Program program_of(ir::Program program) {
+    return Program(std::make_shared<const ir::Program>(std::move(program)));
+  }
   static const runtime::CompiledPlan& of(const Executable& executable) { return *executable.compiled_; }
   static const std::shared_ptr<runtime::Device>& of(const Device& device) { return device.device_; }
   static runtime::DeviceSet& of(const Job& job) { return *job.device_set_; }

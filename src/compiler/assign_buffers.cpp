@@ -39,6 +39,7 @@ class BufferAssigner {
                                   values.insert(values.end(), stage.values.begin(), stage.values.end());
                               },
                               [&](const Append& append) { step.reads = {append.rows}; },
+                              [&](const Factorise& factorise) { step.reads = {factorise.source}; },
                               [&](const Loop& loop) { step.reads = loop.initial; }, [](const auto&) {}},
                step.action);
     for (const ir::Expr load : ir::find_all(program_.graph, values, ir::Op::load))

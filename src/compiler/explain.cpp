@@ -105,15 +105,21 @@ std::string print_step(const Plan& plan, const Step& step) {
           [&](const Append& append) { return fmt::format("append {} to {}\n", name(append.rows), name(append.onto)); },
           [&](const Loop& loop) {
             const bool may_stop = program.graph.as_integer(loop.stop) != 0;
+            const std::string_view how = loop.nest        ? ", as one native function"
+                                         : loop.host_nest ? ", and if it is long, on the host"
+                                                          : "";
             return fmt::format("loop {} = for {} below {}, carrying {} from {}{}\n{}{}", results,
                                ir::variable_name(program, slot(loop.index)), ir::print_size(program, loop.count),
-                               ir::list_arrays(program, loop.carried), ir::list_arrays(program, loop.initial),
-                               loop.nest ? ", as one native function" : "", print_block(plan, loop.body),
+                               ir::list_arrays(program, loop.carried), ir::list_arrays(program, loop.initial), how,
+                               print_block(plan, loop.body),
                                may_stop ? fmt::format("  stop if {}\n", ir::print_size(program, loop.stop)) : "");
           },
           [&](const Branch& branch) {
             return fmt::format("branch {} = if {}\n{}else\n{}", results, ir::print_size(program, branch.condition),
                                print_block(plan, branch.arms[0]), print_block(plan, branch.arms[1]));
+          },
+          [&](const Factorise& factorise) {
+            return ir::print(program, {ir::Factorise{factorise.kind, factorise.source}, factorise.results});
           },
           [&](const ir::Let& let) { return ir::print(program, {let}); },
           [&](const ir::Check& check) { return ir::print(program, {check}); }},

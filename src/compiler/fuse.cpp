@@ -89,7 +89,8 @@ class Fuser {
     for (current_ = uses_.size(); current_-- > 0;) {
       const ir::Definition definition = program_.definitions[current_];
       const auto is_read = [&](ArrayId result) { return is_read_[slot(result)]; };
-      const bool has_effect = definition.results.empty() || !ir::regions_of(definition.operation).empty();
+      const bool has_effect = definition.results.empty() || !ir::regions_of(definition.operation).empty() ||
+                              std::holds_alternative<ir::Factorise>(definition.operation);
       if (!has_effect && std::ranges::none_of(definition.results, is_read)) continue;
       std::visit([&](const auto& operation) { place(operation, definition.results); }, definition.operation);
     }

@@ -59,7 +59,7 @@ struct Reduce {
   ir::Expr place;
 };
 
-/// Where one of the nest's checks is false, reports it to the host. Unless it is a warning, the nest then ends.
+/// Where one of the nest's checks is false, reports it to the host. If it stops the run, the nest then ends.
 struct Report {
   std::size_t check;
 };

@@ -11,6 +11,13 @@ enum class Effort : std::uint8_t {
   full,
 };
 
+/// Who runs a sequential loop of small steps as a loop nest.
+enum class Nests : std::uint8_t {
+  nobody,
+  device,  // Its arrays must then be in host memory.
+  host,    // Once the loop has proved to be long. The device launches the steps until then.
+};
+
 struct Machine {
   Effort effort = Effort::full;
   /// The local memory that must hold all of a tile's stages. With 0 they live in caches, and may take any size.
@@ -19,8 +26,7 @@ struct Machine {
   bool copies_windows = false;
   /// Fusion does not grow a kernel beyond this many arrays, read and written.
   std::size_t max_arrays = std::numeric_limits<std::size_t>::max();
-  /// Whether it compiles loop nests. Its arrays must then be in host memory.
-  bool runs_nests = false;
+  Nests nests = Nests::nobody;
 
   bool operator==(const Machine&) const = default;
   bool has_local_memory() const { return local_bytes > 0; }

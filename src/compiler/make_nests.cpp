@@ -30,9 +30,10 @@ class NestMaker {
     nest_.loop = lower_body(loop);
     // A vector whose length never changes may be a huge array that needs threads, unless it is a row of a matrix.
     if (is_unsuited_ || (has_row_ && !has_update_) || (has_fixed_row_ && !has_matrix_)) return std::nullopt;
-    for (const std::size_t kernel : kernels_) plan_.kernels[kernel].is_in_nest = true;
     return std::move(nest_);
   }
+
+  const std::vector<std::size_t>& kernels() const { return kernels_; }
 
  private:
   using Position = std::vector<Expr>;
@@ -124,6 +125,7 @@ class NestMaker {
   // Copies each yield into its carried array's buffer, through a temporary if it is in another carried buffer.
   nest::For lower_body(const Loop& loop) {
     own_.insert(loop.index);
+    note_handing_over(loop.carried, loop.initial);
     Statements body = lower(loop.body);
     std::vector<ArrayId> next = loop.body.yields;
     for (std::size_t k = 0; k < next.size(); ++k) {
@@ -148,6 +150,7 @@ class NestMaker {
   }
 
   void lower(const Branch& branch, Statements& into) {
+    note_handing_over(branch.results, branch.arms[0].yields);
     nest::If choice{branch.condition, {lower(branch.arms[0]), lower(branch.arms[1])}};
     for (std::size_t k = 0; k < branch.results.size(); ++k) {
       if (const ArrayId buffer = buffer_of(branch.arms[0].yields[k]); buffer == buffer_of(branch.arms[1].yields[k])) {
@@ -166,6 +169,14 @@ class NestMaker {
   }
 
   void lower(const Append& /*append*/, Statements& /*into*/) { is_unsuited_ = true; }
+
+  void lower(const Factorise& /*factorise*/, Statements& /*into*/) { is_unsuited_ = true; }
+
+  // A buffer of a nest keeps its shape, so none can have a free extent.
+  void note_handing_over(std::span<const ArrayId> to, std::span<const ArrayId> from) {
+    const auto shape_of = [&](ArrayId array) { return program_[array].shape; };
+    is_unsuited_ = is_unsuited_ || !std::ranges::equal(to, from, {}, shape_of, shape_of);
+  }
 
   void lower(const ir::Let& let, Statements& into) {
     own_.insert(let.variable);
@@ -247,20 +258,29 @@ class NestMaker {
   bool has_fixed_row_ = false;
 };
 
-void make_nests_in(Plan& plan, std::vector<Step>& steps) {
+void make_nests_in(Plan& plan, std::vector<Step>& steps, Nests runner) {
   for (Step& step : steps) {
     auto* const loop = std::get_if<Loop>(&step.action);
-    if (std::optional<LoopNest> made = loop != nullptr ? NestMaker(plan)(*loop) : std::nullopt) {
+    NestMaker maker(plan);
+    std::optional<LoopNest> made = loop != nullptr ? maker(*loop) : std::nullopt;
+    if (made && runner == Nests::device) {
+      for (const std::size_t kernel : maker.kernels()) plan.kernels[kernel].is_in_nest = true;
       loop->nest = plan.nests.size();
       plan.nests.push_back(std::move(*made));
       continue;
     }
-    for (Block& block : blocks_of(step)) make_nests_in(plan, block.steps);
+    if (made) {
+      loop->host_nest = plan.host_nests.size();
+      plan.host_nests.push_back(std::move(*made));
+    }
+    for (Block& block : blocks_of(step)) make_nests_in(plan, block.steps, runner);
   }
 }
 
 }  // namespace
 
-void make_nests(Plan& plan) { make_nests_in(plan, plan.steps); }
+void make_nests(Plan& plan, Nests runner) {
+  if (runner != Nests::nobody) make_nests_in(plan, plan.steps, runner);
+}
 
 }  // namespace weft::compiler

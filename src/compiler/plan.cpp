@@ -32,6 +32,7 @@ std::vector<ir::ArrayId> results_of(const Plan& plan, const Step& step) {
   return std::visit(
       ir::Overloaded{[&](const Launch& launch) { return plan.kernels[launch.kernel].results; },
                      [](const Copy& copy) { return Arrays{copy.to}; },
+                     [](const Factorise& factorise) { return factorise.results; },
                      [](const Loop& loop) {
                        Arrays all = loop.results;
                        all.insert(all.end(), loop.joined.begin(), loop.joined.end());

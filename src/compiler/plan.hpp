@@ -113,6 +113,11 @@ struct Append {
   ir::ArrayId rows;
 };
 
+/// LAPACK runs on the host, whatever the device.
+struct Factorise : ir::Factorise {
+  std::vector<ir::ArrayId> results;
+};
+
 struct Step;
 
 struct Block {
@@ -131,7 +136,8 @@ struct Loop {
   ir::Expr stop;
   std::vector<ir::ArrayId> results;
   std::vector<ir::ArrayId> joined;
-  std::optional<std::size_t> nest{};  // Which of the plan's nests runs in place of the body.
+  std::optional<std::size_t> nest{};       // Which of the plan's nests runs in place of the body.
+  std::optional<std::size_t> host_nest{};  // Which of its host nests takes over from the body, if the loop is long.
 };
 
 struct Branch {
@@ -142,7 +148,7 @@ struct Branch {
 
 struct Step {
   /// Every action except a Launch runs on the host.
-  std::variant<Launch, Copy, Append, ir::Let, Check, Loop, Branch> action;
+  std::variant<Launch, Copy, Append, Factorise, ir::Let, Check, Loop, Branch> action;
   std::vector<ir::ArrayId> reads{};      // For a loop or a branch, only arrays defined outside it.
   std::vector<ir::ArrayId> last_uses{};  // Stored arrays to release each time that the step has run.
 };
@@ -167,6 +173,7 @@ struct Plan {
   std::vector<Kernel> kernels;
   std::vector<Step> steps;
   std::vector<LoopNest> nests{};
+  std::vector<LoopNest> host_nests{};
 };
 
 /// The arrays that the step brings into being.

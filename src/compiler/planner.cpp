@@ -4,6 +4,7 @@
 #include "compiler/assign_buffers.hpp"
 #include "compiler/copy_windows.hpp"
 #include "compiler/guard_inner_loops.hpp"
+#include "compiler/loop_contractions.hpp"
 #include "compiler/loop_reductions.hpp"
 #include "compiler/make_nests.hpp"
 #include "compiler/measure.hpp"
@@ -82,6 +83,10 @@ class StepMaker {
   template <class Operation>
   static void add(const Operation& /*operation*/, const ir::Definition& /*definition*/, std::vector<Step>& /*steps*/) {}
 
+  static void add(const ir::Factorise& factorise, const ir::Definition& definition, std::vector<Step>& steps) {
+    steps.push_back({Factorise{factorise, definition.results}});
+  }
+
   void add(const ir::Let& let, const ir::Definition& /*definition*/, std::vector<Step>& steps) {
     steps.push_back({ir::Let{let.variable, inlined(let.value)}});
   }
@@ -128,13 +133,14 @@ class StepMaker {
 // The passes, in order.
 Plan make_plan(ir::Program program, const Machine& machine) {
   Plan plan{std::move(program)};
+  loop_contractions(plan.program);
   loop_reductions(plan.program);
   if (machine.effort == Effort::full) remove_checks(plan.program);
-  ir::validate(plan.program, "loop_reductions or remove_checks");
+  ir::validate(plan.program, "a pass before fusion");
   const std::vector<std::size_t> top_level = plan.program.top_level;  // Later passes add arrays of their own.
   plan.steps = StepMaker(plan, machine, fuse(plan.program, machine)).steps_for(top_level);
   assign_buffers(plan);
-  if (machine.runs_nests) make_nests(plan);
+  make_nests(plan, machine.nests);
   return plan;
 }
 

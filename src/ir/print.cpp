@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "ir/edges.hpp"
+#include "ir/factorisation.hpp"
 #include "ir/traverse.hpp"
 
 namespace weft::ir {
@@ -228,6 +229,13 @@ std::string print(const Program& program, const Definition& definition) {
           [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
           [&](const Fourier& fourier) {
             return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
+          },
+          [&](const Contract& contract) {
+            return fmt::format("contract {} = {} by the labels [{}] and [{}]\n", results, sources,
+                               fmt::join(contract.labels[0], ", "), fmt::join(contract.labels[1], ", "));
+          },
+          [&](const Factorise& factorise) {
+            return fmt::format("factorise {} = {} of {}\n", results, name_of(factorise.kind), sources);
           },
           [&](const Native& native) {
             return fmt::format("opencl {} = as written, of {}\n    {}\n", results, sources, native.reason);

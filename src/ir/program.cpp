@@ -77,7 +77,9 @@ std::vector<ArrayId> inputs_of(const Program& program) {
   return inputs;
 }
 
-std::string_view name_of(Severity severity) { return std::array{"warn", "require", "ensure"}.at(slot(severity)); }
+std::string_view name_of(Severity severity) {
+  return std::array{"warn", "require", "ensure", "print"}.at(slot(severity));
+}
 
 ArrayType port_type(ArrayType array, bool is_complex) {
   if (!is_complex) return array;
@@ -110,6 +112,8 @@ References references_of(Operation& operation) {
           [](Scatter& scatter) { return References{{}, {&scatter.base, &scatter.positions, &scatter.values}}; },
           [](Compact& compact) { return References{{}, {&compact.mask}}; },
           [](Fourier& fourier) { return References{{}, {&fourier.source}}; },
+          [](Contract& contract) { return References{{}, {&contract.operands.front(), &contract.operands.back()}}; },
+          [](Factorise& factorise) { return References{{}, {&factorise.source}}; },
           [](Native& native) {
             return References{addresses_of(native.counts, addresses_of(native.range)), addresses_of(native.arrays)};
           },

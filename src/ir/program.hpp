@@ -5,7 +5,9 @@
 // An extent is a size (see Graph::is_size), so it may be known only at run time, and through Let it may depend on data.
 //
 // A Loop or a Branch holds further definitions in regions. What a region defines is visible only inside it. No array
-// ever changes: an Update gives a new one, and it is the planner that lets the two share their memory.
+// ever changes: an Update gives a new one, and it is the planner that lets the two share their memory. A carried array,
+// or a result of a Loop or a Branch, has the extents of the arrays that it is handed. Where those differ, its own is a
+// free extent: a computed variable, which each handing over sets.
 //
 // The bits of a Map are fixed by its expression, apart from the operations that op.hpp defines by a bound.
 #pragma once
@@ -34,7 +36,7 @@ struct Variable {
   enum class Kind : std::uint8_t {
     parameter,  // The caller may set it.
     extent,     // The first input whose shape names it sets it.
-    computed,   // A Let or a Loop sets it.
+    computed,   // A Let, a Loop or a Branch sets it.
   };
   Kind kind;
   std::string name;
@@ -58,6 +60,8 @@ struct Map {
 };
 
 enum class Reduction : std::uint8_t { sum, product, min, max, argmin, argmax };
+
+enum class Factorisation : std::uint8_t { lu, solve, cholesky, qr, eigh, eigenvalues, svd, full_svd, singular_values };
 
 /// Removes the axes [first_axis, end_axis) of the source.
 ///
@@ -135,6 +139,20 @@ struct Fourier {
   bool inverse;
 };
 
+/// Sums of products, as in Einstein's notation. Each axis of an operand has a label. Those below the result's rank are
+/// its axes, and the others are summed over. Axes with one label have one extent, or the constant 1, which broadcasts.
+/// The order of a float sum is not defined, but is the same in every run.
+struct Contract {
+  std::array<ArrayId, 2> operands;
+  std::array<std::vector<int>, 2> labels;
+};
+
+/// One of LAPACK's factorisations of each matrix in a batch. factorisation.hpp defines the arrays.
+struct Factorise {
+  Factorisation kind;
+  ArrayId source;
+};
+
 /// An OpenCL C kernel that is run as it is written, since it could not be lifted. Its arguments are the results, which
 /// are vectors of zeros before it runs, then the arrays, and then the counts as ints.
 struct Native {
@@ -182,9 +200,12 @@ enum class Severity : std::uint8_t {
   warning,
   refusal,  // An InputError.
   failure,  // A RunError.
+  print,    // A line for the user, each time.
 };
 
-/// Where the condition is false: stops the run before anything later is computed, or adds a warning.
+constexpr bool stops_run(Severity severity) { return severity == Severity::refusal || severity == Severity::failure; }
+
+/// Where the condition is false: stops the run before anything later is computed, adds a warning, or prints.
 /// Each "{}" in the message stands for the next detail.
 struct Check {
   Severity severity;
@@ -194,14 +215,14 @@ struct Check {
 };
 
 using Operation = std::variant<Input, Constant, Map, Reduce, NthElement, Scan, Sort, Scatter, Update, UpdateAt, Compact,
-                               Fourier, Native, Carried, Loop, Branch, Let, Check>;
+                               Fourier, Contract, Factorise, Native, Carried, Loop, Branch, Let, Check>;
 
 /// Where in the user's source something was written, such as "solve.py, line 12". Empty if that is not known.
 using Location = std::string;
 
 struct Definition {
   Operation operation;
-  std::vector<ArrayId> results;  // They share one shape, except in a Carried, a Loop or a Branch.
+  std::vector<ArrayId> results;  // They share one shape, except in a Factorise, Carried, Loop or Branch.
   Location location{};
 };
 
@@ -251,7 +272,7 @@ struct Program {
 /// The input arrays, in the order of their definitions.
 std::vector<ArrayId> inputs_of(const Program& program);
 
-/// "warn", "require" or "ensure".
+/// "warn", "require", "ensure" or "print".
 std::string_view name_of(Severity severity);
 
 /// A port's array as the caller sees it.

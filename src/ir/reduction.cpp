@@ -15,8 +15,6 @@ namespace {
 // A long float sum adds blocks of this many elements in their own type, and the blocks' totals in float64.
 constexpr std::int64_t sum_block = 256;
 
-using Term = std::function<Expr(Expr position)>;
-
 Expr accumulate(Graph& graph, Reduction kind, DType type, Expr count, const Term& term) {
   const Expr counter = graph.counter(count);
   const Expr total = graph.carried(counter, 0, type);
@@ -152,11 +150,14 @@ Expr reduction_as_loop(Program& program, const Reduce& reduce) {
   };
 
   if (gives_position(reduce.kind)) return find_extreme(graph, reduce.kind, source.type, count, term);
-  const bool may_be_long = graph.as_integer(count).value_or(sum_block + 1) > sum_block;
-  if (reduce.kind == Reduction::sum && is_float(source.type) && may_be_long) {
-    return sum_in_blocks(graph, source.type, count, term);
-  }
+  if (reduce.kind == Reduction::sum) return sum_as_loop(graph, source.type, count, term);
   return accumulate(graph, reduce.kind, source.type, count, term);
+}
+
+Expr sum_as_loop(Graph& graph, DType type, Expr count, const Term& term) {
+  const bool may_be_long = graph.as_integer(count).value_or(sum_block + 1) > sum_block;
+  return is_float(type) && may_be_long ? sum_in_blocks(graph, type, count, term)
+                                       : accumulate(graph, Reduction::sum, type, count, term);
 }
 
 }  // namespace weft::ir

@@ -19,6 +19,8 @@
 //      subtrees of the pairwise tree that cover them.
 #pragma once
 
+#include <functional>
+
 #include "ir/interpreter.hpp"
 #include "ir/program.hpp"
 
@@ -61,5 +63,9 @@ Op operation_of(Reduction kind);
 /// One element of the reduction as a sequential loop, in terms of the result's index.
 /// A float sum of products uses `fma`, and one that may be long adds its blocks in float64.
 Expr reduction_as_loop(Program& program, const Reduce& reduce);
+
+using Term = std::function<Expr(Expr position)>;
+/// The same for a sum of `count` terms.
+Expr sum_as_loop(Graph& graph, DType type, Expr count, const Term& term);
 
 }  // namespace weft::ir

@@ -11,6 +11,7 @@
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "ir/edges.hpp"
+#include "ir/factorisation.hpp"
 #include "ir/traverse.hpp"
 #include "ir/validate.hpp"
 #include "ir/version_1.hpp"
@@ -138,6 +139,15 @@ class Writer {
   static Json fields(const Compact& compact) { return {{"kind", "compact"}, {"mask", compact.mask}}; }
   static Json fields(const Fourier& fourier) {
     return {{"kind", "fourier"}, {"source", fourier.source}, {"inverse", fourier.inverse}};
+  }
+  static Json fields(const Contract& contract) {
+    return {{"kind", "contract"},
+            {"left", contract.operands[0]},
+            {"right", contract.operands[1]},
+            {"labels", contract.labels}};
+  }
+  static Json fields(const Factorise& factorise) {
+    return {{"kind", "factorise"}, {"factorisation", name_of(factorise.kind)}, {"source", factorise.source}};
   }
   Json fields(const Native& native) {
     return {{"kind", "opencl"},
@@ -323,6 +333,10 @@ class Reader {
     if (kind == "scatter") return Scatter{reduction(), array("base"), array("positions"), array("values")};
     if (kind == "compact") return Compact{array("mask")};
     if (kind == "fourier") return Fourier{array("source"), json.at("inverse")};
+    if (kind == "contract")
+      return Contract{{array("left"), array("right")}, json.at("labels").get<decltype(Contract::labels)>()};
+    if (kind == "factorise")
+      return Factorise{named(json.at("factorisation"), "factorisation", parse_factorisation), array("source")};
     if (kind == "opencl") {
       return Native{json.at("source"),
                     json.at("entry"),
@@ -347,7 +361,7 @@ class Reader {
       return Branch{expr(json.at("condition")), {read_region(json.at("then")), otherwise}};
     }
     if (kind == "let") return Let{VariableId{small_whole(json.at("variable"))}, expr(json.at("value"))};
-    for (const Severity severity : {Severity::warning, Severity::refusal, Severity::failure}) {
+    for (const Severity severity : {Severity::warning, Severity::refusal, Severity::failure, Severity::print}) {
       if (kind == name_of(severity))
         return Check{severity, expr(json.at("condition")), json.at("message"), exprs(json, "details")};
     }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "ir/factorisation.hpp"
 #include "ir/traverse.hpp"
 
 namespace weft::ir {
@@ -143,6 +144,7 @@ class Validator {
       expect(program_[result].shape.size() <= max_rank, "an array has more than {} axes", max_rank);
     std::visit(Overloaded{[&](const Loop& loop) { check(loop, definition.results); },
                           [&](const Branch& branch) { check(branch, definition.results); },
+                          [&](const Factorise& factorise) { check(factorise, definition.results); },
                           [&](const Carried&) {
                             expect(place == first_in_loop_, "only a loop's body starts with carried arrays");
                           },
@@ -179,9 +181,29 @@ class Validator {
     --depth_;
   }
 
-  bool are_alike(std::span<const ArrayId> these, std::span<const ArrayId> those) const {
-    return std::ranges::equal(
-        these, those, [&](ArrayId a, ArrayId b) { return gives(program_[a], {program_[b].type}, program_[b].shape); });
+  using FreeExtents = std::set<std::pair<ArrayId, std::size_t>>;
+
+  FreeExtents set_free_extents(std::span<const ArrayId> arrays) {
+    FreeExtents free;
+    for (const ArrayId array : arrays) {
+      for (std::size_t axis = 0; axis < program_[array].shape.size(); ++axis) {
+        const Node& extent = graph_[program_[array].shape[axis]];
+        if (extent.op != Op::variable || extent.payload >= is_set_.size() || is_set_[extent.payload]) continue;
+        set_once(static_cast<VariableId>(extent.payload), DType::int64);
+        free.emplace(array, axis);
+      }
+    }
+    return free;
+  }
+
+  bool can_hand_over(std::span<const ArrayId> to, std::span<const ArrayId> from, const FreeExtents& free) const {
+    return std::ranges::equal(to, from, [&](ArrayId taker, ArrayId given) {
+      Shape shape = program_[given].shape;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        if (free.contains({taker, axis})) shape[axis] = program_[taker].shape[axis];
+      }
+      return gives(program_[taker], {program_[given].type}, shape);
+    });
   }
 
   void set_once(VariableId variable, DType type) {
@@ -201,15 +223,18 @@ class Validator {
                std::holds_alternative<Carried>(program_.definitions[body[0]].operation),
            "a loop's body must start with its carried arrays");
     first_in_loop_ = body[0];
+    const std::vector<bool> set_outside = is_set_;
     set_once(loop.index, DType::int64);
+    const std::vector<ArrayId>& carried = program_.carried_by(loop);
+    const FreeExtents free = set_free_extents(carried);
     check_region(loop.body, [&] { check_condition(loop.stop); });
-    is_set_[slot(loop.index)] = false;
+    is_set_ = set_outside;
 
     const std::size_t count = loop.initial.size();
     const std::span<const ArrayId> yields = loop.body.yields;
-    expect(yields.size() >= count && results.size() == yields.size() &&
-               are_alike(loop.initial, program_.carried_by(loop)) && are_alike(loop.initial, yields.first(count)) &&
-               are_alike(loop.initial, results.first(count)),
+    expect(yields.size() >= count && results.size() == yields.size() && can_hand_over(carried, loop.initial, free) &&
+               can_hand_over(carried, yields.first(count), free) &&
+               can_hand_over(results.first(count), carried, set_free_extents(results.first(count))),
            "a loop's initial, carried, next and last arrays must be alike");
     for (std::size_t k = count; k < results.size(); ++k) {
       ArrayType joined = program_[results[k]];
@@ -223,9 +248,22 @@ class Validator {
 
   void check(const Branch& branch, std::span<const ArrayId> results) {
     check_condition(branch.condition);
+    for (const Region& arm : branch.arms) check_region(arm, [] {});
+    const FreeExtents free = set_free_extents(results);
     for (const Region& arm : branch.arms)
-      check_region(
-          arm, [&] { expect(are_alike(arm.yields, results), "an arm's yields are not like the branch's results"); });
+      expect(can_hand_over(results, arm.yields, free), "an arm's yields are not like the branch's results");
+  }
+
+  void check(const Factorise& factorise, std::span<const ArrayId> results) const {
+    const ArrayType& source = program_[defined(factorise.source)];
+    const std::int64_t parts = source.shape.size() == 4 ? graph_.as_integer(source.shape[3]).value_or(0) : 0;
+    expect(source.type == DType::float64 && (parts == 1 || parts == 2), "a factorisation takes matrices of float64");
+    const auto is_like = [&](const ArrayType& wanted, ArrayId result) {
+      return gives(wanted, {program_[result].type}, program_[result].shape);
+    };
+    Graph scratch = graph_;
+    expect(std::ranges::equal(factors_of(scratch, factorise.kind, source.shape), results, is_like),
+           "a factorisation's results have the wrong types or shapes");
   }
 
   void check_condition(Expr condition) const {
@@ -321,6 +359,25 @@ class Validator {
     const ArrayType& source = program_[defined(fourier.source)];
     expect(gives(source, types, shape) && holds_pairs(source) && shape.size() >= 2,
            "a Fourier transform takes and gives rows of pairs of floats");
+  }
+
+  void check(const Contract& contract, const std::vector<DType>& types, Shape extents) const {
+    const std::size_t rank = extents.size();
+    for (const std::size_t side : {0, 1}) {
+      const ArrayType& operand = program_[defined(contract.operands.at(side))];
+      const std::vector<int>& labels = contract.labels.at(side);
+      expect(
+          types == std::vector{operand.type} && operand.type != DType::boolean && labels.size() == operand.shape.size(),
+          "a contraction takes numbers of its own type, and a label for each axis");
+      for (std::size_t axis = 0; axis < labels.size(); ++axis) {
+        const Expr own = operand.shape[axis];
+        if (std::cmp_equal(labels[axis], extents.size())) extents.push_back(own);
+        expect(labels[axis] >= 0 && labels[axis] < std::ssize(extents), "a contraction's labels are out of order");
+        Expr& common = extents[labels[axis]];
+        if (std::cmp_greater_equal(labels[axis], rank) && graph_.as_integer(common) == 1) common = own;
+        expect(own == common || graph_.as_integer(own) == 1, "a contraction's axes of one label differ in extent");
+      }
+    }
   }
 
   void check(const Native& native, const std::vector<DType>& types, const Shape& shape) const {

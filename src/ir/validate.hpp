@@ -9,7 +9,7 @@
 namespace weft::ir {
 
 /// The deepest nesting of loops in an expression, and of regions. Passes recurse once for each level.
-constexpr std::size_t max_loop_depth = 32;
+constexpr std::size_t max_loop_depth = 64;
 
 /// What is wrong with a node whose operands are in the graph, judged by its operands' number and types alone.
 std::optional<std::string> find_fault(const Graph& graph, const Node& node);

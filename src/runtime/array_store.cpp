@@ -20,13 +20,13 @@ std::size_t ArrayStore::bytes_in(ir::ArrayId array) const {
   return element_count(program_[array].type, extents_of(array)) * size_of(program_[array].type);
 }
 
-// An empty array gets room for the axes after its last empty one (see StoredArray).
-void ArrayStore::provide_memory(ir::ArrayId array) {
+std::size_t ArrayStore::room_for(ir::ArrayId array) const {
   const std::span<const std::int64_t> extents = extents_of(array);
   const std::size_t after = std::ranges::find(std::views::reverse(extents), 0) - extents.rbegin();
-  const DType type = program_[array].type;
-  frame_.arrays[slot(array)].data = pool_.take(element_count(type, extents.last(after)) * size_of(type));
+  return element_count(program_[array].type, extents.last(after)) * size_of(program_[array].type);
 }
+
+void ArrayStore::provide_memory(ir::ArrayId array) { frame_.arrays[slot(array)].data = pool_.take(room_for(array)); }
 
 void ArrayStore::release(std::span<const ir::ArrayId> arrays) {
   for (const ir::ArrayId array : arrays) pool_.give_back(frame_[array].data);
@@ -35,7 +35,20 @@ void ArrayStore::release(std::span<const ir::ArrayId> arrays) {
 void ArrayStore::hand_over(std::span<const ir::ArrayId> to, std::span<const ir::ArrayId> from) {
   in_transit_.clear();
   for (const ir::ArrayId array : from) in_transit_.push_back(frame_[array]);
-  for (std::size_t k = 0; k < to.size(); ++k) frame_.arrays[slot(to[k])] = in_transit_[k];
+  for (std::size_t k = 0; k < to.size(); ++k) {
+    frame_.arrays[slot(to[k])] = in_transit_[k];
+    set_free_extents(to[k], in_transit_[k].extents);
+  }
+}
+
+// A computed extent that is not free has that value already.
+void ArrayStore::set_free_extents(ir::ArrayId array, std::span<const std::int64_t> extents) {
+  const ir::Shape& shape = program_[array].shape;
+  for (std::size_t axis = 0; axis < std::min(shape.size(), extents.size()); ++axis) {
+    const ir::Node& extent = program_.graph[shape[axis]];
+    if (extent.op == ir::Op::variable && program_.variables[extent.payload].kind == ir::Variable::Kind::computed)
+      frame_.variables[extent.payload] = ir::to_bits(extents[axis]);
+  }
 }
 
 void ArrayStore::copy(ir::ArrayId to, ir::ArrayId from) {
@@ -63,8 +76,8 @@ void ArrayStore::append(ir::ArrayId onto, ir::ArrayId rows) {
 }
 
 void ArrayStore::replace(ir::ArrayId array, const Buffer& elements) {
-  if (elements.rank() > 0 && elements.extents()[0] != frame_[array].extents[0])
-    set_length(array, elements.extents()[0]);
+  set_free_extents(array, elements.extents());
+  measure(array);
   if (elements.byte_size() != bytes_in(array)) bug("a carried array is replaced by one of another size");
   std::byte*& data = frame_.arrays[slot(array)].data;
   data = pool_.grow(data, 0, elements.byte_size());

@@ -18,6 +18,8 @@ class ArrayStore {
   void measure(ir::ArrayId array);
   std::span<const std::int64_t> extents_of(ir::ArrayId array) const;
   std::size_t bytes_in(ir::ArrayId array) const;
+  /// The same, but an empty array needs room for the axes after its last empty one (see StoredArray).
+  std::size_t room_for(ir::ArrayId array) const;
 
   /// Gives a measured array memory from the pool.
   void provide_memory(ir::ArrayId array);
@@ -34,6 +36,7 @@ class ArrayStore {
   void replace(ir::ArrayId array, const Buffer& elements);
 
  private:
+  void set_free_extents(ir::ArrayId array, std::span<const std::int64_t> extents);
   void set_length(ir::ArrayId array, std::int64_t rows);
 
   const ir::Program& program_;

@@ -44,6 +44,7 @@ class ChunkedRun final : private Placement {
         memory_(device_set.options().memory),
         context_{device_set},
         outputs_(program_.outputs.size()) {
+    printer = state.printer;
     if (state.checkpoint != nullptr) recorder_.emplace(*state.checkpoint, device_set, arrays_);
   }
 
@@ -135,6 +136,13 @@ class ChunkedRun final : private Placement {
   // Updates run on the host, which has the whole array. Sending it to a worker and back would cost more.
   void update(std::size_t kernel) override { update_in_place(program_, plan_.kernels[kernel], context_.frame); }
   const Code& nest_code() const override { return context_.device_set.nest_code(); }
+
+  void download(std::byte* to, ArrayId array) override {
+    std::copy_n(context_.frame[array].data, arrays_.bytes_in(array), to);
+  }
+  void upload(ArrayId array, const std::byte* from) override {
+    std::copy_n(from, arrays_.bytes_in(array), context_.frame[array].data);
+  }
 
   bool defers(const compiler::Step& step) const override {
     return !has_ended_ && state_.prefix && state_.prefix->deferred.contains(&step);

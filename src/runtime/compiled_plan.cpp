@@ -31,7 +31,8 @@ class CompiledPlan::WholeRun final : private Placement {
         space_(workspace),
         arrays_(program_, workspace.frame, workspace.memory) {}
 
-  Results operator()(std::span<const Argument> arguments, const std::stop_token& stop) {
+  Results operator()(std::span<const Argument> arguments, const std::stop_token& stop, const Printer& to) {
+    printer = to;
     compiled_.prepared_.binder.bind(arguments, space_.frame, space_.ports);
     for (const ir::ArrayId array : compiled_.prepared_.binder.given()) place_given(array);
     results_.outputs.reserve(program_.outputs.size());
@@ -56,6 +57,17 @@ class CompiledPlan::WholeRun final : private Placement {
 
   void update(std::size_t kernel) override { space_.queue->launch(kernel, space_.frame); }
   const Code& nest_code() const override { return compiled_.code(); }
+
+  void download(std::byte* to, ir::ArrayId array) override {
+    space_.queue->download(to, space_.frame[array].data, 0, arrays_.bytes_in(array));
+  }
+
+  // The memory may have been another array's, which earlier work still reads.
+  void upload(ir::ArrayId array, const std::byte* from) override {
+    space_.queue->finish();
+    space_.queue->upload(space_.frame[array].data, from, arrays_.bytes_in(array));
+    space_.queue->finish();
+  }
 
   // The device's copy is made just before the first step that reads it, while the steps before that are running.
   void place_given(ir::ArrayId array) {
@@ -137,7 +149,8 @@ void CompiledPlan::prepare_fallbacks(bool may_use_opencl) {
 
 CompiledPlan::~CompiledPlan() = default;
 
-Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_token& stop) const {
+Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_token& stop,
+                          const Printer& printer) const {
   std::unique_ptr<Workspace> workspace;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     workspace = std::move(idle_.back());
@@ -145,7 +158,7 @@ Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_t
   }
   try {
     if (!workspace) workspace = std::make_unique<Workspace>(*code_);
-    Results results = WholeRun(*this, *workspace)(arguments, stop);
+    Results results = WholeRun(*this, *workspace)(arguments, stop, printer);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(workspace));
     return results;

@@ -31,7 +31,7 @@ class HostQueue final : public Queue {
 }  // namespace
 
 bool Code::run_nest(std::size_t /*nest*/, const ir::Frame& /*frame*/, std::int64_t /*begin*/, std::int64_t /*end*/,
-                    const CheckReporter& /*report*/) const {
+                    const std::stop_token& /*stop*/, const CheckReporter& /*report*/) const {
   bug("this device is given a loop nest");
 }
 

@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -53,9 +54,10 @@ class Code {
   /// The code outlives the queue. Threads may use a queue each at once.
   virtual std::unique_ptr<Queue> open_queue() const = 0;
   /// Runs the iterations [begin, end) of one of the plan's nests, and gives whether the loop has stopped itself. Each
-  /// check that fails goes to `report`, which may throw. Only a machine that `runs_nests` needs this.
+  /// check that fails goes to `report`, which may throw. After a stop it throws Cancelled.
+  /// Only a device that runs nests needs this.
   virtual bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
-                        const CheckReporter& report) const;
+                        const std::stop_token& stop, const CheckReporter& report) const;
   /// How many kernels were not in the cache.
   virtual std::size_t compiled() const = 0;
   /// The code as text, if the device has a form of that name. The "plan" form is printed after the plan.

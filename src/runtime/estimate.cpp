@@ -45,6 +45,7 @@ class Estimator {
         estimate_.cost += base_of(kernel) ? 0 : cost_of(program_, kernel, frame_);
         held += base_of(kernel) ? 0 : bytes_in(kernel.results);
       }
+      if (const auto* factorise = std::get_if<compiler::Factorise>(&step.action)) held += bytes_in(factorise->results);
       const double before = held;
       for (const compiler::Block& block : blocks_of(step)) held = add(block.steps, before - bytes_in(block.unused));
       estimate_.bytes = std::max(estimate_.bytes, held);

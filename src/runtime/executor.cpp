@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/memory.hpp"
 #include "runtime/checkpoint/recorder.hpp"
+#include "runtime/lapack.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -68,44 +70,123 @@ void Executor::run_on_host(const Step& step) {
                             },
                             [&](const compiler::Copy& copy) { arrays_.copy(copy.to, copy.from); },
                             [&](const compiler::Append& append) { arrays_.append(append.onto, append.rows); },
+                            [&](const compiler::Factorise& factorise) { run_lapack(factorise); },
                             [&](const ir::Let& let) { arrays_.frame().variables[slot(let.variable)] = values()[0]; },
                             [&](const compiler::Check& check) {
                               if (const std::span<const ir::Bits> all = values(); all[0] == 0)
                                 report(check, all.subspan(1));
                             },
-                            [&](const compiler::Loop& loop) { run_loop(loop); },
+                            [&](const compiler::Loop& /*loop*/) { run_loop(step); },
                             [&](const compiler::Branch& branch) {
                               run(branch.arms[evaluate(branch.condition) != 0 ? 0 : 1], branch.results);
                             }},
              step.action);
 }
 
-void Executor::run_loop(const compiler::Loop& loop) {
+void Executor::run_lapack(const compiler::Factorise& step) {
+  const auto on_host = [&](ir::ArrayId array) {
+    const std::span<const std::int64_t> extents = arrays_.extents_of(array);
+    return Buffer(DType::float64, {extents.begin(), extents.end()});
+  };
+  const Buffer source = on_host(step.source);
+  if (source.size() > 0) placement_.download(source.mutable_data(), step.source);
+  std::vector<Buffer> results;
+  for (const ir::ArrayId result : step.results) {
+    arrays_.measure(result);
+    arrays_.provide_memory(result);
+    results.push_back(on_host(result));
+  }
+  factorise(step.kind, source, results);
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    if (results[k].size() > 0) placement_.upload(step.results[k], results[k].data());
+  }
+}
+
+// How far one execution of a loop has come.
+struct Executor::Iterations {
+  std::int64_t count;
+  std::int64_t left;
+  Recorder* recorder;
+
+  std::int64_t next() const { return count - left; }
+  void advance(std::int64_t done, bool stops, const std::vector<std::string>& warnings) {
+    left = stops ? 0 : left - done;
+    if (recorder != nullptr) recorder->advance(left, warnings);
+  }
+};
+
+void Executor::run_loop(const Step& step) {
+  const auto& loop = std::get<compiler::Loop>(step.action);
   arrays_.hand_over(loop.carried, loop.initial);
   for (const ir::ArrayId array : loop.joined) arrays_.start_with_no_rows(array);
   const std::int64_t count = std::max<std::int64_t>(evaluate(loop.count), 0);
   Recorder* const recorder = std::exchange(recorder_, nullptr);
-  std::int64_t left = recorder != nullptr ? recorder->enter_loop(loop, count, warnings_) : count;
-
-  for (std::int64_t slice = recorder != nullptr || stop_.stop_possible() ? 1 : left; left > 0;) {
-    if (stop_.stop_requested()) throw Cancelled();
-    const std::int64_t index = count - left;
-    if (loop.nest) {
-      const auto started = std::chrono::steady_clock::now();
-      slice = std::min(slice, left);
-      const bool stops = placement_.nest_code().run_nest(*loop.nest, arrays_.frame(), index, index + slice,
-                                                         std::bind_front(&Executor::report, this));
-      left = stops ? 0 : left - slice;
-      if (std::chrono::steady_clock::now() - started < nest_slice) slice += std::min(slice, left);
-    } else {
-      arrays_.frame().variables[slot(loop.index)] = ir::to_bits(index);
-      run(loop.body, loop.carried);
-      left = evaluate(loop.stop) != 0 ? 0 : left - 1;
-    }
-    if (recorder != nullptr) recorder->advance(left, warnings_);
+  Iterations iterations{count, recorder != nullptr ? recorder->enter_loop(loop, count, warnings_) : count, recorder};
+  if (loop.nest) {
+    run_nest(placement_.nest_code(), *loop.nest, arrays_.frame(), iterations);
+  } else if (loop.host_nest) {
+    run_host_nest(step, iterations);
+  } else {
+    run_steps(loop, iterations, count);
   }
   recorder_ = recorder;
   arrays_.hand_over(loop.results, loop.carried);
+}
+
+void Executor::run_steps(const compiler::Loop& loop, Iterations& iterations, std::int64_t most) {
+  while (iterations.left > 0 && iterations.next() < most) {
+    if (stop_.stop_requested()) throw Cancelled();
+    arrays_.frame().variables[slot(loop.index)] = ir::to_bits(iterations.next());
+    run(loop.body, loop.carried);
+    iterations.advance(1, evaluate(loop.stop) != 0, warnings_);
+  }
+}
+
+void Executor::run_nest(const Code& code, std::size_t nest, const ir::Frame& frame, Iterations& iterations) {
+  std::int64_t slice = iterations.recorder != nullptr || stop_.stop_possible() ? 1 : iterations.left;
+  while (iterations.left > 0) {
+    if (stop_.stop_requested()) throw Cancelled();
+    const auto started = std::chrono::steady_clock::now();
+    const std::int64_t begin = iterations.next();
+    slice = std::min(slice, iterations.left);
+    const bool stops =
+        code.run_nest(nest, frame, begin, begin + slice, stop_, std::bind_front(&Executor::report, this));
+    iterations.advance(slice, stops, warnings_);
+    if (std::chrono::steady_clock::now() - started < nest_slice) slice += std::min(slice, iterations.left);
+  }
+}
+
+// Those that a loop uses, if they are in a device's own memory.
+std::vector<ir::ArrayId> Executor::arrays_to_move(const Step& step) const {
+  if (!arrays_.frame().fetch) return {};
+  const auto& loop = std::get<compiler::Loop>(step.action);
+  std::vector<ir::ArrayId> arrays = loop.carried;
+  for (const ir::ArrayId array : step.reads) {
+    if (std::ranges::count(loop.initial, array) == 0) arrays.push_back(array);
+  }
+  return arrays;
+}
+
+void Executor::run_host_nest(const Step& step, Iterations& iterations) {
+  const auto& loop = std::get<compiler::Loop>(step.action);
+  const std::vector<ir::ArrayId> moved = arrays_to_move(step);
+  std::size_t bytes = 0;
+  for (const ir::ArrayId array : moved) bytes += arrays_.bytes_in(array);
+  run_steps(loop, iterations, iterations_before_host_nest(bytes));
+  if (iterations.left == 0) return;
+
+  placement_.make_readable(step.reads);
+  ir::Frame frame = arrays_.frame();
+  std::vector<std::shared_ptr<std::byte>> copies;
+  for (const ir::ArrayId array : moved) {
+    copies.push_back(allocate(arrays_.room_for(array)));
+    if (arrays_.bytes_in(array) > 0) placement_.download(copies.back().get(), array);
+    frame.arrays[slot(array)].data = copies.back().get();
+  }
+  run_nest(prepared_.host_nests.code(loop.host_nest.value_or(0)), 0, frame, iterations);
+  for (const ir::ArrayId array : loop.carried) {
+    if (!moved.empty() && arrays_.bytes_in(array) > 0) placement_.upload(array, frame[array].data);
+  }
 }
 
 void Executor::report(const compiler::Check& check, std::span<const ir::Bits> details) {
@@ -115,6 +196,8 @@ void Executor::report(const compiler::Check& check, std::span<const ir::Bits> de
     message.replace(at, 2, ir::format_scalar(prepared_.plan.program.graph[check.details[k]].type, details[k]));
   if (check.severity == ir::Severity::refusal) throw InputError(message, check.location);
   if (check.severity == ir::Severity::failure) throw RunError(message, check.location);
+  if (check.severity == ir::Severity::print)
+    return placement_.printer ? placement_.printer(message) : warnings_.push_back("printed: " + message);
   if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(std::move(message));
 }
 

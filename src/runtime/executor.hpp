@@ -2,6 +2,7 @@
 // memory, stopping and checkpoints. A Placement decides where the arrays are and who runs the kernels.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "runtime/array_store.hpp"
 #include "runtime/bind.hpp"
+#include "runtime/host_nests.hpp"
 
 namespace weft::runtime {
 
@@ -24,7 +26,11 @@ struct PreparedPlan {
   compiler::Plan plan;
   Binder binder;
   std::unordered_map<const compiler::Step*, ir::Interpreter> host_code;  // For each Let and Check.
+  HostNests host_nests{plan};
 };
+
+/// Takes each line that a program prints, at once. Where there is none, the lines join the run's warnings.
+using Printer = std::function<void(const std::string& line)>;
 
 /// compiled_plan.cpp has the one that runs whole on a device, and chunked_run.cpp the one that runs in ranges.
 class Placement {
@@ -33,6 +39,9 @@ class Placement {
 
   /// Brings the arrays into the frame, if they are not there yet.
   virtual void make_readable(std::span<const ir::ArrayId> arrays) = 0;
+  /// These copy a readable array to the host's memory, and from there. Both return when that is done.
+  virtual void download(std::byte* to, ir::ArrayId array) = 0;
+  virtual void upload(ir::ArrayId array, const std::byte* from) = 0;
   /// Runs the first step, which is a launch, and may run further launches with it. Gives how many it ran.
   virtual std::size_t launch(std::span<const compiler::Step> steps) = 0;
   /// Runs a kernel that updates its result, which is in the frame with its operands.
@@ -41,6 +50,8 @@ class Placement {
   virtual const Code& nest_code() const = 0;
   /// Whether a step is left to a later run, as a check of an input's length is while the input still arrives.
   virtual bool defers(const compiler::Step& /*step*/) const { return false; }
+
+  Printer printer;
 };
 
 /// One run.
@@ -63,7 +74,14 @@ class Executor {
   void run(std::span<const compiler::Step> steps);
   void run(const compiler::Block& block, std::span<const ir::ArrayId> results);
   void run_on_host(const compiler::Step& step);
-  void run_loop(const compiler::Loop& loop);
+  void run_lapack(const compiler::Factorise& step);
+  struct Iterations;
+
+  void run_loop(const compiler::Step& step);
+  void run_steps(const compiler::Loop& loop, Iterations& iterations, std::int64_t most);
+  void run_nest(const Code& code, std::size_t nest, const ir::Frame& frame, Iterations& iterations);
+  void run_host_nest(const compiler::Step& step, Iterations& iterations);
+  std::vector<ir::ArrayId> arrays_to_move(const compiler::Step& step) const;
   void report(const compiler::Check& check, std::span<const ir::Bits> details);
   std::int64_t evaluate(ir::Expr size) const;
 

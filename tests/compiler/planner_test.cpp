@@ -138,7 +138,7 @@ class Updates : public ::testing::Test {
   Plan plan(const std::vector<Array>& results) const {
     std::vector<lazy::NamedArray> outputs;
     for (const Array& result : results) outputs.emplace_back("y" + std::to_string(outputs.size()), result);
-    return make_plan(lazy::lower({&a, 1}, outputs), {.runs_nests = true});
+    return make_plan(lazy::lower({&a, 1}, outputs), {.nests = Nests::device});
   }
 
   Array a = input("a", DType::float64, {"n", "n"});

@@ -41,8 +41,8 @@ class AlteredDevice final : public runtime::Device {
     std::size_t compiled() const override { return real_->compiled(); }
     std::optional<std::string> listing(std::string_view form) const override { return real_->listing(form); }
     bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
-                  const runtime::CheckReporter& report) const override {
-      return real_->run_nest(nest, frame, begin, end, report);
+                  const std::stop_token& stop, const runtime::CheckReporter& report) const override {
+      return real_->run_nest(nest, frame, begin, end, stop, report);
     }
     void launch(std::size_t kernel, const ir::Frame& frame) const override {
       real_->open_queue()->launch(kernel, frame);

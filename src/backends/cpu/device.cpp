@@ -69,8 +69,8 @@ class Code final : public runtime::HostCode {
   }
 
   bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
-                const runtime::CheckReporter& report) const override {
-    return nests_[nest].run(frame, begin, end, report);
+                const std::stop_token& stop, const runtime::CheckReporter& report) const override {
+    return nests_[nest].run(frame, begin, end, stop, report);
   }
 
   std::size_t compiled() const override { return compiled_; }
@@ -140,7 +140,7 @@ class Device final : public runtime::Device {
                        workers_.threads() == 1 ? "" : "s");
   }
 
-  compiler::Machine machine() const override { return {.runs_nests = true}; }
+  compiler::Machine machine() const override { return {.nests = compiler::Nests::device}; }
 
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
     const auto delay = delay_forks();  // LLVM's locks.

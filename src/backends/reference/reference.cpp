@@ -231,7 +231,9 @@ class Code final : public runtime::HostCode {
 class Device final : public runtime::Device {
  public:
   std::string describe() const override { return "the interpreter that defines the language; slow, on one thread"; }
-  compiler::Machine machine() const override { return {compiler::Effort::none}; }
+  compiler::Machine machine() const override {
+    return {.effort = compiler::Effort::none, .nests = compiler::Nests::host};
+  }
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override { return std::make_unique<Code>(plan); }
 };
 

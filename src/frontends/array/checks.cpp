@@ -49,12 +49,12 @@ Array checked(std::string_view operation, const Array& value, const Array& condi
 }  // namespace
 
 Array assertion(const Array& condition, std::string message, const std::vector<Array>& details) {
-  return scalar_check({true, std::move(message)}, condition, details);
+  return scalar_check({ir::Severity::refusal, std::move(message)}, condition, details);
 }
 
 Array check_each(const Array& condition, const Array& culprits, std::string message, std::vector<Array> details) {
   const Array witness = where(condition, no_witness(), maximum(cast(culprits, DType::int64), no_witness() + 1));
-  return CheckBuilder{{true, std::move(message)}, true, std::move(details)}(witness);
+  return CheckBuilder{{ir::Severity::refusal, std::move(message)}, true, std::move(details)}(witness);
 }
 
 Array no_witness() { return cast(std::numeric_limits<std::int64_t>::min(), DType::int64); }
@@ -74,11 +74,11 @@ Array attach(const Array& value, const Array& check) {
 }  // namespace lazy
 
 Array require(const Operand& value, const Array& condition, std::string message, const std::vector<Array>& details) {
-  return lazy::checked("require", value, condition, {true, std::move(message)}, details);
+  return lazy::checked("require", value, condition, {ir::Severity::refusal, std::move(message)}, details);
 }
 
 Array warn(const Operand& value, const Array& condition, std::string message, const std::vector<Array>& details) {
-  return lazy::checked("warn", value, condition, {false, std::move(message)}, details);
+  return lazy::checked("warn", value, condition, {ir::Severity::warning, std::move(message)}, details);
 }
 
 }  // namespace weft

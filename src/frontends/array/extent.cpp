@@ -13,6 +13,13 @@ Array operand_from(const Extent& extent) {
   return known ? Array(*known) : lazy::Handles::wrap(lazy::Handles::pointer(extent));
 }
 
+// An extent as an array is such a cast. Seeing through it keeps the extent the same when it comes back.
+bool is_same_integer(const lazy::Node& node) {
+  const auto* const elementwise = std::get_if<lazy::Elementwise>(&node.kind);
+  return elementwise != nullptr && elementwise->op == ir::Op::cast && node.checks.empty() && node.weak &&
+         node.type == DType::int64 && node.operands[0].dtype() == DType::int64;
+}
+
 Extent combine(ir::Op op, const Extent& a, const Extent& b) {
   const std::optional<std::int64_t> x = a.known();
   const std::optional<std::int64_t> y = b.known();
@@ -42,6 +49,8 @@ Extent::Extent(const Array& scalar) {
     value_ = size->value;
   } else if (const auto literal = lazy::as_integer_literal(scalar)) {
     value_ = *literal;
+  } else if (is_same_integer(node)) {
+    *this = Extent(node.operands[0]);
   } else {
     node_ = lazy::Handles::pointer(lazy::convert(scalar, DType::int64));
   }

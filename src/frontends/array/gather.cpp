@@ -9,6 +9,7 @@
 #include "frontends/array/parts.hpp"
 #include "frontends/array/promote.hpp"
 #include "frontends/array/shapes.hpp"
+#include "frontends/array/windows.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/reduce.hpp"
 #include "weft/views.hpp"
@@ -110,6 +111,27 @@ Array scatter(std::string_view operation, ir::Reduction kind, const Array& base,
 
 }  // namespace
 
+Extent lazy::position_in(const Array& index, const Extent& extent, std::size_t axis) {
+  ShapeRules rules("index");
+  const Array position = checked_indices("index", index, extent, axis, rules);
+  return Extent(rules.checks().empty() ? position : attach(position, rules.checks()[0]));
+}
+
+Array lazy::write_window(const Array& x, const std::vector<Extent>& start, const Array& values,
+                         const std::vector<std::int64_t>& steps, std::vector<Array> checks) {
+  const auto define = [steps](std::span<const ir::ArrayId> arrays, std::span<const Expr> sizes) {
+    return ir::Update{arrays[0], arrays[1], {sizes.begin(), sizes.end()}, steps};
+  };
+  return make_by_parts("update",
+                       {Collective{define, 1, true}, x.dtype(), x.shape(), {x, values}, start, std::move(checks)});
+}
+
+Array lazy::write_at(const Array& x, const Array& positions, const Array& values, std::vector<Array> checks) {
+  const auto define = [](auto arrays, auto) { return ir::UpdateAt{arrays[0], arrays[1], arrays[2]}; };
+  return make_by_parts(
+      "update_at", {Collective{define, 1, true}, x.dtype(), x.shape(), {x, positions, values}, {}, std::move(checks)});
+}
+
 Array scatter_add(const Operand& base, const Array& indices, const Array& values) {
   return scatter("scatter_add", ir::Reduction::sum, base, indices, values);
 }
@@ -142,11 +164,7 @@ Array update(const Operand& x, const std::vector<Extent>& start, const Array& va
                     axis),
         {count, start[axis], x.shape()[axis]}));
   }
-  const auto define = [step](std::span<const ir::ArrayId> arrays, std::span<const Expr> sizes) {
-    return ir::Update{arrays[0], arrays[1], {sizes.begin(), sizes.end()}, step};
-  };
-  return lazy::make_by_parts(operation,
-                             {lazy::Collective{define, 1, true}, x.dtype(), x.shape(), {x, window}, start, checks});
+  return lazy::write_window(x, start, window, step, checks);
 }
 
 Array update_at(const Operand& x, const std::vector<Array>& indices, const Array& values) {
@@ -163,13 +181,7 @@ Array update_at(const Operand& x, const std::vector<Array>& indices, const Array
             : expand_dims(positions, -1) * extent + iota(extent);
   }
   const Array spread = flatten(broadcast_to(for_base(operation, values, x), positions.shape()));
-  const auto define = [](auto arrays, auto) { return ir::UpdateAt{arrays[0], arrays[1], arrays[2]}; };
-  return lazy::make_by_parts(operation, {lazy::Collective{define, 1, true},
-                                         x.dtype(),
-                                         x.shape(),
-                                         {x, reshape(positions, spread.shape()), spread},
-                                         {},
-                                         rules.checks()});
+  return lazy::write_at(x, reshape(positions, spread.shape()), spread, rules.checks());
 }
 
 Array nonzero(const Operand& condition) {

@@ -7,71 +7,17 @@
 #include "frontends/array/node.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/promote.hpp"
+#include "frontends/array/regions.hpp"
 #include "frontends/array/shapes.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/views.hpp"
 
 namespace weft {
-namespace {
-
-class IterationBuilder {
- public:
-  IterationBuilder(std::string_view operation, Extent count, const std::vector<Array>& initial)
-      : operation_(operation), count_(std::move(count)), initial_(initial) {
-    for (const Array& each : initial) {
-      carried_.push_back(
-          lazy::make(operation, {lazy::Placeholder{binder_, carried_.size()}, each.dtype(), each.shape()}));
-    }
-  }
-
-  const std::vector<Array>& carried() const { return carried_; }
-
-  Array index() const { return lazy::make(operation_, {lazy::Placeholder{binder_}, DType::int64}); }
-
-  bool varies(const Extent& extent) const {
-    return !extent.known() &&
-           std::ranges::count(lazy::Handles::pointer(extent)->scopes, binder_, &lazy::Scope::binder) > 0;
-  }
-
-  /// Gives the loop's node. Its results are the carried arrays and then those that gather the `appended` ones.
-  Array close(const Array& stop, const std::vector<Array>& next, const std::vector<Array>& appended = {},
-              bool may_be_negative = false) {
-    lazy::ShapeRules rules(operation_);
-    if (!may_be_negative) rules.expect_not_negative({count_});
-    std::vector<Array> operands{stop};
-    for (const std::vector<Array>& group : {carried_, initial_, next, appended})
-      operands.insert(operands.end(), group.begin(), group.end());
-    const Array loop = lazy::make(
-        operation_,
-        {lazy::Iterating{binder_, carried_.size()}, DType::boolean, {}, std::move(operands), {count_}, rules.checks()});
-    binder_->finished = true;
-    return loop;
-  }
-
-  Array result(const Array& loop, std::size_t which, DType type, Shape shape) const {
-    return lazy::make(operation_, {lazy::Projection{which}, type, std::move(shape), {loop}});
-  }
-
-  std::vector<Array> last_values(const Array& loop) const {
-    std::vector<Array> results;
-    for (const Array& each : carried_) results.push_back(result(loop, results.size(), each.dtype(), each.shape()));
-    return results;
-  }
-
- private:
-  std::string_view operation_;
-  std::shared_ptr<lazy::Binder> binder_ = std::make_shared<lazy::Binder>(lazy::Binder{.is_fold = false});
-  Extent count_;
-  std::vector<Array> initial_;
-  std::vector<Array> carried_;
-};
-
-}  // namespace
 
 std::vector<Array> iterate(const Extent& count, const std::vector<Array>& initial, const IterationStep& step,
                            const StopCondition& stop, const Caller& /*caller*/) {
   if (initial.empty()) refuse("iterate: there is nothing to carry");
-  IterationBuilder builder("iterate", count, lazy::split(initial));
+  lazy::LoopBuilder builder("iterate", count, lazy::split(initial));
   const std::vector<Array> carried = lazy::rejoin(builder.carried(), initial);
   const std::vector<Array> next = lazy::conform("iterate", step(carried), carried);
   const Array stops = cast(stop ? stop(carried, next) : false, DType::boolean);
@@ -87,7 +33,7 @@ std::vector<Array> for_loop_many(
   constexpr std::string_view operation = "for_loop";
   if (initial.empty()) refuse("{}: there is nothing to carry", operation);
   const Extent count = end - begin;
-  IterationBuilder builder(operation, count, lazy::split(initial));
+  lazy::LoopBuilder builder(operation, count, lazy::split(initial));
   const std::vector<Array> carried = lazy::rejoin(builder.carried(), initial);
   const std::vector<Array> next = lazy::conform(operation, step(begin + Extent(builder.index()), carried), carried);
   std::vector<Array> results =
@@ -120,19 +66,8 @@ std::vector<Array> branch_many(const Operand& condition, const std::function<std
     const Shape shape = rules.broadcast(pair);
     for (std::vector<Array>& arm : arms) arm[k] = broadcast_to(lazy::convert(arm[k], lazy::common_type(pair)), shape);
   }
-  lazy::Description description{lazy::Branching{}, DType::boolean, {}, {cast(condition, DType::boolean)}, {},
-                                rules.checks()};
-  for (const std::vector<Array>& arm : arms) {
-    for (const Array& part : lazy::split(arm)) {
-      description.operands.push_back(part);
-      description.sizes.insert(description.sizes.end(), part.shape().begin(), part.shape().end());
-    }
-  }
-  const Array node = lazy::make(operation, std::move(description));
-  std::vector<Array> results;
-  for (const Array& part : lazy::split(arms[0]))
-    results.push_back(lazy::make(operation, {lazy::Projection{results.size()}, part.dtype(), part.shape(), {node}}));
-  return lazy::rejoin(results, arms[0]);
+  const std::vector<Array> made = lazy::make_branch(condition, {{{arms[0]}, {arms[1]}}}, rules.checks());
+  return {made.begin() + 1, made.end()};
 }
 
 Array branch(const Operand& condition, const std::function<Array()>& if_true, const std::function<Array()>& if_false) {
@@ -142,7 +77,7 @@ Array branch(const Operand& condition, const std::function<Array()>& if_true, co
 Array concatenate_batches(const Extent& count, const std::function<Array(const Array&)>& batch,
                           const Caller& /*caller*/) {
   constexpr std::string_view operation = "concatenate_batches";
-  IterationBuilder builder(operation, count, {cast(0, DType::int64)});  // It counts the rows.
+  lazy::LoopBuilder builder(operation, count, {cast(0, DType::int64)});  // It counts the rows.
   const Array number = builder.index();
   const Array rows = batch(number);
   if (rows.rank() == 0) refuse("{}: a batch has no axis to be joined along", operation);

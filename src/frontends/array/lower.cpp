@@ -12,6 +12,7 @@
 #include "frontends/array/parts.hpp"
 #include "frontends/array/value_numbers.hpp"
 #include "ir/compact.hpp"
+#include "ir/factorisation.hpp"
 #include "ir/maths.hpp"
 #include "ir/reduction.hpp"
 #include "ir/rewrite.hpp"
@@ -46,7 +47,8 @@ class Lowering final : private ElementContext {
  public:
   explicit Lowering(bool closed) : closed_(closed) {}
 
-  ClosedProgram run(std::span<const Array> inputs, std::span<const NamedArray> outputs) {
+  ClosedProgram run(std::span<const Array> inputs, std::span<const NamedArray> outputs,
+                    const std::optional<Array>& statements = {}) {
     for (const Array& input : inputs) declare_input(node_of(stored_form(input)), is_complex(input.dtype()));
     std::vector<Array> roots;
     for (const auto& [name, array] : outputs) {
@@ -54,7 +56,9 @@ class Lowering final : private ElementContext {
       claim(name);
       roots.push_back(stored_form(array));
     }
-    order_ = post_order(roots, [&](const Node& node) {
+    std::vector<Array> all = roots;
+    if (statements) all.insert(all.begin(), *statements);
+    order_ = post_order(all, [&](const Node& node) {
       return !std::holds_alternative<DeferredCheck>(node.kind) && !lowered_.contains(&node);
     });
     for (const Node* node : order_) {
@@ -62,8 +66,8 @@ class Lowering final : private ElementContext {
       if (const auto* port = std::get_if<Port>(&node->kind)) lower(*port);
     }
     values_.emplace(order_, roots);
-    order_ = with_updates_last(std::move(order_));
-    arms_ = find_arms(order_, roots);
+    if (!statements) order_ = with_updates_last(std::move(order_));
+    arms_ = find_arms(order_, all);
     lower_all_within({});
     for (const auto& [name, array] : outputs)
       program_.outputs.push_back({name, own_array(node_of(roots[program_.outputs.size()])), is_complex(array.dtype())});
@@ -124,16 +128,20 @@ class Lowering final : private ElementContext {
   void lower_region(std::size_t arm) {
     const Node* const owner = node_;
     const std::vector<Arm> outer = open_;
+    const std::unordered_set<Expr> required_outside = required_;
     open_.emplace_back(owner, arm);
     lower_all_within(std::vector(open_));
     node_ = owner;
     program_.location = owner->location;
     open_ = outer;
+    required_ = required_outside;
   }
 
   std::vector<ArrayId> operand_arrays(std::size_t first, std::size_t count) {
     std::vector<ArrayId> arrays;
-    for (std::size_t k = first; k < first + count; ++k) arrays.push_back(array_of(operand(k)));
+    for (std::size_t k = first; k < first + count; ++k) {
+      if (!std::holds_alternative<Sequence>(operand(k).kind)) arrays.push_back(array_of(operand(k)));
+    }
     return arrays;
   }
 
@@ -194,7 +202,10 @@ class Lowering final : private ElementContext {
     const std::vector<ArrayId> arrays = operand_arrays(0, node_->operands.size());
     std::vector<Expr> sizes;
     for (const Extent& each : node_->sizes) sizes.push_back(extent_of(each));
-    return program_.define(collective.operation(arrays, sizes), std::vector(collective.results, node_->type), shape_);
+    ir::Operation operation = collective.operation(arrays, sizes);
+    if (const auto* factorise = std::get_if<ir::Factorise>(&operation))
+      return program_.define_with(*factorise, factors_of(graph(), factorise->kind, program_[arrays[0]].shape));
+    return program_.define(std::move(operation), std::vector(collective.results, node_->type), shape_);
   }
 
   Lowered lower(const Iterating& iterating) {
@@ -205,8 +216,19 @@ class Lowering final : private ElementContext {
     std::vector<ir::ArrayType> types;
     for (const ArrayId initial : loop.initial) types.push_back(program_[initial]);
 
+    std::vector<ir::ArrayType> carried_types = types;
+    for (std::size_t k = 0; k < count; ++k) {
+      for (std::size_t axis = 0; axis < types[k].shape.size(); ++axis) {
+        const Node* const extent = Handles::pointer(operand(1 + k).shape[axis]).get();
+        const auto* const free = extent != nullptr ? std::get_if<Placeholder>(&extent->kind) : nullptr;
+        if (free == nullptr || free->binder != iterating.binder) continue;
+        types[k].shape[axis] = program_.declare({ir::Variable::Kind::computed});
+        lowered_.emplace(extent, carried_types[k].shape[axis] = program_.declare({ir::Variable::Kind::computed}));
+      }
+    }
+
     const std::size_t opened = program_.open_region();
-    for (std::size_t k = 1; const ArrayId carried : program_.define_with(ir::Carried{}, types))
+    for (std::size_t k = 1; const ArrayId carried : program_.define_with(ir::Carried{}, carried_types))
       lowered_.emplace(&operand(k++), std::vector{carried});
     lower_region(0);
     loop.stop = read(0, {});
@@ -225,7 +247,12 @@ class Lowering final : private ElementContext {
       branch.arms.at(arm) = program_.close_region(opened, operand_arrays(1 + arm * count, count));
     }
     std::vector<ir::ArrayType> types;
-    for (const ArrayId yield : branch.arms[0].yields) types.push_back(program_[yield]);
+    for (const ArrayId yield : branch.arms[0].yields) {
+      const ir::Shape& other = program_[branch.arms[1].yields[types.size()]].shape;
+      for (std::size_t axis = 0; Expr & extent : types.emplace_back(program_[yield]).shape) {
+        if (extent != other[axis++]) extent = program_.declare({ir::Variable::Kind::computed});
+      }
+    }
     return program_.define_with(std::move(branch), types);
   }
 
@@ -247,11 +274,10 @@ class Lowering final : private ElementContext {
   }
 
   Lowered lower(const Assertion& assertion) {
-    ir::Check check{
-        assertion.fatal ? ir::Severity::refusal : ir::Severity::warning, read(0, {}), assertion.message, {}};
+    ir::Check check{assertion.severity, read(0, {}), assertion.message, {}};
     for (std::size_t k = 1; k < node_->operands.size(); ++k) check.details.push_back(read(k, {}));
     const bool holds = graph().as_integer(check.condition) == 1 || required_.contains(check.condition);
-    if (assertion.fatal && open_.empty()) required_.insert(check.condition);
+    if (ir::stops_run(check.severity)) required_.insert(check.condition);
     if (!holds) program_.define(std::move(check));
     return {};
   }
@@ -279,6 +305,12 @@ class Lowering final : private ElementContext {
   Lowered lower(const Projection& projection) {
     return std::vector{std::get<std::vector<ArrayId>>(lowered_.at(&operand(0)))[projection.which]};
   }
+
+  Lowered lower(const ProjectedExtent& extent) {
+    return program_[std::get<std::vector<ArrayId>>(lowered_.at(&operand(0)))[extent.which]].shape[extent.axis];
+  }
+
+  Lowered lower(const Sequence& /*sequence*/) { return element_of(node_of(node_->checks.back()), {}, {}); }
 
   // A product is fused into a sum only when nothing else uses its value, however often it was written. So equal
   // expressions have equal values. A difference is never fused: `a * b - c` must be 0 where c is that product, rounded.
@@ -417,8 +449,9 @@ class Lowering final : private ElementContext {
 
 }  // namespace
 
-ir::Program lower(std::span<const Array> inputs, std::span<const NamedArray> outputs) {
-  return Lowering(false).run(inputs, outputs).program;
+ir::Program lower(std::span<const Array> inputs, std::span<const NamedArray> outputs,
+                  const std::optional<Array>& statements) {
+  return Lowering(false).run(inputs, outputs, statements).program;
 }
 
 ClosedProgram lower_closed(std::span<const NamedArray> outputs) { return Lowering(true).run({}, outputs); }

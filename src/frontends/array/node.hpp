@@ -85,7 +85,7 @@ struct Collective {
 };
 /// The operands are the condition and the details, all without axes.
 struct Assertion {
-  bool fatal;
+  ir::Severity severity;
   std::string message;
 };
 /// A check inside a fold, which the fold must carry out to its end (see checks.hpp).
@@ -97,7 +97,11 @@ struct DeferredCheck {
 struct Placeholder {
   std::shared_ptr<Binder> binder;
   std::optional<std::size_t> slot;
+  std::optional<std::size_t> axis{};  // If set, it is that free extent of the carried array.
 };
+/// Its `checks` are lowered in order, in the region that uses it, whether or not they have another use. Its value is
+/// the last of them, a condition without axes.
+struct Sequence {};
 /// The operands are the position, the initial arrays and the next ones.
 struct Folding {};
 /// The operands are the stop condition, then the placeholders, their initial arrays and their next ones, and last any
@@ -106,7 +110,8 @@ struct Iterating {
   std::shared_ptr<Binder> binder;
   std::size_t carried;
 };
-/// The operands are the condition, the first arm's results and the second arm's. `sizes` has their extents.
+/// The operands are the condition, the first arm's results and the second arm's. `sizes` has the extents that
+/// they share. An arm may begin with a Sequence, which is no result.
 struct Branching {};
 /// The operands are the program's inputs and then its parameters. The results are its outputs, and then each extent of
 /// each of those.
@@ -120,10 +125,15 @@ struct Pair {};
 struct Projection {
   std::size_t which;
 };
+/// An extent of such a result, as the IR has it.
+struct ProjectedExtent {
+  std::size_t which;
+  std::size_t axis;
+};
 
-using Kind =
-    std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing, Collective,
-                 Iterating, Branching, Assertion, DeferredCheck, Placeholder, Folding, Calling, Pair, Projection>;
+using Kind = std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing,
+                          Collective, Iterating, Branching, Assertion, DeferredCheck, Placeholder, Folding, Calling,
+                          Pair, Projection, ProjectedExtent, Sequence>;
 
 struct Description {
   Kind kind;

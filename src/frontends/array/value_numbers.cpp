@@ -67,8 +67,10 @@ Key attributes_of(const Node& node, ir::Graph& formulas, const NumberOf& number_
           },
           [](const Reducing& reducing) { return Key{ir::slot(reducing.kind), ir::to_bits(reducing.first_axis)}; },
           [&](const Placeholder& placeholder) {
-            return Key{address(placeholder.binder.get()), placeholder.slot.value_or(~std::size_t{0})};
+            return Key{address(placeholder.binder.get()), placeholder.slot.value_or(~std::size_t{0}),
+                       placeholder.axis.value_or(~std::size_t{0})};
           },
+          [](const ProjectedExtent& extent) { return Key{extent.which, extent.axis}; },
           [](const Projection& projection) { return Key{projection.which}; }, [](const auto&) { return Key(); }},
       node.kind);
 }

@@ -11,6 +11,7 @@
 #include "frontends/array/node.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/shapes.hpp"
+#include "frontends/array/windows.hpp"
 #include "ir/index/flat.hpp"
 #include "weft/elementwise.hpp"
 
@@ -49,11 +50,9 @@ Shape infer_extent(const Array& x, Shape shape, lazy::ShapeRules& rules) {
 
 }  // namespace
 
-Array slice(const Operand& x, int axis, const std::optional<Extent>& start, const std::optional<Extent>& stop,
-            std::int64_t step) {
-  const std::size_t along = lazy::normalise_axis("slice", axis, x.rank());
+std::pair<Extent, Extent> lazy::slice_range(const Extent& extent, const std::optional<Extent>& start,
+                                            const std::optional<Extent>& stop, std::int64_t step) {
   if (step == 0) refuse("slice: the step is 0");
-  const Extent extent = x.shape()[along];
   Extent first = 0;
   Extent span = 0;
   if (step > 0) {
@@ -65,9 +64,30 @@ Array slice(const Operand& x, int axis, const std::optional<Extent>& start, cons
     span = first - (stop ? maximum(from_front(*stop, extent, extent - 1), -1) : -1);
   }
   const Extent stride = maximum(Extent(step), -Extent(step));
-  Shape shape = x.shape();
-  shape[along] = !start && !stop ? (extent + (stride - 1)) / stride : (maximum(span, 0) + (stride - 1)) / stride;
+  return {first, ((!start && !stop ? extent : maximum(span, 0)) + (stride - 1)) / stride};
+}
 
+Array lazy::read_window(const Array& x, const Shape& shape, const std::vector<Extent>& start,
+                        const std::vector<Extent>& steps, const std::vector<int>& axes) {
+  std::vector<Extent> sizes = start;
+  sizes.insert(sizes.end(), steps.begin(), steps.end());
+  const auto element = [axes](ElementContext& at) {
+    std::vector<Expr> position;
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+      const Expr along = axes[k] < 0 ? at.graph().integer(0) : at.index()[axes[k]];
+      position.push_back(at.graph().add(at.graph().mul(along, at.size(axes.size() + k)), at.size(k)));
+    }
+    return at.read(0, std::move(position));
+  };
+  return make_by_parts("index", {Formula{element}, x.dtype(), shape, {x}, std::move(sizes)});
+}
+
+Array slice(const Operand& x, int axis, const std::optional<Extent>& start, const std::optional<Extent>& stop,
+            std::int64_t step) {
+  const std::size_t along = lazy::normalise_axis("slice", axis, x.rank());
+  const auto [first, count] = lazy::slice_range(x.shape()[along], start, stop, step);
+  Shape shape = x.shape();
+  shape[along] = count;
   const auto element = [=](ElementContext& at) {
     std::vector<Expr> position = at.index();
     position[along] = at.graph().add(at.graph().mul(position[along], at.graph().integer(step)), at.size(0));

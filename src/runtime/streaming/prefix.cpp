@@ -44,7 +44,8 @@ class PrefixFinder {
     const bool reads_them = std::ranges::any_of(step.reads, [&](ArrayId array) { return prefix_.flows(array); });
     if (const auto* launch = std::get_if<compiler::Launch>(&step.action))
       return allows_kernel(launch->kernel, reads_them);
-    if (reads_them || !blocks_of(step).empty()) return false;
+    if (reads_them || !blocks_of(step).empty() || std::holds_alternative<compiler::Factorise>(step.action))
+      return false;
     if (const auto* copy = std::get_if<compiler::Copy>(&step.action)) return !is_unknown(program_[copy->to].shape);
     if (!is_unknown(compiler::expressions_of(step))) return true;
     prefix_.deferred.insert(&step);

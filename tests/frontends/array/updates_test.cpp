@@ -81,6 +81,21 @@ TEST_P(Updates, CarriedArraysMayChangePlaces) {
   EXPECT_THAT(values<std::int64_t>(for_loop_many(0, 10, {one, one}, fibonacci)[0]), ElementsAre(89));
 }
 
+TEST_P(Updates, ALongLoopOfSmallStepsKeepsItsResultsAndChecks) {
+  const Array steps = parameter("steps", std::int64_t{0});
+  const Array start = input("start", DType::int64, {"n"});
+  const Array sums = for_loop(0, 2, start, [&](const Extent& /*pass*/, const Array& before) {
+    return for_loop(1, Extent(steps), before,
+                    [&](const Extent& i, const Array& x) { return update(x, {i}, take(x, i - 1) + take(start, i)); });
+  });
+  const Executable sum_up = compile(Program({start}, {{"sums", sums}}), device());
+  const std::vector<std::int64_t> ones(1000, 1);
+  const Results results = sum_up.run({{"start", ones}, {"steps", 900}});
+  for (const std::int64_t i : {0, 63, 64, 65, 899, 900})
+    EXPECT_EQ(results["sums"].to_vector<std::int64_t>()[i], i < 900 ? i + 1 : 1) << i;
+  EXPECT_REFUSED(sum_up.run({{"start", ones}, {"steps", 1001}}), "1000");
+}
+
 TEST_P(Updates, CholeskyFactorsInPlace) {
   const Array given = input("a", DType::float64, {"n", "n"});
   const auto head = [](const Array& a, const Extent& row, const Extent& length) {

@@ -182,10 +182,29 @@ class NestEmitter {
 
   void emit(const nest::For& loop) { emit_loop(loop, builder_.getInt64(0), evaluate(loop.count), nullptr); }
 
+  static bool has_loop(const nest::Statements& statements) {
+    return std::ranges::any_of(statements, [](const nest::Statement& statement) {
+      const auto* const loop = std::get_if<nest::For>(&statement.action);
+      const auto* const choice = std::get_if<nest::If>(&statement.action);
+      return (loop != nullptr && !loop->is_over_row) ||
+             (choice != nullptr && std::ranges::any_of(choice->arms, has_loop));
+    });
+  }
+
+  bool may_run_long(const nest::For& loop) const { return graph_.as_integer(loop.stop) != 0 || has_loop(loop.body); }
+
+  void emit_poll() {
+    llvm::LoadInst* const flag =
+        builder_.CreateAlignedLoad(builder_.getInt8Ty(), argument(NestSignature::cancelled, address()), llvm::Align(1));
+    flag->setAtomic(llvm::AtomicOrdering::Monotonic);
+    emit_rarely(builder_.CreateIsNotNull(flag), [&] { builder_.CreateRetVoid(); });
+  }
+
   void emit_loop(const nest::For& source, Value* begin, Value* end, Value* stopped) {
     CountedLoop loop(builder_, begin, end, 1);
     builder_.CreateStore(loop.counter(), variable(source.index, false));
     emit(source.body);
+    if (stopped == nullptr && may_run_long(source)) emit_poll();
     if (graph_.as_integer(source.stop) == 0) {
       loop.close();
       if (source.is_over_row) loop.prefer_masked_vectors();
@@ -275,7 +294,7 @@ class NestEmitter {
         ++k;
       }
       call_host(NestSignature::report, builder_.getVoidTy(), report.check, details);
-      if (check.severity != ir::Severity::warning) builder_.CreateRetVoid();
+      if (ir::stops_run(check.severity)) builder_.CreateRetVoid();
     });
   }
 

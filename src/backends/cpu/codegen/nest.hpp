@@ -12,10 +12,11 @@ struct NestSignature {
   enum Fixed : std::uint8_t {
     begin,
     end,
-    stopped,  // Where to write 1 if the loop stops itself.
-    host,     // The first argument of the two functions that follow.
-    reserve,  // `std::byte* (void* host, int64 buffer, int64 count)`. Null ends the nest.
-    report,   // `void (void* host, int64 check, const ir::Bits* details)`.
+    stopped,    // Where to write 1 if the loop stops itself.
+    cancelled,  // A byte that another thread may set, which ends the nest. Inner loops that may be long look at it.
+    host,       // The first argument of the two functions that follow.
+    reserve,    // `std::byte* (void* host, int64 buffer, int64 count)`. Null ends the nest.
+    report,     // `void (void* host, int64 check, const ir::Bits* details)`.
     fixed_count,
   };
 

@@ -1,9 +1,11 @@
 #include "backends/cpu/run/compiled_nest.hpp"
 
+#include <atomic>
 #include <bit>
 
 #include "backends/cpu/run/reducers.hpp"
 #include "base/memory.hpp"
+#include "weft/error.hpp"
 
 namespace weft::cpu {
 namespace {
@@ -43,18 +45,26 @@ std::int64_t as_word(Pointer pointer) {
 
 }  // namespace
 
-bool CompiledNest::run(const ir::Frame& frame, std::int64_t begin, std::int64_t end,
+bool CompiledNest::run(const ir::Frame& frame, std::int64_t begin, std::int64_t end, const std::stop_token& stop,
                        const runtime::CheckReporter& report) const {
   NestHost host{*this, report, decltype(NestHost::buffers)(signature.buffers.size())};
   std::int64_t stopped = 0;
-  std::vector<std::int64_t> arguments{
-      begin, end, as_word(&stopped), as_word(&host), as_word(&NestHost::reserve), as_word(&NestHost::report)};
+  std::atomic<bool> cancelled = false;
+  const std::stop_callback on_stop(stop, [&] { cancelled = true; });
+  std::vector<std::int64_t> arguments{begin,
+                                      end,
+                                      as_word(&stopped),
+                                      as_word(&cancelled),
+                                      as_word(&host),
+                                      as_word(&NestHost::reserve),
+                                      as_word(&NestHost::report)};
   for (const ir::ArrayId array : signature.arrays) arguments.push_back(as_word(frame[array].data));
   for (const ir::VariableId variable : signature.variables)
     arguments.push_back(ir::from_bits<std::int64_t>(frame.variables[slot(variable)]));
   for (const auto& [kind, type] : signature.reducers) arguments.push_back(as_word(row_reducer(kind, type)));
   function(arguments.data());
   if (host.error) std::rethrow_exception(host.error);
+  if (cancelled) throw Cancelled();
   return stopped != 0;
 }
 

@@ -14,7 +14,10 @@ constexpr std::string_view common_prelude = R"(#define MIN(a, b) ((a) < (b) ? (a
 
 compiler::Machine Schedule::machine() const {
   // The other half of the arguments is left for numbers.
-  return {.local_bytes = local_bytes, .copies_windows = !is_serial(), .max_arrays = max_arguments / 2};
+  return {.local_bytes = local_bytes,
+          .copies_windows = !is_serial(),
+          .max_arrays = max_arguments / 2,
+          .nests = compiler::Nests::host};
 }
 
 std::string prelude_of(const Dialect& dialect, const Schedule& schedule, bool with_float64) {

@@ -6,6 +6,7 @@
 #include "backends/gpu/codegen/operators.hpp"
 #include "backends/gpu/codegen/values.hpp"
 #include "base/errors.hpp"
+#include "ir/factorisation.hpp"
 
 namespace weft::standalone {
 namespace {
@@ -124,7 +125,18 @@ class HostWriter {
   void hand_over(std::span<const ir::ArrayId> to, std::span<const ir::ArrayId> from) {
     text_.open("");
     for (std::size_t k = 0; k < from.size(); ++k) text_.line("void* const passed{} = {};", k, array(from[k]));
-    for (std::size_t k = 0; k < to.size(); ++k) text_.line("{} = passed{};", array(to[k]), k);
+    std::vector<std::pair<Expr, std::string>> free_extents;
+    for (std::size_t k = 0; k < to.size(); ++k) {
+      text_.line("{} = passed{};", array(to[k]), k);
+      for (std::size_t axis = 0; const Expr given : ir::Shape(program_[from[k]].shape)) {
+        const Expr own = program_[to[k]].shape[axis++];
+        if (own == given) continue;
+        free_extents.emplace_back(own, fmt::format("extent{}", free_extents.size()));
+        text_.line("const i64 {} = {};", free_extents.back().second, evaluate(given));
+      }
+    }
+    for (const auto& [own, value] : free_extents)
+      text_.line("{} = {};", variable_name(program_.graph[own].payload), value);
     text_.close();
   }
 
@@ -196,6 +208,10 @@ class HostWriter {
     text_.line("{} += {};", length_of(append.onto), evaluate(program_[append.rows].shape[0]));
   }
 
+  static void write(const compiler::Factorise& factorise) {
+    refuse("{} needs LAPACK, so it cannot be exported", name_of(factorise.kind));
+  }
+
   // The message's own text goes in as arguments, so that nothing in it is taken for a format.
   void write(const compiler::Check& check) {
     const std::vector<std::string> values = evaluate(ir::expressions_of(check));
@@ -213,8 +229,8 @@ class HostWriter {
       rest.remove_prefix(rest.find("{}") + 2);
     }
     text_.line("if (!{}) {}\"{}%s\"{}, {});", values[0],
-               std::array{"warn(run, ", "stop(run, 2, ", "stop(run, 1, "}.at(slot(check.severity)), form, details,
-               quoted(rest));
+               std::array{"warn(run, ", "stop(run, 2, ", "stop(run, 1, ", "warn(run, "}.at(slot(check.severity)), form,
+               details, quoted(rest));
   }
 
   void write(const std::vector<gpu::Command>& commands) {
