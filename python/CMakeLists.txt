@@ -3,14 +3,16 @@ find_package(pybind11 CONFIG REQUIRED)
 
 # The package is put together in the build tree, where it can be imported.
 set(package ${PROJECT_BINARY_DIR}/python/weft)
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/weft weft/*.py weft/*.pyi weft/py.typed)
-file(MAKE_DIRECTORY ${package})
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/weft weft/*.py weft/*.pyi weft/py.typed)
 foreach(file IN LISTS files)
+  cmake_path(GET file PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package}/${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/weft/${file} ${package}/${file} SYMBOLIC)
 endforeach()
 
 Python_add_library(weft_python MODULE WITH_SOABI
-  core/buffers.cpp core/files.cpp core/guard.cpp core/language.cpp core/module.cpp core/runner.cpp core/variant.cpp)
+  core/buffers.cpp core/files.cpp core/guard.cpp core/language.cpp core/module.cpp core/runner.cpp core/statements.cpp
+  core/variant.cpp)
 set_target_properties(weft_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(weft_python PRIVATE

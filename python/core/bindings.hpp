@@ -9,6 +9,7 @@ namespace py = pybind11;
 
 void bind_buffers(py::module_& module);
 void bind_language(py::module_& module);
+void bind_statements(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_variants(py::module_& module);
 void bind_files(py::module_& module);

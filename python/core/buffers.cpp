@@ -64,7 +64,9 @@ void destroy(PyObject* self) {
 // Like the module itself, these last as long as the interpreter.
 PyTypeObject* block_type = nullptr;
 PyObject* as_array = nullptr;
+PyObject* from_buffer = nullptr;
 PyObject* ndarray = nullptr;
+std::array<PyObject*, formats.size()> dtypes{};
 
 }  // namespace
 
@@ -98,8 +100,12 @@ bool is_ndarray(py::handle object) { return py::type::handle_of(object).is(py::h
 py::object to_numpy(Buffer elements) {
   const auto block = py::reinterpret_steal<py::object>(block_type->tp_alloc(block_type, 0));
   if (!block) throw py::error_already_set();
+  // A vector needs no shape, which spares NumPy a memoryview.
+  const bool is_vector = elements.rank() == 1;
+  const std::array arguments{block.ptr(), dtypes.at(static_cast<std::size_t>(elements.dtype()))};
   new (&reinterpret_cast<Block*>(block.ptr())->elements) Buffer(std::move(elements));
-  auto array = py::reinterpret_steal<py::object>(PyObject_CallOneArg(as_array, block.ptr()));
+  auto array = py::reinterpret_steal<py::object>(
+      PyObject_Vectorcall(is_vector ? from_buffer : as_array, arguments.data(), is_vector ? 2 : 1, nullptr));
   if (!array) throw py::error_already_set();
   return array;
 }
@@ -112,8 +118,12 @@ void bind_buffers(py::module_& module) {
   block_type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
   if (block_type == nullptr) throw py::error_already_set();
   module.add_object("Block", reinterpret_cast<PyObject*>(block_type));
-  ndarray = py::object(py::module_::import("numpy").attr("ndarray")).release().ptr();
-  as_array = py::object(py::module_::import("numpy").attr("asarray")).release().ptr();
+  const py::module_ numpy = py::module_::import("numpy");
+  ndarray = py::object(numpy.attr("ndarray")).release().ptr();
+  as_array = py::object(numpy.attr("asarray")).release().ptr();
+  from_buffer = py::object(numpy.attr("frombuffer")).release().ptr();
+  for (std::size_t k = 0; k < dtypes.size(); ++k)
+    dtypes.at(k) = numpy.attr("dtype")(std::string(name_of(static_cast<DType>(k)))).release().ptr();
 }
 
 }  // namespace weft::python

@@ -2,10 +2,30 @@
 
 #include <pybind11/stl.h>
 
+#include <cmath>
+
 namespace weft::python {
 namespace {
 
 bool is_elementwise(const lazy::Node& node) { return std::holds_alternative<lazy::Elementwise>(node.kind); }
+
+// What an array is computed from. That is None if it needs an input or is inside a loop, and otherwise the names of the
+// parameters and extents, and about how many elements the largest array on the way has.
+py::object origin_of(const Array& array) {
+  bool needs_run = !lazy::node_of(array).scopes.empty();
+  std::vector<std::string> variables;
+  double largest = 1;
+  lazy::post_order({&array, 1}, [&](const lazy::Node& node) {
+    needs_run = needs_run || std::holds_alternative<lazy::Port>(node.kind);
+    if (const auto* named = std::get_if<lazy::NamedSize>(&node.kind)) variables.push_back("#" + named->name);
+    if (const auto* parameter = std::get_if<lazy::Parameter>(&node.kind)) variables.push_back(parameter->name);
+    double count = std::holds_alternative<lazy::Iterating>(node.kind) ? HUGE_VAL : 1;
+    for (const Extent& extent : node.shape) count *= static_cast<double>(extent.known().value_or(1));
+    largest = std::max(largest, count);
+    return !needs_run;
+  });
+  return needs_run ? py::object(py::none()) : py::make_tuple(variables, largest);
+}
 
 }  // namespace
 
@@ -64,6 +84,7 @@ void bind_guards(py::module_& module) {
       .def("holds", [](const Arithmetic& arithmetic, const py::list& values) {
         return arithmetic.holds([&](std::size_t k) { return bits_of(values[k]); });
       });
+  module.def("origin_of", origin_of);
   py::class_<Guard>(module, "Guard").def(py::init<Arithmetic, std::vector<std::int64_t>>());
 }
 

@@ -1,108 +1,63 @@
 // The array language, as one function that applies an operation by its name. A binding for each would take minutes to
 // compile. An extent is a node too.
-#include <pybind11/stl.h>
-
-#include <complex>
-
-#include "base/dtype.hpp"
-#include "base/edge.hpp"
-#include "base/errors.hpp"
-#include "base/text.hpp"
+#include "arguments.hpp"
 #include "buffers.hpp"
 #include "frontends/array/node.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/shapes.hpp"
+#include "frontends/array/windows.hpp"
 #include "programs/catalog.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::python {
 namespace {
 
-using Arrays = std::vector<Array>;
-
-Scalar scalar_of(py::handle number) {
-  if (py::isinstance<py::bool_>(number)) return number.cast<bool>();
-  if (py::isinstance<py::float_>(number)) return number.cast<double>();
-  int overflow = 0;
-  if (const std::int64_t value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow); overflow == 0) return value;
-  const std::uint64_t value = PyLong_AsUnsignedLongLong(number.ptr());
-  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
-  return value;
-}
-
-// One argument, which becomes whatever the parameter that it is passed to wants.
-struct InputType {
-  py::handle object;
-
-  operator Array() const {
-    if (py::isinstance<Array>(object)) return object.cast<Array>();
-    if (PyComplex_Check(object.ptr()))
-      return std::complex(PyComplex_RealAsDouble(object.ptr()), PyComplex_ImagAsDouble(object.ptr()));
-    return Array(scalar_of(object));
-  }
-  Array array() const { return operator Array(); }
-  Extent extent() const { return py::isinstance<py::str>(object) ? Extent(text()) : Extent(array()); }
-  int whole() const { return object.cast<int>(); }
-  std::string text() const { return object.cast<std::string>(); }
-  DType type() const {
-    const std::optional<DType> parsed = parse_dtype(text());
-    if (!parsed) refuse("Weft has no type {}", text());
-    return *parsed;
-  }
-  Edge edge() const {
-    const std::optional<Edge> parsed = parse_edge(text());
-    if (!parsed)
-      refuse("{}", unknown_name("edge", text(), std::vector<std::string>(edge_names.begin(), edge_names.end())));
-    return *parsed;
-  }
-
-  template <class T>
-  std::optional<T> maybe(T (InputType::*as)() const) const {
-    return object.is_none() ? std::nullopt : std::optional((this->*as)());
-  }
-  template <class T>
-  std::vector<T> list(T (InputType::*as)() const) const {
-    std::vector<T> values;
-    for (const py::handle each : object) values.push_back((InputType{each}.*as)());
-    return values;
-  }
-  Arrays arrays() const { return list(&InputType::array); }
-  Shape shape() const { return list(&InputType::extent); }
-  std::vector<int> axes() const { return list(&InputType::whole); }
-
-  // A Python function that gives a list of arrays.
-  auto step() const {
-    return [function = object](const auto&... arguments) { return InputType{function(arguments...)}.arrays(); };
-  }
-  auto test() const {
-    return [function = object](const auto&... arguments) { return InputType{function(arguments...)}.array(); };
-  }
-};
-
-using Args = const std::vector<InputType>&;
+using Args = const std::vector<Given>&;
 using Unary = Array (*)(const Operand&);
 using Binary = Array (*)(const Operand&, const Operand&);
 
-const std::map<std::string, Unary> unaries{
-    {"negative", operator- }, {"invert", operator~}, {"logical_not",      operator!},
-                                                      {"abs", abs},       {"sign", sign},
-                                                      {"square", square}, {"isnan", isnan},
-                                                      {"isinf", isinf},   {"isfinite", isfinite},
-                                                      {"floor", floor},   {"ceil", ceil},
-                                                      {"trunc", trunc},   {"round", round},
-                                                      {"sqrt", sqrt},     {"rsqrt", rsqrt},
-                                                      {"cbrt", cbrt},     {"exp", exp},
-                                                      {"exp2", exp2},     {"expm1", expm1},
-                                                      {"log", log},       {"log2", log2},
-                                                      {"log10", log10},   {"log1p", log1p},
-                                                      {"sin", sin},       {"cos", cos},
-                                                      {"tan", tan},       {"arcsin", asin},
-                                                      {"arccos", acos},   {"arctan", atan},
-                                                      {"sinh", sinh},     {"cosh", cosh},
-                                                      {"tanh", tanh},     {"erf", erf},
-                                                      {"real", real},     {"imag", imag},
-                                                      {"conj", conj},     {"angle", angle},
-                                                      {"ravel", flatten}, {"flatnonzero", nonzero}};
+const std::map<std::string, Unary> unaries{{"negative", operator- },
+                                            {"invert", operator~},
+                                             {"logical_not", operator!},
+                                              {"abs", abs},
+                                              {"sign", sign},
+                                              {"square", square},
+                                              {"isnan", isnan},
+                                              {"isinf", isinf},
+                                              {"isfinite", isfinite},
+                                              {"floor", floor},
+                                              {"ceil", ceil},
+                                              {"trunc", trunc},
+                                              {"round", round},
+                                              {"sqrt", sqrt},
+                                              {"rsqrt", rsqrt},
+                                              {"cbrt", cbrt},
+                                              {"exp", exp},
+                                              {"exp2", exp2},
+                                              {"expm1", expm1},
+                                              {"log", log},
+                                              {"log2", log2},
+                                              {"log10", log10},
+                                              {"log1p", log1p},
+                                              {"sin", sin},
+                                              {"cos", cos},
+                                              {"tan", tan},
+                                              {"arcsin", asin},
+                                              {"arccos", acos},
+                                              {"arctan", atan},
+                                              {"sinh", sinh},
+                                              {"cosh", cosh},
+                                              {"tanh", tanh},
+                                              {"erf", erf},
+                                              {"real", real},
+                                              {"imag", imag},
+                                              {"conj", conj},
+                                              {"angle", angle},
+                                              {"cholesky", cholesky},
+                                              {"eigvalsh", eigvalsh},
+                                              {"singular_values", singular_values},
+                                              {"ravel", flatten},
+                                              {"flatnonzero", nonzero}};
 
 const std::map<std::string, Binary> binaries{{"add", operator+ },
                                               {"subtract", operator- },
@@ -129,6 +84,7 @@ const std::map<std::string, Binary> binaries{{"add", operator+ },
                                                                {"fmax", fmax},
                                                                {"copysign", copysign},
                                                                {"hypot", hypot},
+                                                               {"solve", solve},
                                                                {"arctan2", atan2}};
 
 // Like a Python number, it takes the type of a float array that it meets.
@@ -138,7 +94,7 @@ Array weaken(const Array& number) {
       "number", {.kind = lazy::Elementwise{ir::Op::cast}, .type = number.dtype(), .operands = {number}, .weak = true});
 }
 
-Taps taps_of(Args a) { return {a[2].whole(), a[3].edge(), a[4].whole(), a[5].maybe(&InputType::whole)}; }
+Taps taps_of(Args a) { return {a[2].whole(), a[3].edge(), a[4].whole(), a[5].maybe(&Given::whole)}; }
 
 const std::map<std::string, Array (*)(Args)> others{
     {"number", [](Args a) { return a[0].array(); }},
@@ -153,8 +109,12 @@ const std::map<std::string, Array (*)(Args)> others{
     {"slice",
      [](Args a) {
        const auto step = a[4].object.cast<std::int64_t>();
-       return slice(a[0], a[1].whole(), a[2].maybe(&InputType::extent), a[3].maybe(&InputType::extent), step);
+       return slice(a[0], a[1].whole(), a[2].maybe(&Given::extent), a[3].maybe(&Given::extent), step);
      }},
+    {"read_window",
+     [](Args a) { return lazy::read_window(a[0], a[1].shape(), a[2].shape(), a[3].shape(), a[4].axes()); }},
+    {"write_window", [](Args a) { return lazy::write_window(a[0], a[1].shape(), a[2], a[3].object.cast<Extents>()); }},
+    {"write_at", [](Args a) { return lazy::write_at(a[0], a[1], a[2]); }},
     {"strided", [](Args a) { return strided(a[0], a[1].shape(), a[2].shape(), a[3].extent()); }},
     {"reshape", [](Args a) { return reshape(a[0], a[1].shape()); }},
     {"expand_dims", [](Args a) { return expand_dims(a[0], a[1].whole()); }},
@@ -162,7 +122,7 @@ const std::map<std::string, Array (*)(Args)> others{
     {"transpose", [](Args a) { return transpose(a[0], a[1].axes()); }},
     {"stack", [](Args a) { return stack(a[0].arrays(), a[1].whole()); }},
     {"concatenate", [](Args a) { return concatenate(a[0].arrays(), a[1].whole()); }},
-    {"take", [](Args a) { return take(a[0], a[1], a[2].whole(), a[3].maybe(&InputType::edge)); }},
+    {"take", [](Args a) { return take(a[0], a[1], a[2].whole(), a[3].maybe(&Given::edge)); }},
     {"gather", [](Args a) { return gather(a[0], a[1].arrays()); }},
     {"scatter_add", [](Args a) { return scatter_add(a[0], a[1], a[2]); }},
     {"scatter_min", [](Args a) { return scatter_min(a[0], a[1], a[2]); }},
@@ -177,9 +137,9 @@ const std::map<std::string, Array (*)(Args)> others{
     {"any", [](Args a) { return any(a[0], a[1].axes()); }},
     {"min", [](Args a) { return min(a[0], a[1].axes()); }},
     {"max", [](Args a) { return max(a[0], a[1].axes()); }},
-    {"argmin", [](Args a) { return argmin(a[0], a[1].maybe(&InputType::whole)); }},
-    {"argmax", [](Args a) { return argmax(a[0], a[1].maybe(&InputType::whole)); }},
-    {"median", [](Args a) { return median(a[0], a[1].maybe(&InputType::whole)); }},
+    {"argmin", [](Args a) { return argmin(a[0], a[1].maybe(&Given::whole)); }},
+    {"argmax", [](Args a) { return argmax(a[0], a[1].maybe(&Given::whole)); }},
+    {"median", [](Args a) { return median(a[0], a[1].maybe(&Given::whole)); }},
     {"cumsum", [](Args a) { return cumulative_sum(a[0], a[1].whole()); }},
     {"cummin", [](Args a) { return cumulative_min(a[0], a[1].whole()); }},
     {"cummax", [](Args a) { return cumulative_max(a[0], a[1].whole()); }},
@@ -190,6 +150,7 @@ const std::map<std::string, Array (*)(Args)> others{
     {"argsort", [](Args a) { return argsort(a[0], a[1].whole()); }},
     {"fft", [](Args a) { return fft(a[0], a[1].whole()); }},
     {"ifft", [](Args a) { return ifft(a[0], a[1].whole()); }},
+    {"contract", [](Args a) { return contract(a[0].text(), a[1].array(), a[2].array()); }},
     {"random_uniform", [](Args a) { return random_uniform(a[0].shape(), a[1], a[2].type()); }},
     {"random_normal", [](Args a) { return random_normal(a[0].shape(), a[1], a[2].type()); }},
     {"require", [](Args a) { return require(a[0], a[1], a[2].text(), a[3].arrays()); }},
@@ -198,13 +159,17 @@ const std::map<std::string, Array (*)(Args)> others{
 
 py::object apply(const std::string& name, const py::list& arguments, const std::string& file, unsigned line) {
   const Caller caller(file.c_str(), line);
-  std::vector<InputType> a;
+  std::vector<Given> a;
   for (const py::handle each : arguments) a.push_back({each});
   if (unaries.contains(name)) return py::cast(unaries.at(name)(a.at(0)));
   if (binaries.contains(name)) return py::cast(binaries.at(name)(a.at(0), a.at(1)));
+  if (name == "lu") return py::cast(lu(a[0].array()));
+  if (name == "qr") return py::cast(qr(a[0].array()));
+  if (name == "eigh") return py::cast(eigh(a[0].array()));
+  if (name == "svd") return py::cast(svd(a[0].array(), a[1].whole() != 0));
   if (name == "fold") return py::cast(fold_many(a[0], a[1].arrays(), a[2].step()));
   if (name == "while_loop")
-    return py::cast(while_loop(a[0].arrays(), a[1].test(), a[2].step(), a[3].maybe(&InputType::extent)));
+    return py::cast(while_loop(a[0].arrays(), a[1].test(), a[2].step(), a[3].maybe(&Given::extent)));
   if (name == "iterate")
     return py::cast(
         iterate(a[0].extent(), a[1].arrays(), a[2].step(), a[3].object.is_none() ? StopCondition() : a[3].test()));
@@ -213,8 +178,7 @@ py::object apply(const std::string& name, const py::list& arguments, const std::
 
 py::list shape_of(const Array& array) {
   py::list shape;
-  for (const Extent& extent : array.shape())
-    shape.append(extent.known() ? py::cast(*extent.known()) : py::cast(Array(extent)));
+  for (const Extent& extent : array.shape()) shape.append(to_python(extent));
   return shape;
 }
 
@@ -250,7 +214,18 @@ void bind_language(py::module_& module) {
       .def_property_readonly("ndim", &Array::rank)
       .def_property_readonly("shape", shape_of)
       .def_property_readonly("is_weak", [](const Array& array) { return lazy::node_of(array).weak; })
+      .def_property_readonly("is_in_fold", [](const Array& array) { return lazy::node_of(array).is_in_fold(); })
       .def_property_readonly("is_carried", is_carried);
+  module.def("slice_range", [](py::handle extent, py::handle start, py::handle stop, std::int64_t step) {
+    const auto [first, count] = lazy::slice_range(Given{extent}.extent(), Given{start}.maybe(&Given::extent),
+                                                  Given{stop}.maybe(&Given::extent), step);
+    return py::make_tuple(to_python(first), to_python(count));
+  });
+  module.def("position",
+             [](py::handle index, py::handle extent, std::size_t axis, const std::string& file, unsigned line) {
+               const Caller caller(file.c_str(), line);
+               return to_python(lazy::position_in(Given{index}, Given{extent}.extent(), axis));
+             });
   module.def("apply", apply, py::arg(), py::arg(), py::arg("file") = "", py::arg("line") = 0);
   module.def("surely_equal", [](const Array& a, const Array& b) { return lazy::surely_equal(Extent(a), Extent(b)); });
 

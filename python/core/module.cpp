@@ -48,6 +48,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("devices", &Device::names);
   bind_buffers(module);
   bind_language(module);
+  bind_statements(module);
   bind_guards(module);
   bind_variants(module);
   bind_files(module);

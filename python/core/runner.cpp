@@ -32,6 +32,13 @@ bool has_loops(const ir::Program& program) {
   });
 }
 
+// After a stop, the run may have been left behind, and the function or the interpreter be gone.
+void print_by(py::handle printer, const std::stop_token& stop, const std::string& line) {
+  if (stop.stop_requested()) return;
+  const py::gil_scoped_acquire held;
+  if (!stop.stop_requested()) printer(line);
+}
+
 template <class Result>
 bool is_ready_within(const std::future<Result>& future, std::chrono::milliseconds time) {
   const py::gil_scoped_release released;
@@ -99,27 +106,31 @@ Runner::Outlook Runner::outlook_for(const std::vector<Argument>& arguments) {
   return last_outlook_ = {estimate.cost, runtime::choose_placement(estimate, whole.device(), held, true).in_chunks};
 }
 
-Results Runner::run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop) {
+Results Runner::run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop,
+                          py::handle printer) {
   Prepared& own = *prepared_;
   if (own.remote) return own.remote->run(arguments);
-  if (own.whole && !in_chunks) return Handles::of(*own.whole).run(arguments, stop);
+  if (own.whole && !in_chunks)
+    return Handles::of(*own.whole).run(arguments, stop, std::bind_front(print_by, printer, stop));
   std::call_once(own.has_job, [&] { own.job.emplace(program_, JobOptions{own.devices}); });
-  runtime::RunState state;
+  runtime::RunState state{.printer = std::bind_front(print_by, printer, stop)};
   return runtime::run(Handles::of(*own.job), arguments, {}, stop, state);
 }
 
-Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views) {
+Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views, py::handle printer) {
   if (prepared_->forks != fork_count()) prepare();
   const std::optional<Executable>& whole = prepared_->whole;
   const Outlook outlook = whole ? outlook_for(arguments) : Outlook();
   if (whole && !has_loops_ && outlook.cost < short_cost && !outlook.in_chunks) {
     const py::gil_scoped_release released;
-    return whole->run(arguments);
+    return Handles::of(*whole).run(arguments, {}, [printer](const std::string& line) { print_by(printer, {}, line); });
   }
   const auto results = std::make_shared<Results>();
-  interruptibly([self = shared_from_this(), arguments, outlook, results](
-                    const std::stop_token& stop) { *results = self->run_until(arguments, outlook.in_chunks, stop); },
-                [&] { static_cast<void>(new std::vector<View>(std::move(views))); });
+  interruptibly(
+      [self = shared_from_this(), arguments, outlook, results, printer](const std::stop_token& stop) {
+        *results = self->run_until(arguments, outlook.in_chunks, stop, printer);
+      },
+      [&] { static_cast<void>(new std::vector<View>(std::move(views))); });
   return std::move(*results);
 }
 

@@ -23,7 +23,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
   ~Runner();
 
   /// The views are those behind the arguments. They are kept for ever if the run must be left behind.
-  Results run(std::vector<Argument>& arguments, std::vector<View>& views);
+  /// `printer` is called with each line that a local run prints.
+  Results run(std::vector<Argument>& arguments, std::vector<View>& views, py::handle printer);
   std::string explain(const std::string& form) const;
   const Program& program() const { return program_; }
 
@@ -35,7 +36,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
 
   void prepare();
   Outlook outlook_for(const std::vector<Argument>& arguments);
-  Results run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop);
+  Results run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop,
+                    py::handle printer);
 
   // What belongs to one process: threads, locks and connections.
   struct Prepared {

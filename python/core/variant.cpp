@@ -28,8 +28,9 @@ struct Slot {
 bool is_same(py::handle a, py::handle b) {
   if (a.is(b)) return true;
   if (Py_TYPE(a.ptr()) != Py_TYPE(b.ptr())) return false;
-  if (PyLong_CheckExact(a.ptr()) || PyUnicode_CheckExact(a.ptr())) return a.equal(b);
-  if (PyFloat_CheckExact(a.ptr()) || PyComplex_CheckExact(a.ptr())) return py::repr(a).equal(py::repr(b));
+  if (PyLong_CheckExact(a.ptr()) || PyUnicode_CheckExact(a.ptr()) || PyBytes_CheckExact(a.ptr())) return a.equal(b);
+  if (PyFloat_CheckExact(a.ptr())) return bits_of(a) == bits_of(b);
+  if (PyComplex_CheckExact(a.ptr())) return py::repr(a).equal(py::repr(b));
   if (!PyTuple_CheckExact(a.ptr())) return false;
   const auto [these, those] = std::pair(a.cast<py::tuple>(), b.cast<py::tuple>());
   return these.size() == those.size() && std::equal(these.begin(), these.end(), those.begin(), is_same);
@@ -38,8 +39,11 @@ bool is_same(py::handle a, py::handle b) {
 class Variant {
  public:
   Variant(const py::list& slots, std::optional<Guard> guard, const Program& program, std::int64_t longest_fixed,
-          const Target& target)
-      : runner_(std::make_shared<Runner>(program, target)), longest_fixed_(longest_fixed), guard_(std::move(guard)) {
+          const Target& target, py::object printer)
+      : runner_(std::make_shared<Runner>(program, target)),
+        longest_fixed_(longest_fixed),
+        guard_(std::move(guard)),
+        printer_(std::move(printer)) {
     for (const Program::Port& port : program.parameters()) parameters_.insert(port.name);
     for (const py::handle each : slots) {
       const auto [kind, name, detail] = each.cast<std::tuple<std::string, std::string, py::object>>();
@@ -57,17 +61,18 @@ class Variant {
 
   bool suits(const py::tuple& given) const { return Call().take(*this, given); }
 
-  // Gives None if they do not suit it, and otherwise the outputs and then any warnings.
+  // Gives None if they do not suit it, and otherwise the outputs and then any warnings. `out` is None, or has for each
+  // output its memory or None.
   py::object call(const py::tuple& given, const py::handle& out) const {
     Call call;
     if (!call.take(*this, given)) return py::none();
     if (!out.is_none()) call.take_outputs(*this, out.cast<py::tuple>());
-    Results results = runner_->run(call.arguments, call.views);
+    Results results = runner_->run(call.arguments, call.views, printer_);
     py::list list(results.outputs.size());
     for (std::size_t k = 0; k < results.outputs.size(); ++k) {
-      const bool is_scalar = results.outputs[k].second.rank() == 0;
-      list[k] = !out.is_none() ? py::object(out[py::int_(k)]) : to_numpy(std::move(results.outputs[k].second));
-      if (is_scalar && out.is_none()) list[k] = py::object(list[k][py::tuple()]);
+      const py::handle given_out = out.is_none() ? out : py::handle(PyTuple_GET_ITEM(out.ptr(), k));
+      list[k] = given_out.is_none() ? to_numpy(std::move(results.outputs[k].second))
+                                    : py::reinterpret_borrow<py::object>(given_out);
     }
     for (const std::string& warning : results.warnings) list.append(warning);
     return list;
@@ -126,7 +131,7 @@ class Variant {
       return true;
     }
 
-    // The names are those that `_trace.py` gives.
+    // The names are those that `_jit/inputs.py` gives.
     bool take_layout(const Variant& variant, const Slot& slot, const View& view) {
       set_if_used(variant, slot.name + " offset", view.offset());
       for (std::size_t axis = 0; axis < slot.strides.size(); ++axis) {
@@ -144,9 +149,10 @@ class Variant {
 
     void take_outputs(const Variant& variant, const py::tuple& out) {
       if (out.size() != variant.outputs_.size())
-        refuse("`out` must have {} arrays, not {}", variant.outputs_.size(), out.size());
+        bug("`out` has {} entries for {} outputs", out.size(), variant.outputs_.size());
       for (std::size_t k = 0; const std::string& name : variant.outputs_) {
-        const std::optional<Buffer>& elements = views.emplace_back(out[k++], View::Access::write).elements;
+        if (out[k++].is_none()) continue;
+        const std::optional<Buffer>& elements = views.emplace_back(out[k - 1], View::Access::write).elements;
         if (!elements) refuse("`out` must be contiguous and writable, and of a type that Weft has");
         arguments.emplace_back(name, *elements);
       }
@@ -156,6 +162,7 @@ class Variant {
   std::shared_ptr<Runner> runner_;
   std::int64_t longest_fixed_;
   std::optional<Guard> guard_;
+  py::object printer_;
   std::vector<Slot> slots_;
   std::set<std::string> parameters_;
   std::vector<std::string> outputs_;
@@ -173,13 +180,11 @@ py::object evaluate(const Array& array, const std::string& device) {
 }  // namespace
 
 void bind_variants(py::module_& module) {
-  py::class_<Program>(module, "Program")
-      .def(py::init<const std::vector<Array>&, const std::vector<std::pair<std::string, Array>>&>())
-      .def("graph", &Program::save_graph);
   py::class_<Variant>(module, "Variant")
       .def(py::init([](const py::list& slots, const std::optional<Guard>& guard, const Program& program,
-                       std::int64_t longest_fixed, const std::string& devices, const std::string& server) {
-        return Variant(slots, guard, program, longest_fixed, {devices, server});
+                       std::int64_t longest_fixed, const std::string& devices, const std::string& server,
+                       const py::object& printer) {
+        return Variant(slots, guard, program, longest_fixed, {devices, server}, printer);
       }))
       .def("suits", &Variant::suits)
       .def("call", &Variant::call)

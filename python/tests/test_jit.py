@@ -11,29 +11,20 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from comparing import compiles
 
 import weft
 
 
-def counted(function):
-    traces = []
-
-    def traced(x, k):
-        traces.append(1)
-        return function(x, k)
-
-    return weft.jit(traced), traces
-
-
 def test_one_trace_serves_all_long_lengths_and_all_numbers():
-    function, traces = counted(lambda x, k: x * k / x.shape[0])
+    function = weft.jit(lambda x, k: x * k / x.shape[0])
     for length, k in (20, 0.5), (1000, 3.0), (17, -1.0):
         np.testing.assert_allclose(function(np.ones(length), k), np.full(length, k / length))
-    assert len(traces) == 1
+    assert compiles(function) == 1
 
 
 def test_a_number_or_a_length_that_python_needs_is_fixed():
-    function, _ = counted(lambda x, k: sum(x**n for n in range(k)) if k > 1 and len(x) > 20 else -x)
+    function = weft.jit(lambda x, k: sum(x**n for n in range(k)) if k > 1 and len(x) > 20 else -x)
     results = [function(np.full(length, 2.0), k)[0] for length, k in [(30, 3), (30, 4), (20, 4), (30, 1), (30, 3)]]
     assert results == [7, 15, -2, -2, 7]
 
@@ -111,15 +102,11 @@ def test_results_keep_their_structure_and_arguments_their_names():
 @pytest.mark.parametrize(
     "function, error, words",
     [
-        (lambda x: x if x.sum() > 0 else -x, TypeError, "no values while weft.jit traces"),
-        (lambda x: x.__setitem__(0, 1), TypeError, "cannot be changed"),
-        (lambda x: np.unique(x), TypeError, "no counterpart of numpy.unique"),
+        (lambda x: np.sort_complex(x), TypeError, "no counterpart of numpy.sort_complex"),
         (lambda x: x + x[1:], ValueError, "29"),
         (lambda x: x.sum(3), ValueError, "no axis 3"),
         (lambda x: x.astype("float16"), weft.InputError, "no type float16"),
-        (lambda x: len(x[x > 0]), TypeError, "depends on the data"),
         (lambda x: weft.require(x, x < 0, "the most is {}", x.max()), weft.InputError, "the most is 1"),
-        (lambda x: None, TypeError, "must return an array"),
     ],
 )
 def test_errors_are_ordinary_exceptions(function, error, words):
@@ -155,11 +142,17 @@ def test_threads_share_a_function():
         "weft.nbody(np.random.rand(2_000_000, 7))",
         "weft.jit(lambda x, n: weft.iterate(weft.sin, x, n))(np.ones(99), 10**12)",
         "weft.jit(lambda x: weft.while_loop(lambda y: y > 0, lambda y: y / 2 + 1, x))(np.ones(1))",
+        "spin(np.ones(99))",
     ],
 )
 def test_ctrl_c_ends_a_run(call):
     script = f"""
 import os, signal, threading, numpy as np, weft
+@weft.jit
+def spin(x):
+    for i in range(len(x)):
+        while x[i] > 0:
+            x[i] += 1
 signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(1.5, os.kill, [os.getpid(), {int(signal.SIGINT)}]).start()
 try:
@@ -265,7 +258,7 @@ def test_a_strided_array_is_read_in_place(view):
     function(x, row)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < x.nbytes / 4 and len(function._variants) == 1
+    assert peak < x.nbytes / 4 and compiles(function) == 1
 
 
 def test_a_strided_array_may_be_overwritten_and_is_saved_as_a_plain_one(tmp_path):

@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 import pytest
+from comparing import HAS_NUMPY_2
 
 import weft
 
@@ -14,9 +15,6 @@ FLOATS = ["float32", "float64"]
 REALS = INTEGERS + FLOATS * 3
 NUMBERS = [*REALS, "complex64", "complex128"]
 ORDERED = ["bool", *REALS]
-HAS_NUMPY_2 = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
-if not HAS_NUMPY_2:
-    np._set_promotion_state("weak")
 
 
 @pytest.fixture

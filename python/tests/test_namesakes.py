@@ -4,7 +4,8 @@ import inspect
 
 import numpy as np
 import pytest
-from test_language import HAS_NUMPY_2, agree
+from comparing import HAS_NUMPY_2
+from test_language import agree
 
 import weft
 
@@ -59,11 +60,9 @@ def test_keywords_mean_what_they_do_in_numpy(name):
 @pytest.mark.parametrize(
     "function, error, words",
     [
-        (lambda x: np.sum(x, out=x), TypeError, "`out` must be None"),
-        (lambda x: np.add(x, 1, where=x > 0), TypeError, "`where` needs an `out`"),
         (lambda x: np.add(x, 1, dtype="i4"), TypeError, "cannot cast float64 to int32 by the rule 'same_kind'"),
         (lambda x: x.max(where=x > 0), weft.InputError, "`where` needs an `initial`"),
-        (lambda x: x.ravel("K"), weft.InputError, "no layout in memory"),
+        (lambda x: (x.T * 2).ravel("K"), weft.InputError, "in memory is not known"),
         (lambda x: np.flip(x, (0, -2)), weft.InputError, "an axis is named twice"),
     ],
 )

@@ -5,18 +5,9 @@ import math
 
 import numpy as np
 import pytest
+from comparing import compiles
 
 import weft
-
-
-def counted(function):
-    traces = []
-
-    def traced(*arguments):
-        traces.append(1)
-        return function(*arguments)
-
-    return weft.jit(traced), traces
 
 
 @pytest.mark.parametrize(
@@ -98,23 +89,24 @@ def test_an_int_beyond_64_bits_meets_arrays_as_in_numpy():
     with pytest.raises(weft.InputError, match="the integer 100000000000000000000 is out of range for int64"):
         scaled(np.arange(2), 10**20)
     with pytest.raises(weft.InputError, match="the integer 100000000000000000000 is too large for an array"):
-        weft.jit(lambda k: k * k)(10**10)
+        weft.jit(lambda k: weft.asarray(k * k))(10**10)
+    assert weft.jit(lambda k: k * k)(10**10) == 10**20
 
 
 def test_numbers_that_fit_share_one_trace():
-    function, traces = counted(lambda x, n, k: (x + n) / (n**2 + x.size**3) * k**0.5 + np.clip(x, -n, 100 * n))
+    function = weft.jit(lambda x, n, k: (x + n) / (n**2 + x.size**3) * k**0.5 + np.clip(x, -n, 100 * n))
     for length, n, k in (20, 1, 2.0), (50, 7, 0.5), (1000, 100, 9.0):
         x = np.ones(length, "u1")
         np.testing.assert_allclose(function(x, n, k), (1 + n) / (n**2 + length**3) * k**0.5 + x)
-    assert len(traces) == 1
+    assert compiles(function) == 1
     with pytest.raises(weft.InputError, match="the integer 300 is out of range for uint8"):
         function(x, 300, 1.0)
 
 
 def test_only_the_length_that_python_needs_is_fixed():
-    function, traces = counted(lambda x, k: x * len(x[:k]))
+    function = weft.jit(lambda x, k: x * len("a" * k))
     assert [function(np.ones((20, width)), 3)[0, 0] for width in (30, 40)] == [3, 3]
-    assert len(traces) == 2  # The first is given up.
+    assert compiles(function) == 1
 
 
 def test_a_function_is_saved_with_the_numbers_that_it_is_given(tmp_path):

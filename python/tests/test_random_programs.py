@@ -91,15 +91,18 @@ def tolerance_of(statement, values, want):
         exponent = max([20, *(finite_bound(values[name]) for name in statement.operands)])
         growth = exponent + np.abs(np.log(own + np.finfo(float).tiny))
         return 8 * eps * (own * growth + ("log" in statement.expression))
-    return eps * {
-        "exact": 0,
-        "sign of zero": 0,
-        "last bits": 8 * (own + np.finfo(want.dtype).tiny),
-        # NumPy's cumsum rounds after each element, so its own error grows with their number.
-        "sum": 8 * (own + bound * count) + own * count * ("cumsum" in statement.expression),
-        "sum of products": 8 * (own + bound * bound * count),
-        "product": own * (8 + count),
-    }[statement.rounding]
+    return (
+        eps
+        * {
+            "exact": 0,
+            "sign of zero": 0,
+            "last bits": 8 * (own + np.finfo(want.dtype).tiny),
+            # NumPy's cumsum rounds after each element, so its own error grows with their number.
+            "sum": 8 * (own + bound * count) + own * count * ("cumsum" in statement.expression),
+            "sum of products": 8 * (own + bound * bound * count),
+            "product": own * (8 + count),
+        }[statement.rounding]
+    )
 
 
 def compare(statement, values, got, want):

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from comparing import compiles
 from test_language import agree
-from test_numbers import counted
 
 import weft
 
@@ -34,10 +34,10 @@ def test_an_axis_that_turns_out_to_be_1(name):
 
 
 def test_stretching_leaves_long_axes_open():
-    function, traces = counted(lambda x: (x - x[:1])[1:] - x[:-1] + x[-1:].squeeze())
+    function = weft.jit(lambda x: (x - x[:1])[1:] - x[:-1] + x[-1:].squeeze())
     for length in 17, 18, 500:
         assert function(np.arange(length)).tolist() == [length] * (length - 1)
-    assert len(traces) == 1
+    assert compiles(function) == 1
 
 
 def test_a_length_from_a_number_may_be_1_or_left_over():

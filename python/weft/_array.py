@@ -1,4 +1,4 @@
-"""The lazy array, and the applying of an operation to arrays.
+"""The stand-in for an array, and the applying of an operation to such arrays.
 
 Under `jit`, Python's numbers and long axes' lengths are left open, as a `Number`, so that one compile serves them all.
 Where Python needs the value of one, the trace is given up, and made again with the variables that it came from fixed.
@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import operator
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, Union
 
@@ -16,17 +15,35 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._data import as_plain_array, type_name
-from ._guards import NeedsValue, guard, holds_now, is_tracing, variables_of
+from ._data import DTYPES, as_plain_array, type_name
+from ._storage import Storage
+from ._tracing import (
+    TRACE,
+    NeedsValue,
+    Tracing,
+    caller,
+    cannot_compile,
+    current,
+    decide,
+    guard,
+    holds_now,
+    is_tracing,
+    variables_of,
+)
 
 Operand = Union["Array", ArrayLike]
 Length = Union[int, "Array"]
 Shape = Union["Array", int, Sequence[Length]]
 Axis = int | Sequence[int] | None
+Limits = tuple[int, int]
+LENGTHS = 0, 2**62
 
-# By NumPy's names, for its own functions when they are given an Array, and for the methods.
+# By NumPy's names, such as "sum" and "linalg.norm". _numpy/registry.py fills it.
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 PYTHON_NUMBERS = (bool, int, float, complex)
+# An array of constants up to this size is worked out without a compile, when Python needs its values.
+MOST_INTERPRETED = 4096
+UNKNOWN = "Python needs a value here that depends on the data or on a loop's index, and is not known until the run"
 
 
 def _method(name: str) -> Callable[..., Array]:
@@ -36,6 +53,15 @@ def _method(name: str) -> Callable[..., Array]:
 
     method.__doc__ = f"As `weft.{name}`."
     return method
+
+
+def _part(name: str, whole: Any) -> property:
+    """An attribute that is a view, and can be assigned."""
+
+    def assign(self: Array, value: Operand) -> None:
+        FUNCTIONS[name](self)[whole] = value
+
+    return property(_method(name), assign)
 
 
 def _operate(name: str, *operands: Any) -> Array:
@@ -57,50 +83,123 @@ def _operator(name: str, is_reflected: bool = False) -> Callable[[Array, Any], A
     return method
 
 
-class Array:
-    """A description of values, which are computed by `jit` or by `eval`. It cannot be changed.
+def _in_place(name: str) -> Callable[[Array, Any], Array]:
+    def method(self: Array, other: Operand) -> Array:
+        if self.is_scalar or not is_tracing():
+            return NotImplemented
+        result: Array = FUNCTIONS["<in place>"](self, FUNCTIONS[name](self, other))
+        return result
 
-    It has NumPy's operators, indexing and common methods, and NumPy's functions take it too.
+    return method
+
+
+class Array:
+    """A description of values, which are computed by `jit` or by `eval`. Only under `jit` can it be changed.
+
+    It has NumPy's operators, indexing and methods, and NumPy's functions take it too.
     """
 
-    __slots__ = ("_held", "_node", "_places")
+    __slots__ = (
+        "_base", "_born", "_held", "_is_row_major", "_is_writable", "_lenses", "_places", "_region", "_storage",
+        "_value",
+    )  # fmt: skip
     # Above that of NumPy's subclasses, so that their operators leave a Weft array to its own.
     __array_priority__ = 1000
 
     def __init__(self, node: _core.Node, held: tuple[Any, ...] = ()) -> None:
-        self._node = node
+        tracing = TRACE.get()
+        self._value = node  # What it held when it was last read.
         self._held = held  # The NumPy arrays that it reads in place.
-        self._places: Array | None = None  # Of its elements that are not zero, once they have been asked for.
+        self._born = 0 if tracing is None else tracing.clock
+        self._storage: Storage | None = None  # Most arrays are never changed or viewed, and never get one.
+        self._base = node  # What the storage held then.
+        self._region: object = None  # Where that was.
+        self._lenses: tuple[Callable[[Array], Array], ...] = ()  # See _windows.py.
+        self._is_writable = True
+        self._is_row_major = True  # Whether NumPy surely has the storage contiguous, in that order.
+        self._places: tuple[_core.Node, Array] | None = None  # A value, and where it is not zero.
+
+    @staticmethod
+    def viewing(storage: Storage, lenses: tuple[Callable[[Array], Array], ...]) -> Array:
+        view = Array(storage.value)
+        view._storage, view._lenses = storage, lenses
+        view._look_at(storage.value)
+        return view
+
+    def _look_at(self, base: _core.Node) -> None:
+        seen = Array(base)
+        for lens in self._lenses:
+            seen = lens(seen)
+        self._base, self._value = base, seen._value
+        self._region = current().regions[-1] if self._lenses else None
+
+    @property
+    def _node(self) -> _core.Node:
+        """What it holds now."""
+        if self._storage is not None:
+            base = self._storage.read()
+            # A view is read in the region that needs it, since in another it may not be valid.
+            if base is not self._base or (self._lenses and self._region is not current().regions[-1]):
+                self._look_at(base)
+        return self._value
+
+    @property
+    def storage(self) -> Storage:
+        if self._storage is None:
+            self._storage = Storage(self._value, self._born)
+        return self._storage
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether it is a number, which cannot be changed. An array with no axes has storage from the start."""
+        return self._storage is None and self._value.ndim == 0
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._node.dtype)
+        return DTYPES[self._value.dtype]
 
     @property
     def ndim(self) -> int:
-        return self._node.ndim
+        return self._value.ndim
 
     @property
     def shape(self) -> tuple[Length, ...]:
         """A length that is not known until the run is an Array, which does for an int in shapes and arithmetic."""
-        return tuple(each if isinstance(each, int) else Number(each, self._held) for each in self._node.shape)
+        return tuple(each if isinstance(each, int) else Number(each, self._held, LENGTHS) for each in self._value.shape)
+
+    @shape.setter
+    def shape(self, shape: Shape) -> None:
+        FUNCTIONS["<set shape>"](self, shape)
 
     @property
     def size(self) -> Length:
         return product_of(self.shape)
 
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> Length:
+        return self.size * self.itemsize
+
     T = property(_method("transpose"))
-    real = property(_method("real"))
-    imag = property(_method("imag"))
+    mT = property(lambda self: self.swapaxes(-1, -2))
+    real, imag, flat = _part("real", ...), _part("imag", ...), _part("<flat>", slice(None))
+
+    def is_known(self) -> bool:
+        """Whether it is made of constants and open variables alone, so that Python can have its values."""
+        return _core.origin_of(self._node) is not None
 
     def eval(self, device: str = "") -> NDArray[Any]:
         """Computes an array that was made outside `jit`, from what its NumPy arrays hold now."""
-        try:
-            return _core.evaluate(self._node, device)
-        except _core.InputError as error:
-            if str(error).startswith(("eval cannot give a value", "no input has the extent")):
-                raise TypeError("an argument has no values while weft.jit traces; use Weft's functions on it") from None
-            raise
+        origin = _core.origin_of(self._node)
+        if origin is None:
+            raise cannot_compile(UNKNOWN)
+        if origin[0]:
+            raise NeedsValue(origin[0])
+        is_small = is_tracing() and origin[1] <= MOST_INTERPRETED
+        return _core.evaluate(self._node, "reference" if is_small else device)
 
     def reshape(self, *shape: Any, **keywords: Any) -> Array:
         result: Array = FUNCTIONS["reshape"](self, shape[0] if len(shape) == 1 else shape, **keywords)
@@ -115,17 +214,49 @@ class Array:
         return result
 
     def conj(self) -> Array:
-        # Unlike the ufunc, the method keeps booleans as they are.
-        return self if self.dtype == bool else apply("conj", self)
+        return apply("conj", self) if self.dtype.kind == "c" else self
 
     def conjugate(self) -> Array:
         return self.conj()
 
     def copy(self, order: str = "C") -> Array:
-        return self
+        result: Array = FUNCTIONS["copy"](self, order) if not self.is_scalar else self
+        return result
+
+    def __copy__(self) -> Array:
+        return self.copy("K")
 
     def __deepcopy__(self, memo: Any) -> Array:
-        return self
+        return self.copy("K")
+
+    def flatten(self, order: str = "C") -> Array:
+        return self.copy().ravel(order).copy() if order in "CF" else self.ravel(order).copy()
+
+    def fill(self, value: Operand) -> None:
+        self[...] = value
+
+    def sort(self, *args: Any, **keywords: Any) -> None:
+        self[...] = FUNCTIONS["sort"](self, *args, **keywords)
+
+    def partition(self, *args: Any, **keywords: Any) -> None:
+        self[...] = FUNCTIONS["partition"](self, *args, **keywords)
+
+    def compress(self, condition: Operand, axis: int | None = None) -> Array:
+        result: Array = FUNCTIONS["compress"](condition, self, axis)
+        return result
+
+    def item(self, *index: Length) -> Array:
+        """One element, as a Python number."""
+        element = self[index] if len(index) > 1 else self.flat[index[0]] if index else apply("reshape", self, [])
+        return Number.of(cast(element, {"b": bool, "i": int, "u": int, "f": float, "c": complex}[self.dtype.kind]))
+
+    def tolist(self) -> Any:
+        return self.item() if self.ndim == 0 else [each.tolist() for each in self]
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and hasattr(np.ndarray, name):
+            raise cannot_compile(f"Weft has no counterpart of ndarray.{name}")
+        raise AttributeError(f"an array has no attribute {name!r}")
 
     all, any, argmax, argmin = _method("all"), _method("any"), _method("argmax"), _method("argmin")
     argsort, astype, clip = _method("argsort"), _method("astype"), _method("clip")
@@ -138,7 +269,9 @@ class Array:
         _method("sum"),
     )
     swapaxes, take, var = _method("swapaxes"), _method("take"), _method("var")
-    flatten = ravel = _method("ravel")
+    cumprod, diagonal, ravel, repeat = _method("cumprod"), _method("diagonal"), _method("ravel"), _method("repeat")
+    argpartition, put, searchsorted = _method("argpartition"), _method("put"), _method("searchsorted")
+    trace = _method("trace")
 
     __add__, __radd__ = _operator("add"), _operator("add", True)
     __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
@@ -153,6 +286,11 @@ class Array:
     __xor__, __rxor__ = _operator("bitwise_xor"), _operator("bitwise_xor", True)
     __lshift__, __rlshift__ = _operator("left_shift"), _operator("left_shift", True)
     __rshift__, __rrshift__ = _operator("right_shift"), _operator("right_shift", True)
+    __iadd__, __isub__, __imul__ = _in_place("add"), _in_place("subtract"), _in_place("multiply")
+    __itruediv__, __ifloordiv__, __imod__ = _in_place("divide"), _in_place("floor_divide"), _in_place("remainder")
+    __iand__, __ior__, __ixor__ = _in_place("bitwise_and"), _in_place("bitwise_or"), _in_place("bitwise_xor")
+    __ilshift__, __irshift__ = _in_place("left_shift"), _in_place("right_shift")
+    __ipow__, __imatmul__ = _in_place("**"), _in_place("matmul")
     __lt__, __le__ = _operator("less"), _operator("less_equal")
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
 
@@ -184,8 +322,8 @@ class Array:
         result: Array = FUNCTIONS["__getitem__"](self, key)
         return result
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
-        raise TypeError("a Weft array cannot be changed; make a new one with where, concatenate or scatter_add")
+    def __setitem__(self, key: Any, value: Any) -> None:
+        FUNCTIONS["__setitem__"](self, key, value)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -195,45 +333,33 @@ class Array:
     def __iter__(self) -> Iterator[Array]:
         return (self[k] for k in range(len(self)))
 
-    def _value(self) -> Any:
+    def _known(self) -> Any:
         return self.eval().item()
 
     def __bool__(self) -> bool:
-        return bool(self._value())
+        answer = truth(self)
+        return answer if isinstance(answer, bool) else bool(answer.eval())
 
     def __int__(self) -> int:
-        return int(self._value())
+        return int(self._known())
 
     def __index__(self) -> int:
-        return operator.index(self._value())
+        return operator.index(self._known())
 
     def __float__(self) -> float:
-        return float(self._value())
+        return float(self._known())
 
     def __complex__(self) -> complex:
-        return complex(self._value())
+        return complex(self._known())
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.eval(), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-        if method != "__call__" or "out" in keywords:
-            if not any(type(each) is Array for each in inputs):
-                need_values(*inputs)
-            raise TypeError(f"numpy.{ufunc.__name__} takes a Weft array only in a plain call, with no `out` or `+=`")
-        return self.__array_function__(ufunc, (), inputs, keywords)
+        return FUNCTIONS["<call>"](ufunc if method == "__call__" else getattr(ufunc, method), inputs, keywords)
 
     def __array_function__(self, function: Any, types: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
-        is_plain = getattr(function, "__module__", "numpy") in ("numpy", "numpy.fft", "numpy.linalg")
-        if not is_plain or function.__name__ not in FUNCTIONS:
-            if isinstance(self, Number) and variables_of(self._node):
-                need_values(self)
-            raise TypeError(f"Weft has no counterpart of numpy.{function.__name__}")
-        result = FUNCTIONS[function.__name__](*args, **keywords)
-        if function.__name__ in ("shape", "ndim", "size", "real", "imag"):
-            return result
-        # Of Python's numbers, NumPy makes one of its own, which is not weak.
-        return tuple(map(strong, result)) if isinstance(result, tuple) else strong(result)
+        return FUNCTIONS["<call>"](function, args, keywords)
 
     def __repr__(self) -> str:
         shape = ", ".join(str(length) if isinstance(length, int) else "?" for length in self.shape)
@@ -243,17 +369,16 @@ class Array:
 class Number(Array):
     """What stands for a Python number whose value is left open. Its operators are Python's, not NumPy's."""
 
-    __slots__ = ()
+    __slots__ = ("limits",)
+
+    def __init__(self, node: _core.Node, held: tuple[Any, ...] = (), limits: Limits | None = None) -> None:
+        super().__init__(node, held)
+        self.limits = limits  # For an int, the least and the most that it can be, if those are known.
 
     @staticmethod
-    def of(array: Array) -> Number:
+    def of(array: Array, limits: Limits | None = None) -> Number:
         weak = apply("weaken", array)
-        return Number(weak._node, weak._held)
-
-    def eval(self, device: str = "") -> NDArray[Any]:
-        if is_tracing():
-            need_values(self)
-        return super().eval(device)
+        return Number(weak._node, weak._held, limits)
 
     def __pos__(self) -> Array:
         return self + 0 if self.dtype == bool else self
@@ -265,28 +390,28 @@ class Number(Array):
         """The methods of int and float, such as `bit_length` and `is_integer`."""
         if name.startswith("_") or not any(hasattr(each, name) for each in PYTHON_NUMBERS):
             raise AttributeError(f"a number has no attribute {name!r}")
-        return getattr(self._value(), name)
+        return getattr(self._known(), name)
 
     def __str__(self) -> str:
-        return str(self._value())
+        return str(self._known())
 
     def __floor__(self) -> int:
-        return math.floor(self._value())  # type: ignore[no-any-return]
+        return math.floor(self._known())  # type: ignore[no-any-return]
 
     def __ceil__(self) -> int:
-        return math.ceil(self._value())  # type: ignore[no-any-return]
+        return math.ceil(self._known())  # type: ignore[no-any-return]
 
     def __trunc__(self) -> int:
         return int(self)
 
     def __hash__(self) -> int:
-        return hash(self._value())
+        return hash(self._known())
 
     def __format__(self, form: str) -> str:
-        return format(self._value(), form)
+        return format(self._known(), form)
 
     def __round__(self, digits: int | None = None) -> Any:
-        return round(self._value(), digits)
+        return round(self._known(), digits)
 
 
 def as_array(value: Operand) -> Array:
@@ -297,30 +422,44 @@ def as_array(value: Operand) -> Array:
         raise _core.InputError(f"the integer {value} is too large for an array; make it a float")
     if type(value) in PYTHON_NUMBERS:
         return Array(_core.apply("number", [value]))
+    if is_stand_in(value):
+        made: Array = value.as_array()  # type: ignore[union-attr]
+        return made
     if isinstance(value, (list, tuple)) and holds_arrays(value):
+        if hasattr(value[0], "is_whole_list"):
+            return as_array(value[0])
         stacked: Array = FUNCTIONS["stack"](value)
         return stacked
     data = as_plain_array(value)
+    if (tracing := TRACE.get()) is not None:
+        data = data.copy()
+        tracing.constants.append(data)
     return Array(_core.apply("data", [data]), (data,))
 
 
+def is_stand_in(value: Any) -> bool:
+    """An Array, or one of the evaluator's sequences that can become one."""
+    return isinstance(value, Array) or hasattr(type(value), "as_array")
+
+
 def holds_arrays(value: Any) -> bool:
-    return any(map(holds_arrays, value)) if isinstance(value, (list, tuple)) else isinstance(value, Array)
+    return any(map(holds_arrays, value)) if isinstance(value, (list, tuple)) else is_stand_in(value)
 
 
 def strong(value: Operand) -> Array:
     """As `numpy.asarray`: a Python number gets its default type, and keeps it whatever it meets."""
     array = as_array(value)
-    return cast(array, array.dtype) if array._node.is_weak or isinstance(array, Number) else array
+    return cast(array, array.dtype) if array._value.is_weak or isinstance(array, Number) else array
 
 
-def _unwrap(value: Any, held: list[Any]) -> Any:
+def unwrapped(value: Any, held: list[Any] | None = None) -> Any:
+    """With nodes in place of arrays, as the extension takes it. `held` gets what they read in place."""
     if isinstance(value, Array):
-        if value._held:
+        if value._held and held is not None:
             held.append(value._held)
         return value._node
     if isinstance(value, (list, tuple)):
-        return [_unwrap(each, held) for each in value]
+        return [each if type(each) in (int, str) else unwrapped(each, held) for each in value]
     if isinstance(value, np.integer):
         return int(value)
     if not callable(value):
@@ -329,21 +468,26 @@ def _unwrap(value: Any, held: list[Any]) -> Any:
     def wrap(node: Any) -> Any:
         return [Array(each) for each in node] if isinstance(node, list) else Array(node)
 
-    return lambda *nodes: _unwrap(value(*map(wrap, nodes)), held)
+    def step(*nodes: Any) -> Any:
+        tracing = TRACE.get() or Tracing()
+        tracing.callback_depth += 1
+        try:
+            return unwrapped(value(*map(wrap, nodes)), held)
+        finally:
+            tracing.callback_depth -= 1
 
-
-def caller() -> tuple[str, int]:
-    """The file and the line of the innermost call that is not Weft's or NumPy's own."""
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("weft", "numpy"):
-        frame = frame.f_back
-    return frame.f_code.co_filename.encode(errors="replace").decode(), frame.f_lineno
+    return step
 
 
 def apply_many(name: str, *arguments: Any) -> list[Array]:
     held: list[Any] = []
-    nodes = _core.apply(name, _unwrap(arguments, held), *caller())
-    return [Array(node, tuple(held)) for node in (nodes if isinstance(nodes, list) else [nodes])]
+    made = _core.apply(name, unwrapped(arguments, held), *caller())
+    nodes = made if isinstance(made, list) else [made]
+    if (tracing := TRACE.get()) is not None:
+        tracing.add_steps(nodes)
+        tracing.constants += held
+        held = []
+    return [Array(node, tuple(held)) for node in nodes]
 
 
 def apply(name: str, *arguments: Any) -> Array:
@@ -354,7 +498,7 @@ def need_values(*operands: Any) -> NoReturn:
     """Gives up the trace for one in which the Numbers among these are Python's own."""
     variables = [name for each in operands if isinstance(each, Array) for name in variables_of(each._node)]
     if not variables or not is_tracing():
-        raise TypeError("Python needs a length that depends on the data, and is not known until the run")
+        raise cannot_compile(UNKNOWN)
     raise NeedsValue(variables)
 
 
@@ -378,6 +522,22 @@ def unfused(product: Array) -> Array:
     return apply("copysign", product, product)
 
 
+def is_constant(length: Length, value: int) -> bool:
+    return isinstance(length, int) and length == value
+
+
+def surely_equal(a: Length, b: Length) -> bool:
+    if isinstance(a, int) or isinstance(b, int):
+        return isinstance(a, int) and is_constant(b, a)
+    return _core.surely_equal(a._node, b._node)
+
+
+def least_of(a: Length, b: Length) -> Length:
+    if isinstance(a, int) and isinstance(b, int):
+        return min(a, b)
+    return a if surely_equal(a, b) else Number.of(apply("minimum", a, b))
+
+
 def fits_int64(number: int) -> bool:
     return -(2**63) <= number < 2**63
 
@@ -387,7 +547,7 @@ def product_of(lengths: Sequence[Length]) -> Length:
     count: Length = math.prod(each for each in lengths if isinstance(each, int))
     for length in lengths:
         if isinstance(length, Array):
-            count = length if isinstance(count, int) and count == 1 else Number.of(apply("multiply", count, length))
+            count = length if is_constant(count, 1) else Number.of(apply("multiply", count, length), LENGTHS)
     return count
 
 
@@ -396,8 +556,35 @@ def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Sequence) or getattr(value, "ndim", 0) == 1 else [value]
 
 
+def is_small_constant(x: Array) -> bool:
+    origin = _core.origin_of(x._node)
+    return origin is not None and not origin[0] and origin[1] <= MOST_INTERPRETED
+
+
+def settled(number: Any) -> Any:
+    """The int that an array of constants holds, such as an element of `np.array([2, 3])`. Others stay as they are."""
+    is_whole = type(number) is Array and number.dtype.kind in "iu" and number.ndim == 0
+    return int(number) if is_whole and is_small_constant(number) else number
+
+
+def truth(x: Array) -> bool | Array:
+    """As `bool`, but gives a condition without axes where only the run can tell."""
+    if x.ndim > 0:
+        message = "ValueError: the truth value of an array with {} elements is ambiguous; use any() or all()"
+        x = apply(
+            "take", apply("ravel", apply("require", x, apply("equal", x.size, 1), message, [x.size])), 0, 0, "zero"
+        )
+    condition = cast(x, bool)
+    answer = decide(condition._node, "a condition holds")
+    if answer is None and is_small_constant(condition):
+        return bool(condition.eval())
+    return condition if answer is None else answer
+
+
 def lengths_in(shape: Shape) -> list[Length]:
-    lengths: list[Length] = [each if isinstance(each, Array) else operator.index(each) for each in listed(shape)]
+    lengths: list[Length] = [
+        settled(each) if isinstance(each, Array) else operator.index(each) for each in listed(shape)
+    ]
     if not all(isinstance(each, Array) or fits_int64(each) for each in lengths):
         raise _core.InputError(f"the shape {lengths} is too large")
     return lengths
@@ -423,8 +610,3 @@ def axes_in(x: Array, axis: Axis, added: int = 0) -> list[int]:
 
 def cast(x: Operand, dtype: DTypeLike) -> Array:
     return apply("cast", as_array(x), type_name(dtype))
-
-
-def like_numpy(namespace: dict[str, Any], names: Sequence[str]) -> None:
-    """Has NumPy's functions of those names call the namespace's."""
-    FUNCTIONS.update({name: namespace[name] for name in names})

@@ -7,30 +7,22 @@ stretches one that merely turns out to be 1, as that of `x[:1]` does. So operand
 from collections.abc import Sequence
 
 from . import _core
-from ._array import Array, Length, apply
-from ._guards import guard, holds_now
+from ._array import Array, Length, apply, is_constant, surely_equal, unwrapped
+from ._tracing import guard, holds_now
 
 CHANGED = "the shapes do not broadcast as they did when the function was saved"
 MISMATCH = "axes of the lengths {} and {} do not broadcast"
 
 
-def _is_constant_one(length: Length) -> bool:
-    return isinstance(length, int) and length == 1
-
-
-def _surely_equal(a: Length, b: Length) -> bool:
-    if isinstance(a, int) or isinstance(b, int):
-        return isinstance(a, int) and isinstance(b, int) and a == b
-    return _core.surely_equal(a._node, b._node)
-
-
 def _equal(a: Length, b: Length) -> _core.Node:
-    return apply("equal", a, b)._node
+    """It is no step of the present region, since the lengths may be from two arms of a branch."""
+    are_equal: _core.Node = _core.apply("equal", unwrapped([a, b]))
+    return are_equal
 
 
-def _take_as_equal(a: Length, b: Length) -> bool:
+def take_as_equal(a: Length, b: Length) -> bool:
     """Whether they are equal in the present call, in which case the trace relies on it."""
-    if _surely_equal(a, b):
+    if surely_equal(a, b):
         return True
     are_equal = _equal(a, b)
     if not holds_now(are_equal):
@@ -42,24 +34,27 @@ def _take_as_equal(a: Length, b: Length) -> bool:
 def _stretched(x: Array, axis: int, wanted: Length) -> Array:
     """With an axis that has that length, or the constant 1. What a fold carries has its full shape already."""
     length = x.shape[axis]
-    if _is_constant_one(length) or _take_as_equal(length, wanted) or x._node.is_carried:
+    if is_constant(length, 1) or take_as_equal(length, wanted) or x._value.is_carried:
         return x
-    if _take_as_equal(length, 1):
+    if take_as_equal(length, 1):
         return apply("expand_dims", apply("take", x, 0, axis, None), axis)
     is_single = apply("equal", length, 1)
     if holds_now(is_single._node) is not None:
         guard((~is_single)._node, CHANGED)
         return x  # The language checks that the lengths are equal.
     # The length depends on the data, so the run chooses between reading each element and repeating the first.
-    places = apply("coordinate", [wanted], 0, "int64") * ~is_single
-    checked = apply("require", places, is_single | apply("equal", length, wanted), MISMATCH, [length, wanted])
-    return apply("take", x, checked, axis, "zero")
+    # Where the compiler can prove the lengths equal, as it often can in a loop, no choice is left.
+    are_equal = apply("equal", length, wanted)
+    checked = apply("require", x, is_single | are_equal, MISMATCH, [length, wanted])
+    shape = [wanted if k == axis + x.ndim else each for k, each in enumerate(x.shape)]
+    steps = [apply("cast", are_equal, "int64") if k == axis + x.ndim else 1 for k in range(x.ndim)]
+    return apply("read_window", checked, shape, [0] * x.ndim, steps, list(range(x.ndim)))
 
 
 def _common_length(a: Length, b: Length) -> Length:
-    if _is_constant_one(a):
+    if is_constant(a, 1):
         return b
-    if _is_constant_one(b) or _take_as_equal(a, b):
+    if is_constant(b, 1) or take_as_equal(a, b):
         return a
     lengths = [(a, b, holds_now(_equal(a, 1))), (b, a, holds_now(_equal(b, 1)))]
     for _, other, is_single in lengths:
@@ -69,7 +64,7 @@ def _common_length(a: Length, b: Length) -> Length:
         if is_single is not None:
             guard(apply("not_equal", own, 1)._node, CHANGED)
             return own
-    return apply("where", apply("equal", a, 1), b, a)
+    return apply("where", apply("equal", a, b) | apply("not_equal", a, 1), a, b)
 
 
 def stretch_to(x: Array, shape: Sequence[Length]) -> Array:
@@ -79,16 +74,21 @@ def stretch_to(x: Array, shape: Sequence[Length]) -> Array:
     return x
 
 
-def broadcastable(arrays: Sequence[Array]) -> list[Array]:
-    """The arrays, in forms that the language can broadcast together."""
-    if sum(each.ndim > 0 for each in arrays) < 2:
-        return list(arrays)
+def common_shape(arrays: Sequence[Array]) -> list[Length]:
     shape: list[Length] = [1] * max(each.ndim for each in arrays)
     for each in arrays:
         for axis, length in enumerate(each.shape, -each.ndim):
             shape[axis] = _common_length(shape[axis], length)
+    return shape
+
+
+def broadcastable(arrays: Sequence[Array]) -> list[Array]:
+    """The arrays, in forms that the language can broadcast together."""
+    if sum(each.ndim > 0 for each in arrays) < 2:
+        return list(arrays)
+    shape = common_shape(arrays)
     # What a fold carries cannot be stretched, so its lengths are the ones that the others must take.
-    for each in (each for each in arrays if each._node.is_carried):
+    for each in (each for each in arrays if each._value.is_carried):
         for axis, length in enumerate(each.shape, -each.ndim):
-            shape[axis] = shape[axis] if _is_constant_one(length) else length
+            shape[axis] = shape[axis] if is_constant(length, 1) else length
     return [stretch_to(each, shape) for each in arrays]

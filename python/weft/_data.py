@@ -11,6 +11,8 @@ TYPES = frozenset(
     ["bool", "float32", "float64", "complex64", "complex128"]
     + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 )
+DTYPES = {name: np.dtype(name) for name in TYPES}
+NAMES = {dtype: name for name, dtype in DTYPES.items()}  # `dtype.name` is slow.
 # A smaller array is copied in microseconds, which spares a compile for each layout.
 LEAST_STRIDED_BYTES = 1 << 16
 # A subclass of ndarray that has its own version of any of these may compute something else than its elements would.
@@ -25,7 +27,7 @@ BEHAVIOUR = [
 
 
 def type_name(dtype: Any) -> str:
-    name: str = np.dtype(dtype).name
+    name: str = NAMES.get(np.dtype(dtype)) or np.dtype(dtype).name
     if name not in TYPES:
         raise InputError(f"Weft has no type {name}; convert the array with astype")
     return name

@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._array import Array, Number, Operand, as_array, caller
+from ._array import Array, Number, Operand, as_array
 from ._data import as_contiguous
-from ._guards import is_tracing
 from ._jit import Jitted
-from ._trace import unique_prefix
-from ._views import moveaxis
+from ._numpy.views import moveaxis
+from ._tracing import caller, current, is_tracing
 
 __all__ = [
     "Graph",
@@ -56,8 +55,12 @@ def _words(settings: Mapping[str, Any]) -> tuple[str, ...]:
 def _as_function(entry: _core.Entry, label: str, words: tuple[str, ...]) -> Callable[..., Any]:
     def function(*inputs: Operand) -> Any:
         arrays = [as_array(each) for each in inputs]
-        nodes = entry.build([each._node for each in arrays], words, unique_prefix(label), *caller())
-        outputs = {alias or name: Array(node, tuple(arrays)) for (name, alias), node in zip(entry.outputs, nodes)}
+        tracing = current()
+        tracing.programs.append(label)
+        prefix = f"{label}{tracing.programs.count(label)}_"  # For the names of its parameters.
+        nodes = entry.build([each._node for each in arrays], words, prefix, *caller())
+        tracing.add_steps(nodes)
+        outputs = {alias or name: Array(node) for (name, alias), node in zip(entry.outputs, nodes)}
         return outputs if len(outputs) > 1 else outputs.popitem()[1]
 
     return function

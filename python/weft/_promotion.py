@@ -21,7 +21,7 @@ def as_operand(value: Operand) -> Any:
 
 
 def is_weak(value: Operand) -> bool:
-    return value._node.is_weak if isinstance(value, Array) else type(value) in PYTHON_TYPES
+    return value._value.is_weak if isinstance(value, Array) else type(value) in PYTHON_TYPES
 
 
 def type_of(operand: Any) -> DType:
@@ -60,7 +60,7 @@ def convert(value: Operand, dtype: DTypeLike) -> Array:
     elif wanted != np.int64:
         whole = cast(operand, np.int64)
         fits = apply("greater_equal", whole, int(limits.min)) & apply("less_equal", whole, int(limits.max))
-        operand = assume(whole, fits, f"a Python int is out of range for {wanted}")
+        operand = assume(whole, fits, f"OverflowError: a Python int is out of range for {wanted}")
     return cast(operand, wanted)
 
 

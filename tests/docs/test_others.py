@@ -29,6 +29,10 @@ def test_python(page, scratch):
     scratch.run(f"'{sys.executable}' page.py")
 
 
+def test_the_table_of_numpys_functions_is_current(scratch):
+    assert scratch.run(f"'{sys.executable}' '{ROOT}/tools/numpy_table.py'") in (ROOT / "docs/numpy.md").read_text()
+
+
 @pytest.mark.parametrize("block", blocks("json"), ids=str)
 def test_json(block, scratch):
     (scratch / "sample.json").write_text(block.text)

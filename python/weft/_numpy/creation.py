@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._array import (
+from .._array import (
+    FUNCTIONS,
     Array,
     Length,
     Operand,
@@ -18,18 +19,19 @@ from ._array import (
     cast,
     holds_arrays,
     lengths_in,
-    like_numpy,
     strong,
     unfused,
 )
-from ._broadcasting import broadcastable
-from ._core import InputError
-from ._data import as_contiguous, is_array_like, type_name
-from ._elementwise import where
-from ._keywords import check_layout
-from ._promotion import as_operand, common_type, convert
-from ._ufuncs import ceil, copysign, floor, maximum
-from ._views import broadcast_to, expand_dims, moveaxis, squeeze
+from .._broadcasting import broadcastable
+from .._core import InputError
+from .._data import as_contiguous, is_array_like, type_name
+from .._promotion import as_operand, common_type, convert
+from .._windows import is_contiguous, makes_views, view_or_copy
+from .elementwise import where
+from .keywords import check_layout
+from .registry import like_numpy
+from .ufuncs import ceil, copysign, floor, maximum
+from .views import broadcast_to, expand_dims, moveaxis, squeeze
 
 __all__ = [
     "arange", "asarray", "coordinate", "full", "full_like", "linspace", "ones", "ones_like", "zeros", "zeros_like",
@@ -44,13 +46,41 @@ def asarray(
     device: str | None = None,
     copy: bool | None = None,
 ) -> Array:
-    """Outside `jit` it reads a contiguous array in place when it is computed. Under `jit` it keeps a copy."""
+    """Outside `jit` it reads a contiguous array in place when it is computed."""
+    if type(a) is Array and not a.is_scalar and not copy and (dtype is None or a.dtype == dtype):
+        is_as_asked = order not in ("C", "F") or (order == "C" and makes_views() and is_contiguous(a))
+        if is_as_asked or not makes_views():
+            return a
+        return view_or_copy(a, lambda x: x, False if order == "C" and is_contiguous(a) is False else None)
+    return array(a, dtype, order=order, device=device, copy=copy or None)
+
+
+def array(
+    object: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    device: str | None = None,
+) -> Array:
     check_layout(order, device)
+    a = object
     if isinstance(a, (list, tuple)) and dtype is not None:
-        return as_array([asarray(each, dtype) for each in a] if holds_arrays(a) else np.asarray(a, dtype))
+        if not holds_arrays(a):
+            a = np.asarray(a, dtype)
+        elif all(not hasattr(each, "as_array") for each in a):
+            a = [array(each, dtype) for each in a]
     if is_array_like(a) and not isinstance(a, (Array, list)):
         a = as_contiguous(a).copy() if copy else as_contiguous(a)
-    return strong(a) if dtype is None else convert(a, dtype)
+    made = strong(a) if dtype is None else convert(a, dtype)
+    return expand_dims(made, range(ndmin - made.ndim))
+
+
+def copy(a: Operand, order: str = "K", subok: bool = False) -> Array:
+    array = strong(a)
+    return Array(array._node, array._held)
 
 
 def full(
@@ -199,4 +229,16 @@ def linspace(
     return (numbers, where(steps > 0, step, math.nan)) if retstep else numbers
 
 
-like_numpy(globals(), __all__)
+def _array(object: Any, dtype: DTypeLike | None = None, **keywords: Any) -> Array:
+    shares = not keywords.get("copy", True) and not keywords.get("ndmin")
+    return asarray(object, dtype, keywords.get("order")) if shares else array(object, dtype, **keywords)
+
+
+like_numpy(globals(), [*(name for name in __all__ if name != "asarray"), "array", "copy"])
+# What NumPy leaves as it finds it is 0 here.
+FUNCTIONS.update(empty=zeros, ndarray=zeros, empty_like=zeros_like, array=_array, asarray=asarray, asanyarray=asarray)
+FUNCTIONS["ascontiguousarray"] = lambda a, dtype=None: FUNCTIONS["atleast_1d"](asarray(a, dtype, "C"))
+FUNCTIONS["asfortranarray"] = lambda a, dtype=None: FUNCTIONS["atleast_1d"](asarray(a, dtype, "F"))
+FUNCTIONS["fromiter"] = lambda iter, dtype, count=-1: array(
+    iter if isinstance(iter, list) else list(iter), dtype
+)[: None if count < 0 else count]

@@ -5,12 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._core import InputError
-
-
-def check_out(out: object) -> None:
-    if out is not None:
-        raise TypeError("a Weft array cannot be changed, so `out` must be None")
+from .._core import InputError
 
 
 def check_layout(order: str | None = None, device: str | None = None) -> None:

@@ -6,14 +6,16 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._array import FUNCTIONS, Array, Number, Operand, apply, as_array, cast, like_numpy, strong
-from ._broadcasting import broadcastable
-from ._core import InputError
-from ._guards import decide
-from ._indexing import nonzero
-from ._keywords import check_casting, check_layout, check_out
-from ._promotion import as_operand, common_type, convert, is_weak, type_of, weak_if_all_are
-from ._ufuncs import arctan2, greater_equal, less_equal, maximum, minimum, positive, rint
+from .._array import FUNCTIONS, Array, Number, Operand, apply, as_array, cast, strong
+from .._broadcasting import broadcastable
+from .._core import InputError
+from .._promotion import as_operand, common_type, convert, is_weak, type_of, weak_if_all_are
+from .._tracing import decide
+from .._windows import Part, keeps_order, through
+from .indexing import nonzero
+from .keywords import check_casting, check_layout
+from .registry import Out, as_they_are, like_numpy
+from .ufuncs import arctan2, greater_equal, less_equal, maximum, minimum, positive, rint
 
 __all__ = ["angle", "astype", "clip", "imag", "real", "round", "where"]
 
@@ -32,12 +34,21 @@ def astype(
     array = as_array(x)
     check_layout(order, device)
     check_casting(array.dtype, dtype, casting)
-    return cast(array, dtype)
+    if not copy and array.dtype == dtype and not array._value.is_weak:
+        return array
+    result = cast(array, dtype)
+    result._is_row_major = order == "C" or (order != "F" and keeps_order(array))
+    return result
 
 
 def _part(name: str, value: Operand) -> Array:
     """That of a Python number is a Python number."""
-    return Number.of(apply(name, +value)) if isinstance(value, Number) else apply(name, as_array(value))
+    if isinstance(value, Number):
+        return Number.of(apply(name, +value))
+    array = as_array(value)
+    if array.dtype.kind == "c" and not array.is_scalar:
+        return through(array, Part(name))
+    return array if name == "real" and array.dtype.kind != "c" else apply(name, array)
 
 
 def real(val: Operand) -> Array:
@@ -57,9 +68,8 @@ def angle(z: Operand, deg: bool = False) -> Array:
     return radians * (180 / np.pi) if deg else radians
 
 
-def round(a: Operand, decimals: int = 0, out: None = None) -> Array:
+def round(a: Operand, decimals: int = 0, out: Out = None) -> Array:
     """To that many decimals, with ties to even."""
-    check_out(out)
     array, decimals = as_array(a), operator.index(decimals)
     if array.dtype.kind == "c":
         return apply("complex", round(real(array), decimals), round(imag(array), decimals))
@@ -113,14 +123,13 @@ def clip(
     a: Operand,
     a_min: Operand | None = None,
     a_max: Operand | None = None,
-    out: None = None,
+    out: Out = None,
     *,
     min: Operand | None = None,
     max: Operand | None = None,
     **keywords: Any,
 ) -> Array:
     """a, kept within the bounds that are given. The further keywords are those of a ufunc, such as `dtype`."""
-    check_out(out)
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):
         raise InputError("clip: a bound is given twice")
     given = (min if a_min is None else a_min, max if a_max is None else a_max)
@@ -138,7 +147,8 @@ def clip(
     return weak_if_all_are(minimum(maximum(array, low, **keywords), high, **keywords), operands)
 
 
-like_numpy(globals(), __all__)
-FUNCTIONS.update(around=round, round_=round)
+as_they_are(globals(), ["astype", "imag", "real"])
+like_numpy(globals(), ["angle", "clip", "round", "where"])
+FUNCTIONS.update(around=round)
 # NumPy's own makes an array of its first operand, so a Python number there is not weak.
 FUNCTIONS["clip"] = lambda a, *bounds, **keywords: clip(strong(a), *bounds, **keywords)

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._array import FUNCTIONS, Array, Axis, Operand, apply, axes_in, axis_in, cast, like_numpy, product_of, strong
-from ._core import InputError
-from ._keywords import check_out
-from ._promotion import convert
-from ._ufuncs import add, maximum, multiply, sqrt, square, subtract
-from ._views import broadcast_to, concatenate, expand_dims, merged, ravel
+from .._array import FUNCTIONS, Array, Axis, Operand, apply, axes_in, axis_in, cast, product_of, strong
+from .._core import InputError
+from .._promotion import convert
+from .joins import concatenate
+from .registry import Out, like_numpy
+from .ufuncs import add, maximum, multiply, sqrt, square, subtract
+from .views import broadcast_to, expand_dims, merged, ravel
 
 __all__ = [
     "all", "any", "argmax", "argmin", "argsort", "count_nonzero", "cummax", "cummin", "cumsum", "max", "mean",
@@ -91,13 +92,12 @@ def sum(
     a: Operand,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
     """Booleans and integers are added in 64 bits, and floats in blocks, which keeps long sums accurate."""
-    check_out(out)
     return _reduce("sum", a, axis, dtype, keepdims, initial, where)
 
 
@@ -105,51 +105,46 @@ def prod(
     a: Operand,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
     """The product."""
-    check_out(out)
     return _reduce("prod", a, axis, dtype, keepdims, initial, where)
 
 
 def min(
     a: Operand,
     axis: Axis = None,
-    out: None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
     """The least, or NaN if there is one. An empty axis is an error, unless there is an `initial`."""
-    check_out(out)
     return _extreme("min", a, axis, keepdims, initial, where)
 
 
 def max(
     a: Operand,
     axis: Axis = None,
-    out: None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
     """The greatest, or NaN if there is one. An empty axis is an error, unless there is an `initial`."""
-    check_out(out)
     return _extreme("max", a, axis, keepdims, initial, where)
 
 
-def all(a: Operand, axis: Axis = None, out: None = None, keepdims: bool = False, *, where: Operand = True) -> Array:
+def all(a: Operand, axis: Axis = None, out: Out = None, keepdims: bool = False, *, where: Operand = True) -> Array:
     """Whether none is zero."""
-    check_out(out)
     return _reduce("all", a, axis, bool, keepdims, None, where)
 
 
-def any(a: Operand, axis: Axis = None, out: None = None, keepdims: bool = False, *, where: Operand = True) -> Array:
+def any(a: Operand, axis: Axis = None, out: Out = None, keepdims: bool = False, *, where: Operand = True) -> Array:
     """Whether any is not zero."""
-    check_out(out)
     return _reduce("any", a, axis, bool, keepdims, None, where)
 
 
@@ -173,7 +168,7 @@ def mean(
     a: Operand,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Out = None,
     keepdims: bool = False,
     *,
     where: Operand = True,
@@ -189,7 +184,7 @@ def var(
     a: Operand,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Out = None,
     ddof: Operand = 0,
     keepdims: bool = False,
     *,
@@ -214,7 +209,7 @@ def std(
     a: Operand,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Out = None,
     ddof: Operand = 0,
     keepdims: bool = False,
     *,
@@ -227,32 +222,28 @@ def std(
     return cast(sqrt(variance), variance.dtype)
 
 
-def argmin(a: Operand, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Array:
+def argmin(a: Operand, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Array:
     """The first place of the least, or of a NaN. With no axis, in the flattened array."""
-    check_out(out)
     return _search("argmin", a, axis, keepdims)
 
 
-def argmax(a: Operand, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Array:
+def argmax(a: Operand, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Array:
     """The first place of the greatest, or of a NaN. With no axis, in the flattened array."""
-    check_out(out)
     return _search("argmax", a, axis, keepdims)
 
 
 def median(
-    a: Operand, axis: Axis = None, out: None = None, overwrite_input: bool = False, keepdims: bool = False
+    a: Operand, axis: Axis = None, out: Out = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> Array:
     """The middle value, or the mean of the middle two."""
-    check_out(out)
     array = strong(a)
     axes = axes_in(array, axis)
     result = apply("median", array, axes[0]) if len(axes) == 1 else apply("median", merged(array, axes), -1)
     return _kept(result, axes, keepdims)
 
 
-def cumsum(a: Operand, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None) -> Array:
+def cumsum(a: Operand, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None) -> Array:
     """The sum of each element and all before it. With no axis, in the flattened array."""
-    check_out(out)
     return _scan("cumsum", a, axis) if dtype is None else cast(_scan("cumsum", cast(a, dtype), axis), dtype)
 
 

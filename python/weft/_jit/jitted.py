@@ -1,0 +1,161 @@
+"""`jit`: a function of arrays, compiled."""
+
+import contextvars
+import functools
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from .. import _core
+from .._tracing import TRACE, CompileError, raising_now
+from .inputs import Choices
+from .trace import Arguments, Trace, trace
+from .variant import UNSUITED, Variant
+
+MAX_VARIANTS = 64
+HOST_DEVICES = ("cpu", "reference")
+
+
+def _error_state_getter() -> Callable[[], Any]:
+    """`np.geterr` would take a fifth of a small call. What this gives differs whenever that does."""
+    if hasattr(np, "geterrobj"):
+        return np.geterrobj
+    state: contextvars.ContextVar[Any] = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
+    return state.get
+
+
+error_state = _error_state_getter()
+
+
+class Jitted:
+    """A function under `jit`. Threads may call it at once, and it runs without the GIL."""
+
+    is_jitted = True
+
+    def __init__(self, function: Callable[..., Any], device: str | Sequence[str] = "", server: str = "") -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function = function
+        self._signature = inspect.signature(function)
+        self._device = device if isinstance(device, str) else ",".join(device)
+        self._server = server
+        self._variants: list[Variant] = []  # The latest first.
+        self._history: dict[str, Any] = {}
+        self._traces = 0
+        # The variant of the last call, and the error state then.
+        self._latest: tuple[Variant | None, Any] = None, None
+        kinds = {each.kind for each in self._signature.parameters.values()}
+        self._takes_out = "out" not in self._signature.parameters
+        is_plain = kinds <= {inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD}
+        self._plain_count = len(self._signature.parameters) if is_plain else -1
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        """Runs it. Unless the function has a parameter of that name, `out` is memory for the result, or a tuple for
+        several, which spares making new memory."""
+        variant, state = self._latest
+        if not keywords and state == error_state() and TRACE.get() is None and len(args) == self._plain_count:
+            assert variant is not None
+            if variant.is_direct:
+                try:
+                    arrays = variant.core.call(args, None)
+                except _core.InputError as error:
+                    raise variant.error_for(error) from None
+                if arrays is not None:
+                    return arrays[0] if len(arrays) == 1 else variant.finish(arrays, args)
+            if (result := variant.call(args)) is not UNSUITED:
+                return result
+        out = keywords.pop("out", None) if self._takes_out else None
+        if (tracing := TRACE.get()) is not None:
+            if out is not None:
+                raise TypeError("`out` cannot be used within a function under weft.jit")
+            return tracing.evaluator.call(self._function, args, keywords)
+        arguments = self._bind(args, keywords)
+        result = self._variant_for(arguments).call(arguments.values, out)
+        if result is UNSUITED:
+            raise _core.RunError("something that the function reads was changed while it was compiled")
+        return result
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else functools.partial(self, instance)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """It is pickled as a function is, without what it has compiled."""
+        # As a decorator it has taken the function's name, so only it can be found by that.
+        name: str = getattr(self, "__qualname__", "")
+        holder: Any = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            holder = getattr(holder, part, None)
+        return name if holder is self else (type(self), (self._function, self._device, self._server))
+
+    def explain(self, *args: Any, emit: str = "plan", **keywords: Any) -> str:
+        """What the compiler makes of it for such arguments: "plan", "dot", or on the cpu device "llvm" or "asm"."""
+        return self._variant_for(self._bind(args, keywords)).core.explain(emit)
+
+    def save(self, path: str | os.PathLike[str], *args: Any, **keywords: Any) -> None:
+        """Writes it, traced on such arguments, as a graph for the command, the cluster, the server and the editor.
+
+        Arrays become ports and numbers settings, with these values as defaults. Axes of equal lengths here must be
+        equal in every run, and those of up to 16 keep their lengths. An array that it changes is a further output.
+        """
+        traced = self._trace(self._bind(args, keywords), Choices(is_saved=True))
+        _core.write_text(os.fspath(path), traced.program().graph())
+
+    def _bind(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Arguments:
+        bound = self._signature.bind(*args, **keywords)
+        bound.apply_defaults()
+        names: list[str] = []
+        for name, value in bound.arguments.items():
+            is_rest = self._signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
+            names += [f"{name}{k}" for k in range(len(value))] if is_rest else [name]
+        return Arguments(
+            (*names[: len(bound.args)], *bound.kwargs), (*bound.args, *bound.kwargs.values()), len(bound.args)
+        )
+
+    def _variant_for(self, arguments: Arguments) -> Variant:
+        known, key = self._variants, (arguments.names, raising_now())
+        variant = next((each for each in known if each.key == key and each.suits(arguments.values)), None)
+        variant = variant or self._compile(arguments)
+        self._variants = [variant, *(each for each in known if each is not variant)][:MAX_VARIANTS]
+        state = error_state()
+        self._latest = variant, list(state) if isinstance(state, list) else state
+        return variant
+
+    def _trace(self, arguments: Arguments, choices: Choices) -> Trace:
+        try:
+            return trace(self._function, arguments, choices)
+        except Exception as error:  # noqa: BLE001 (it is raised again)
+            # Where the error names the user's line, the evaluator's own frames would only bury that.
+            is_located = isinstance(error, CompileError) or hasattr(error, "__notes__")
+            raise error.with_traceback(None if is_located else error.__traceback__) from None
+
+    def _compile(self, arguments: Arguments) -> Variant:
+        is_on_host = not self._server and (self._device or os.environ.get("WEFT_DEVICE") or "cpu") in HOST_DEVICES
+        traced = self._trace(arguments, Choices(keeps_strides=is_on_host, history=self._history))
+        self._traces += 1
+        if self._traces == MAX_VARIANTS + 1:
+            message = f"{self._function!r} has been compiled {MAX_VARIANTS} times, for constants that keep changing"
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return Variant(traced, self._device, self._server)
+
+
+@overload
+def jit(function: Callable[..., Any], *, device: str | Sequence[str] = "", server: str = "") -> Jitted: ...
+
+
+@overload
+def jit(*, device: str | Sequence[str] = "", server: str = "") -> Callable[[Callable[..., Any]], Jitted]: ...
+
+
+def jit(function: Callable[..., Any] | None = None, *, device: str | Sequence[str] = "", server: str = "") -> Any:
+    """Compiles a function of arrays when it is first called, and again for other types or short axes.
+
+    The function means what it means in NumPy. What cannot be compiled is a CompileError that names the line.
+    `device` is as for the command's --device. With a `server`, it runs there, with the token of WEFT_TOKEN.
+    """
+    if function is None:
+        return functools.partial(Jitted, device=device, server=server)
+    return Jitted(function, device, server)

@@ -1,0 +1,25 @@
+"""NumPy's functions on stand-ins. Each module registers its own under NumPy's names."""
+
+from . import (  # noqa: F401
+    assignment,
+    counting,
+    creation,
+    einsum,
+    elementwise,
+    fourier,
+    grids,
+    indexing,
+    joins,
+    linalg,
+    matrices,
+    more_ufuncs,
+    products,
+    reductions,
+    searching,
+    signals,
+    special,
+    statistics,
+    ufunc_methods,
+    ufuncs,
+    views,
+)
