@@ -127,9 +127,10 @@ class Printer {
     return by_place ? name + "[u]" : name;
   }
 
+  // Not `const`: Clang would try to evaluate a chain of those by every path through it, which can take for ever.
   std::string define(DType type, const std::string& value) {
     std::string name = fresh('t');
-    text_.line("const {} {} = {};", type_name(type), name, value);
+    text_.line("{} {} = {};", type_name(type), name, value);
     return name;
   }
 
