@@ -387,7 +387,7 @@ def backpropagation(x, y, layers, rate=0.01):
 
 @given(lambda rng: ((image(rng) * 100 + 120).astype("u1"),))
 def otsu_and_equalisation(pixels):
-    counts, _ = np.histogram(pixels, bins=256, range=(0, 256))
+    counts, _ = np.histogram(pixels.astype(int), bins=256, range=(0, 256))
     below, moments = np.cumsum(counts), np.cumsum(counts * np.arange(256))
     with np.errstate(divide="ignore", invalid="ignore"):
         between = (moments[-1] * below - moments * below[-1]) ** 2 / (below * (below[-1] - below))

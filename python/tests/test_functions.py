@@ -76,7 +76,9 @@ CASES = {
     ),
     "split": lambda x, a, k: (*np.split(x, [2, 5]), *np.array_split(x, 4), *np.hsplit(a, [1]), *np.vsplit(a, [3])),
     "pad": lambda x, a, k: [
-        np.pad(a, ((2, 9), (7, 0)), mode) for mode in ("constant", "edge", "wrap", "reflect", "symmetric")
+        # NumPy 1.24 wraps wrongly where a margin is longer than the axis.
+        np.pad(a, ((2, 9), (7, 0)) if HAS_NUMPY_2 or mode != "wrap" else 2, mode)
+        for mode in ("constant", "edge", "wrap", "reflect", "symmetric")
     ],
     "pad with values": lambda x, a, k: (np.pad(x, 2, constant_values=(1, -1)), np.pad(a, (1, 2), constant_values=7)),
     "triangles": lambda x, a, k: (
@@ -152,7 +154,7 @@ CASES = {
         np.percentile(a, [0, 25, 100], 0),
         np.quantile(k, 0.4, keepdims=True),
         np.quantile(with_gaps(a), 0.5, 1),
-        np.percentile(x.astype("f4"), 9),
+        np.percentile(x.astype("f4" if HAS_NUMPY_2 else "f8"), 9),
     ),
     "quantile methods": lambda x, a, k: [
         np.quantile(k, [0.1, 0.55], method=each) for each in ("lower", "higher", "nearest", "midpoint")
