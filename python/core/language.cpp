@@ -5,6 +5,7 @@
 #include "frontends/array/node.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/shapes.hpp"
+#include "frontends/array/unchecked.hpp"
 #include "frontends/array/windows.hpp"
 #include "programs/catalog.hpp"
 #include "weft/weft.hpp"
@@ -124,6 +125,7 @@ const std::map<std::string, Array (*)(Args)> others{
     {"concatenate", [](Args a) { return concatenate(a[0].arrays(), a[1].whole()); }},
     {"take", [](Args a) { return take(a[0], a[1], a[2].whole(), a[3].maybe(&Given::edge)); }},
     {"gather", [](Args a) { return gather(a[0], a[1].arrays()); }},
+    {"add_at", [](Args a) { return lazy::add_at(a[0], a[1], a[2]); }},
     {"scatter_add", [](Args a) { return scatter_add(a[0], a[1], a[2]); }},
     {"scatter_min", [](Args a) { return scatter_min(a[0], a[1], a[2]); }},
     {"scatter_max", [](Args a) { return scatter_max(a[0], a[1], a[2]); }},
@@ -137,6 +139,8 @@ const std::map<std::string, Array (*)(Args)> others{
     {"any", [](Args a) { return any(a[0], a[1].axes()); }},
     {"min", [](Args a) { return min(a[0], a[1].axes()); }},
     {"max", [](Args a) { return max(a[0], a[1].axes()); }},
+    {"min_or_identity", [](Args a) { return lazy::min_or_identity(a[0], a[1].axes()); }},
+    {"max_or_identity", [](Args a) { return lazy::max_or_identity(a[0], a[1].axes()); }},
     {"argmin", [](Args a) { return argmin(a[0], a[1].maybe(&Given::whole)); }},
     {"argmax", [](Args a) { return argmax(a[0], a[1].maybe(&Given::whole)); }},
     {"median", [](Args a) { return median(a[0], a[1].maybe(&Given::whole)); }},
@@ -216,6 +220,7 @@ void bind_language(py::module_& module) {
       .def_property_readonly("is_weak", [](const Array& array) { return lazy::node_of(array).weak; })
       .def_property_readonly("is_in_fold", [](const Array& array) { return lazy::node_of(array).is_in_fold(); })
       .def_property_readonly("is_carried", is_carried);
+  module.def("surely_same_elements", lazy::surely_same_elements);
   module.def("slice_range", [](py::handle extent, py::handle start, py::handle stop, std::int64_t step) {
     const auto [first, count] = lazy::slice_range(Given{extent}.extent(), Given{start}.maybe(&Given::extent),
                                                   Given{stop}.maybe(&Given::extent), step);

@@ -12,6 +12,7 @@
 #include "ir/traverse.hpp"
 #include "runtime/chunked_run.hpp"
 #include "runtime/estimate.hpp"
+#include "runtime/profile.hpp"
 
 namespace weft::python {
 namespace {
@@ -107,13 +108,12 @@ Runner::Outlook Runner::outlook_for(const std::vector<Argument>& arguments) {
 }
 
 Results Runner::run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop,
-                          py::handle printer) {
+                          const runtime::Observers& observers) {
   Prepared& own = *prepared_;
   if (own.remote) return own.remote->run(arguments);
-  if (own.whole && !in_chunks)
-    return Handles::of(*own.whole).run(arguments, stop, std::bind_front(print_by, printer, stop));
+  if (own.whole && !in_chunks) return Handles::of(*own.whole).run(arguments, stop, observers);
   std::call_once(own.has_job, [&] { own.job.emplace(program_, JobOptions{own.devices}); });
-  runtime::RunState state{.printer = std::bind_front(print_by, printer, stop)};
+  runtime::RunState state{.observers = observers};
   return runtime::run(Handles::of(*own.job), arguments, {}, stop, state);
 }
 
@@ -123,15 +123,30 @@ Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views, 
   const Outlook outlook = whole ? outlook_for(arguments) : Outlook();
   if (whole && !has_loops_ && outlook.cost < short_cost && !outlook.in_chunks) {
     const py::gil_scoped_release released;
-    return Handles::of(*whole).run(arguments, {}, [printer](const std::string& line) { print_by(printer, {}, line); });
+    return Handles::of(*whole).run(arguments, {},
+                                   {[printer](const std::string& line) { print_by(printer, {}, line); }});
   }
   const auto results = std::make_shared<Results>();
   interruptibly(
       [self = shared_from_this(), arguments, outlook, results, printer](const std::stop_token& stop) {
-        *results = self->run_until(arguments, outlook.in_chunks, stop, printer);
+        *results = self->run_until(arguments, outlook.in_chunks, stop, {std::bind_front(print_by, printer, stop)});
       },
       [&] { static_cast<void>(new std::vector<View>(std::move(views))); });
   return std::move(*results);
+}
+
+std::string Runner::profile(std::vector<Argument>& arguments, std::vector<View>& views) {
+  if (prepared_->forks != fork_count()) prepare();
+  if (prepared_->remote) refuse("only a function for local devices can be profiled");
+  const bool in_chunks = !prepared_->whole || outlook_for(arguments).in_chunks;
+  const auto profile = std::make_shared<runtime::Profile>();
+  interruptibly(
+      [self = shared_from_this(), arguments, in_chunks, profile](const std::stop_token& stop) {
+        self->run_until(arguments, in_chunks, stop, {});
+        self->run_until(arguments, in_chunks, stop, {.profile = profile.get()});
+      },
+      [&] { static_cast<void>(new std::vector<View>(std::move(views))); });
+  return profile->print();
 }
 
 std::string Runner::explain(const std::string& form) const {

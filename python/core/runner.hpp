@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "buffers.hpp"
+#include "runtime/executor.hpp"
 #include "weft/job.hpp"
 #include "weft/run.hpp"
 #include "weft/server.hpp"
@@ -25,6 +26,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
   /// The views are those behind the arguments. They are kept for ever if the run must be left behind.
   /// `printer` is called with each line that a local run prints.
   Results run(std::vector<Argument>& arguments, std::vector<View>& views, py::handle printer);
+  /// Runs twice, and gives the table of the second run.
+  std::string profile(std::vector<Argument>& arguments, std::vector<View>& views);
   std::string explain(const std::string& form) const;
   const Program& program() const { return program_; }
 
@@ -37,7 +40,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   void prepare();
   Outlook outlook_for(const std::vector<Argument>& arguments);
   Results run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop,
-                    py::handle printer);
+                    const runtime::Observers& observers);
 
   // What belongs to one process: threads, locks and connections.
   struct Prepared {

@@ -78,6 +78,12 @@ class Variant {
     return list;
   }
 
+  std::string profile(const py::tuple& given) const {
+    Call call;
+    if (!call.take(*this, given)) bug("a variant is profiled on arguments that do not suit it");
+    return runner_->profile(call.arguments, call.views);
+  }
+
   const Runner& runner() const { return *runner_; }
 
  private:
@@ -188,6 +194,7 @@ void bind_variants(py::module_& module) {
       }))
       .def("suits", &Variant::suits)
       .def("call", &Variant::call)
+      .def("profile", &Variant::profile)
       .def("explain", [](const Variant& variant, const std::string& form) { return variant.runner().explain(form); });
   module.def("evaluate", evaluate);
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from comparing import DEVICES, assert_same, compiles, like_numpy
+from comparing import DEVICES, HAS_NUMPY_2, assert_same, compiles, like_numpy
 
 import weft
 
@@ -51,7 +51,8 @@ def reshapes(x, a, k):
 
 @case
 def copies(x, a, k):
-    copies = [a.copy(), a.flatten(), +a, a[[0, 1]], a[a > 0], np.array(a), a.astype(float), np.round(k), np.roll(a, 0)]
+    copies = [a.copy(), a.flatten(), +a, a[[0, 1]], a[a > 0], np.array(a), a.astype(float), np.roll(a, 0)]
+    copies += [np.round(k)] if HAS_NUMPY_2 else []  # NumPy 1 gives integers back as they are.
     for each in copies:
         each[...] = 0
     for each in (
@@ -322,3 +323,66 @@ def does_not_fit(a):
 def test_errors(function, error, words):
     with pytest.raises(error, match=words):
         weft.jit(function)(np.ones((20, 30)))
+
+
+def sweeps(u, v, image):
+    v[1:-1, 1:-1] = u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:]
+    u[1:-1, 1:-1] += v[2:, 1:-1] - v[:-2, 1:-1]
+    u[1:-1] = u[2:] + u[:-2]
+    v[::-1, ::2] = u[:, ::2] * 2
+    v[:, 3] = v[:, 2] + v[:, 3]
+    image[1:, :, :2] = u[1:, :, None]
+    image[:-1, 1:] = u[1:, 1:, None] + image[:-1, 1:]
+
+
+def test_large_windows_are_written_in_tiles():
+    rng = np.random.default_rng(1)
+    like_numpy(sweeps, *rng.integers(0, 99, (2, 403, 1031)), rng.integers(0, 99, (403, 1031, 3)))
+
+
+def masked(z, c, table):
+    inside = abs(z) < 1
+    z[inside] = z[inside] ** 2 + c[inside]
+    c[c > 0.5] = 1 / c[c > 0.5]
+    part = c[1:, ::2].T
+    low = part < 0.3
+    part[low] = table[(part[low] * 10).astype(int)]  # The other elements would be out of range.
+    c[inside] = c[inside][::-1]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_masked_assignments(device):
+    rng = np.random.default_rng(2)
+    like_numpy(masked, rng.random((20, 30)) + 0.5j, rng.random((20, 30)), np.arange(3.0), device=device)
+
+
+def test_a_masked_assignment_is_one_kernel():
+    @weft.jit
+    def invert(x):
+        x[x > 0] = 1 / x[x > 0]
+
+    assert invert.explain(np.ones((20, 30))).count("kernel") == 1
+
+
+def independent_iterations(image, weights, a, b):
+    height, width = image.shape[0] - 2, image.shape[1] - 2
+    out = np.zeros((height, width, weights.shape[-1]))
+    for i in range(height):
+        for j in range(width):
+            out[i, j] = (image[i : i + 3, j : j + 3, :, None] * weights).sum((0, 1, 2))
+    for i in range(len(a) - 1, 0, -2):
+        for j in range(2, a.shape[1] - 25):
+            a[i, j] += a[i, j] * b[j, i - 1] + i
+    for i in range(len(b)):
+        b[i] = b[i, ::-1] * i
+    for j in range(1, b.shape[1]):
+        b[:, j] += b[:, j - 1]
+    return out
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_independent_iterations(device):
+    rng = np.random.default_rng(3)
+    for width in 23, 41:
+        arrays = (rng.random(shape) for shape in [(19, 21, 4), (3, 3, 4, 5), (20, width), (width, 20)])
+        like_numpy(independent_iterations, *arrays, device=device)

@@ -281,3 +281,16 @@ def test_plans_and_failed_checks_name_the_line():
     with pytest.raises(weft.InputError, match="index 5 is out of range") as raised:
         looked_up(np.ones(3), np.array([5]))
     assert raised.value.__notes__ == [f"in {__file__}, line {first + 3}"]
+
+
+def test_a_profile_names_lines_and_changes_nothing():
+    @weft.jit
+    def relax(u):
+        for _ in range(20):
+            u[1:-1, 1:-1] *= 0.5
+
+    u = np.ones((34, 34))
+    row = next(line for line in relax.profile(u).splitlines() if line.startswith("kernel"))
+    assert row.split()[4:7] == ["20", "320.0", "KiB"]
+    assert f"test_jit.py, line {relax.__wrapped__.__code__.co_firstlineno + 3}" in row
+    assert (u == 1).all()

@@ -13,6 +13,7 @@ from __future__ import annotations
 import contextvars
 import functools
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
@@ -63,6 +64,8 @@ class Tracing:
     is_rehearsal: bool = False  # Whether a loop is being tried as plain Python.
     constants: list[Any] = field(default_factory=list)  # The memory that nodes of constant data refer to.
     programs: list[str] = field(default_factory=list)  # The standard programs and graphs that have been called.
+    # A few masks, each with the places where it is true.
+    latest_places: deque[tuple[_core.Node, Any]] = field(default_factory=lambda: deque(maxlen=8))
     evaluator: Any = None
 
     def add_steps(self, nodes: Iterable[_core.Node]) -> None:

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "base/errors.hpp"
+#include "base/kept_blocks.hpp"
 #include "base/text.hpp"
 
 namespace weft {
@@ -18,6 +19,7 @@ namespace {
 
 constexpr std::size_t vector_alignment = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t least_kept_bytes = std::size_t{128} << 10;  // From here on, malloc may map fresh pages.
 
 std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
 
@@ -60,13 +62,18 @@ std::size_t free_in(const std::string& root, const ControlGroups& version, std::
 }  // namespace
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
-  const bool large = bytes >= 2 * huge_page;
-  const std::size_t alignment = large ? huge_page : vector_alignment;
+  const bool large = bytes >= least_kept_bytes;
+  const std::size_t alignment = bytes >= 2 * huge_page ? huge_page : vector_alignment;
   const std::size_t rounded = round_up(std::max<std::size_t>(bytes, 1), alignment);
-  void* block = !large || could_ever_fit(bytes) ? std::aligned_alloc(alignment, rounded) : nullptr;
+  void* block = large ? KeptBlocks::of_process().take(rounded) : nullptr;
+  if (block == nullptr && (alignment < huge_page || could_ever_fit(bytes))) {
+    block = std::aligned_alloc(alignment, rounded);
+    if (block != nullptr && alignment == huge_page) prefer_huge_pages(block, rounded);
+  }
   if (block == nullptr) fail("out of memory: cannot allocate {}", format_bytes(bytes));
-  if (large) madvise(block, rounded, MADV_HUGEPAGE);  // Advice only: small pages are slower but right.
-  return {static_cast<std::byte*>(block), [](std::byte* owned) { std::free(owned); }};
+  if (!large) return {static_cast<std::byte*>(block), [](std::byte* owned) { std::free(owned); }};
+  return {static_cast<std::byte*>(block),
+          [rounded](std::byte* owned) { KeptBlocks::of_process().keep(owned, rounded); }};
 }
 
 void prefer_huge_pages(void* block, std::size_t bytes) {

@@ -11,7 +11,8 @@
 
 namespace weft {
 
-/// Uninitialised memory aligned for any vector; a large block asks for huge pages.
+/// Uninitialised memory aligned for any vector; a large block asks for huge pages, and is kept for reuse
+/// when it is released (see kept_blocks.hpp).
 /// Throws RunError, naming the size, where the machine cannot give it.
 std::shared_ptr<std::byte> allocate(std::size_t bytes);
 

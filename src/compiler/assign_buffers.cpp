@@ -4,10 +4,7 @@
 #include "compiler/assign_buffers.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
-
-#include "ir/traverse.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -21,7 +18,6 @@ class BufferAssigner {
 
   void run() {
     Block top{std::move(plan_.steps)};
-    for (Step& step : top.steps) find_reads(step);
     ArraySet outputs;
     for (const ir::Output& output : program_.outputs) outputs.insert(output.array);
     assign(top, {}, outputs);
@@ -29,41 +25,13 @@ class BufferAssigner {
   }
 
  private:
-  // Fills in `step.reads`. An array appears once for each use, so a count of 1 means that there is no other use.
-  void find_reads(Step& step) {
-    std::vector<ir::Expr> values = expressions_of(step);
-    std::visit(ir::Overloaded{[&](const Launch& launch) {
-                                const Kernel& kernel = plan_.kernels[launch.kernel];
-                                step.reads = sources_of(kernel);
-                                for (const Stage& stage : kernel.stages)
-                                  values.insert(values.end(), stage.values.begin(), stage.values.end());
-                              },
-                              [&](const Append& append) { step.reads = {append.rows}; },
-                              [&](const Factorise& factorise) { step.reads = {factorise.source}; },
-                              [&](const Loop& loop) { step.reads = loop.initial; }, [](const auto&) {}},
-               step.action);
-    for (const ir::Expr load : ir::find_all(program_.graph, values, ir::Op::load))
-      step.reads.push_back(program_.graph[load].array());
-    for (Block& block : blocks_of(step)) {
-      ArraySet outside(block.yields.begin(), block.yields.end());
-      for (Step& inner : std::views::reverse(block.steps)) {
-        find_reads(inner);
-        for (const ArrayId result : results_of(plan_, inner)) outside.erase(result);
-        outside.insert(inner.reads.begin(), inner.reads.end());
-      }
-      if (const auto* loop = std::get_if<Loop>(&step.action)) {
-        for (const ArrayId carried : loop->carried) outside.erase(carried);
-      }
-      step.reads.insert(step.reads.end(), outside.begin(), outside.end());
-    }
-  }
-
   // The step's operands whose memory it takes over, as pointers so that they can be redirected to copies.
   std::vector<ArrayId*> taken_by(Step& step) {
     std::vector<ArrayId*> taken;
     if (auto* loop = std::get_if<Loop>(&step.action)) {
       for (ArrayId& initial : loop->initial) taken.push_back(&initial);
     } else if (const auto* launch = std::get_if<Launch>(&step.action)) {
+      if (!plan_.kernels[launch->kernel].stages.empty()) return {};
       auto& collective = plan_.kernels[launch->kernel].collective;
       if (auto* update = std::get_if<ir::Update>(&collective)) taken.push_back(&update->base);
       if (auto* update = std::get_if<ir::UpdateAt>(&collective)) taken.push_back(&update->base);
@@ -97,6 +65,12 @@ class BufferAssigner {
       ArraySet ending;
       for (const std::vector<ArrayId>& arrays : {step.reads, results_of(plan_, step)})
         std::ranges::copy_if(arrays, std::inserter(ending, ending.end()), dies);
+      // A fused update may read the base that it takes over, and needs no Copy of one that it cannot.
+      if (const auto* launch = std::get_if<Launch>(&step.action)) {
+        Kernel& kernel = plan_.kernels[launch->kernel];
+        const std::optional<ArrayId> base = kernel.stages.empty() ? std::nullopt : base_of(kernel);
+        if (base && ending.erase(*base) == 0) kernel.writing = Writing::to_new_array;
+      }
       std::vector<ArrayId> copied;
       for (ArrayId* taken : taken_by(step)) {
         if (dies(*taken) && std::ranges::count(step.reads, *taken) == 1) {

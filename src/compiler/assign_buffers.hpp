@@ -5,7 +5,7 @@
 
 namespace weft::compiler {
 
-/// Inserts the Copies, and fills in each step's `reads` and `last_uses` and each block's `unused`.
+/// Inserts the Copies, and fills in each step's `last_uses` and each block's `unused`. The reads must be known.
 void assign_buffers(Plan& plan);
 
 }  // namespace weft::compiler

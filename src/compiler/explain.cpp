@@ -49,8 +49,8 @@ std::string print_stage(const ir::Program& program, const Stage& stage, bool is_
   return text + ir::print_assignments(program, names, stage.values, 6);
 }
 
-// The locations of the definitions that were fused into the kernel, in the program's order, and with no folders.
-std::string print_locations(const ir::Program& program, const Kernel& kernel) {
+// The places of the definitions that were fused into the kernel.
+std::set<std::size_t> definitions_in(const ir::Program& program, const Kernel& kernel) {
   std::set<ir::ArrayId> seen;
   for (const Stage& stage : kernel.stages) {
     for (const Access& access : stage.accesses) seen.insert(access.array);
@@ -67,19 +67,26 @@ std::string print_locations(const ir::Program& program, const Kernel& kernel) {
       if (seen.insert(program.graph[load].array()).second) pending.push_back(program.graph[load].array());
     }
   }
-  std::string text;
-  std::set<ir::Location> printed{""};
-  for (const std::size_t place : fused) {
-    const ir::Location& location = program.definitions[place].location;
-    if (printed.insert(location).second) text += fmt::format("  from {}\n", location.substr(location.rfind('/') + 1));
-  }
-  return text;
+  return fused;
 }
 
-std::string print_kernel(const ir::Program& program, const Kernel& kernel, std::size_t number) {
+void add_definitions(const Plan& plan, const Step& step, std::set<std::size_t>& places) {
+  if (const auto* launch = std::get_if<Launch>(&step.action))
+    places.merge(definitions_in(plan.program, plan.kernels[launch->kernel]));
+  if (const auto* factorise = std::get_if<Factorise>(&step.action))
+    places.insert(plan.program.definer[slot(factorise->results[0])]);
+  for (const Block& block : blocks_of(step)) {
+    for (const Step& inner : block.steps) add_definitions(plan, inner, places);
+  }
+}
+
+std::string print_kernel(const Plan& plan, std::size_t number) {
+  const ir::Program& program = plan.program;
+  const Kernel& kernel = plan.kernels[number];
   std::string text = fmt::format("kernel {} stores {}\n", number, ir::list_arrays(program, kernel.results));
-  text += print_locations(program, kernel);
+  for (const std::string& line : source_lines(plan, {Launch{number}})) text += fmt::format("  from {}\n", line);
   for (const Stage& stage : kernel.stages) text += print_stage(program, stage, &stage == &kernel.stages.back());
+  if (kernel.writing == Writing::to_new_array) text += "  into a new array\n";
   return text + std::visit(ir::Overloaded{[](std::monostate) { return std::string(); },
                                           [&](const auto& collective) {
                                             return "  " + ir::print(program, {collective, kernel.results});
@@ -100,7 +107,7 @@ std::string print_step(const Plan& plan, const Step& step) {
   const std::string results = ir::list_arrays(program, results_of(plan, step));
   return std::visit(
       ir::Overloaded{
-          [&](const Launch& launch) { return print_kernel(program, plan.kernels[launch.kernel], launch.kernel); },
+          [&](const Launch& launch) { return print_kernel(plan, launch.kernel); },
           [&](const Copy& copy) { return fmt::format("copy {} = {}\n", results, name(copy.from)); },
           [&](const Append& append) { return fmt::format("append {} to {}\n", name(append.rows), name(append.onto)); },
           [&](const Loop& loop) {
@@ -142,6 +149,18 @@ std::string quoted_for_dot(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<std::string> source_lines(const Plan& plan, const Step& step) {
+  std::set<std::size_t> places;
+  add_definitions(plan, step, places);
+  std::vector<std::string> lines;
+  std::set<ir::Location> seen{""};
+  for (const std::size_t place : places) {
+    const ir::Location& location = plan.program.definitions[place].location;
+    if (seen.insert(location).second) lines.push_back(location.substr(location.rfind('/') + 1));
+  }
+  return lines;
+}
 
 std::string print(const Plan& plan) {
   const ir::Program& program = plan.program;

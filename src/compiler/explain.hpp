@@ -13,4 +13,7 @@ std::string print(const Plan& plan);
 /// The flow of arrays between the stages, for Graphviz.
 std::string print_dot(const Plan& plan);
 
+/// Where the user wrote what the step computes, in the program's order, and with no folders.
+std::vector<std::string> source_lines(const Plan& plan, const Step& step);
+
 }  // namespace weft::compiler

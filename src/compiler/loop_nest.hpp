@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -54,7 +55,8 @@ struct Reserve {
 /// Calls the device's own reduction of one row, and writes the result to a place.
 struct Reduce {
   ir::Reduction kind;
-  ir::ArrayId row;
+  ir::Expr row;                     // A load of its first element.
+  std::optional<ir::Expr> factors;  // For a sum of floats, the same of a row that multiplies it.
   ir::Expr length;
   ir::Expr place;
 };

@@ -27,6 +27,10 @@ struct Machine {
   /// Fusion does not grow a kernel beyond this many arrays, read and written.
   std::size_t max_arrays = std::numeric_limits<std::size_t>::max();
   Nests nests = Nests::nobody;
+  /// Whether it has a kernel for a Contract of floats.
+  bool multiplies_matrices = false;
+  /// Whether it runs an Update that has stages, and so writes their values straight into the base.
+  bool fuses_updates = false;
 
   bool operator==(const Machine&) const = default;
   bool has_local_memory() const { return local_bytes > 0; }

@@ -7,6 +7,7 @@
 
 #include "ir/edges.hpp"
 #include "ir/index/flat.hpp"
+#include "ir/index/polynomial.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
 
@@ -75,7 +76,7 @@ class NestMaker {
 
   // An empty array can still be read at position 0 (see ir::StoredArray).
   void reserve(ArrayId array, Statements& into) {
-    into.push_back({nest::Reserve{array, count_of(program_[array].shape, 1)}});
+    into.emplace_back().action = nest::Reserve{array, count_of(program_[array].shape, 1)};
   }
 
   void note_work_over(const ir::Shape& shape) {
@@ -146,7 +147,7 @@ class NestMaker {
   void lower(const Loop& loop, Statements& into) {
     for (std::size_t k = 0; k < loop.carried.size(); ++k)
       buffers_[loop.results[k]] = buffers_[loop.carried[k]] = buffer_of(loop.initial[k]);
-    into.push_back({lower_body(loop)});
+    into.emplace_back().action = lower_body(loop);
   }
 
   void lower(const Branch& branch, Statements& into) {
@@ -160,7 +161,7 @@ class NestMaker {
       reserve(branch.results[k], into);
       for (const std::size_t arm : {0, 1}) copy(branch.results[k], branch.arms.at(arm).yields[k], choice.arms.at(arm));
     }
-    into.push_back({std::move(choice)});
+    into.emplace_back().action = std::move(choice);
   }
 
   void lower(const Copy& step, Statements& into) {
@@ -180,13 +181,13 @@ class NestMaker {
 
   void lower(const ir::Let& let, Statements& into) {
     own_.insert(let.variable);
-    into.push_back({ir::Let{let.variable, addressed({&let.value, 1})[0]}});
+    into.emplace_back().action = ir::Let{let.variable, addressed({&let.value, 1})[0]};
   }
 
   void lower(Check check, Statements& into) {
     check.condition = addressed({&check.condition, 1})[0];
     check.details = addressed(check.details);
-    into.push_back({nest::Report{nest_.checks.size()}});
+    into.emplace_back().action = nest::Report{nest_.checks.size()};
     nest_.checks.push_back(std::move(check));
   }
 
@@ -194,20 +195,32 @@ class NestMaker {
   void lower(const Launch& launch, Statements& into) {
     const Kernel& kernel = plan_.kernels[launch.kernel];
     kernels_.push_back(launch.kernel);
+    if (const std::optional<ArrayId> base = base_of(kernel)) {
+      buffers_[kernel.results[0]] = buffer_of(*base);
+      has_update_ = true;
+    }
+    const auto* const update = std::get_if<ir::Update>(&kernel.collective);
+    const auto* const reduce = std::get_if<ir::Reduce>(&kernel.collective);
+    if (update != nullptr && kernel.writing == Writing::to_new_array) {
+      lower(Copy{kernel.results[0], update->base}, into);
+      has_update_ = true;
+    }
     for (const Stage& stage : kernel.stages) {
       if (long_axes(graph_, stage.shape) != 0 &&
           graph_.as_integer(stage.work).value_or(max_row_work + 1) > max_row_work)
         is_unsuited_ = true;
+      if (update != nullptr && &stage == &kernel.stages.back())
+        return write_window(*update, kernel.results[0], stage.values, into);
+      if (reduce != nullptr && &stage == &kernel.stages.back()) {
+        if (const std::vector<Expr> rows = rows_in_place(*reduce, stage); !rows.empty())
+          return reduce_rows(*reduce, kernel.results[0], rows, into);
+      }
       for (const ArrayId result : stage.results) reserve(result, into);
       for_each_element(stage.shape, into, [&](const Position& position) {
         nest::Store store{.values = addressed(ir::substitute(graph_, stage.values, position))};
         for (const ArrayId result : stage.results) store.places.push_back(at(result, position));
         return nest::Statement{std::move(store)};
       });
-    }
-    if (const std::optional<ArrayId> base = base_of(kernel)) {
-      buffers_[kernel.results[0]] = buffer_of(*base);
-      has_update_ = true;
     }
     std::visit([&](const auto& collective) { lower(collective, kernel.results[0], into); }, kernel.collective);
   }
@@ -217,21 +230,49 @@ class NestMaker {
     is_unsuited_ = is_unsuited_ || !std::is_same_v<Collective, std::monostate>;
   }
 
+  // If the stage's values are one dense row of a buffer, or two that are multiplied to be summed: their first elements.
+  std::vector<Expr> rows_in_place(const ir::Reduce& reduce, const Stage& stage) {
+    const ir::Node& value = graph_[stage.values[0]];
+    const bool is_dot_product = value.op == Op::mul && reduce.kind == ir::Reduction::sum && is_float(value.type);
+    std::vector<Expr> rows = is_dot_product ? value.operands : stage.values;
+    const ir::Polynomial along(graph_, graph_.index(std::max(innermost(long_axes(graph_, stage.shape)), 0)));
+    for (Expr& row : rows) {
+      if (graph_[row].op != Op::load || graph_[row].has_edges()) return {};
+      const ir::Node& load = graph_[addressed({&row, 1})[0]];
+      const Expr first = (ir::Polynomial(graph_, load.operands[0]) - along).as_expr(graph_);
+      if (graph_[first].axes != 0) return {};
+      row = graph_.remake(load, {first});
+    }
+    note_work_over(stage.shape);
+    return rows;
+  }
+
   void lower(const ir::Reduce& reduce, ArrayId result, Statements& into) {
+    reduce_rows(reduce, result, {at_offset(reduce.source, graph_.integer(0))}, into);
+  }
+
+  void reduce_rows(const ir::Reduce& reduce, ArrayId result, const std::vector<Expr>& rows, Statements& into) {
     const ir::Shape shape = program_[reduce.source].shape;
     const Expr one = graph_.integer(1);
     if (std::ranges::count(shape, one) + 1 < std::ssize(shape) || count_of(program_[result].shape) != one)
       is_unsuited_ = true;
     reserve(result, into);
-    into.push_back({nest::Reduce{reduce.kind, reduce.source, count_of(shape), at_offset(result, graph_.integer(0))}});
+    into.emplace_back().action =
+        nest::Reduce{reduce.kind, rows[0], rows.size() > 1 ? std::optional(rows[1]) : std::nullopt, count_of(shape),
+                     at_offset(result, graph_.integer(0))};
   }
 
   void lower(const ir::Update& update, ArrayId result, Statements& into) {
+    write_window(update, result, {program_.load(update.values, program_.identity(program_[update.values].shape))},
+                 into);
+  }
+
+  void write_window(const ir::Update& update, ArrayId result, const std::vector<Expr>& value, Statements& into) {
     for_each_element(ir::Shape(program_[update.values].shape), into, [&](const Position& position) {
       Position target;
       for (std::size_t axis = 0; axis < position.size(); ++axis)
         target.push_back(graph_.add(update.start[axis], graph_.mul(position[axis], graph_.integer(update.step[axis]))));
-      return nest::Statement{nest::Store{{at(result, target)}, {at(update.values, position)}}};
+      return nest::Statement{nest::Store{{at(result, target)}, addressed(ir::substitute(graph_, value, position))}};
     });
   }
 

@@ -13,6 +13,7 @@ std::span<BlockType> blocks_in(StepType& step) {
 }  // namespace
 
 std::optional<ir::ArrayId> base_of(const Kernel& kernel) {
+  if (kernel.writing == Writing::to_new_array) return std::nullopt;
   if (const auto* update = std::get_if<ir::Update>(&kernel.collective)) return update->base;
   if (const auto* update = std::get_if<ir::UpdateAt>(&kernel.collective)) return update->base;
   return std::nullopt;

@@ -6,7 +6,8 @@
 //
 // The steps also say where memory changes hands. A loop's initial arrays, a block's yields and an update's base each
 // pass their memory on, and are not read again; where one would be, a Copy has been put before it. No other arrays
-// share memory. So a kernel never writes what it reads, and any range of it may be run again.
+// share memory. So a kernel never writes what it reads, and any range of it may be run again. The one exception is an
+// Update with stages, each element of which may read the element that it replaces (see fuse_updates.hpp).
 #pragma once
 
 #include <algorithm>
@@ -77,18 +78,26 @@ inline Stage whole_stage(const ir::Graph& graph, const ir::Shape& shape) {
   return stage;
 }
 
+/// How an Update with stages writes its window.
+enum class Writing : std::uint8_t {
+  in_place,
+  over_its_reads,  // In place too, but an element may read the one that it replaces.
+  to_new_array,    // The rest of the base is copied there, and the base stays as it is.
+};
+
 struct Kernel {
-  /// A reduction's source is the last stage's result, and is not stored. The others take stored arrays, and have no
-  /// stages.
+  /// A reduction's source is the last stage's result, and is not stored. So are the values of an Update that has
+  /// stages. The others take stored arrays, and have no stages.
   std::variant<std::monostate, ir::Reduce, ir::NthElement, ir::Scan, ir::Sort, ir::Scatter, ir::Update, ir::UpdateAt,
-               ir::Compact, ir::Fourier, ir::Native>
+               ir::Compact, ir::Fourier, ir::Contract, ir::Native>
       collective;
   std::vector<Stage> stages;
   std::vector<ir::ArrayId> results;
+  Writing writing = Writing::in_place;
   bool is_in_nest = false;  // If so, it is never launched: a loop nest does its work.
 };
 
-/// For an update, its base: the array whose memory and contents the result takes over.
+/// For an update in place, its base: the array whose memory and contents the result takes over.
 std::optional<ir::ArrayId> base_of(const Kernel& kernel);
 
 /// Whether a stage computes the array for a tile at a time.

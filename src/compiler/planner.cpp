@@ -3,12 +3,16 @@
 #include "compiler/accesses.hpp"
 #include "compiler/assign_buffers.hpp"
 #include "compiler/copy_windows.hpp"
+#include "compiler/find_reads.hpp"
+#include "compiler/fuse_updates.hpp"
 #include "compiler/guard_inner_loops.hpp"
-#include "compiler/loop_contractions.hpp"
 #include "compiler/loop_reductions.hpp"
 #include "compiler/make_nests.hpp"
 #include "compiler/measure.hpp"
 #include "compiler/merge_stages.hpp"
+#include "compiler/parallelise_loops.hpp"
+#include "compiler/plan_contractions.hpp"
+#include "compiler/predicate_updates.hpp"
 #include "compiler/remove_checks.hpp"
 #include "compiler/transpose_operands.hpp"
 #include "compiler/unroll.hpp"
@@ -133,12 +137,18 @@ class StepMaker {
 // The passes, in order.
 Plan make_plan(ir::Program program, const Machine& machine) {
   Plan plan{std::move(program)};
-  loop_contractions(plan.program);
+  plan_contractions(plan.program, machine);
   loop_reductions(plan.program);
-  if (machine.effort == Effort::full) remove_checks(plan.program);
+  if (machine.effort == Effort::full) {
+    remove_checks(plan.program);
+    predicate_updates(plan.program);
+    parallelise_loops(plan.program);
+  }
   ir::validate(plan.program, "a pass before fusion");
   const std::vector<std::size_t> top_level = plan.program.top_level;  // Later passes add arrays of their own.
   plan.steps = StepMaker(plan, machine, fuse(plan.program, machine)).steps_for(top_level);
+  find_reads(plan);
+  if (machine.fuses_updates) fuse_updates(plan);
   assign_buffers(plan);
   make_nests(plan, machine.nests);
   return plan;

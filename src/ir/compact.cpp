@@ -11,6 +11,7 @@ namespace {
 std::vector<bool> find_live(const Program& program) {
   std::vector<bool> live(program.definitions.size());
   const auto need = [&](ArrayId array) { live[program.definer[slot(array)]] = true; };
+  std::vector<bool> is_used(program.variables.size());
   for (const Output& output : program.outputs) need(output.array);
   for (std::size_t k = live.size(); k-- > 0;) {
     const Definition& definition = program.definitions[k];
@@ -18,10 +19,15 @@ std::vector<bool> find_live(const Program& program) {
     if (definition.results.empty() || !regions_of(definition.operation).empty() ||
         std::holds_alternative<Input>(definition.operation) || std::holds_alternative<Carried>(definition.operation))
       live[k] = true;
+    if (const auto* let = std::get_if<Let>(&definition.operation)) live[k] = is_used[slot(let->variable)];
     if (!live[k]) continue;
     std::ranges::for_each(sources_of(definition.operation), need);
-    for (const Expr load : find_all(program.graph, expressions_of(definition.operation), Op::load)) {
-      need(program.graph[load].array());
+    std::vector<Expr> roots = expressions_of(definition.operation);
+    for (const ArrayId result : definition.results) std::ranges::copy(program[result].shape, std::back_inserter(roots));
+    for (const Expr expr : post_order(program.graph, roots)) {
+      const Node& node = program.graph[expr];
+      if (node.op == Op::load) need(node.array());
+      if (node.op == Op::variable) is_used[node.payload] = true;
     }
   }
   return live;

@@ -5,7 +5,7 @@
 
 namespace weft::ir {
 
-/// The program without the arrays and nodes that no output or check depends on. Inputs and variables all stay.
+/// The program without the definitions and nodes that no output or check depends on. Inputs and variables all stay.
 Program compact(const Program& program);
 
 }  // namespace weft::ir

@@ -13,9 +13,18 @@ std::int64_t evaluate_size(const Graph& graph, Expr size, const Frame& frame) {
   const Node& node = graph[size];
   if (node.op == Op::constant) return from_bits<std::int64_t>(node.payload);
   if (node.op == Op::variable) return from_bits<std::int64_t>(frame.variables[node.payload]);
+  // Every launch evaluates some, so the usual operations are spared the general dispatch.
+  const auto operand = [&](std::size_t k) { return evaluate_size(graph, node.operands[k], frame); };
+  if (node.op == Op::select) return operand(operand(0) != 0 ? 1 : 2);
+  if (node.type == DType::int64) {
+    if (node.op == Op::add) return from_bits<std::int64_t>(to_bits(operand(0)) + to_bits(operand(1)));
+    if (node.op == Op::sub) return from_bits<std::int64_t>(to_bits(operand(0)) - to_bits(operand(1)));
+    if (node.op == Op::minimum) return std::min(operand(0), operand(1));
+    if (node.op == Op::maximum) return std::max(operand(0), operand(1));
+  }
   std::array<Bits, 3> values{};
   std::ranges::transform(node.operands, values.begin(),
-                         [&](Expr operand) { return to_bits(evaluate_size(graph, operand, frame)); });
+                         [&](Expr each) { return to_bits(evaluate_size(graph, each, frame)); });
   const DType type = graph[node.operands.back()].type;
   return from_bits<std::int64_t>(evaluate(node.op, type, node.type, values));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 namespace weft::ir {
 namespace {
@@ -75,6 +76,19 @@ std::vector<ArrayId> inputs_of(const Program& program) {
     if (std::holds_alternative<Input>(definition.operation)) inputs.push_back(definition.results[0]);
   }
   return inputs;
+}
+
+Shape extents_by_label(const Program& program, const Contract& contract) {
+  std::map<int, Expr> extents;
+  for (const std::size_t side : {0, 1}) {
+    for (std::size_t axis = 0; const Expr own : program[contract.operands.at(side)].shape) {
+      Expr& extent = extents.try_emplace(contract.labels.at(side)[axis++], own).first->second;
+      if (program.graph.as_integer(extent) == 1) extent = own;
+    }
+  }
+  Shape shape;
+  for (const auto& [label, extent] : extents) shape.push_back(extent);
+  return shape;
 }
 
 std::string_view name_of(Severity severity) {

@@ -272,6 +272,9 @@ struct Program {
 /// The input arrays, in the order of their definitions.
 std::vector<ArrayId> inputs_of(const Program& program);
 
+/// The extents of the labels that the operands have, in order.
+Shape extents_by_label(const Program& program, const Contract& contract);
+
 /// "warn", "require", "ensure" or "print".
 std::string_view name_of(Severity severity);
 

@@ -1,7 +1,7 @@
 weft_layer(runtime
   SOURCES array_store.cpp bind.cpp chunked_run.cpp compiled_plan.cpp device.cpp device_set.cpp estimate.cpp
-          executor.cpp host_nests.cpp lapack.cpp loader.cpp memory_pool.cpp opencl_fallback.cpp remote_workers.cpp
-          update.cpp
+          executor.cpp host_nests.cpp lapack.cpp loader.cpp memory_pool.cpp opencl_fallback.cpp profile.cpp
+          remote_workers.cpp update.cpp
           balance/balancer.cpp balance/dispatcher.cpp balance/policies.cpp checkpoint/checkpoint.cpp
           checkpoint/journal.cpp checkpoint/recorder.cpp ranges/chunk.cpp ranges/explain.cpp ranges/host_memory.cpp
           ranges/launch.cpp ranges/phase.cpp ranges/rowwise.cpp ranges/split.cpp ranges/subtrees.cpp

@@ -44,7 +44,7 @@ class ChunkedRun final : private Placement {
         memory_(device_set.options().memory),
         context_{device_set},
         outputs_(program_.outputs.size()) {
-    printer = state.printer;
+    observers = state.observers;
     if (state.checkpoint != nullptr) recorder_.emplace(*state.checkpoint, device_set, arrays_);
   }
 

@@ -31,7 +31,7 @@ struct RunState {
   FileLocations places{};
   Checkpoint* checkpoint = nullptr;  // If set, `places.outputs` must be empty.
   RowSubset* row_subset = nullptr;
-  Printer printer{};
+  Observers observers{};
 
   std::optional<StreamablePrefix> prefix{};
   std::map<std::size_t, std::int64_t> done{};  // The items finished by each kernel of the streamable prefix.

@@ -31,8 +31,8 @@ class CompiledPlan::WholeRun final : private Placement {
         space_(workspace),
         arrays_(program_, workspace.frame, workspace.memory) {}
 
-  Results operator()(std::span<const Argument> arguments, const std::stop_token& stop, const Printer& to) {
-    printer = to;
+  Results operator()(std::span<const Argument> arguments, const std::stop_token& stop, const Observers& of_run) {
+    observers = of_run;
     compiled_.prepared_.binder.bind(arguments, space_.frame, space_.ports);
     for (const ir::ArrayId array : compiled_.prepared_.binder.given()) place_given(array);
     results_.outputs.reserve(program_.outputs.size());
@@ -56,6 +56,7 @@ class CompiledPlan::WholeRun final : private Placement {
   }
 
   void update(std::size_t kernel) override { space_.queue->launch(kernel, space_.frame); }
+  void finish() override { space_.queue->finish(); }
   const Code& nest_code() const override { return compiled_.code(); }
 
   void download(std::byte* to, ir::ArrayId array) override {
@@ -150,7 +151,7 @@ void CompiledPlan::prepare_fallbacks(bool may_use_opencl) {
 CompiledPlan::~CompiledPlan() = default;
 
 Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_token& stop,
-                          const Printer& printer) const {
+                          const Observers& observers) const {
   std::unique_ptr<Workspace> workspace;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     workspace = std::move(idle_.back());
@@ -158,7 +159,7 @@ Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_t
   }
   try {
     if (!workspace) workspace = std::make_unique<Workspace>(*code_);
-    Results results = WholeRun(*this, *workspace)(arguments, stop, printer);
+    Results results = WholeRun(*this, *workspace)(arguments, stop, observers);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(workspace));
     return results;

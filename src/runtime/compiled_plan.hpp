@@ -23,7 +23,8 @@ class CompiledPlan {
   ~CompiledPlan();
 
   /// Threads may call it at once. After a stop, it throws Cancelled in place of the next step.
-  Results run(std::span<const Argument> arguments, const std::stop_token& stop = {}, const Printer& printer = {}) const;
+  Results run(std::span<const Argument> arguments, const std::stop_token& stop = {},
+              const Observers& observers = {}) const;
   /// Frees the memory that is kept for later runs.
   void release_memory() const;
 

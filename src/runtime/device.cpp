@@ -1,7 +1,5 @@
 #include "runtime/device.hpp"
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 
@@ -19,7 +17,7 @@ class HostQueue final : public Queue {
     copy(to, 0, from + offset, bytes);
   }
   void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override {
-    std::copy_n(from, bytes, to + offset);
+    code_.copy(to + offset, from, bytes);
   }
   void launch(std::size_t kernel, const ir::Frame& frame) override { code_.launch(kernel, frame); }
   void finish() override {}

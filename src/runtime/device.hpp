@@ -4,6 +4,7 @@
 // It must be built against the same Weft as the library that loads it.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -70,6 +71,7 @@ class HostCode : public Code {
   std::unique_ptr<Queue> open_queue() const final;
   /// Returns when the results are there. Threads may call it at once with frames of their own.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) const = 0;
+  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) const { std::copy_n(from, bytes, to); }
 };
 
 class Device {

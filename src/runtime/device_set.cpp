@@ -5,9 +5,19 @@
 #include "compiler/planner.hpp"
 
 namespace weft::runtime {
+namespace {
+
+// The host makes the updates, from values that the workers have computed in ranges.
+compiler::Machine machine_for_ranges(const Device& device) {
+  compiler::Machine machine = device.machine();
+  machine.fuses_updates = false;
+  return machine;
+}
+
+}  // namespace
 
 DeviceSet::DeviceSet(const ir::Program& program, const NamedDevice& first, JobOptions options)
-    : options_(std::move(options)), prepared_(compiler::make_plan(program, first.device->machine())) {
+    : options_(std::move(options)), prepared_(compiler::make_plan(program, machine_for_ranges(*first.device))) {
   const compiler::Plan& plan = prepared_.plan;
   for (const compiler::Kernel& kernel : plan.kernels) phases_.push_back(make_phase(plan.program, kernel));
   if (plan.nests.empty()) return;

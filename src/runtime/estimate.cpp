@@ -42,7 +42,7 @@ class Estimator {
       if (const auto* copy = std::get_if<compiler::Copy>(&step.action)) held += bytes_in({&copy->to, 1});
       if (const auto* launch = std::get_if<compiler::Launch>(&step.action)) {
         const compiler::Kernel& kernel = prepared_.plan.kernels[launch->kernel];
-        estimate_.cost += base_of(kernel) ? 0 : cost_of(program_, kernel, frame_);
+        estimate_.cost += base_of(kernel) && kernel.stages.empty() ? 0 : cost_of(program_, kernel, frame_);
         held += base_of(kernel) ? 0 : bytes_in(kernel.results);
       }
       if (const auto* factorise = std::get_if<compiler::Factorise>(&step.action)) held += bytes_in(factorise->results);

@@ -9,6 +9,7 @@
 #include "base/memory.hpp"
 #include "runtime/checkpoint/recorder.hpp"
 #include "runtime/lapack.hpp"
+#include "runtime/profile.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -40,16 +41,29 @@ std::vector<std::string> Executor::run() {
 void Executor::run(std::span<const Step> steps) {
   while (!steps.empty()) {
     if (stop_.stop_requested()) throw Cancelled();
-    const auto* const launch = std::get_if<compiler::Launch>(&steps.front().action);
-    std::size_t count = 1;
-    if (launch != nullptr && !base_of(prepared_.plan.kernels[launch->kernel])) {
-      count = placement_.launch(steps);
-    } else if (!placement_.defers(steps.front())) {
-      run_on_host(steps.front());
-    }
+    const std::size_t count = placement_.observers.profile != nullptr ? run_timed(steps.front()) : run_first(steps);
     for (const Step& step : steps.first(count)) arrays_.release(step.last_uses);
     steps = steps.subspan(count);
   }
+}
+
+// These two give the number of steps that they have run.
+std::size_t Executor::run_first(std::span<const Step> steps) {
+  const auto* const launch = std::get_if<compiler::Launch>(&steps.front().action);
+  if (launch != nullptr && !base_of(prepared_.plan.kernels[launch->kernel])) return placement_.launch(steps);
+  if (!placement_.defers(steps.front())) run_on_host(steps.front());
+  return 1;
+}
+
+std::size_t Executor::run_timed(const Step& step) {
+  const auto started = std::chrono::steady_clock::now();
+  run_first({&step, 1});
+  placement_.finish();
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
+  const auto* const loop = std::get_if<compiler::Loop>(&step.action);
+  if (blocks_of(step).empty() || (loop != nullptr && loop->nest))
+    placement_.observers.profile->record(prepared_.plan, step, arrays_.frame(), taken.count());
+  return 1;
 }
 
 void Executor::run(const compiler::Block& block, std::span<const ir::ArrayId> results) {
@@ -196,8 +210,9 @@ void Executor::report(const compiler::Check& check, std::span<const ir::Bits> de
     message.replace(at, 2, ir::format_scalar(prepared_.plan.program.graph[check.details[k]].type, details[k]));
   if (check.severity == ir::Severity::refusal) throw InputError(message, check.location);
   if (check.severity == ir::Severity::failure) throw RunError(message, check.location);
+  const Printer& printer = placement_.observers.printer;
   if (check.severity == ir::Severity::print)
-    return placement_.printer ? placement_.printer(message) : warnings_.push_back("printed: " + message);
+    return printer ? printer(message) : warnings_.push_back("printed: " + message);
   if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(std::move(message));
 }
 

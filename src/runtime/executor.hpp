@@ -15,6 +15,7 @@
 
 namespace weft::runtime {
 
+class Profile;
 class Recorder;
 
 /// A plan with what all its runs share.
@@ -31,6 +32,12 @@ struct PreparedPlan {
 
 /// Takes each line that a program prints, at once. Where there is none, the lines join the run's warnings.
 using Printer = std::function<void(const std::string& line)>;
+
+/// Whoever follows a run.
+struct Observers {
+  Printer printer{};
+  Profile* profile = nullptr;  // If it is set, each step is waited for and timed.
+};
 
 /// compiled_plan.cpp has the one that runs whole on a device, and chunked_run.cpp the one that runs in ranges.
 class Placement {
@@ -50,8 +57,10 @@ class Placement {
   virtual const Code& nest_code() const = 0;
   /// Whether a step is left to a later run, as a check of an input's length is while the input still arrives.
   virtual bool defers(const compiler::Step& /*step*/) const { return false; }
+  /// Waits for the work that has been started.
+  virtual void finish() {}
 
-  Printer printer;
+  Observers observers;
 };
 
 /// One run.
@@ -73,6 +82,8 @@ class Executor {
  private:
   void run(std::span<const compiler::Step> steps);
   void run(const compiler::Block& block, std::span<const ir::ArrayId> results);
+  std::size_t run_first(std::span<const compiler::Step> steps);
+  std::size_t run_timed(const compiler::Step& step);
   void run_on_host(const compiler::Step& step);
   void run_lapack(const compiler::Factorise& step);
   struct Iterations;

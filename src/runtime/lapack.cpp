@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/library.hpp"
+#include "base/memory.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -15,7 +16,7 @@ using ir::Factorisation;
 // In LAPACK's layout, column after column.
 template <class T>
 struct Matrix {
-  Matrix(int height, int width) : rows(height), columns(width), elements(std::size_t{1} * stride * width + 1) {}
+  Matrix(int height, int width) : rows(height), columns(width) { std::ranges::fill(elements, T{}); }
 
   T& operator()(int row, int column) { return elements[std::size_t{1} * column * stride + row]; }
   T* data() { return elements.data(); }
@@ -23,8 +24,22 @@ struct Matrix {
   int rows;
   int columns;
   int stride = std::max(rows, 1);
-  std::vector<T> elements;
+  std::size_t count = std::size_t{1} * stride * columns + 1;
+  std::shared_ptr<std::byte> memory = allocate(count * sizeof(T));
+  std::span<T> elements{reinterpret_cast<T*>(memory.get()), count};
 };
+
+// Square by square, so that a copy between the two layouts uses each cache line whole.
+void for_each_place(std::int64_t rows, std::int64_t columns, const auto& visit) {
+  constexpr int side = 32;
+  for (int top = 0; top < rows; top += side) {
+    for (int left = 0; left < columns; left += side) {
+      for (int row = top; row < std::min<std::int64_t>(top + side, rows); ++row) {
+        for (int column = left; column < std::min<std::int64_t>(left + side, columns); ++column) visit(row, column);
+      }
+    }
+  }
+}
 
 // Fortran takes each argument by its address, and after them the length of each string. Those here have one letter.
 template <class... Arguments>
@@ -55,10 +70,8 @@ class Factoriser {
         m_(static_cast<int>(source.extents()[1])),
         n_(static_cast<int>(source.extents()[2])),
         a_(m_, n_) {
-    const T* element = reinterpret_cast<const T*>(source.data()) + which * m_ * n_;
-    for (int row = 0; row < m_; ++row) {
-      for (int column = 0; column < n_; ++column) a_(row, column) = *element++;
-    }
+    const T* const elements = reinterpret_cast<const T*>(source.data()) + which * m_ * n_;
+    for_each_place(m_, n_, [&](int row, int column) { a_(row, column) = elements[row * n_ + column]; });
   }
 
   void run(Factorisation kind) {
@@ -83,9 +96,9 @@ class Factoriser {
   void give(std::size_t result, const auto& element_at) const {
     const Extents& extents = results_[result].extents();
     auto* to = reinterpret_cast<Element*>(results_[result].mutable_data()) + which_ * extents[1] * extents[2];
-    for (int row = 0; row < extents[1]; ++row) {
-      for (int column = 0; column < extents[2]; ++column) *to++ = element_at(row, column);
-    }
+    const std::int64_t columns = extents[2];
+    for_each_place(extents[1], columns,
+                   [&](int row, int column) { to[row * columns + column] = element_at(row, column); });
   }
   void give_matrix(std::size_t result, Matrix<T>& matrix) const { give(result, std::ref(matrix)); }
   void give_list(std::size_t result, const std::vector<double>& values) const {

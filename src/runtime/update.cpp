@@ -8,29 +8,19 @@
 namespace weft::runtime {
 namespace {
 
-// Copies dense values into a strided window, one axis for each level of recursion. Returns the end of the values.
+// One axis for each level of recursion. Returns the end of the values.
 template <class T>
-const T* write_window(const T* values, T* target, std::span<const std::int64_t> extents,
-                      std::span<const std::int64_t> strides) {
-  if (extents.empty()) return *target = *values, values + 1;
-  if (extents.size() == 1 && strides[0] == 1) return std::copy_n(values, extents[0], target), values + extents[0];
-  for (std::int64_t k = 0; k < extents[0]; ++k)
-    values = write_window(values, target + k * strides[0], extents.subspan(1), strides.subspan(1));
-  return values;
-}
-
-template <class T>
-void apply(const ir::Update& update, const ir::Graph& graph, const ir::Frame& frame, const ir::StoredArray& result) {
-  const std::span<const std::int64_t> extents = std::span(frame[update.values].extents).first(update.start.size());
-  if (std::ranges::count(extents, 0) > 0) return;
-  T* target = reinterpret_cast<T*>(result.data);
-  ir::Point strides{};
-  std::int64_t dense = 1;
-  for (std::size_t axis = extents.size(); axis-- > 0; dense *= result.extents.at(axis)) {
-    target += ir::evaluate_size(graph, update.start[axis], frame) * dense;
-    strides.at(axis) = extents[axis] > 1 ? update.step[axis] * dense : 0;
+const T* write_axes(const T* values, T* target, std::span<const std::int64_t> extents, const std::int64_t* strides) {
+  const std::int64_t count = extents[0];
+  const std::int64_t stride = strides[0];
+  if (extents.size() > 1) {
+    for (std::int64_t k = 0; k < count; ++k)
+      values = write_axes(values, target + k * stride, extents.subspan(1), strides + 1);
+    return values;
   }
-  write_window(reinterpret_cast<const T*>(frame[update.values].data), target, extents, strides);
+  if (stride == 1) return std::copy_n(values, count, target), values + count;
+  for (std::int64_t k = 0; k < count; ++k) target[k * stride] = values[k];
+  return values + count;
 }
 
 template <class T>
@@ -44,13 +34,50 @@ void apply(const ir::UpdateAt& update, const ir::Frame& frame, std::span<T> resu
 
 }  // namespace
 
+Destination destination_of(const ir::Program& program, const compiler::Kernel& kernel, const ir::Frame& frame,
+                           const ir::Point& extents) {
+  const auto& update = std::get<ir::Update>(kernel.collective);
+  const ir::StoredArray& result = frame[kernel.results[0]];
+  const auto element_size = static_cast<std::int64_t>(size_of(program[update.base].type));
+  Destination destination{result.data, {}};
+  std::int64_t dense = 1;
+  for (std::size_t axis = update.start.size(); axis-- > 0; dense *= result.extents.at(axis)) {
+    destination.data += ir::evaluate_size(program.graph, update.start[axis], frame) * dense * element_size;
+    destination.strides.at(axis) = extents.at(axis) > 1 ? update.step[axis] * dense : dense;
+  }
+  return destination;
+}
+
+void write_values(DType type, const std::byte* values, std::span<const std::int64_t> extents, const Destination& to) {
+  // Axes that follow one another in memory are merged, and those of extent 1 dropped.
+  ir::Point counts{1};
+  ir::Point strides{};
+  std::size_t last = 0;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] == 1) continue;
+    const bool merges = counts.at(last) == 1 || strides.at(last) == extents[axis] * to.strides.at(axis);
+    if (!merges) counts.at(++last) = 1;
+    counts.at(last) *= extents[axis];
+    strides.at(last) = to.strides.at(axis);
+  }
+  with_type(type, [&]<class T>(T) {
+    write_axes(reinterpret_cast<const T*>(values), reinterpret_cast<T*>(to.data), std::span(counts).first(last + 1),
+               strides.data());
+  });
+}
+
 void update_in_place(const ir::Program& program, const compiler::Kernel& kernel, const ir::Frame& frame) {
   const ir::ArrayType& array = program[kernel.results[0]];
+  if (const auto* update = std::get_if<ir::Update>(&kernel.collective)) {
+    const ir::StoredArray& values = frame[update->values];
+    const std::span<const std::int64_t> extents = std::span(values.extents).first(array.shape.size());
+    if (std::ranges::count(extents, 0) == 0)
+      write_values(array.type, values.data, extents, destination_of(program, kernel, frame, values.extents));
+    return;
+  }
   const ir::StoredArray& result = frame[kernel.results[0]];
+  const std::int64_t count = element_count(array.type, std::span(result.extents).first(array.shape.size()));
   with_type(array.type, [&]<class T>(T) {
-    if (const auto* update = std::get_if<ir::Update>(&kernel.collective))
-      return apply<T>(*update, program.graph, frame, result);
-    const std::int64_t count = element_count(array.type, std::span(result.extents).first(array.shape.size()));
     apply(std::get<ir::UpdateAt>(kernel.collective), frame, std::span(reinterpret_cast<T*>(result.data), count));
   });
 }

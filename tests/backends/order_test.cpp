@@ -16,6 +16,8 @@ TEST_P(Order, IsTheReferencesWholeAndInChunks) {
                               {"rows", sum(x, 2)},
                               {"planes", sum(x, {1, 2})},
                               {"columns", sum(x, 0)},
+                              {"narrow rows", sum(cast(x, DType::float32), 2)},
+                              {"middle", sum(cast(x, DType::float32), 1)},
                               {"front", sum(x, {0, 1})},
                               {"stencil", sum(smooth)},
                               {"behind one", sum(expand_dims(x, 0))},
@@ -26,8 +28,14 @@ TEST_P(Order, IsTheReferencesWholeAndInChunks) {
   const Executable whole = compile(program, device());
   const Job job(program, {.devices = {device(), Device("cpu")}, .policy = balance::fixed(300)});
   std::mt19937 random(1);
-  for (const Extents& extents :
-       {Extents{1, 1, 31}, {1, 2, 1025}, {3, 5, 67}, {37, 41, 7}, {1301, 1, 3}, {2, 1, 131'500}, {3, 0, 2}}) {
+  for (const Extents& extents : {Extents{1, 1, 31},
+                                 {1, 2, 1025},
+                                 {3, 5, 67},
+                                 {37, 41, 7},
+                                 {1301, 1, 3},
+                                 {531, 2, 45},
+                                 {2, 1, 131'500},
+                                 {3, 0, 2}}) {
     Buffer values(DType::float64, extents);
     for (double& value : values.mutable_values<double>()) value = std::normal_distribution()(random);
     const Results in_one = whole.run({{"x", values}});

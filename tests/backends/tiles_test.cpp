@@ -86,6 +86,16 @@ TEST_P(Tiles, MediansOfLongRows) {
   EXPECT_TRUE(agrees(median(reshape(slice(distinct, 0, 1, {}), {30, -1}), 1), device()));
 }
 
+TEST_P(Tiles, SortsAndMediansOfShortRows) {
+  for (const std::int64_t length : {2, 9, 33, 127}) {
+    const Array whole = noise({45, length}, DType::int32);
+    const Array is_late = coordinate({45, length}, 0, DType::int32) > 20;
+    const Array x = where(is_late && whole == 7, std::nan(""), where(is_late, whole / 3 * 0.0, noise({45, length})));
+    for (const Array& result : {sort(x), sort(whole), median(x, 1) + 0})
+      EXPECT_TRUE(agrees(result, device())) << length;
+  }
+}
+
 TEST_P(Tiles, CollectivesOverManyBlocks) {
   const Array whole = noise({300'001}, DType::int32);
   const Array x = where(whole == 7, std::nan(""), where(whole == 8, -0.0, noise({300'001}) * (whole & 1)));

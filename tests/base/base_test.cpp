@@ -3,6 +3,7 @@
 
 #include "base/atomic_file.hpp"
 #include "base/descriptor.hpp"
+#include "base/kept_blocks.hpp"
 #include "base/memory.hpp"
 #include "base/process.hpp"
 #include "base/shared_file.hpp"
@@ -15,6 +16,20 @@ namespace weft::testing {
 namespace {
 
 namespace fs = std::filesystem;
+
+TEST(KeptBlocks, GivesBackABlockOfTheSameSizeAndNeverAddsToThePeak) {
+  KeptBlocks kept(1000);
+  void* const block = std::malloc(300);
+  kept.keep(block, 300);
+  for (const std::size_t bytes : {200, 400, 2000}) kept.keep(std::malloc(bytes), bytes);
+  EXPECT_EQ(kept.bytes(), 900);
+  EXPECT_EQ(kept.take(300), block);
+  EXPECT_EQ(kept.take(100), nullptr);
+  EXPECT_EQ(kept.bytes(), 400) << "the oldest makes room for a new block";
+  kept.keep(std::malloc(700), 700);
+  EXPECT_EQ(kept.bytes(), 700);
+  std::free(block);
+}
 
 TEST(Buffer, AViewSharesTheCallersMemoryAndACopyDoesNot) {
   std::vector<float> elements{1, 2, 3, 4};

@@ -6,6 +6,7 @@
 #include "compiler/explain.hpp"
 #include "compiler/measure.hpp"
 #include "frontends/array/lower.hpp"
+#include "frontends/array/windows.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::compiler {
@@ -13,6 +14,7 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 struct Planning : ::testing::Test {
   Array x = input("x", DType::float32, {"n"});
@@ -138,14 +140,17 @@ class Updates : public ::testing::Test {
   Plan plan(const std::vector<Array>& results) const {
     std::vector<lazy::NamedArray> outputs;
     for (const Array& result : results) outputs.emplace_back("y" + std::to_string(outputs.size()), result);
-    return make_plan(lazy::lower({&a, 1}, outputs), {.nests = Nests::device});
+    return make_plan(lazy::lower({&a, 1}, outputs), machine);
   }
+
+  Machine machine{.nests = Nests::device, .multiplies_matrices = true, .fuses_updates = true};
 
   Array a = input("a", DType::float64, {"n", "n"});
   Extent n = "n";
 };
 
 TEST_F(Updates, OnlyAnInputOrAnArrayThatIsStillNeededIsCopied) {
+  machine.fuses_updates = false;
   EXPECT_EQ(count<Copy>(plan({update(update(a, {0, 0}, 1), {1, 1}, 2)}).steps), 1);
   EXPECT_EQ(count<Copy>(plan({update(update(a + 1, {0, 0}, 1), {1, 1}, 2)}).steps), 0);
   const Array first = update(a + 1, {0, 0}, 1);
@@ -171,6 +176,19 @@ TEST_F(Updates, ASweepIsOneNestWithNoCopyAndNoCheck) {
   EXPECT_EQ(count<Copy>(sweep.steps), 2) << "of the input, in each arm of the test for an empty loop\n" << print(sweep);
 }
 
+TEST_F(Updates, IndependentIterationsAreAxesOfOneKernel) {
+  const auto loops_left = [&](const std::function<Array(const Extent&, const Extent&, const Array&)>& element) {
+    return count<Loop>(plan({for_loop(1, n, a, [&](const Extent& i, const Array& outer) {
+                         return for_loop(1, n, outer, [&](const Extent& j, const Array& u) {
+                           return update(u, {i, j}, element(i, j, u));
+                         });
+                       })}).steps);
+  };
+  EXPECT_EQ(loops_left([&](auto i, auto j, auto u) { return gather(u, {i, j}) + gather(a, {j - 1, i}); }), 0);
+  EXPECT_EQ(loops_left([&](auto i, auto j, auto u) { return gather(u, {i - 1, j}); }), 2);
+  EXPECT_EQ(loops_left([&](auto i, auto j, auto u) { return gather(u, {i, j - 1}); }), 2);
+}
+
 TEST_F(Updates, ACheckThatCanFailStays) {
   const auto step = [&](const Extent& i, const Array& u) { return update(u, {i, i}, gather(u, {i, i + 1})); };
   EXPECT_EQ(count<Check>(plan({for_loop(0, n, a, step)}).steps), 1);
@@ -183,6 +201,48 @@ TEST_F(Updates, ALoopAroundLargeKernelsIsNotANest) {
   EXPECT_TRUE(plan({for_loop(0, n, sort(take(a, 0)), field)}).nests.empty());
   const auto row = [&](const Extent& i, const Array& u) { return update(u, {i, 0}, take(u, i - 1) * 2); };
   EXPECT_EQ(plan({for_loop(1, n, a, row)}).nests.size(), 1);
+}
+
+TEST_F(Updates, ValuesGoStraightIntoTheWindowUnlessTheirOrderCouldMatter) {
+  const Array u = sort(a);
+  const auto rows = [&](const Array& of, const Extent& first) { return slice(of, 0, first, first + 1); };
+  const auto kernels_for = [&](const Extent& row, const Array& values) {
+    return plan({update(u, {row, 0}, values)}).kernels;
+  };
+  const std::vector<Kernel> from_other = kernels_for(0, rows(a, 1) * 2);
+  ASSERT_EQ(from_other.size(), 2);
+  EXPECT_EQ(from_other[1].writing, Writing::in_place);
+  const std::vector<Kernel> from_itself = kernels_for(0, u * 2);
+  ASSERT_EQ(from_itself.size(), 2);
+  EXPECT_EQ(from_itself[1].writing, Writing::over_its_reads);
+  EXPECT_EQ(kernels_for(0, flip(u, 1) * 2).back().writing, Writing::to_new_array);
+  EXPECT_EQ(kernels_for(0, flip(take(u, 0), 0) * 2).size(), 3) << "one row is stored, and then copied in";
+  EXPECT_EQ(count<Copy>(plan({update(u, {0, 0}, u * 2)}).steps), 0);
+}
+
+TEST_F(Updates, AMaskedAssignmentIsASelect) {
+  const Array chosen = nonzero(a > 0);
+  const Array picked = take(flatten(a), chosen, 0, Edge::zero);
+  EXPECT_EQ(plan({lazy::write_at(a, chosen, picked * picked)}).kernels.size(), 1);
+  const auto compacts = [&](const Array& values) {
+    return print(plan({lazy::write_at(a, chosen, values)})).find("compact") != std::string::npos;
+  };
+  EXPECT_TRUE(compacts(flip(picked, 0))) << "it reads other positions";
+  EXPECT_TRUE(compacts(take(flatten(a), cast(picked, DType::int64)))) << "the data steer a load";
+}
+
+using Contractions = Updates;
+
+TEST_F(Contractions, AMatrixProductReadsItsOperandsThroughTransposes) {
+  const Plan product = plan({contract("ij,jk->ik", transpose(a), a)});
+  ASSERT_EQ(product.kernels.size(), 1);
+  EXPECT_THAT(print(product), HasSubstr("= a, a by the labels [2, 0] and [2, 1]"));
+}
+
+TEST_F(Contractions, AShallowOneFusesAsALoop) {
+  const Array points = reshape(a, {n * n / 3, 3});
+  const Plan product = plan({contract("ij,kj->ik", points, points) + 1});
+  EXPECT_THAT(print(product), Not(HasSubstr("contract %")));
 }
 
 TEST(Planner, KeepsTheStagesOfAHugeStackSmall) {

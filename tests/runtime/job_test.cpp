@@ -56,6 +56,11 @@ TEST_P(InChunks, FloatSumsKeepTheirOrder) {
   expect_same_in_chunks(on({"n"}, formula, DType::float64), noise({9001}, DType::float64), device());
 }
 
+TEST_P(InChunks, MatrixProductsKeepTheirBits) {
+  const auto formula = [](const Array& x) { return contract("ji,jk->ik", sin(x), x / 3); };
+  expect_same_in_chunks(on({"n", "m"}, formula), noise({300, 37}), device());
+}
+
 TEST_P(InChunks, LengthsMayDependOnData) {
   const auto formula = [](const Array& x) { return abs(fft(reshape(slice(compact(x, x > 0), 0, 0, 64), {-1, 4}))); };
   expect_same_in_chunks(on({"n"}, formula), noise({300}), device());

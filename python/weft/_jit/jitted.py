@@ -95,6 +95,14 @@ class Jitted:
         """What the compiler makes of it for such arguments: "plan", "dot", or on the cpu device "llvm" or "asm"."""
         return self._variant_for(self._bind(args, keywords)).core.explain(emit)
 
+    def profile(self, *args: Any, **keywords: Any) -> str:
+        """A table of each kernel's time, bytes, operations and source lines, in a warm call on these arguments.
+
+        It changes no argument, and prints nothing.
+        """
+        arguments = self._bind(args, keywords)
+        return self._variant_for(arguments).profile(arguments.values)
+
     def save(self, path: str | os.PathLike[str], *args: Any, **keywords: Any) -> None:
         """Writes it, traced on such arguments, as a graph for the command, the cluster, the server and the editor.
 

@@ -102,6 +102,14 @@ class Variant:
             raise self.error_for(error) from None
         return UNSUITED if arrays is None else self.finish(arrays, values, out)
 
+    def profile(self, arguments: Sequence[Any]) -> str:
+        """The arguments must suit it."""
+        given = self._pick(self._gather(arguments))
+        try:
+            return self.core.profile(given if self.core.suits(given) else self._converted(given))
+        except _core.InputError as error:
+            raise self.error_for(error) from None
+
     def error_for(self, error: _core.InputError) -> BaseException:
         return self._reports.error_for(error)
 

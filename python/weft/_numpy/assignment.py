@@ -9,7 +9,7 @@ from .._promotion import as_operand, convert, is_weak
 from .._tracing import cannot_compile, current, is_tracing, within_library
 from .._windows import Reshape, positions_of, through, write, write_at
 from .elementwise import where
-from .indexing import index, is_basic, take, view_of
+from .indexing import flatnonzero, index, is_basic, is_whole_mask, take, view_of
 from .keywords import check_casting
 from .registry import as_they_are
 from .views import broadcast_to, ravel, reshape, squeeze
@@ -55,6 +55,9 @@ def _assign_at(x: Array, key: Any, value: Operand) -> None:
             mask = apply("require", mask, apply("equal", own, wanted), message, [own, wanted])
         chosen = mask[(..., *[None] * (x.ndim - mask.ndim))]
         return overwrite(x, where(chosen, fitted(value, x.dtype, x.shape[mask.ndim :]), x))
+    if is_whole_mask(x, key):
+        places = flatnonzero(key)
+        return overwrite(x, apply("write_at", x, places, fitted(value, x.dtype, places.shape)))
     positions = index(positions_of(x), key)
     write_at(x, positions, fitted(value, x.dtype, positions.shape))
 

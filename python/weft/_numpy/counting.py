@@ -19,13 +19,13 @@ from .views import expand_dims, ravel
 
 
 def _totals(count: Length, places: Array, weights: Operand | None) -> Array:
-    """In int64, or with weights in double precision."""
+    """In int64, or with weights in double precision. The places must be in range."""
     if weights is None:
-        return apply("scatter_add", zeros(count, np.int64), places, 1)
+        return apply("add_at", zeros(count, np.int64), places, apply("broadcast_to", cast(1, np.int64), places.shape))
     amounts = ravel(cast(weights, np.promote_types(strong(weights).dtype, np.float64)))
     message = "ValueError: there are {} weights for {} elements"
     amounts = apply("require", amounts, apply("equal", amounts.size, places.size), message, [amounts.size, places.size])
-    return apply("scatter_add", zeros(count, amounts.dtype), places, amounts)
+    return apply("add_at", zeros(count, amounts.dtype), places, apply("broadcast_to", amounts, places.shape))
 
 
 def bincount(x: Operand, /, weights: Operand | None = None, minlength: Length = 0) -> Array:
@@ -49,8 +49,8 @@ def histogram_bin_edges(a: Operand, bins: Any = 10, range: Any = None, weights: 
         return apply("require", edges, edges[1:] >= edges[:-1], "ValueError: bins must increase monotonically", [])
     if range is None:
         is_empty = apply("equal", values.size, 0)
-        some = look_up(values, apply("coordinate", [maximum(values.size, 1)], 0, "int64"))
-        range = some.min(), where(is_empty, 1, some.max())
+        least, greatest = (apply(name, values, [0]) for name in ("min_or_identity", "max_or_identity"))
+        range = where(is_empty, 0, least), where(is_empty, 1, greatest)
     low, high = (as_operand(each) for each in range)
     kind = common_type([low, high, values])
     kind = kind if kind.kind == "f" else np.dtype(np.float64)

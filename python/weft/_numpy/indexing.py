@@ -1,10 +1,12 @@
 """Indexing, and the other reads and writes at places that arrays give."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._array import (
     FUNCTIONS,
     Array,
@@ -19,10 +21,10 @@ from .._array import (
     lengths_in,
     product_of,
 )
-from .._broadcasting import broadcastable
+from .._broadcasting import broadcastable, take_as_equal
 from .._core import InputError
 from .._promotion import as_operand, common_type, convert
-from .._tracing import within_library
+from .._tracing import current, is_tracing, within_library
 from .._windows import Window, keeps_order, makes_views, view_in, window_in
 from .registry import Out, like_numpy
 from .views import expand_dims, ravel, transpose
@@ -57,7 +59,10 @@ def flatnonzero(a: Operand) -> Array:
     array = as_array(a)
     # They are found once, so that the lengths of x[mask] and y[mask] are known to be equal.
     if array._places is None or array._places[0] is not array._node:
-        array._places = array._node, apply("flatnonzero", array)
+        latest = current().latest_places if is_tracing() else deque()
+        known = next((places for node, places in latest if _core.surely_same_elements(node, array._node)), None)
+        array._places = array._node, apply("flatnonzero", array) if known is None else Array(known._node, known._held)
+        latest.appendleft(array._places)
     return array._places[1]
 
 
@@ -102,6 +107,12 @@ def _check_mask(mask: Array, lengths: Sequence[Length]) -> list[Array]:
         fits = apply("equal", own, wanted) | apply("equal", own, 0)  # NumPy takes an empty mask for any axis.
         places[0] = apply("require", places[0], fits, message, [own, wanted])
     return places
+
+
+def is_whole_mask(x: Array, key: Any) -> bool:
+    """Whether the key has a boolean for each element. The places that it picks then need no check."""
+    is_mask = isinstance(key, Array) and key.dtype == bool and key.ndim == x.ndim > 0
+    return is_mask and all(map(take_as_equal, key.shape, x.shape))
 
 
 def _spelled_out(x: Array, key: Any) -> tuple[Array, list[Any], bool]:
@@ -203,6 +214,8 @@ def _part_of(x: Array, key: Any) -> Array:
 @within_library
 def index(x: Array, key: Any) -> Array:
     """By any key, as a copy."""
+    if is_whole_mask(x, key):
+        return apply("take", apply("ravel", x), flatnonzero(key), 0, "zero")
     x, entries, stand_together = _spelled_out(x, key)
     x = _part_of(x, tuple(each if isinstance(each, slice) else slice(None) for each in entries))
     picked = [axis for axis, each in enumerate(entries) if isinstance(each, Array)]

@@ -41,7 +41,7 @@ def matmul(
     dtype: DTypeLike | None = None,
     subok: bool = True,
 ) -> Array:
-    """x1 @ x2. It fuses with its operands, but for large matrices BLAS is faster."""
+    """x1 @ x2."""
     check_layout(order)
     left, right = strong(x1), strong(x2)
     if left.ndim == 0 or right.ndim == 0:

@@ -11,7 +11,6 @@ from numpy.typing import DTypeLike
 from .._array import FUNCTIONS, Array, Axis, Operand, apply, axes_in, axis_in, cast, product_of, strong
 from .._core import InputError
 from .._promotion import convert
-from .joins import concatenate
 from .registry import Out, like_numpy
 from .ufuncs import add, maximum, multiply, sqrt, square, subtract
 from .views import broadcast_to, expand_dims, merged, ravel
@@ -69,9 +68,8 @@ def _extreme(name: str, a: Operand, axis: Axis, keepdims: bool, initial: Operand
         if where is not True:
             raise InputError(f"{name}: `where` needs an `initial`")
         return _kept(_over(name, array, axes), axes, keepdims)
-    rows = merged(_masked(array, where, initial), axes)
-    first = broadcast_to(convert(initial, array.dtype), [*rows.shape[:-1], 1])
-    return _kept(apply(name, concatenate([first, rows], -1), [-1]), axes, keepdims)
+    extreme = _over(name + "_or_identity", _masked(array, where, initial), axes)
+    return _kept(apply("minimum" if name == "min" else "maximum", extreme, convert(initial, array.dtype)), axes, keepdims)
 
 
 def _search(name: str, a: Operand, axis: int | None, keepdims: bool) -> Array:

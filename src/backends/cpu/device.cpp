@@ -68,6 +68,8 @@ class Code final : public runtime::HostCode {
     cpu::launch(kernels_[kernel], frame, workers_);
   }
 
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) const override { workers_.copy(to, from, bytes); }
+
   bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
                 const std::stop_token& stop, const runtime::CheckReporter& report) const override {
     return nests_[nest].run(frame, begin, end, stop, report);
@@ -140,7 +142,9 @@ class Device final : public runtime::Device {
                        workers_.threads() == 1 ? "" : "s");
   }
 
-  compiler::Machine machine() const override { return {.nests = compiler::Nests::device}; }
+  compiler::Machine machine() const override {
+    return {.nests = compiler::Nests::device, .multiplies_matrices = true, .fuses_updates = true};
+  }
 
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
     const auto delay = delay_forks();  // LLVM's locks.

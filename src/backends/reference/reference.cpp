@@ -181,6 +181,7 @@ class KernelRunner {
     }
   }
 
+  void operator()(const ir::Contract& /*contract*/) const { bug("the reference device is given a contraction"); }
   void operator()(const ir::Native& /*native*/) const { bug("the reference device is given OpenCL C"); }
 
  private:

@@ -9,6 +9,7 @@
 #include "frontends/array/parts.hpp"
 #include "frontends/array/promote.hpp"
 #include "frontends/array/shapes.hpp"
+#include "frontends/array/unchecked.hpp"
 #include "frontends/array/windows.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/reduce.hpp"
@@ -91,6 +92,15 @@ Array window_fits(const Array& start, const Array& count, std::int64_t step, con
   return start >= 0 && start < extent && count - 1 <= floor_divide(room, std::abs(step));
 }
 
+// The operands are the base, the positions and the values.
+Array scatter_unchecked(std::string_view operation, ir::Reduction kind, const std::vector<Array>& operands,
+                        const std::vector<Array>& checks) {
+  const lazy::Collective scattering{
+      [kind](auto arrays, auto) { return ir::Scatter{kind, arrays[0], arrays[1], arrays[2]}; }};
+  const auto make = kind == ir::Reduction::sum ? lazy::make_by_parts : lazy::make;
+  return make(operation, {scattering, operands[0].dtype(), operands[0].shape(), operands, {}, checks});
+}
+
 Array scatter(std::string_view operation, ir::Reduction kind, const Array& base, const Array& indices,
               const Array& values) {
   if (base.rank() != 1)
@@ -102,11 +112,7 @@ Array scatter(std::string_view operation, ir::Reduction kind, const Array& base,
   const Shape flat{lazy::product_of(shape)};
   const auto spread = [&](const Array& x) { return reshape(broadcast_to(x, shape), flat); };
   const Array positions = spread(checked_indices(operation, indices, base.extent(0), 0, rules));
-  const lazy::Collective scattering{
-      [kind](auto arrays, auto) { return ir::Scatter{kind, arrays[0], arrays[1], arrays[2]}; }};
-  const auto make = kind == ir::Reduction::sum ? lazy::make_by_parts : lazy::make;
-  return make(operation,
-              {scattering, base.dtype(), base.shape(), {base, positions, spread(converted)}, {}, rules.checks()});
+  return scatter_unchecked(operation, kind, {base, positions, spread(converted)}, rules.checks());
 }
 
 }  // namespace
@@ -130,6 +136,10 @@ Array lazy::write_at(const Array& x, const Array& positions, const Array& values
   const auto define = [](auto arrays, auto) { return ir::UpdateAt{arrays[0], arrays[1], arrays[2]}; };
   return make_by_parts(
       "update_at", {Collective{define, 1, true}, x.dtype(), x.shape(), {x, positions, values}, {}, std::move(checks)});
+}
+
+Array lazy::add_at(const Array& base, const Array& positions, const Array& values) {
+  return scatter_unchecked("scatter_add", ir::Reduction::sum, {base, positions, values}, {});
 }
 
 Array scatter_add(const Operand& base, const Array& indices, const Array& values) {

@@ -9,6 +9,7 @@
 #include "frontends/array/parts.hpp"
 #include "frontends/array/promote.hpp"
 #include "frontends/array/shapes.hpp"
+#include "frontends/array/unchecked.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/views.hpp"
 
@@ -76,6 +77,12 @@ Array any(const Operand& x, const Axes& axes) {
 }
 Array min(const Operand& x, const Axes& axes) { return reduce("min", Reduction::min, x, axes, IfEmpty::error); }
 Array max(const Operand& x, const Axes& axes) { return reduce("max", Reduction::max, x, axes, IfEmpty::error); }
+Array lazy::min_or_identity(const Array& x, const Axes& axes) {
+  return reduce("min", Reduction::min, x, axes, IfEmpty::identity);
+}
+Array lazy::max_or_identity(const Array& x, const Axes& axes) {
+  return reduce("max", Reduction::max, x, axes, IfEmpty::identity);
+}
 Array argmin(const Operand& x, std::optional<int> axis) { return position_of("argmin", Reduction::argmin, x, axis); }
 Array argmax(const Operand& x, std::optional<int> axis) { return position_of("argmax", Reduction::argmax, x, axis); }
 

@@ -19,7 +19,7 @@ const std::string* name_of(const Extent& extent) {
   return named != nullptr ? &named->name : nullptr;
 }
 
-// Compares the arithmetic that made two extents, giving up when the budget of nodes is spent.
+// Compares the arithmetic that made two nodes, giving up when the budget of nodes is spent.
 bool same_arithmetic(const Node& a, const Node& b, int& budget) {
   if (&a == &b) return true;
   if (--budget < 0 || a.type != b.type || a.operands.size() != b.operands.size()) return false;
@@ -30,6 +30,8 @@ bool same_arithmetic(const Node& a, const Node& b, int& budget) {
                                 [](const Elementwise& x, const Elementwise& y) { return x.op == y.op; },
                                 [](const auto&, const auto&) { return false; }},
                  a.kind, b.kind);
+  const bool has_own_shape = !a.shape.empty() || !b.shape.empty();
+  if (has_own_shape && (!a.checks.empty() || !b.checks.empty() || !surely_equal(a.shape, b.shape))) return false;
   return alike && std::ranges::equal(a.operands, b.operands, [&](const Array& x, const Array& y) {
            return same_arithmetic(node_of(x), node_of(y), budget);
          });
@@ -56,6 +58,11 @@ bool surely_equal(const Extent& a, const Extent& b) {
   if (a.known() || b.known()) return a.known() == b.known();
   int budget = 64;
   return same_arithmetic(*Handles::pointer(a), *Handles::pointer(b), budget);
+}
+
+bool surely_same_elements(const Array& a, const Array& b) {
+  int budget = 64;
+  return same_arithmetic(node_of(a), node_of(b), budget);
 }
 
 bool surely_equal(const Shape& a, const Shape& b) {

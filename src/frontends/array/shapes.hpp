@@ -20,6 +20,9 @@ std::size_t normalise_axis(std::string_view operation, int axis, int rank);
 bool surely_equal(const Extent& a, const Extent& b);
 bool surely_equal(const Shape& a, const Shape& b);
 
+/// The same for arrays. It knows those that are the same elementwise arithmetic on the same arrays.
+bool surely_same_elements(const Array& a, const Array& b);
+
 Extent product_of(std::span<const Extent> extents);
 
 /// A transpose that takes one axis to another place and keeps the order of the rest.

@@ -187,7 +187,7 @@ Array expand_dims(const Operand& x, int axis) {
 
 Array broadcast_to(const Operand& x, const Shape& shape) {
   lazy::ShapeRules rules("broadcast_to");
-  rules.expect_not_negative(shape);
+  if (!lazy::surely_equal(shape, x.shape())) rules.expect_not_negative(shape);
   const std::string mismatch = fmt::format("{} does not broadcast to {}", describe(x.shape()), describe(shape));
   if (x.shape().size() > shape.size()) refuse("broadcast_to: {}", mismatch);
   for (int k = 1; k <= x.rank(); ++k) {

@@ -27,6 +27,8 @@ double cost_of(const ir::Program& program, const compiler::Kernel& kernel, const
     const auto work = static_cast<double>(ir::evaluate_size(program.graph, stage.work, frame));
     cost += std::max(work, 1.0) * volume_of(program.graph, stage.shape, frame);
   }
+  if (const auto* contract = std::get_if<ir::Contract>(&kernel.collective))
+    cost += volume_of(program.graph, ir::extents_by_label(program, *contract), frame);
   for (const ir::ArrayId source : kernel.stages.empty() ? sources_of(kernel) : std::vector<ir::ArrayId>())
     cost += collective_cost * volume_of(program.graph, program[source].shape, frame);
   return cost;

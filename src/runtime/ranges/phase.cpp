@@ -124,14 +124,17 @@ class PhaseBuilder {
     enter(split_.space, split_.axis);
     const ir::References references = ir::references_of(operation);
     for (Expr* expr : references.expressions) *expr = copy({expr, 1})[0];
-    for (ArrayId* source : references.sources) {
+    for (std::size_t which = 0; which < references.sources.size(); ++which) {
+      ArrayId* const source = references.sources[which];
       if (made_.contains(*source)) {
         *source = made_.at(*source);
         continue;
       }
+      const auto* const contract = std::get_if<ir::Contract>(&operation);
+      const int axis = contract != nullptr ? labelled_axis(*source, contract->labels.at(which)) : axis_;
       const std::size_t operand =
-          operand_for({*source, axis_}, axis_ != Split::no_axis ? std::optional(space_[axis_]) : std::nullopt);
-      if (axis_ != Split::no_axis) phase_.operands[operand].reads.push_back({unwrapped_, std::nullopt, space_});
+          operand_for({*source, axis}, axis != Split::no_axis ? std::optional(space_[axis_]) : std::nullopt);
+      if (axis != Split::no_axis) phase_.operands[operand].reads.push_back({unwrapped_, std::nullopt, space_});
       *source = ports_[operand];
     }
     if (split_.join == Join::by_appending) return add_compact(std::get<ir::Compact>(operation));
@@ -144,6 +147,14 @@ class PhaseBuilder {
     const std::vector<ArrayId> results =
         to_.define(operation, types, in_range(from_[kernel_.results[0]].shape, split_.result_axis));
     for (std::size_t k = 0; k < results.size(); ++k) made_[kernel_.results[k]] = results[k];
+  }
+
+  // The axis of a contraction's operand that runs along the work axis.
+  int labelled_axis(ArrayId operand, const std::vector<int>& labels) const {
+    for (int axis = 0; axis < std::ssize(labels); ++axis) {
+      if (labels[axis] == axis_ && from_.graph.as_integer(from_[operand].shape[axis]) != 1) return axis;
+    }
+    return Split::no_axis;
   }
 
   // A subtree's leaves count from the start of the range, so the halo is cut off. Its total stays a float64.

@@ -25,9 +25,10 @@ class Splitter {
  public:
   Splitter(const ir::Program& program, const Kernel& kernel)
       : program_(program), graph_(program.graph), kernel_(kernel) {
-    split_.space = kernel.stages.empty()
-                       ? program[sources_of(kernel).empty() ? kernel.results[0] : sources_of(kernel)[0]].shape
-                       : kernel.stages.back().shape;
+    const std::vector<ir::ArrayId> sources = sources_of(kernel);
+    const bool goes_by_result = sources.empty() || std::holds_alternative<ir::Contract>(kernel.collective);
+    split_.space = kernel.stages.empty() ? program[goes_by_result ? kernel.results[0] : sources[0]].shape
+                                         : kernel.stages.back().shape;
   }
 
   Split run() {
@@ -49,6 +50,7 @@ class Splitter {
   ir::AxisSet all_but_last(std::size_t count) const { return ir::axis_bit(split_.space.size() - count) - 1; }
 
   std::string place(std::monostate /*map*/) { return along_first_of(~0U, ""); }
+  std::string place(const ir::Contract& /*contract*/) { return along_first_of(~0U, ""); }
   std::string place(const ir::NthElement& /*nth*/) {
     return along_first_of(all_but_last(1), "a selection takes all of a row");
   }

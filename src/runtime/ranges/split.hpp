@@ -24,7 +24,7 @@ struct Split {
 
   Join join = Join::none;
   std::string reason{};  // Why it runs whole.
-  ir::Shape space{};     // The iteration space: the shape of the last stage, or the collective's source.
+  ir::Shape space{};     // The iteration space: the shape of the last stage, a product, or another's source.
   int axis = no_axis;    // The work axis: the axis of `space` that is cut into ranges.
   int result_axis = no_axis;
   std::vector<int> stage_axes{};  // Of each stage, the axis that follows the work axis.

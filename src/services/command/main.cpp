@@ -246,6 +246,7 @@ void add_verbs(CLI::App& app, Words& words) {
   CLI::Option* const remote =
       verb->add_option("--server", words.server, "Run there; the token is in WEFT_TOKEN")->type_name("URL");
   add_priority(*verb, words)->needs(remote);
+  verb->add_flag("--profile", request.profile, "Print each kernel's time, bytes and operations")->excludes(remote);
   verb->callback(
       [&, remote] { remote->empty() ? run(request) : run_on_server(words.server, request, words.priority); });
 

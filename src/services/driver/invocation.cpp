@@ -122,8 +122,9 @@ Results Invocation::run(const Compiled& compiled, std::span<const Buffer> inputs
   const std::size_t given = arguments.size();
   return measure([&](bool /*is_last*/) {
     if (compiled.dispatcher) return compiled.dispatcher->run(arguments);
-    JobResults results =
-        compiled.job ? run_job(*compiled.job, arguments) : JobResults{compiled.executable->run(arguments)};
+    JobResults results = compiled.job
+                             ? run_job(*compiled.job, arguments)
+                             : JobResults{api::Handles::of(*compiled.executable).run(arguments, {}, observers())};
     if (!compiled.job) results.shares = {{devices_[0].name(), items_in(results.outputs[0].second)}};
     for (std::size_t k = arguments.size() - given; k < results.outputs.size(); ++k)
       arguments.emplace_back(results.outputs[k].first, results.outputs[k].second);
@@ -133,7 +134,7 @@ Results Invocation::run(const Compiled& compiled, std::span<const Buffer> inputs
 
 JobResults Invocation::run_job(const Job& job, const std::vector<Argument>& arguments, const Streams& streams,
                                runtime::FileLocations places) {
-  runtime::RunState state{std::move(places), checkpoint()};
+  runtime::RunState state{.places = std::move(places), .checkpoint = checkpoint(), .observers = observers()};
   return runtime::run(api::Handles::of(job), arguments, streams, stop_.get_token(), state);
 }
 

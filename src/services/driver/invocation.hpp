@@ -10,6 +10,7 @@
 #include "frontends/catalog/entry.hpp"
 #include "runtime/balance/dispatcher.hpp"
 #include "runtime/chunked_run.hpp"
+#include "runtime/profile.hpp"
 #include "services/driver/progress.hpp"
 #include "services/driver/report.hpp"
 #include "services/driver/request.hpp"
@@ -46,6 +47,7 @@ class Invocation {
   const Device& first_device() const { return devices_[0]; }
   const Report& report() const { return report_; }
   const std::vector<Event>& events() const { return events_; }
+  const runtime::Profile& profile() const { return profile_; }
   std::stop_source stop() const { return stop_; }
   bool is_remote() const { return target_.has_value(); }
   runtime::Checkpoint* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
@@ -75,6 +77,7 @@ class Invocation {
 
  private:
   void observe(const Event& event);
+  runtime::Observers observers() { return {.profile = request_.profile ? &profile_ : nullptr}; }
 
   const Request& request_;
   std::optional<RemoteTarget> target_;
@@ -86,6 +89,7 @@ class Invocation {
   std::stop_source stop_;
   std::optional<runtime::Checkpoint> checkpoint_;
   std::vector<Event> events_;
+  runtime::Profile profile_;
   std::mutex mutex_;
 };
 

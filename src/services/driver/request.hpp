@@ -26,6 +26,7 @@ struct Request {
   std::string report;
   std::string trace;
   std::string checkpoint;
+  bool profile = false;
 
   // Optional callbacks, for a caller that observes the run.
   std::function<void(const Program&)> on_program;  // Before it runs.

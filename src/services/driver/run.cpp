@@ -1,6 +1,7 @@
 #include "services/driver/run.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <deque>
 
 #include "api/handles.hpp"
@@ -84,6 +85,7 @@ void run(const Request& request, std::optional<RemoteTarget> target) {
   if (report != nullptr) report->write(to_json(invocation.report()));
   if (trace != nullptr) trace->write(to_trace(invocation.events(), invocation.report().workers));
   commit_all(files);
+  if (request.profile) std::fputs(invocation.profile().print().c_str(), stderr);
 }
 
 bool needs_no_device(const std::string& form) {

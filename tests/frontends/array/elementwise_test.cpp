@@ -49,6 +49,22 @@ TEST_P(Elementwise, Broadcasts) {
   EXPECT_THAT(result.to_vector<int>(), ElementsAre(11, 12, 13, 21, 22, 23));
 }
 
+// A device may divide through floats, but only while they hold the numbers exactly.
+TEST_P(Elementwise, LargeIntegersDivideExactly) {
+  std::vector<std::int64_t> dividends;
+  std::vector<std::int64_t> divisors;
+  std::vector<std::int64_t> quotients;
+  for (const int bits : {23, 24, 29, 30, 31, 32, 51, 52, 53, 54, 62}) {
+    for (std::int64_t k = 0; k < 16; ++k) {
+      dividends.push_back(((std::int64_t{1} << bits) - 1 - k / 4) * (k % 2 == 0 ? 1 : -1));
+      divisors.push_back(k % 4 < 2 ? 3 : std::int64_t{1} << (bits - 1));
+      quotients.push_back(dividends.back() / divisors.back());
+    }
+  }
+  EXPECT_EQ(values<std::int64_t>(trunc_divide(array(Buffer::copy_of(dividends)), array(Buffer::copy_of(divisors)))),
+            quotients);
+}
+
 TEST_P(Elementwise, IntegerDivision) {
   const Array a = array({7, -7, 7, -7, 5, int_min});
   const Array b = array({2, 2, -2, -2, 0, -1});

@@ -25,6 +25,24 @@ TEST_P(LinearAlgebra, AContractionIsASumOfProducts) {
   EXPECT_EQ(largest(times(matrices({1, 2, 0}, 4), matrices({1, 0, 2}, 5)), device()), 0);
 }
 
+// Small whole numbers make every order of a sum exact. The sizes pass the edges of tiles and of blocks.
+TEST_P(LinearAlgebra, MatrixProductsAreRightInEveryLayout) {
+  const auto whole = [](const Shape& shape, int seed) { return floor(matrices(shape, seed) * 9); };
+  for (const auto& [m, k, n] : {std::array{17, 259, 51}, {3, 17, 70}, {33, 520, 2}}) {
+    const Array a = whole({2, m, k}, 1);
+    const Array b = whole({2, k, n}, 2);
+    const Array wanted = sum(expand_dims(a, -1) * expand_dims(b, 1), 2);
+    const Array stored = sort(whole({n, 3, k}, 3));
+    const Array spread = sum(reshape(a, {2, m, 1, 1, k}) * stored, {3, 4});
+    const std::vector<Array> errors{
+        times(a, b) - wanted, times(cast(a, DType::float32), cast(b, DType::float32)) - wanted,
+        contract("sij,sjk->kis", a, b) - transpose(wanted), contract("sij,jtk->sik", a, transpose(stored)) - spread};
+    Array worst = 0.0;
+    for (const Array& error : errors) worst = maximum(worst, max(abs(error)));
+    EXPECT_EQ(largest(worst, device()), 0) << m << " by " << k << " by " << n;
+  }
+}
+
 TEST_P(LinearAlgebra, TheFactorsGiveTheMatricesBack) {
   WEFT_SKIP_ON_FPGA("hypot");
   const Array real_ones = matrices({2, 7, 4}, 1);

@@ -46,6 +46,14 @@ TEST_F(Command, BlursAPhotographAndReports) {
   EXPECT_EQ(report["workers"], nlohmann::json::parse(R"([{"device": "cpu", "items": 30}])"));
 }
 
+TEST_F(Command, ProfilesEachKernel) {
+  save("image.npy", DType::float32, {32, 32});
+  for (const std::string options : {"", " --chunk 8"}) {
+    ASSERT_EQ(shell("weft run copy image.npy -o out.npy --profile" + options), 0);
+    EXPECT_THAT(scratch.read("err"), ::testing::ContainsRegex("kernel 0 .*% +1 +8.0 KiB"));
+  }
+}
+
 TEST_F(Command, CopiesEveryTypeAndRank) {
   for (const auto& [type, extents] : {std::pair{DType::boolean, Extents{3, 5}},
                                       {DType::float64, {}},

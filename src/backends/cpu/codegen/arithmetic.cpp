@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -140,7 +141,7 @@ Value* Arithmetic::divide(Op op, bool is_signed, Value* a, Value* b) {
   Value* const by_zero = builder_.CreateICmpEQ(b, zero);
   Value* const by_minus_one = is_signed ? builder_.CreateICmpEQ(b, integer_like(a, -1)) : by_zero;
   Value* const divisor = builder_.CreateSelect(builder_.CreateOr(by_zero, by_minus_one), integer_like(a, 1), b);
-  Value* quotient = is_signed ? builder_.CreateSDiv(a, divisor) : builder_.CreateUDiv(a, divisor);
+  Value* quotient = truncated_quotient(is_signed, a, divisor);
   Value* remainder = builder_.CreateSub(a, builder_.CreateMul(quotient, divisor));
   if (is_signed && (op == Op::floor_div || op == Op::mod)) {
     Value* const signs_differ = builder_.CreateICmpSLT(builder_.CreateXor(remainder, divisor), zero);
@@ -150,6 +151,49 @@ Value* Arithmetic::divide(Op op, bool is_signed, Value* a, Value* b) {
   }
   if (op == Op::rem || op == Op::mod) return remainder;
   return builder_.CreateSelect(by_zero, zero, builder_.CreateSelect(by_minus_one, builder_.CreateNeg(a), quotient));
+}
+
+// No vector unit divides integers. Where a float holds both exactly, their quotient cannot round up to a whole number,
+// so it truncates to the right one. LLVM does better by itself with a narrow constant divisor, by multiplying.
+Value* Arithmetic::truncated_quotient(bool is_signed, Value* a, Value* b) {
+  const auto lane_by_lane = [&] { return is_signed ? builder_.CreateSDiv(a, b) : builder_.CreateUDiv(a, b); };
+  const auto through_floats = [&](Value* x, Value* y, bool as_signed) {
+    llvm::Type* const real = x->getType()->getWithNewType(
+        x->getType()->getScalarSizeInBits() < 32 ? builder_.getFloatTy() : builder_.getDoubleTy());
+    const auto widened = [&](Value* each) {
+      return as_signed ? builder_.CreateSIToFP(each, real) : builder_.CreateUIToFP(each, real);
+    };
+    Value* const quotient = builder_.CreateFDiv(widened(x), widened(y));
+    return as_signed ? builder_.CreateFPToSI(quotient, x->getType()) : builder_.CreateFPToUI(quotient, x->getType());
+  };
+  if (lanes_of(a) == 0) return lane_by_lane();
+  const bool is_constant = llvm::isa<llvm::Constant>(b);
+  if (a->getType()->getScalarSizeInBits() < 64) return is_constant ? lane_by_lane() : through_floats(a, b, is_signed);
+  if (is_constant && llvm::PatternMatch::match(b, llvm::PatternMatch::m_Power2())) return lane_by_lane();
+
+  // On x86, only AVX-512 converts vectors of 64-bit integers.
+  const bool converts_wide = !target_.is_x86 || target_.vector_bits == 512;
+  const std::int64_t limit = std::int64_t{1} << (converts_wide ? 52 : 30);
+  const auto moved = [&](Value* each) { return is_signed ? builder_.CreateAdd(each, integer_like(a, limit)) : each; };
+  Value* const are_small = builder_.CreateAndReduce(
+      builder_.CreateICmpULT(builder_.CreateOr(moved(a), moved(b)), integer_like(a, 2 * limit)));
+  llvm::Function* const function = builder_.GetInsertBlock()->getParent();
+  const auto new_block = [&] { return llvm::BasicBlock::Create(builder_.getContext(), "", function); };
+  const auto [small, large, after] = std::array{new_block(), new_block(), new_block()};
+  builder_.CreateCondBr(are_small, small, large, llvm::MDBuilder(builder_.getContext()).createLikelyBranchWeights());
+  builder_.SetInsertPoint(small);
+  llvm::Type* const narrow = a->getType()->getWithNewBitWidth(converts_wide ? 64 : 32);
+  Value* const quick = builder_.CreateSExt(
+      through_floats(builder_.CreateTrunc(a, narrow), builder_.CreateTrunc(b, narrow), true), a->getType());
+  builder_.CreateBr(after);
+  builder_.SetInsertPoint(large);
+  Value* const slow = lane_by_lane();
+  builder_.CreateBr(after);
+  builder_.SetInsertPoint(after);
+  llvm::PHINode* const quotient = builder_.CreatePHI(a->getType(), 2);
+  quotient->addIncoming(quick, small);
+  quotient->addIncoming(slow, large);
+  return quotient;
 }
 
 Value* Arithmetic::shift(Op op, bool is_signed, Value* a, Value* count) {

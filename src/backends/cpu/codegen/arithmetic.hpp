@@ -42,6 +42,7 @@ class Arithmetic {
   llvm::Value* on_floats(ir::Op op, std::span<llvm::Value* const> operands);
   llvm::Value* on_integers(ir::Op op, bool is_signed, std::span<llvm::Value* const> operands);
   llvm::Value* divide(ir::Op op, bool is_signed, llvm::Value* a, llvm::Value* b);
+  llvm::Value* truncated_quotient(bool is_signed, llvm::Value* a, llvm::Value* b);
   llvm::Value* shift(ir::Op op, bool is_signed, llvm::Value* a, llvm::Value* count);
   llvm::Value* saturate(llvm::Value* value, DType from, DType to);
   llvm::Value* estimate_rsqrt(llvm::Value* x, bool handles_special);

@@ -1,6 +1,7 @@
 #include "backends/cpu/codegen/block.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <unordered_map>
 
@@ -9,6 +10,7 @@
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/speculation.hpp"
 #include "ir/guard.hpp"
+#include "ir/reduction.hpp"
 #include "ir/traverse.hpp"
 
 namespace weft::cpu {
@@ -17,6 +19,8 @@ namespace {
 using ir::Expr;
 using ir::Op;
 using llvm::Value;
+
+constexpr std::size_t cache_line = 64;
 
 // How a value varies within a block. A value that does not vary by lane is kept as a scalar.
 struct Variation {
@@ -74,7 +78,7 @@ class BlockEmitter {
     order_ = ir::schedule(graph_, roots);
     find_variations(ir::post_order(graph_, roots));
     emit_node_by_node(order_.top);
-    emit_stores();
+    layout_.summed_axis != Layout::none ? emit_sums() : emit_stores();
   }
 
  private:
@@ -364,10 +368,40 @@ class BlockEmitter {
   Value* load(const ir::Node& node, Place place) {
     const std::optional<std::int64_t> stride = lane_stride(node);
     Value* const pointer = address(node, place, stride.value_or(0));
+    const bool begins_cache_line = std::size_t{1} * place.vector * layout_.lanes * size_of(node.type) % cache_line == 0;
+    if (layout_.prefetch_bytes > 0 && stride == 1 && node.loops.empty() && begins_cache_line)
+      memory_.prefetch(pointer, layout_.prefetch_bytes);
     if (stride.value_or(0) != 0) return memory_.load_strided(node.type, pointer, stride.value_or(0));
     Value* const offsets = get(node.operands[FlatStage::by_lane], place);
     if (offsets->getType()->isVectorTy()) return memory_.gather(node.type, pointer, offsets);
     return memory_.load_scalar(node.type, memory_.advance(node.type, pointer, offsets));
+  }
+
+  // The places that go to one vector of totals are added to it in their order.
+  void emit_sums() {
+    const FlatStage::Store& store = flat_.stores[0];
+    const ir::Node& target = graph_[store.place];
+    const bool is_along_lanes = layout_.summed_axis == layout_.lane_axis;
+    const int vectors_of_totals = static_cast<int>(ir::row_lanes) / layout_.lanes;
+    std::map<std::pair<int, int>, llvm::SmallVector<Value*>> terms;
+    for (const auto [row, vector] : places_) {
+      terms[is_along_lanes ? std::pair(row, vector % vectors_of_totals) : std::pair(0, vector)].push_back(
+          get(store.values[0], {row, vector}, true));
+    }
+    for (const auto& [where, values] : terms) {
+      const Place place{where.first, where.second};
+      Value* const pointer = address(target, place, is_along_lanes ? 0 : 1);
+      memory_.add_to(is_along_lanes ? memory_.advance(target.type, pointer, lane_in_totals(place.vector)) : pointer,
+                     values);
+    }
+  }
+
+  Value* lane_in_totals(int vector) {
+    Value* const first = block_.index[layout_.lane_axis];
+    Value* const leaf = builder_.CreateUDiv(first, builder_.getInt64(ir::row_leaf));
+    Value* const lane = builder_.CreateURem(first, builder_.getInt64(ir::row_lanes));
+    return builder_.CreateAdd(builder_.CreateAdd(builder_.CreateMul(leaf, builder_.getInt64(ir::row_lanes)), lane),
+                              builder_.getInt64(std::int64_t{vector} * layout_.lanes));
   }
 
   struct PendingStore {

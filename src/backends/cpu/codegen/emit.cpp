@@ -18,6 +18,8 @@ struct Sweep {
   bool masked;
   Value* begin;  // Along the lane axis.
   Value* end;
+  Value* first_row = nullptr;  // If they are not the box's own.
+  Value* end_row = nullptr;
 };
 
 class FunctionEmitter {
@@ -38,6 +40,8 @@ class FunctionEmitter {
   void emit() {
     if (layout_.lane_axis == Layout::none) {
       emit_block(builder_, flat_, target_, arguments_, {1, 1, nullptr, {}});
+    } else if (layout_.summed_axis != Layout::none) {
+      emit_summing_sweeps();
     } else {
       emit_sweeps();
     }
@@ -69,6 +73,23 @@ class FunctionEmitter {
     sweep_to(end(layout_.lane_axis), 1, 1, true);
   }
 
+  // Each element must be added once, and each total must get its elements in order.
+  void emit_summing_sweeps() {
+    const auto end_of_blocks = [&](int axis, std::int64_t block) {
+      return builder_.CreateAdd(begin(axis), builder_.CreateAnd(length(axis), -block));
+    };
+    const int lane_axis = layout_.lane_axis;
+    Value* const split = end_of_blocks(lane_axis, std::int64_t{layout_.lanes} * layout_.vectors);
+    const auto sweep_rows = [&](int rows, Value* first_row, Value* end_row) {
+      emit_sweep({rows, layout_.vectors, false, begin(lane_axis), split, first_row, end_row});
+      emit_sweep({rows, 1, true, split, end(lane_axis), first_row, end_row});
+    };
+    if (layout_.rows == 1) return sweep_rows(1, nullptr, nullptr);
+    Value* const leftover = end_of_blocks(layout_.row_axis, layout_.rows);
+    sweep_rows(layout_.rows, begin(layout_.row_axis), leftover);
+    sweep_rows(1, leftover, end(layout_.row_axis));
+  }
+
   void emit_sweep(const Sweep& sweep) {
     std::vector<CountedLoop> loops;
     // A loop of one iteration or none, which skips the outer loops of an empty sweep.
@@ -78,9 +99,13 @@ class FunctionEmitter {
     for (int axis = 0; axis < layout_.lane_axis; ++axis) {
       if ((layout_.unrolled & ir::axis_bit(axis)) != 0) continue;
       const int step = axis == layout_.row_axis ? sweep.rows : 1;
-      block.index[axis] = loops.emplace_back(builder_, begin(axis), end(axis), step).counter();
+      const bool has_own_rows = axis == layout_.row_axis && sweep.first_row != nullptr;
+      block.index[axis] = loops
+                              .emplace_back(builder_, has_own_rows ? sweep.first_row : begin(axis),
+                                            has_own_rows ? sweep.end_row : end(axis), step)
+                              .counter();
       // The last block of rows moves back to fit, and computes some again.
-      if (step > 1)
+      if (step > 1 && !has_own_rows)
         block.index[axis] = smaller(block.index[axis], builder_.CreateSub(end(axis), builder_.getInt64(step)));
     }
     Value* const first = loops.emplace_back(builder_, sweep.begin, sweep.end, layout_.lanes * sweep.vectors).counter();

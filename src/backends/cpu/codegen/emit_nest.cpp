@@ -275,12 +275,12 @@ class NestEmitter {
   }
 
   void emit(const nest::Reduce& reduce) {
-    const DType type = program_[reduce.row].type;
-    const ir::Node& place = graph_[reduce.place];
-    signature_.reducers.emplace_back(reduce.kind, type);
+    const DType type = graph_[reduce.row].type;
+    const auto address_at = [&](Expr load) { return address_of(graph_[load], evaluate(graph_[load].operands[0])); };
+    signature_.reducers.push_back({reduce.kind, type, reduce.factors.has_value()});
     call(builder_.CreateLoad(address(), reducers_.emplace_back(entry_.CreateAlloca(address()))), builder_.getVoidTy(),
-         {start_of(reduce.row), evaluate(reduce.length), builder_.getInt64(ir::identity_of(reduce.kind, type)),
-          address_of(place, evaluate(place.operands[0]))});
+         {address_at(reduce.row), address_at(reduce.factors.value_or(reduce.row)), evaluate(reduce.length),
+          builder_.getInt64(ir::identity_of(reduce.kind, type)), address_at(reduce.place)});
   }
 
   void emit(const nest::Report& report) {

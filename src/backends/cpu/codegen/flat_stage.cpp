@@ -1,10 +1,12 @@
 #include "backends/cpu/codegen/flat_stage.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 
 #include "ir/index/flat.hpp"
 #include "ir/index/polynomial.hpp"
+#include "ir/reduction.hpp"
 #include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
 
@@ -47,9 +49,11 @@ class StageFlattener {
     const std::size_t count = block.size();
     std::vector<Expr> index;
     for (int axis = 0; axis < flat_.rank; ++axis) index.push_back(graph().index(axis));
+    std::vector<Expr> place = index;
+    if (layout.summed_axis != Layout::none) place[layout.summed_axis] = place_of_total(layout);
     for (std::size_t k = 0; k < count; ++k) {
-      const DType type = graph()[block[k]].type;
-      block.push_back(graph().load(static_cast<ir::ArrayId>(stage_.accesses.size() + k), type, index));
+      const DType type = layout.summed_axis != Layout::none ? DType::float64 : graph()[block[k]].type;
+      block.push_back(graph().load(static_cast<ir::ArrayId>(stage_.accesses.size() + k), type, place));
     }
 
     // For each position of the unrolled axes in row-major order: the values, then their places.
@@ -76,6 +80,13 @@ class StageFlattener {
   Signature& signature() { return flat_.signature; }
   std::int64_t short_extent(int axis) const { return program_.graph.as_integer(stage_.shape[axis]).value_or(1); }
   Expr argument(std::size_t place, DType type) { return graph().variable(static_cast<ir::VariableId>(place), type); }
+
+  // Along the lane axis it depends on the block, so the emitter adds it.
+  Expr place_of_total(const Layout& layout) {
+    if (layout.summed_axis == layout.lane_axis) return graph().integer(0);
+    return graph().apply(
+        Op::shr, {graph().index(layout.summed_axis), graph().integer(std::countr_zero(ir::to_bits(ir::column_leaf)))});
+  }
 
   void add_operand(const Operand& operand) {
     operands_.push_back(operand);
@@ -183,8 +194,7 @@ class StageFlattener {
 
 FlatStage flatten_stage(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
                         const Target& target) {
-  return StageFlattener(program, kernel, kernel.stages[stage])
-      .build(choose_layout(program, kernel.stages[stage], target));
+  return StageFlattener(program, kernel, kernel.stages[stage]).build(choose_layout(program, kernel, stage, target));
 }
 
 }  // namespace weft::cpu

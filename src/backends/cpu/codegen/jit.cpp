@@ -6,6 +6,7 @@
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -27,7 +28,7 @@ namespace weft::cpu {
 namespace {
 
 // Part of every cache key. Change it with the passes or options below.
-constexpr std::string_view pipeline = "early-cse,dce,licm;O2;strict";
+constexpr std::string_view pipeline = "early-cse,dce,licm;O2,unpredictable;strict";
 
 void initialise_llvm() {
   static std::once_flag once;
@@ -71,6 +72,13 @@ void optimise_fully(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.registerLoopAnalyses(loops);
   passes.crossRegisterProxies(loops, functions, calls, modules);
   passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
+  // Otherwise a select on a loop's critical path becomes a branch, though what it tests is as a rule the data.
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (llvm::isa<llvm::SelectInst>(instruction))
+        instruction.setMetadata(llvm::LLVMContext::MD_unpredictable, llvm::MDNode::get(module.getContext(), {}));
+    }
+  }
 }
 
 std::string text_of(const llvm::Module& module) {

@@ -19,6 +19,12 @@ using ir::Op;
 
 // The most operations in one block, which bounds compile time.
 constexpr std::int64_t max_block_size = 1600;
+// The most in a stage that sums its own values. A larger one gains too little for the time to compile it.
+constexpr std::int64_t max_summed_size = 128;
+// A reduction only reads, and by itself keeps too few loads in flight to use all of the memory's bandwidth. Down the
+// columns, a tile has only a few pages of each row.
+constexpr int prefetch_along_rows = 3072;
+constexpr int prefetch_down_columns = 512;
 
 AxisSet below(int axis) { return axis < 0 ? 0 : ir::axis_bit(axis) - 1; }
 
@@ -35,10 +41,13 @@ class LayoutChooser {
     survey();
   }
 
-  Layout choose() {
+  /// `reduce` is the reduction that takes the stage's values, if there is one.
+  Layout choose(const ir::Reduce* reduce) {
     layout_.unrolled = below(static_cast<int>(stage_.shape.size())) & ~real_;
     if (real_ == 0) return layout_;
     layout_.lanes = target_.vector_bits / (8 * (has_float32_ ? 4 : widest_));
+    if (reduce != nullptr) layout_.prefetch_bytes = prefetch_along_rows;
+    if (reduce != nullptr && try_to_sum(*reduce)) return layout_;
     choose_lane_axis();
     // A short axis whose index picks between values, as in a stack, is unrolled so that the choice folds away.
     for (int axis = 0; axis < innermost(long_); ++axis) {
@@ -86,6 +95,29 @@ class LayoutChooser {
       if (node.op != Op::load) pending.insert(pending.end(), node.operands.begin(), node.operands.end());
     }
     for (const Expr value : stage_.values) widest_ = std::max(widest_, static_cast<int>(size_of(graph_[value].type)));
+  }
+
+  // To pass cheap values through a tile of scratch would take most of the time. Several rows at once keep more loads
+  // in flight, and share a vector that they are multiplied by, or a total.
+  bool try_to_sum(const ir::Reduce& reduce) {
+    const AxisSet removed = real_ & (ir::axis_bit(reduce.end_axis) - ir::axis_bit(reduce.first_axis));
+    const int summed = innermost(removed);
+    const int last = innermost(real_);
+    const bool is_float_sum = reduce.kind == ir::Reduction::sum && is_float(program_[reduce.source].type);
+    const bool fills_lanes = last == innermost(long_) || previous(last) == summed;
+    const auto is_padded = [](const Access& access) {  // The borders would be added out of their order.
+      return std::ranges::any_of(access.windows, [](const Window& window) { return window.edge.has_value(); });
+    };
+    if (!is_float_sum || std::popcount(removed) != 1 || (removed & long_) == 0 || summed != reduce.end_axis - 1 ||
+        !fills_lanes || carried_ > 0 || size_ > max_summed_size || std::ranges::any_of(stage_.accesses, is_padded))
+      return false;
+    layout_.summed_axis = summed;
+    if (summed != last) layout_.prefetch_bytes = prefetch_down_columns;
+    layout_.merge_from = layout_.lane_axis = last;
+    layout_.row_axis = summed == last ? previous(last) : summed;
+    layout_.vectors = summed == last ? fit(4, 2 * max_summed_size) : 1;
+    if (layout_.row_axis != Layout::none) layout_.rows = fit(summed == last ? 4 : 8, max_summed_size / layout_.vectors);
+    return true;
   }
 
   // Short axes after the last long one would waste most lanes. They are merged with it or, failing that, unrolled.
@@ -200,8 +232,11 @@ class LayoutChooser {
 
 }  // namespace
 
-Layout choose_layout(const ir::Program& program, const compiler::Stage& stage, const Target& target) {
-  return LayoutChooser(program, stage, target).choose();
+Layout choose_layout(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
+                     const Target& target) {
+  const bool is_last = stage + 1 == kernel.stages.size();
+  return LayoutChooser(program, kernel.stages[stage], target)
+      .choose(is_last ? std::get_if<ir::Reduce>(&kernel.collective) : nullptr);
 }
 
 }  // namespace weft::cpu

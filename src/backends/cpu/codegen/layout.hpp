@@ -26,12 +26,21 @@ struct Layout {
   /// stall on its own previous result.
   int tail_rows = 1;
 
+  /// If set, the stage does not store its values, but adds each to the float64 total of its lane in its leaf (see
+  /// ir/reduction.hpp). Along this axis the result then has `row_lanes` totals for each leaf if it is the lane axis,
+  /// and otherwise one. A box must begin at a leaf.
+  int summed_axis = none;
+
+  /// How far ahead of its loads along memory the stage prefetches, if at all.
+  int prefetch_bytes = 0;
+
   /// A block's extent along an axis. The lanes lie along the last long axis, or along short axes merged with it.
   int granule(int axis, ir::AxisSet long_axes) const {
     return long_axes >> axis == 1 ? lanes * vectors : axis == row_axis ? std::max(rows, tail_rows) : 1;
   }
 };
 
-Layout choose_layout(const ir::Program& program, const compiler::Stage& stage, const Target& target);
+Layout choose_layout(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
+                     const Target& target);
 
 }  // namespace weft::cpu

@@ -80,6 +80,25 @@ Value* Memory::gather(DType type, Value* pointer, Value* offsets) {
                                         llvm::Constant::getNullValue(vector)));
 }
 
+void Memory::prefetch(Value* pointer, std::int64_t bytes_ahead) {
+  constexpr int for_reading = 0;
+  constexpr int into_first_level = 3;
+  constexpr int as_data = 1;
+  builder_.CreateIntrinsic(
+      llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+      {builder_.CreateConstGEP1_64(builder_.getInt8Ty(), pointer, bytes_ahead), builder_.getInt32(for_reading),
+       builder_.getInt32(into_first_level), builder_.getInt32(as_data)});
+}
+
+void Memory::add_to(Value* pointer, llvm::ArrayRef<Value*> terms) {
+  llvm::Type* const type = llvm::FixedVectorType::get(builder_.getDoubleTy(), lanes_);
+  Value* const before = builder_.CreateAlignedLoad(type, pointer, llvm::Align(1));
+  Value* totals = before;
+  for (Value* const term : terms) totals = builder_.CreateFAdd(totals, builder_.CreateFPCast(term, type));
+  builder_.CreateAlignedStore(mask_ != nullptr ? builder_.CreateSelect(mask_, totals, before) : totals, pointer,
+                              llvm::Align(1));
+}
+
 void Memory::store(DType type, Value* pointer, llvm::ArrayRef<Value*> values, bool streaming) {
   const auto count = static_cast<unsigned>(values.size());
   llvm::SmallVector<Value*> stored;

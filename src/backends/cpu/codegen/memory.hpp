@@ -1,4 +1,5 @@
-// Loads and stores of scalars and vectors. Nothing here touches memory outside the lanes that the mask leaves on.
+// Loads and stores of scalars and vectors. Nothing here changes memory, or reads an array, outside the lanes that the
+// mask leaves on.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -25,8 +26,13 @@ class Memory {
   /// A streaming store goes past the caches, and needs a pointer aligned to a vector.
   void store(DType type, llvm::Value* pointer, llvm::ArrayRef<llvm::Value*> values, bool streaming);
 
+  void prefetch(llvm::Value* pointer, std::int64_t bytes_ahead);
+
   /// 0, step, 2 * step and so on.
   llvm::Constant* ramp(llvm::Type* type, std::int64_t step) const;
+  /// Adds vectors of floats, in turn, to a vector of float64. The memory must have room for the lanes that are masked
+  /// off.
+  void add_to(llvm::Value* pointer, llvm::ArrayRef<llvm::Value*> terms);
 
  private:
   llvm::Type* stored_type(DType type);

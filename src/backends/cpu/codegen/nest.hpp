@@ -20,10 +20,16 @@ struct NestSignature {
     fixed_count,
   };
 
-  std::vector<ir::ArrayId> arrays;                        // Those of the frame, as addresses.
-  std::vector<ir::VariableId> variables;                  // Those of the frame.
-  std::vector<std::pair<ir::Reduction, DType>> reducers;  // Each is a RowReducer.
-  std::vector<DType> buffers;  // Not arguments: the types of the buffers that `reserve` is asked for.
+  struct Reducer {
+    ir::Reduction kind;
+    DType type;
+    bool has_factors;
+  };
+
+  std::vector<ir::ArrayId> arrays;        // Those of the frame, as addresses.
+  std::vector<ir::VariableId> variables;  // Those of the frame.
+  std::vector<Reducer> reducers;          // Each is a RowReducer.
+  std::vector<DType> buffers;             // Not arguments: the types of the buffers that `reserve` is asked for.
 };
 
 }  // namespace weft::cpu

@@ -39,6 +39,7 @@ void launch(const ir::Scan& scan, const WholeArrays& on);
 void launch(const ir::Sort& sort, const WholeArrays& on);
 void launch(const ir::Scatter& scatter, const WholeArrays& on);
 void launch(const ir::Compact& compact, const WholeArrays& on);
+void launch(const ir::Contract& contract, const WholeArrays& on);
 void launch(const ir::Fourier& fourier, const WholeArrays& on);
 
 }  // namespace weft::cpu

@@ -5,9 +5,10 @@
 
 namespace weft::cpu {
 
-CompiledKernel::CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int vector_bits)
+CompiledKernel::CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int bits)
     : program(of),
       kernel(from),
+      vector_bits(bits),
       stages(from.stages.size()),
       transforms(std::make_unique<fourier::Transforms>(vector_bits)) {
   std::map<ir::ArrayId, std::size_t> last_reader;

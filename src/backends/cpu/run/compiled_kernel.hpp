@@ -24,10 +24,11 @@ struct CompiledStage {
 
 struct CompiledKernel {
   /// Finds the sources and assigns the slots. The functions and signatures are left to the caller.
-  CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int vector_bits);
+  CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int bits);
 
   const ir::Program& program;
   const compiler::Kernel& kernel;
+  int vector_bits;
   std::vector<CompiledStage> stages;
   std::vector<std::size_t> slot_element_sizes;
   std::unique_ptr<fourier::Transforms> transforms;

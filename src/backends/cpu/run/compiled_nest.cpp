@@ -61,7 +61,8 @@ bool CompiledNest::run(const ir::Frame& frame, std::int64_t begin, std::int64_t 
   for (const ir::ArrayId array : signature.arrays) arguments.push_back(as_word(frame[array].data));
   for (const ir::VariableId variable : signature.variables)
     arguments.push_back(ir::from_bits<std::int64_t>(frame.variables[slot(variable)]));
-  for (const auto& [kind, type] : signature.reducers) arguments.push_back(as_word(row_reducer(kind, type)));
+  for (const auto& [kind, type, has_factors] : signature.reducers)
+    arguments.push_back(as_word(row_reducer(kind, type, has_factors)));
   function(arguments.data());
   if (host.error) std::rethrow_exception(host.error);
   if (cancelled) throw Cancelled();

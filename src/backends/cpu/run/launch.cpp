@@ -3,6 +3,7 @@
 #include "backends/cpu/run/collectives.hpp"
 #include "backends/cpu/run/reduce.hpp"
 #include "backends/cpu/run/tiling.hpp"
+#include "backends/cpu/run/update.hpp"
 #include "base/errors.hpp"
 #include "runtime/update.hpp"
 
@@ -18,11 +19,11 @@ void launch_map(const Geometry& geometry, Workers& workers) {
   std::size_t bytes = 0;
   for (const ir::ArrayId result : geometry.compiled.kernel.results)
     bytes += geometry.elements * size_of(geometry.compiled.program[result].type);
-  const Tiling tiling = choose_tiling(geometry);
+  const Tiling tiling = choose_tiling(geometry, Outflow::to_memory);
   workers.for_each(tiling.count(), geometry.work * static_cast<double>(geometry.elements), [&](std::int64_t number) {
     Box tile;
     tiling.place(number, tile);
-    workers.runner().run(geometry, tile, bytes >= min_streamed_bytes);
+    workers.runner().run(geometry, tile, {.streams = bytes >= min_streamed_bytes});
   });
 }
 
@@ -32,7 +33,10 @@ void launch(const CompiledKernel& compiled, const ir::Frame& frame, Workers& wor
   std::visit(
       ir::Overloaded{[&](std::monostate) { launch_map(Geometry(compiled, frame), workers); },
                      [&](const ir::Reduce& reduce) { launch_reduce(Geometry(compiled, frame), reduce, workers); },
-                     [&](const ir::Update&) { runtime::update_in_place(compiled.program, compiled.kernel, frame); },
+                     [&](const ir::Update&) {
+                       compiled.stages.empty() ? runtime::update_in_place(compiled.program, compiled.kernel, frame)
+                                               : launch_update(Geometry(compiled, frame), workers);
+                     },
                      [&](const ir::UpdateAt&) { runtime::update_in_place(compiled.program, compiled.kernel, frame); },
                      [](const ir::Native&) { bug("the CPU device is given OpenCL C"); },
                      [&](const auto& collective) { launch(collective, WholeArrays{compiled, frame, workers}); }},

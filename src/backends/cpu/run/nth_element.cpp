@@ -8,6 +8,7 @@
 
 #include "backends/cpu/run/collectives.hpp"
 #include "backends/cpu/run/operations.hpp"
+#include "backends/cpu/run/sorting_network.hpp"
 #include "backends/cpu/run/vectorised.hpp"
 
 namespace weft::cpu {
@@ -129,17 +130,19 @@ Pair<T> select_in_row(std::span<const T> row, Ranks ranks, Workers* workers) {
 template <class T>
 void select_rows(const T* source, std::int64_t rows, std::int64_t length, std::int64_t rank, Pair<T*> results,
                  Workers& workers) {
-  const auto select_row = [&](std::int64_t row, Workers* within) {
-    Pair<T> pair{};
-    if (length > 0) {
-      const Ranks ranks{std::clamp<std::int64_t>(rank, 0, length - 1),
-                        std::clamp<std::int64_t>(rank, -1, length - 2) + 1};
-      pair = select_in_row(std::span(source + row * length, length), ranks, within);
-    }
+  const Ranks ranks{std::max<std::int64_t>(std::min(rank, length - 1), 0),
+                    std::max<std::int64_t>(std::min(rank, length - 2), -1) + 1};
+  const auto store = [&](std::int64_t row, const Pair<T>& pair) {
     results[0][row] = pair[0];
     results[1][row] = pair[1];
   };
-  for_each_row(workers, rows, work_per_element * static_cast<double>(length), select_row);
+  const auto select_alone = [&](std::int64_t row, Workers* within = nullptr) {
+    store(row, length > 0 ? select_in_row(std::span(source + row * length, length), ranks, within) : Pair<T>{});
+  };
+  if (!SortingNetwork::takes(length))
+    return for_each_row(workers, rows, work_per_element * static_cast<double>(length), select_alone);
+  const auto pick = [&](std::int64_t row, const auto& sorted) { store(row, {sorted(ranks[0]), sorted(ranks[1])}); };
+  SortingNetwork::sort_rows(source, rows, length, workers, pick, select_alone);
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ class Reduction {
         leaves_(ir::leaves_of(geometry.compiled.program, reduce, geometry.root().extents)),
         is_ordered_(ir::depends_on_order(reduce.kind, geometry.compiled.program[reduce.source].type)),
         first_(is_ordered_ ? leaves_.axis : reduce.first_axis),
-        removed_(ir::axis_bit(reduce.end_axis) - ir::axis_bit(first_)) {}
+        removed_(ir::axis_bit(reduce.end_axis) - ir::axis_bit(first_)),
+        stage_sums_(geometry.compiled.stages.back().signature.layout.summed_axis != Layout::none) {}
 
   void run(Workers& workers) const {
     if (geometry_.elements == 0) return write_identities();
@@ -61,7 +62,7 @@ class Reduction {
 
  private:
   void run_tasks(Workers& workers, DType type, std::byte* destination) const {
-    const Tiling tiling = choose_tiling(geometry_);
+    const Tiling tiling = choose_tiling(geometry_, stage_sums_ ? Outflow::to_totals : Outflow::to_cache);
     const std::int64_t kept_tiles = tiling.count(~removed_);
     const std::int64_t least_tiles = is_ordered_ ? ceil_divide(leaves_.length, tiling.sizes.at(first_)) : 1;
     const std::int64_t wanted_tiles = ceil_divide(tiling.count(removed_), ceil_divide(wanted_tasks, kept_tiles));
@@ -78,7 +79,8 @@ class Reduction {
           const std::int64_t first = task % blocks * block_length;
           for (std::int64_t tile = first; tile < std::min(first + block_length, tiling.count(removed_)); ++tile) {
             tiling.place(tile, box, removed_);
-            add(*partials, box, workers.runner().run(geometry_, box, false));
+            stage_sums_ ? add_totals(*partials, box, workers.runner())
+                        : add(*partials, box, workers.runner().run(geometry_, box, {}));
           }
           if (blocks == 1) return write(*partials, box, type, destination);
           parts[task] = std::move(partials);
@@ -112,6 +114,8 @@ class Reduction {
   }
 
   std::unique_ptr<Partials> make(std::int64_t outputs) const {
+    if (stage_sums_)
+      return make_partials(reduce_.kind, DType::float64, {leaves_.axis, 1, leaves_.lanes, leaves_.lanes}, outputs);
     return make_partials(reduce_.kind, geometry_.compiled.program[reduce_.source].type, leaves_, outputs);
   }
 
@@ -119,6 +123,14 @@ class Reduction {
     partials.add({values, volume(box, 0, first_), volume(box, first_, reduce_.end_axis),
                   volume(box, reduce_.end_axis, rank_),
                   [&](std::int64_t k) { return number_in_whole(k, box, removed_); }});
+  }
+
+  // The stage leaves a total for each lane of each leaf. Those are reduced as if they were all of the leaf.
+  void add_totals(Partials& partials, const Box& box, TileRunner& runner) const {
+    Box totals = box;
+    totals[first_] = {box[first_].begin / leaves_.length * leaves_.lanes,
+                      ceil_divide(box[first_].end, leaves_.length) * leaves_.lanes};
+    add(partials, totals, runner.sum(geometry_, box, totals));
   }
 
   void write(Partials& partials, const Box& box, DType type, std::byte* destination) const {
@@ -149,6 +161,7 @@ class Reduction {
   bool is_ordered_;
   int first_;
   ir::AxisSet removed_;
+  bool stage_sums_;
 };
 
 }  // namespace

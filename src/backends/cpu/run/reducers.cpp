@@ -14,9 +14,15 @@ namespace {
 
 using ir::Reduction;
 
+template <class T, std::size_t count>
+using Factors = std::array<const T*, count>;
+
 // One leaf of the tree in ir/reduction.hpp. The lanes are four vectors, and the last elements are padded in a register.
-template <class Operation, class T>
-[[gnu::always_inline]] inline double reduce_leaf(const T* leaf, std::int64_t length, double identity) {
+// With two factors, each element is their product.
+template <class Operation, class T, std::size_t count_of_factors>
+[[gnu::always_inline]] inline double reduce_leaf(const Factors<T, count_of_factors>& leaf, std::int64_t length,
+                                                 double identity) {
+  constexpr bool has_two = count_of_factors == 2;
   constexpr int width = 8;
   static_assert(ir::row_lanes == 4 * width);
   using Stored = typename VectorOf<T, width>::Type;
@@ -24,10 +30,17 @@ template <class Operation, class T>
   const auto add = [&](Lanes& lanes, std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
     if (count <= 0) return;
     Stored stored = Stored{} + static_cast<T>(identity);
-    if (count >= width) std::memcpy(&stored, leaf + at, sizeof stored);
+    if (count >= width) {
+      std::memcpy(&stored, leaf[0] + at, sizeof stored);
+      if constexpr (has_two) {
+        Stored other;
+        std::memcpy(&other, leaf[1] + at, sizeof other);
+        stored *= other;
+      }
+    }
 #pragma GCC unroll 8
     for (int k = 0; k < width - 1; ++k) {
-      if (count < width && k < count) stored[k] = leaf[at + k];
+      if (count < width && k < count) stored[k] = has_two ? leaf[0][at + k] * leaf.back()[at + k] : leaf[0][at + k];
     }
     Operation::join_into(lanes, __builtin_convertvector(stored, Lanes));
   };
@@ -49,27 +62,50 @@ template <class Operation, class T>
   return Operation::join(a[0], a[1]);
 }
 
+template <class Operation, std::int64_t width, class Partial>
+[[gnu::always_inline]] inline Partial fold_halves(std::array<Partial, width>& lanes) {
+  if constexpr (width == 1) {
+    return lanes[0];
+  } else {
+    std::array<Partial, width / 2> half;
+#pragma GCC unroll 1
+    for (std::int64_t lane = 0; lane < width / 2; ++lane)
+      half[lane] = in_turn<Operation>(lanes[lane + width / 2], lanes[lane]);
+    return fold_halves<Operation, width / 2>(half);
+  }
+}
+
+// The row has at least `width` elements. The last of its blocks overlaps the one before.
+template <class Operation, std::int64_t width, class T, class Partial>
+[[gnu::always_inline]] inline Partial reduce_in_lanes(const T* row, std::int64_t length, Partial identity) {
+  std::array<Partial, width> lanes;
+  const auto repeated = static_cast<int>((width - length % width) % width);
+#pragma GCC unroll 1
+  for (int lane = 0; lane < width; ++lane) {
+    const Partial value = row[length - width + lane];
+    lanes[lane] = lane < repeated ? identity : value;
+  }
+  for (std::int64_t done = 0; done + width < length; done += width) {
+    for (std::int64_t lane = 0; lane < width; ++lane) lanes[lane] = in_turn<Operation>(row[done + lane], lanes[lane]);
+  }
+  return fold_halves<Operation, width>(lanes);
+}
+
 // For the operations whose order does not matter.
 template <class Operation, class T>
 [[gnu::always_inline]] inline typename Operation::Partial reduce_row(const T* row, std::int64_t length,
                                                                      typename Operation::Partial identity) {
   using Partial = typename Operation::Partial;
-  constexpr std::int64_t width = std::min<std::int64_t>(256 / sizeof(Partial), 64);
+  constexpr std::int64_t wide = std::min<std::int64_t>(256 / sizeof(Partial), 64);
+  constexpr std::int64_t narrow = wide / 4;
   Partial total = identity;
-  std::int64_t done = 0;
-  if (length >= width) {
-    std::array<Partial, width> lanes;
-    lanes.fill(identity);
-    for (; done + width <= length; done += width) {
-      for (std::int64_t lane = 0; lane < width; ++lane) lanes[lane] = in_turn<Operation>(row[done + lane], lanes[lane]);
-    }
-    for (std::int64_t half = width / 2; half > 0; half /= 2) {
-      for (std::int64_t lane = 0; lane < half; ++lane)
-        lanes[lane] = in_turn<Operation>(lanes[lane + half], lanes[lane]);
-    }
-    total = lanes[0];
+  if (length >= wide) {
+    total = reduce_in_lanes<Operation, wide>(row, length, identity);
+  } else if (length >= narrow) {
+    total = reduce_in_lanes<Operation, narrow>(row, length, identity);
+  } else {
+    for (std::int64_t k = 0; k < length; ++k) total = in_turn<Operation>(row[k], total);
   }
-  for (; done < length; ++done) total = in_turn<Operation>(row[done], total);
   if constexpr (std::is_floating_point_v<T>) {
     // The extreme is a zero, of either sign. It is the other if the row has that one and it wins.
     const T other = -total;
@@ -125,7 +161,8 @@ class ValuePartials final : public Partials {
 template <class Operation, class T>
 WEFT_VECTORISED void add_leaves(const T* __restrict values, std::int64_t outer, std::int64_t stride,
                                 std::int64_t length, double identity, double* __restrict totals) {
-  for (std::int64_t k = 0; k < outer; ++k) totals[k] = reduce_leaf<Operation>(values + k * stride, length, identity);
+  for (std::int64_t k = 0; k < outer; ++k)
+    totals[k] = reduce_leaf<Operation>(std::array{values + k * stride}, length, identity);
 }
 
 template <class Operation, class T>
@@ -166,7 +203,7 @@ class TreePartials final : public Partials {
   void write(std::int64_t first, std::int64_t count, DType type, std::byte* destination) override {
     const double* const from = totals().data() + first;
     if (type == DType::float64) return void(std::copy_n(from, count, reinterpret_cast<double*>(destination)));
-    std::copy_n(from, count, reinterpret_cast<T*>(destination));
+    std::copy_n(from, count, reinterpret_cast<float*>(destination));
   }
 
  private:
@@ -248,24 +285,42 @@ class PositionPartials final : public Partials {
 template <class Operation, class T>
 WEFT_VECTORISED typename Operation::Partial total_of_row(const T* row, std::int64_t length, T identity) {
   if constexpr (is_ordered<Operation, T>) {
-    return reduce_leaf<Operation>(row, length, identity);
+    return reduce_leaf<Operation>(std::array{row}, length, identity);
   } else {
     return reduce_row<Operation>(row, length, identity);
   }
 }
 
 template <class Operation, class T>
-typename Operation::Partial total_of_tree(const T* row, std::int64_t length, T identity) {
-  if (!is_ordered<Operation, T> || length <= ir::row_leaf) return total_of_row<Operation>(row, length, identity);
+typename Operation::Partial total_of_tree(std::int64_t first, std::int64_t length, const auto& total_of_leaf) {
+  if (!is_ordered<Operation, T> || length <= ir::row_leaf) return total_of_leaf(first, length);
   const auto half = static_cast<std::int64_t>(std::bit_floor(ir::to_bits(length - 1)));
-  return Operation::join(total_of_tree<Operation>(row, half, identity),
-                         total_of_tree<Operation>(row + half, length - half, identity));
+  return Operation::join(total_of_tree<Operation, T>(first, half, total_of_leaf),
+                         total_of_tree<Operation, T>(first + half, length - half, total_of_leaf));
+}
+
+template <class T>
+WEFT_VECTORISED double total_of_products(const T* a, const T* b, std::int64_t length) {
+  return reduce_leaf<Sum<T>>(std::array{a, b}, length, 0);
+}
+
+template <class T>
+void dot_product(const std::byte* row, const std::byte* factors, std::int64_t length, ir::Bits /*identity*/,
+                 std::byte* result) {
+  *reinterpret_cast<T*>(result) =
+      static_cast<T>(total_of_tree<Sum<T>, T>(0, length, [&](std::int64_t first, std::int64_t count) {
+        return total_of_products(reinterpret_cast<const T*>(row) + first, reinterpret_cast<const T*>(factors) + first,
+                                 count);
+      }));
 }
 
 template <class Operation, class T, bool gives_position>
-void reduce_one_row(const std::byte* row, std::int64_t length, ir::Bits identity, std::byte* result) {
+void reduce_one_row(const std::byte* row, const std::byte* /*factors*/, std::int64_t length, ir::Bits identity,
+                    std::byte* result) {
   const T* const elements = reinterpret_cast<const T*>(row);
-  const auto total = static_cast<T>(total_of_tree<Operation>(elements, length, ir::from_bits<T>(identity)));
+  const auto total = static_cast<T>(total_of_tree<Operation, T>(0, length, [&](std::int64_t first, std::int64_t count) {
+    return total_of_row<Operation>(elements + first, count, ir::from_bits<T>(identity));
+  }));
   if constexpr (gives_position) {
     *reinterpret_cast<std::int64_t*>(result) =
         std::find_if(elements, elements + length, [&](T each) { return each == total || is_nan(each); }) - elements;
@@ -291,7 +346,8 @@ std::unique_ptr<Partials> make_partials(Reduction kind, DType type, const ir::Le
   return partials;
 }
 
-RowReducer row_reducer(Reduction kind, DType type) {
+RowReducer row_reducer(Reduction kind, DType type, bool has_factors) {
+  if (has_factors) return type == DType::float32 ? dot_product<float> : dot_product<double>;
   RowReducer reducer = nullptr;
   with_operation(kind, type, [&]<class Operation, class T>(Operation, T identity) {
     reducer = reduce_one_row<Operation, T, false>;

@@ -36,7 +36,9 @@ class Partials {
 std::unique_ptr<Partials> make_partials(ir::Reduction kind, DType type, const ir::Leaves& leaves, std::int64_t outputs);
 
 /// Reduces one row, and writes the result. `identity` is that of the elements.
-using RowReducer = void (*)(const std::byte* row, std::int64_t length, ir::Bits identity, std::byte* result);
-RowReducer row_reducer(ir::Reduction kind, DType type);
+using RowReducer = void (*)(const std::byte* row, const std::byte* factors, std::int64_t length, ir::Bits identity,
+                            std::byte* result);
+/// Only a sum of floats may have factors, each of which multiplies an element of the row.
+RowReducer row_reducer(ir::Reduction kind, DType type, bool has_factors);
 
 }  // namespace weft::cpu

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/run/collectives.hpp"
 #include "backends/cpu/run/operations.hpp"
+#include "backends/cpu/run/sorting_network.hpp"
 
 namespace weft::cpu {
 namespace {
@@ -100,19 +101,29 @@ void order_row(std::span<const T> row, std::int64_t* order, Workers* workers) {
   std::ranges::transform(items, order, &Placed<T>::position);
 }
 
+template <class T>
+void sort_all(const ir::Sort& sort, const WholeArrays& on) {
+  const std::size_t last = on.rank(sort.source) - 1;
+  const std::int64_t length = on.count(sort.source, last, last + 1);
+  const std::int64_t rows = on.count(sort.source, 0, last);
+  const T* const source = on.elements<const T>(sort.source);
+  const auto sort_alone = [&](std::int64_t row, Workers* within = nullptr) {
+    const std::span<const T> elements(source + row * length, length);
+    sort.gives_positions ? order_row(elements, on.result<std::int64_t>() + row * length, within)
+                         : sort_row(elements, on.result<T>() + row * length, within);
+  };
+  if (sort.gives_positions || !SortingNetwork::takes(length))
+    return for_each_row(on.workers, rows, sort_work * static_cast<double>(length), sort_alone);
+  const auto store = [length, result = on.result<T>()](std::int64_t row, const auto& sorted) {
+    for (std::int64_t k = 0; k < length; ++k) result[row * length + k] = sorted(k);
+  };
+  SortingNetwork::sort_rows(source, rows, length, on.workers, store, sort_alone);
+}
+
 }  // namespace
 
 void launch(const ir::Sort& sort, const WholeArrays& on) {
-  const std::size_t last = on.rank(sort.source) - 1;
-  const std::int64_t length = on.count(sort.source, last, last + 1);
-  with_stored_type(on.type(sort.source), [&]<class T>(T) {
-    for_each_row(on.workers, on.count(sort.source, 0, last), sort_work * static_cast<double>(length),
-                 [&](std::int64_t row, Workers* within) {
-                   const std::span<const T> elements(on.elements<const T>(sort.source) + row * length, length);
-                   sort.gives_positions ? order_row(elements, on.result<std::int64_t>() + row * length, within)
-                                        : sort_row(elements, on.result<T>() + row * length, within);
-                 });
-  });
+  with_stored_type(on.type(sort.source), [&]<class T>(T) { sort_all<T>(sort, on); });
 }
 
 }  // namespace weft::cpu

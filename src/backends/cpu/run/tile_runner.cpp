@@ -1,6 +1,7 @@
 #include "backends/cpu/run/tile_runner.hpp"
 
 #include <atomic>
+#include <bit>
 #include <utility>
 
 #include "backends/cpu/run/pad.hpp"
@@ -56,9 +57,9 @@ std::byte* TileRunner::Scratch::reserve(std::size_t bytes) {
   return data_.get();
 }
 
-const std::byte* TileRunner::run(const Geometry& geometry, const Box& tile, bool streaming) {
+const std::byte* TileRunner::run(const Geometry& geometry, const Box& tile, const Stores& stores) {
   geometry_ = &geometry;
-  streaming_ = streaming;
+  stores_ = stores;
   const std::size_t last = geometry.stages.size() - 1;
   grow_to(states_, last + 1);
   grow_to(slots_, geometry.compiled.slot_element_sizes.size());
@@ -78,8 +79,25 @@ const std::byte* TileRunner::run(const Geometry& geometry, const Box& tile, bool
     Box box;
     if (states_[stage].is_needed) compute_pieces(stage, box, 0);
   }
-  if (streaming) finish_streaming();
+  if (stores.streams) finish_streaming();
   return states_[last].results[0].data;
+}
+
+const std::byte* TileRunner::sum(const Geometry& geometry, const Box& tile, const Box& totals) {
+  const std::size_t rank = geometry.root().rank;
+  Point lengths{};
+  for (std::size_t axis = 0; axis < rank; ++axis) lengths[axis] = totals[axis].length();
+  Held held{.strides = dense_strides(lengths, rank)};
+  const std::int64_t masked_lanes = geometry.compiled.stages.back().signature.layout.lanes;
+  const std::size_t bytes = (held.strides[0] * lengths[0] + masked_lanes) * sizeof(double);
+  std::byte* const memory = totals_.reserve(bytes);
+  std::fill_n(memory, bytes, std::byte{});
+  // Position 0 may be far outside the memory, so its address is computed as an integer.
+  auto origin = std::bit_cast<std::uintptr_t>(memory);
+  for (std::size_t axis = 0; axis < rank; ++axis) origin -= totals[axis].begin * held.strides[axis] * sizeof(double);
+  held.data = std::bit_cast<std::byte*>(origin);
+  run(geometry, tile, {.window = &held});
+  return memory;
 }
 
 void TileRunner::find_arcs(std::size_t stage) {
@@ -126,8 +144,13 @@ void TileRunner::hold_results(std::size_t stage) {
     return;
   }
 
-  Held held;
   const bool is_staged = stage + 1 < compiled.stages.size();
+  if (!is_staged && stores_.window != nullptr) {
+    state.results[0] = *stores_.window;
+    return;
+  }
+
+  Held held;
   std::int64_t size = 1;
   for (int axis = static_cast<int>(geometry_->stages[stage].rank); axis-- > 0;) {
     held.start[axis] = state.arcs[axis].begin;
@@ -186,7 +209,7 @@ void TileRunner::call(std::size_t stage, const Box& box) {
   grow_to(arguments_, signature.size);
   grow_to(pads_, geometry.accesses.size());
 
-  arguments_[Signature::streaming] = streaming_ ? 1 : 0;
+  arguments_[Signature::streaming] = stores_.streams ? 1 : 0;
   for (std::size_t axis = 0; axis < geometry.rank; ++axis) {
     arguments_[Signature::begin(axis)] = box[axis].begin;
     arguments_[Signature::end(axis)] = box[axis].end;

@@ -14,8 +14,15 @@ namespace weft::cpu {
 /// Each part is split into an interior, which reads arrays in place, and borders, which read padded copies.
 class TileRunner {
  public:
-  /// Returns the tile's values, densely, if the kernel reduces them; they last until the next call.
-  const std::byte* run(const Geometry& geometry, const Box& tile, bool streaming);
+  struct Stores {
+    bool streams = false;          // Whether they pass the caches by.
+    const Held* window = nullptr;  // Where the values of an update or a sum go, if not to scratch.
+  };
+
+  /// Returns the tile's values, densely, if they are in scratch; they last until the next call.
+  const std::byte* run(const Geometry& geometry, const Box& tile, const Stores& stores);
+  /// For a last stage that sums its values (see Layout). Returns that box of the totals, densely, until the next call.
+  const std::byte* sum(const Geometry& geometry, const Box& tile, const Box& totals);
 
  private:
   class Scratch {
@@ -50,8 +57,9 @@ class TileRunner {
   std::vector<StageState> states_;
   std::vector<Scratch> slots_;
   std::vector<Scratch> pads_;
+  Scratch totals_;
   std::vector<std::int64_t> arguments_;
-  bool streaming_ = false;
+  Stores stores_;
 };
 
 }  // namespace weft::cpu

@@ -10,10 +10,11 @@ namespace weft::cpu {
 namespace {
 
 // A tile's scratch and its rows of input and output should share the second-level cache; a tile that goes straight into
-// a reduction should stay in the first.
+// a reduction or an update should stay in the first.
 constexpr std::int64_t tile_bytes = 384 << 10;
 constexpr std::int64_t streamed_bytes_per_element = 8;
-constexpr std::int64_t reduced_tile_elements = 4096;
+constexpr std::int64_t passed_on_tile_elements = 4096;
+constexpr std::int64_t totals_in_tile = 2048;
 // A map this small is one tile, whatever its shape: to choose another would take a tenth of its time.
 constexpr std::int64_t single_tile_elements = 4096;
 constexpr std::int64_t max_window_elements = 128 << 10;
@@ -34,13 +35,13 @@ struct Demands {
   ir::AxisSet transposed = 0;
   std::optional<ir::Leaves> leaves;  // Of a reduction whose order matters.
 
-  explicit Demands(const Geometry& geometry) {
+  Demands(const Geometry& geometry, Outflow outflow) {
     granule.fill(1);
     // A tile of one row would do nothing for a reduction down the columns.
     if (const auto* reduce = std::get_if<ir::Reduce>(&geometry.compiled.kernel.collective)) {
       granule[reduce->end_axis - 1] = reduced_rows;
       if (ir::depends_on_order(reduce->kind, geometry.compiled.program[reduce->source].type))
-        keep_leaves_whole(geometry, *reduce);
+        keep_leaves_whole(geometry, *reduce, outflow);
     }
     for (std::size_t number = 0; number < geometry.stages.size(); ++number) {
       const std::vector<compiler::Halo>& halo = geometry.compiled.kernel.stages[number].halo;
@@ -61,9 +62,9 @@ struct Demands {
  private:
   static void raise(std::int64_t& value, std::int64_t floor) { value = std::max(value, floor); }
 
-  void keep_leaves_whole(const Geometry& geometry, const ir::Reduce& reduce) {
+  void keep_leaves_whole(const Geometry& geometry, const ir::Reduce& reduce, Outflow outflow) {
     leaves = ir::leaves_of(geometry.compiled.program, reduce, geometry.root().extents);
-    if (leaves->lanes > 1) raise(granule[leaves->axis], leaves->length);
+    if (leaves->lanes > 1 || outflow == Outflow::to_totals) raise(granule[leaves->axis], leaves->length);
     for (int axis = leaves->axis + 1; axis < reduce.end_axis; ++axis) granule[axis] = geometry.root().extents[axis];
   }
 
@@ -78,13 +79,23 @@ struct Demands {
   }
 };
 
-std::int64_t target_elements(const Geometry& geometry) {
+// The totals should stay in the first-level cache.
+std::int64_t summed_elements(const Geometry& geometry) {
+  const Layout& layout = geometry.compiled.stages.back().signature.layout;
+  const std::int64_t length = geometry.root().extents[layout.summed_axis];
+  return layout.summed_axis == layout.lane_axis ? std::min(length, ir::row_leaf) * (totals_in_tile / ir::row_lanes)
+                                                : std::min(length, ir::column_leaf) * totals_in_tile;
+}
+
+std::int64_t target_elements(const Geometry& geometry, Outflow outflow) {
   const CompiledKernel& compiled = geometry.compiled;
   const auto scratch =
       static_cast<std::int64_t>(std::reduce(compiled.slot_element_sizes.begin(), compiled.slot_element_sizes.end()));
-  const bool only_reduces = compiled.kernel.collective.index() != 0 && compiled.stages.size() == 1;
-  const std::int64_t by_memory =
-      only_reduces ? reduced_tile_elements : tile_bytes / (scratch + streamed_bytes_per_element);
+  std::int64_t by_memory = tile_bytes / (scratch + streamed_bytes_per_element);
+  if (outflow == Outflow::to_cache && compiled.stages.size() == 1) by_memory = passed_on_tile_elements;
+  if (outflow == Outflow::to_totals)
+    by_memory =
+        compiled.stages.size() == 1 ? summed_elements(geometry) : std::min(by_memory, summed_elements(geometry));
   return std::min(by_memory, static_cast<std::int64_t>(tile_work / geometry.work));
 }
 
@@ -107,15 +118,16 @@ void Tiling::place(std::int64_t number, Box& box, ir::AxisSet axes) const {
 }
 
 // Each axis starts at the least that the stages demand. Then the tile grows to its target, along memory first.
-Tiling choose_tiling(const Geometry& geometry) {
+Tiling choose_tiling(const Geometry& geometry, Outflow outflow) {
   Tiling tiling{geometry.root().rank, geometry.root().extents};
-  const std::int64_t target = target_elements(geometry);
-  if (geometry.compiled.kernel.collective.index() == 0 && geometry.elements <= std::min(target, single_tile_elements)) {
+  const std::int64_t target = target_elements(geometry, outflow);
+  const bool reduces = std::holds_alternative<ir::Reduce>(geometry.compiled.kernel.collective);
+  if (!reduces && geometry.elements <= std::min(target, single_tile_elements)) {
     tiling.sizes = tiling.extents;
     tiling.counts.fill(1);
     return tiling;
   }
-  const Demands demands(geometry);
+  const Demands demands(geometry, outflow);
   const ir::AxisSet tiled = geometry.compiled.stages.back().long_axes;
   const auto is_tiled = [&](std::size_t axis) { return (tiled & ir::axis_bit(axis)) != 0; };
   const auto is_innermost = [&](std::size_t axis) { return tiled >> axis == 1; };

@@ -21,7 +21,14 @@ struct Tiling {
   void place(std::int64_t number, Box& box, ir::AxisSet axes = ~0U) const;
 };
 
+/// Where the last stage's values go.
+enum class Outflow : std::uint8_t {
+  to_memory,
+  to_cache,   // To scratch, from which they are read at once.
+  to_totals,  // The stage sums them (see Layout).
+};
+
 /// The launch must not be empty.
-Tiling choose_tiling(const Geometry& geometry);
+Tiling choose_tiling(const Geometry& geometry, Outflow outflow);
 
 }  // namespace weft::cpu

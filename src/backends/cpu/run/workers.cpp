@@ -49,6 +49,14 @@ TileRunner& Workers::runner() {
   return own;
 }
 
+// The pieces are as large as can be, since the C library copies those past the caches.
+void Workers::copy_in_parallel(std::byte* to, const std::byte* from, std::size_t bytes) {
+  for_each(threads_, min_parallel_work, [&](std::int64_t k) {
+    const std::size_t begin = bytes * k / threads_;
+    std::copy_n(from + begin, bytes * (k + 1) / threads_ - begin, to + begin);
+  });
+}
+
 void Workers::in_parallel(std::int64_t count, const Stretch& stretch) {
   if (!is_forked()) {
     using Range = tbb::blocked_range<std::int64_t>;

@@ -1,6 +1,7 @@
 // The device's threads and their scratch memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,6 +12,9 @@ namespace weft::cpu {
 
 class Workers {
  public:
+  /// The operations that could be done in the time that one element is read from memory, or written there.
+  static constexpr std::int64_t work_of_copying = 8;
+
   /// Uses at most one thread for each core in the affinity mask. 0 asks for that many.
   explicit Workers(int threads);
   ~Workers();
@@ -21,20 +25,27 @@ class Workers {
   /// less than about 20 microseconds' worth would only lose time.
   template <class Task>
   void for_each(std::int64_t count, double work, const Task& task) {
-    constexpr double min_parallel_work = 1 << 20;
     const auto stretch = [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t k = begin; k < end; ++k) task(k);
     };
     threads_ == 1 || count < 2 || work < min_parallel_work ? stretch(0, count) : in_parallel(count, stretch);
   }
 
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+    static_cast<double>(bytes) < min_parallel_work ? void(std::copy_n(from, bytes, to))
+                                                   : copy_in_parallel(to, from, bytes);
+  }
+
   /// The calling thread's own TileRunner.
   TileRunner& runner();
 
  private:
+  static constexpr double min_parallel_work = 1 << 20;
+
   struct Pool;
   using Stretch = std::function<void(std::int64_t begin, std::int64_t end)>;
 
+  void copy_in_parallel(std::byte* to, const std::byte* from, std::size_t bytes);
   void in_parallel(std::int64_t count, const Stretch& stretch);
 
   int threads_;

@@ -1,6 +1,7 @@
 #include "backends/gpu/codegen/module.hpp"
 
 #include "backends/gpu/codegen/kernels.hpp"
+#include "base/errors.hpp"
 
 namespace weft::gpu {
 namespace {
@@ -32,7 +33,9 @@ Module translate(const compiler::Plan& plan, const Dialect& dialect, const Sched
   Functions functions;
   for (const compiler::Kernel& kernel : plan.kernels) {
     Script script(module.program, functions, kernel, dialect, schedule);
-    std::visit([&](const auto& collective) { write(collective, script); }, kernel.collective);
+    std::visit(ir::Overloaded{[](const ir::Contract&) { bug("a GPU is given a contraction"); },
+                              [&](const auto& collective) { write(collective, script); }},
+               kernel.collective);
     module.scripts.push_back(script.take_commands());
   }
   module.functions = functions.numbers.size();
