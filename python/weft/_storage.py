@@ -101,6 +101,9 @@ def _refuse_if(flag: Flag) -> None:
 
 
 def _replaced_if(flag: Flag, old: _core.Node, new: _core.Node) -> _core.Node:
+    # Arrays of two shapes are never the same one. A loop meets such a pair until its extents have settled.
+    if any(isinstance(a, int) and isinstance(b, int) and a != b for a, b in zip(old.shape, new.shape)):
+        return old
     fitted: _core.Node = _core.apply("broadcast_to", [new, old.shape])
     if isinstance(flag, bool):
         return fitted

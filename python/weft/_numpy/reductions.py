@@ -69,7 +69,8 @@ def _extreme(name: str, a: Operand, axis: Axis, keepdims: bool, initial: Operand
             raise InputError(f"{name}: `where` needs an `initial`")
         return _kept(_over(name, array, axes), axes, keepdims)
     extreme = _over(name + "_or_identity", _masked(array, where, initial), axes)
-    return _kept(apply("minimum" if name == "min" else "maximum", extreme, convert(initial, array.dtype)), axes, keepdims)
+    bounded = apply("minimum" if name == "min" else "maximum", extreme, convert(initial, array.dtype))
+    return _kept(bounded, axes, keepdims)
 
 
 def _search(name: str, a: Operand, axis: int | None, keepdims: bool) -> Array:
