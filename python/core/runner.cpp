@@ -1,13 +1,11 @@
 #include "runner.hpp"
 
-#include <future>
-#include <thread>
-
 #include "api/handles.hpp"
 #include "base/errors.hpp"
 #include "base/fork.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "interruptible.hpp"
 #include "ir/guard.hpp"
 #include "ir/traverse.hpp"
 #include "runtime/chunked_run.hpp"
@@ -21,8 +19,6 @@ using api::Handles;
 
 // In additions. A run under this is over before a key could be pressed.
 constexpr double short_cost = 1e9;
-constexpr std::chrono::milliseconds watch_interval{20};
-constexpr std::chrono::seconds grace{1};
 
 bool has_loops(const ir::Program& program) {
   return std::ranges::any_of(program.definitions, [&](const ir::Definition& definition) {
@@ -40,30 +36,7 @@ void print_by(py::handle printer, const std::stop_token& stop, const std::string
   if (!stop.stop_requested()) printer(line);
 }
 
-template <class Result>
-bool is_ready_within(const std::future<Result>& future, std::chrono::milliseconds time) {
-  const py::gil_scoped_release released;
-  return future.wait_for(time) == std::future_status::ready;
-}
-
 }  // namespace
-
-void interruptibly(std::function<void(const std::stop_token&)> action, const std::function<void()>& on_leaving) {
-  std::packaged_task<void(std::stop_token)> task(std::move(action));
-  std::future<void> done = task.get_future();
-  std::jthread thread(std::move(task));
-  while (!is_ready_within(done, watch_interval)) {
-    if (PyErr_CheckSignals() == 0) continue;
-    py::error_already_set interruption;
-    thread.request_stop();
-    if (!is_ready_within(done, grace)) {
-      on_leaving();
-      thread.detach();
-    }
-    throw std::move(interruption);
-  }
-  done.get();
-}
 
 Runner::Runner(Program program, Target target)
     : program_(std::move(program)), target_(std::move(target)), has_loops_(has_loops(Handles::of(program_))) {

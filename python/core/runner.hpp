@@ -61,8 +61,4 @@ class Runner : public std::enable_shared_from_this<Runner> {
   Outlook last_outlook_;
 };
 
-/// Gives up the GIL while a thread of its own does the action. On Ctrl-C it requests a stop and throws. An action that
-/// does not heed that is left running, after a call of `on_leaving`.
-void interruptibly(std::function<void(const std::stop_token&)> action, const std::function<void()>& on_leaving);
-
 }  // namespace weft::python

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <sched.h>
-#include <unistd.h>
 
-#include <cstddef>
 #include <vector>
 
 namespace weft {
@@ -18,12 +16,6 @@ inline std::vector<int> allowed_cores() {
     if (CPU_ISSET(core, &allowed)) cores.push_back(core);
   }
   return cores;
-}
-
-/// That of one core. Where the C library cannot tell, as on ARM, it is a common size.
-inline std::size_t second_level_cache_bytes() {
-  static const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  return bytes > 0 ? bytes : 1 << 20;
 }
 
 }  // namespace weft

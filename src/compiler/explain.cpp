@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/schedule/print.hpp"
 #include "ir/edges.hpp"
 #include "ir/print.hpp"
 #include "ir/traverse.hpp"
@@ -84,7 +85,8 @@ std::string print_kernel(const Plan& plan, std::size_t number) {
   const ir::Program& program = plan.program;
   const Kernel& kernel = plan.kernels[number];
   std::string text = fmt::format("kernel {} stores {}\n", number, ir::list_arrays(program, kernel.results));
-  for (const std::string& line : source_lines(plan, {Launch{number}})) text += fmt::format("  from {}\n", line);
+  for (const std::string& line : source_lines(plan, std::array{Step{Launch{number}}}))
+    text += fmt::format("  from {}\n", line);
   for (const Stage& stage : kernel.stages) text += print_stage(program, stage, &stage == &kernel.stages.back());
   if (kernel.writing == Writing::to_new_array) text += "  into a new array\n";
   return text + std::visit(ir::Overloaded{[](std::monostate) { return std::string(); },
@@ -150,9 +152,9 @@ std::string quoted_for_dot(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string> source_lines(const Plan& plan, const Step& step) {
+std::vector<std::string> source_lines(const Plan& plan, std::span<const Step> steps) {
   std::set<std::size_t> places;
-  add_definitions(plan, step, places);
+  for (const Step& step : steps) add_definitions(plan, step, places);
   std::vector<std::string> lines;
   std::set<ir::Location> seen{""};
   for (const std::size_t place : places) {
@@ -168,7 +170,7 @@ std::string print(const Plan& plan) {
   for (const ir::Definition& definition : program.definitions) {
     if (std::holds_alternative<ir::Input>(definition.operation)) text += ir::print(program, definition);
   }
-  return text + print_steps(plan, plan.steps);
+  return text + print_steps(plan, plan.steps) + print_schedule(plan);
 }
 
 std::string print_dot(const Plan& plan) {

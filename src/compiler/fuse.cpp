@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/accesses.hpp"
+#include "compiler/cost_model.hpp"
 #include "compiler/halo.hpp"
 #include "compiler/traits.hpp"
 #include "ir/rewrite.hpp"
@@ -18,9 +19,6 @@ using ir::ArrayId;
 using ir::Expr;
 using ir::Op;
 
-// The cost model. Costs are in additions.
-constexpr std::int64_t memory_pass_cost = 8;   // Of storing an element and loading it again.
-constexpr std::int64_t max_scalar_cost = 32;   // Of a single number that each of its readers computes for itself.
 constexpr std::size_t max_instances = 32;      // Copies of one definition's code.
 constexpr std::int64_t max_regenerations = 4;  // How often an array may be recomputed if `Traits::expands`.
 constexpr std::size_t max_stages = 48;
@@ -161,13 +159,13 @@ class Fuser {
     if (std::ranges::any_of(uses(), [&](const Use& use) { return graph_[use.load].has_edges(); })) return false;
     if (traits().is_view) return !is_worth_packing(map, instances);
     if (instances.size() > max_instances) return false;
-    const std::int64_t cost = traits().cost;
-    if (long_axes(graph_, shape) == 0 && cost <= max_scalar_cost) return true;
+    const std::int64_t own = traits().cost;
+    if (long_axes(graph_, shape) == 0 && own <= cost::max_repeated_scalar) return true;
 
     const bool repeats = std::ranges::any_of(instances, [&](const Instance& each) { return is_repeated(each); });
     const std::int64_t copies = count_copies(instances);
-    if (repeats) return std::max<std::int64_t>(copies - 1, 1) * cost <= memory_pass_cost;
-    return (copies - 1) * cost <= memory_pass_cost || (traits().expands && copies <= max_regenerations);
+    if (repeats) return std::max<std::int64_t>(copies - 1, 1) * own <= cost::memory_pass;
+    return (copies - 1) * own <= cost::memory_pass || (traits().expands && copies <= max_regenerations);
   }
 
   // A matrix that is a view of a vector, such as a strided input, hides its rows and columns from a device. A loop that

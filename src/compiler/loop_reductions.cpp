@@ -5,6 +5,8 @@
 #include "compiler/plan.hpp"
 #include "compiler/traits.hpp"
 #include "ir/reduction.hpp"
+#include "ir/rewrite.hpp"
+#include "ir/traverse.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -24,28 +26,55 @@ bool is_over_at_most(const ir::Program& program, const ir::Reduce& reduce, std::
   return count <= most;
 }
 
-std::vector<bool> find_within_loops(const ir::Program& program) {
-  std::vector<bool> is_within(program.definitions.size());
-  for (std::size_t place = 0; place < is_within.size(); ++place) {
+// For each definition, the innermost loop around it, or null.
+std::vector<const ir::Loop*> find_enclosing_loops(const ir::Program& program) {
+  std::vector<const ir::Loop*> loops(program.definitions.size());
+  for (std::size_t place = loops.size(); place-- > 0;) {
     if (const auto* loop = std::get_if<ir::Loop>(&program.definitions[place].operation))
-      std::fill_n(is_within.begin() + static_cast<std::ptrdiff_t>(loop->body.definitions[0]),
-                  place - loop->body.definitions[0], true);
+      std::fill_n(loops.begin() + static_cast<std::ptrdiff_t>(loop->body.definitions[0]),
+                  place - loop->body.definitions[0], loop);
   }
-  return is_within;
+  return loops;
+}
+
+// Whether it gives one number from the column of a matrix that the loop's index picks, always of the same length. A
+// column cannot fill the lanes, but the loop may become an axis that does.
+bool is_down_a_column(ir::Program& program, const ir::Definition& definition, const ir::Loop& loop) {
+  ir::Graph& graph = program.graph;
+  const ir::ArrayId source = std::get<ir::Reduce>(definition.operation).source;
+  const ir::Shape shape = program[source].shape;
+  const ir::Expr index = graph.variable(loop.index, DType::int64);
+  const auto varies = [&](ir::Expr expr) { return std::ranges::count(ir::post_order(graph, {&expr, 1}), index) > 0; };
+  const auto is_unit = [&](ir::Expr extent) { return graph.as_integer(extent) == 1; };
+  if (!std::ranges::all_of(program[definition.results[0]].shape, is_unit) || std::ranges::any_of(shape, varies))
+    return false;
+  // A Map with a loop may be a contraction that another device keeps, and all devices must decide alike.
+  ir::Inliner inline_maps(program, [&](ir::ArrayId array) {
+    const auto* const map = std::get_if<ir::Map>(&program.definition_of(array).operation);
+    return map != nullptr && program.definer[slot(array)] > loop.body.definitions[0] &&
+           ir::find_all(graph, map->values, ir::Op::loop).empty();
+  });
+  const std::vector<ir::Expr> value = inline_maps(std::array{program.load(source, program.identity(shape))});
+  return std::ranges::any_of(ir::find_all(graph, value, ir::Op::load), [&](ir::Expr load) {
+    const ir::Node& node = graph[load];
+    return node.axes != 0 && graph[node.operands.back()].axes == 0 && varies(node.operands.back());
+  });
 }
 
 }  // namespace
 
 void loop_reductions(ir::Program& program) {
-  const std::vector<bool> is_in_loop = find_within_loops(program);
+  const std::vector<const ir::Loop*> loops = find_enclosing_loops(program);
   std::vector<Traits> traits;
   for (ir::Definition& definition : program.definitions) {
     if (auto* reduce = std::get_if<ir::Reduce>(&definition.operation); reduce != nullptr && !reduce->keeps_order) {
       const bool is_all_pairs = traits[program.definer[slot(reduce->source)]].expands &&
                                 long_axes(program.graph, program[definition.results[0]].shape) != 0;
       reduce->keeps_order = is_float(program[definition.results[0]].type);
-      const bool is_over_window = is_in_loop[traits.size()] && reduce->end_axis - reduce->first_axis > 1;
-      if (is_all_pairs || is_over_at_most(program, *reduce, is_over_window ? few_in_window : few_elements))
+      const ir::Loop* const loop = loops[traits.size()];
+      const bool is_over_window = loop != nullptr && reduce->end_axis - reduce->first_axis > 1;
+      if (is_all_pairs || is_over_at_most(program, *reduce, is_over_window ? few_in_window : few_elements) ||
+          (loop != nullptr && is_down_a_column(program, definition, *loop)))
         definition.operation = ir::Map{{ir::reduction_as_loop(program, *reduce)}};
     }
     traits.push_back(traits_of_next(program, traits));

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/cost_model.hpp"
 #include "ir/edges.hpp"
 #include "ir/index/flat.hpp"
 #include "ir/index/polynomial.hpp"
@@ -18,9 +19,6 @@ using ir::ArrayId;
 using ir::Expr;
 using ir::Op;
 using nest::Statements;
-
-// The most operations for each element of a row. A heavier kernel is better launched, to run on all threads.
-constexpr std::int64_t max_row_work = 256;
 
 // Lowers a loop's steps to a nest, and decides along the way whether a nest suits the loop.
 class NestMaker {
@@ -207,7 +205,7 @@ class NestMaker {
     }
     for (const Stage& stage : kernel.stages) {
       if (long_axes(graph_, stage.shape) != 0 &&
-          graph_.as_integer(stage.work).value_or(max_row_work + 1) > max_row_work)
+          graph_.as_integer(stage.work).value_or(cost::max_in_nest + 1) > cost::max_in_nest)
         is_unsuited_ = true;
       if (update != nullptr && &stage == &kernel.stages.back())
         return write_window(*update, kernel.results[0], stage.values, into);

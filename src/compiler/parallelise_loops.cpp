@@ -1,6 +1,7 @@
 #include "compiler/parallelise_loops.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/fuse.hpp"
 #include "compiler/measure.hpp"
@@ -17,14 +18,16 @@ using ir::Expr;
 using ir::Op;
 
 // An Update whose values are an expression of their index.
-struct Writes {
+struct Write {
   ArrayId base;
+  ArrayId result;
   Expr value;
   ir::Shape shape;
   std::vector<Expr> start;
   std::vector<std::int64_t> step;
-  std::size_t place;  // Of the innermost Update.
+  ir::Location location;
 };
+using Writes = std::vector<Write>;  // In order.
 
 // Finds all that one loop writes.
 class LoopAnalysis {
@@ -35,84 +38,154 @@ class LoopAnalysis {
                  std::holds_alternative<ir::Map>(program.definition_of(array).operation);
         }) {}
 
-  std::optional<Writes> writes_of(const ir::Loop& loop) {
-    if (loop.initial.size() != 1 || loop.body.yields.size() != 1 || graph_.as_integer(loop.stop) != 0)
+  // Each write is done for all iterations before the next begins, as no iteration touches another's slices.
+  std::optional<Writes> writes_of(const ir::Loop& loop, const std::vector<ArrayId>& results) {
+    if (loop.body.yields.size() != loop.initial.size() || graph_.as_integer(loop.stop) != 0 ||
+        !graph_.is_size(not_negative(loop.count)))
       return std::nullopt;
-    const std::optional<Writes> once = writes_of(loop.body);
-    return once && once->base == program_.carried_by(loop)[0] ? with_index_as_axis(*once, loop) : std::nullopt;
+    std::optional<Writes> writes = writes_of(loop.body);
+    const std::vector<ArrayId>& carried = program_.carried_by(loop);
+    if (!writes || !are_chains(*writes, carried, loop.body.yields)) return std::nullopt;
+    const Writes once = *writes;
+    for (const ArrayId array : carried) {
+      if (!keeps_to_slice(once, versions_of(array, once), index_of(loop))) return std::nullopt;
+    }
+    for (Write& write : *writes) {
+      if (!take_index_as_axis(write, loop)) return std::nullopt;
+    }
+    rename(*writes, carried, loop.initial);
+    rename(*writes, loop.body.yields, results);
+    return writes;
   }
 
  private:
   std::optional<Writes> writes_of(const ir::Region& region) {
-    const std::size_t writer = program_.definer[slot(region.yields[0])];
-    const auto is_harmless = [&](std::size_t place) {
-      const ir::Operation& operation = program_.definitions[place].operation;
-      const auto* const check = std::get_if<ir::Check>(&operation);
-      return place == writer || std::holds_alternative<ir::Map>(operation) ||
-             std::holds_alternative<ir::Carried>(operation) ||
-             (check != nullptr && graph_.as_integer(check->condition) == 1);
-    };
-    if (std::ranges::count(region.definitions, writer) == 0 || !std::ranges::all_of(region.definitions, is_harmless))
-      return std::nullopt;
-    const ir::Operation& operation = program_.definitions[writer].operation;
-    if (const auto* const loop = std::get_if<ir::Loop>(&operation)) return writes_of(*loop);
-    if (const auto* const branch = std::get_if<ir::Branch>(&operation)) return writes_of(*branch);
-    const auto* const update = std::get_if<ir::Update>(&operation);
-    if (update == nullptr) return std::nullopt;
-    const ir::Shape shape = program_[update->values].shape;
-    const Expr value = inline_maps_(std::array{program_.load(update->values, program_.identity(shape))})[0];
-    return Writes{update->base, value, shape, update->start, update->step, writer};
+    Writes all;
+    for (const std::size_t place : region.definitions) {
+      const std::optional<Writes> writes = writes_of(program_.definitions[place]);
+      if (!writes) return std::nullopt;
+      all.insert(all.end(), writes->begin(), writes->end());
+    }
+    return all;
   }
 
-  // The test that comes before a loop, of whether it runs at all, is needless for an empty window.
-  std::optional<Writes> writes_of(const ir::Branch& branch) {
+  std::optional<Writes> writes_of(const ir::Definition& definition) {
+    const ir::Operation& operation = definition.operation;
+    if (const auto* const loop = std::get_if<ir::Loop>(&operation)) return writes_of(*loop, definition.results);
+    if (const auto* const branch = std::get_if<ir::Branch>(&operation)) return writes_of(*branch, definition.results);
+    if (const auto* const update = std::get_if<ir::Update>(&operation)) {
+      const ir::Shape shape = program_[update->values].shape;
+      const Expr value = inline_maps_(std::array{program_.load(update->values, program_.identity(shape))})[0];
+      return Writes{
+          {update->base, definition.results[0], value, shape, update->start, update->step, definition.location}};
+    }
+    const auto* const check = std::get_if<ir::Check>(&operation);
+    const bool is_harmless = std::holds_alternative<ir::Map>(operation) ||
+                             std::holds_alternative<ir::Carried>(operation) ||
+                             (check != nullptr && graph_.as_integer(check->condition) == 1);
+    return is_harmless ? std::optional(Writes()) : std::nullopt;
+  }
+
+  // The test that comes before a loop, of whether it runs at all, is needless for empty windows.
+  std::optional<Writes> writes_of(const ir::Branch& branch, const std::vector<ArrayId>& results) {
     const auto& [taken, skipped] = branch.arms;
-    if (taken.yields.size() != 1 || !skipped.definitions.empty()) return std::nullopt;
-    const std::optional<Writes> writes = writes_of(taken);
+    std::optional<Writes> writes = skipped.definitions.empty() ? writes_of(taken) : std::nullopt;
+    if (!writes || !are_chains(*writes, skipped.yields, taken.yields)) return std::nullopt;
     const ir::Node& test = graph_[branch.condition];
-    const bool tests_count = writes && test.op == Op::lt && graph_.as_integer(test.operands[0]) == 0 &&
-                             std::ranges::count(writes->shape, not_negative(test.operands[1])) > 0;
-    return (tests_count && writes->base == skipped.yields[0]) || graph_.as_integer(branch.condition) == 1
-               ? writes
-               : std::nullopt;
-  }
-
-  std::optional<Writes> with_index_as_axis(Writes writes, const ir::Loop& loop) {
-    const Expr index = graph_.variable(loop.index, DType::int64);
-    const auto varies = [&](Expr expr) { return std::ranges::count(ir::post_order(graph_, {&expr, 1}), index) > 0; };
-    const auto with_index = [&](Expr expr, Expr replacement) {
-      return ir::rewrite(
-          graph_, graph_, {&expr, 1}, [&](Expr old, std::span<const Expr> operands) -> std::optional<Expr> {
-            if (graph_[old].op == Op::load && graph_[old].array() == writes.base)
-              return program_.load(loop.initial[0], {operands.begin(), operands.end()}, graph_[old].edges());
-            return old == index ? std::optional(replacement) : std::nullopt;
-          })[0];
+    const auto is_empty_if_skipped = [&](const Write& write) {
+      return test.op == Op::lt && graph_.as_integer(test.operands[0]) == 0 &&
+             std::ranges::count(write.shape, not_negative(test.operands[1])) > 0;
     };
-    if (std::ranges::count_if(writes.start, varies) != 1 || std::ranges::any_of(writes.shape, varies) ||
-        std::ranges::any_of(ir::find_all(graph_, {&writes.value, 1}, Op::counter), varies))
+    if (graph_.as_integer(branch.condition) != 1 && !std::ranges::all_of(*writes, is_empty_if_skipped))
       return std::nullopt;
-
-    const std::size_t axis = std::ranges::find_if(writes.start, varies) - writes.start.begin();
-    const ir::Polynomial slice(graph_, writes.start[axis]);
-    const auto stride = slice.terms().find({index});
-    if (stride == slice.terms().end() || graph_.as_integer(writes.shape[axis]) != 1) return std::nullopt;
-    const Expr first = (slice - ir::Polynomial(graph_, index) * stride->second).as_expr(graph_);
-    const auto reads_other_slice = [&](Expr load) {
-      const ir::Node& node = graph_[load];
-      return node.array() == writes.base && ir::Polynomial(graph_, node.operands[axis]) != slice;
-    };
-    if (varies(first) || !graph_.is_size(first) || !graph_.is_size(not_negative(loop.count)) ||
-        std::ranges::any_of(ir::find_all(graph_, {&writes.value, 1}, Op::load), reads_other_slice))
-      return std::nullopt;
-
-    writes.shape[axis] = not_negative(loop.count);
-    writes.value = with_index(writes.value, program_.identity(writes.shape)[axis]);
-    writes.start[axis] = first;
-    writes.step[axis] = stride->second;
-    writes.base = loop.initial[0];
+    rename(*writes, taken.yields, results);
     return writes;
   }
 
+  // The array, and what each write makes of it in turn.
+  static std::vector<ArrayId> versions_of(ArrayId array, const Writes& writes) {
+    std::vector<ArrayId> versions{array};
+    for (const Write& write : writes) {
+      if (write.base == versions.back()) versions.push_back(write.result);
+    }
+    return versions;
+  }
+
+  // Whether the writes do just this: take each of `first`, by one or more of them, to the array beside it in `last`.
+  static bool are_chains(const Writes& writes, const std::vector<ArrayId>& first, const std::vector<ArrayId>& last) {
+    std::size_t count = 0;
+    for (std::size_t k = 0; k < first.size(); ++k) {
+      const std::vector<ArrayId> versions = versions_of(first[k], writes);
+      if (versions.size() == 1 || versions.back() != last[k] || std::ranges::count(first, first[k]) > 1) return false;
+      count += versions.size() - 1;
+    }
+    return count == writes.size();
+  }
+
+  // Whether every write and every load of the versions is at one position along an axis, which follows the index.
+  bool keeps_to_slice(const Writes& writes, const std::vector<ArrayId>& versions, Expr index) const {
+    const Write& first = *std::ranges::find(writes, versions[0], &Write::base);
+    const std::size_t axis = axis_that_varies(first, index);
+    if (axis == first.start.size()) return false;
+    const ir::Polynomial slice(graph_, first.start[axis]);
+    const auto is_outside = [&](ArrayId array, const std::vector<Expr>& position) {
+      return std::ranges::count(versions, array) > 0 && ir::Polynomial(graph_, position[axis]) != slice;
+    };
+    return std::ranges::none_of(writes, [&](const Write& write) {
+      return is_outside(write.base, write.start) ||
+             std::ranges::any_of(ir::find_all(graph_, {&write.value, 1}, Op::load), [&](Expr load) {
+               return is_outside(graph_[load].array(), graph_[load].operands) ||
+                      (graph_[load].has_edges() && std::ranges::count(versions, graph_[load].array()) > 0);
+             });
+    });
+  }
+
+  bool take_index_as_axis(Write& write, const ir::Loop& loop) {
+    const Expr index = index_of(loop);
+    const auto varies = [&](Expr expr) { return depends_on(expr, index); };
+    if (std::ranges::count_if(write.start, varies) != 1 || std::ranges::any_of(write.shape, varies) ||
+        std::ranges::any_of(ir::find_all(graph_, {&write.value, 1}, Op::counter), varies))
+      return false;
+    const std::size_t axis = axis_that_varies(write, index);
+    const ir::Polynomial slice(graph_, write.start[axis]);
+    const auto stride = slice.terms().find({index});
+    if (stride == slice.terms().end() || graph_.as_integer(write.shape[axis]) != 1) return false;
+    const Expr first = (slice - ir::Polynomial(graph_, index) * stride->second).as_expr(graph_);
+    if (varies(first) || !graph_.is_size(first)) return false;
+
+    write.shape[axis] = not_negative(loop.count);
+    write.start[axis] = first;
+    write.step[axis] = stride->second;
+    const Expr position = program_.identity(write.shape)[axis];
+    write.value = ir::rewrite(graph_, graph_, {&write.value, 1}, [&](Expr old, std::span<const Expr> /*operands*/) {
+      return old == index ? std::optional(position) : std::nullopt;
+    })[0];
+    return true;
+  }
+
+  void rename(Writes& writes, const std::vector<ArrayId>& from, const std::vector<ArrayId>& to) {
+    const auto renamed = [&](ArrayId array) {
+      const auto found = std::ranges::find(from, array);
+      return found != from.end() ? to[found - from.begin()] : array;
+    };
+    for (Write& write : writes) {
+      write.base = renamed(write.base);
+      write.result = renamed(write.result);
+      write.value = ir::rewrite(
+          graph_, graph_, {&write.value, 1}, [&](Expr old, std::span<const Expr> operands) -> std::optional<Expr> {
+            if (graph_[old].op != Op::load) return std::nullopt;
+            return program_.load(renamed(graph_[old].array()), {operands.begin(), operands.end()}, graph_[old].edges());
+          })[0];
+    }
+  }
+
+  std::size_t axis_that_varies(const Write& write, Expr index) const {
+    return std::ranges::find_if(write.start, [&](Expr each) { return depends_on(each, index); }) - write.start.begin();
+  }
+  bool depends_on(Expr expr, Expr index) const {
+    return std::ranges::count(ir::post_order(graph_, {&expr, 1}), index) > 0;
+  }
+  Expr index_of(const ir::Loop& loop) { return graph_.variable(loop.index, DType::int64); }
   Expr not_negative(Expr count) { return graph_.apply(Op::maximum, {count, graph_.integer(0)}); }
 
   ir::Program& program_;
@@ -120,35 +193,47 @@ class LoopAnalysis {
   ir::Inliner inline_maps_;
 };
 
-bool is_worth_a_launch(const ir::Graph& graph, const Writes& writes, bool is_in_loop) {
-  if (code_size(graph, {&writes.value, 1}) > max_stage_size) return false;
-  const auto open_axes = std::ranges::count_if(writes.shape, [&](Expr extent) { return !graph.as_integer(extent); });
-  const bool has_loop = !ir::find_all(graph, {&writes.value, 1}, Op::loop).empty();
-  return !is_in_loop || open_axes >= (has_loop ? 1 : 2);
+bool are_worth_launches(const ir::Graph& graph, const Writes& writes, bool is_in_loop) {
+  const auto is_too_large = [&](const Write& write) { return code_size(graph, {&write.value, 1}) > max_stage_size; };
+  const auto is_heavy = [&](const Write& write) {
+    const auto open_axes = std::ranges::count_if(write.shape, [&](Expr extent) { return !graph.as_integer(extent); });
+    return open_axes >= (ir::find_all(graph, {&write.value, 1}, Op::loop).empty() ? 2 : 1);
+  };
+  return !writes.empty() && std::ranges::none_of(writes, is_too_large) &&
+         (!is_in_loop || std::ranges::any_of(writes, is_heavy));
 }
 
-// The innermost Update's definition becomes the Map, and the loop's becomes the Update.
+// Adds a Map and an Update for each write to the end of the table, and gives their places.
+std::vector<std::size_t> define_writes(ir::Program& program, const Writes& writes) {
+  const std::size_t opened = program.open_region();
+  for (const Write& write : writes) {
+    program.location = write.location;
+    const ArrayId values = program.define_map({write.value}, write.shape)[0];
+    program.define(ir::Update{write.base, values, write.start, write.step});
+    program.definitions.back().results = {write.result};
+    program.definer[slot(write.result)] = program.definitions.size() - 1;
+  }
+  return program.close_region(opened, {}).definitions;
+}
+
+// The table of definitions grows meanwhile, so each list of places is taken out of it, and put back.
 bool parallelise_in(ir::Program& program, std::vector<std::size_t>& places, bool is_in_loop) {
   bool is_changed = false;
-  for (auto place = places.begin(); place != places.end(); ++place) {
-    ir::Definition& definition = program.definitions[*place];
-    if (auto* const branch = std::get_if<ir::Branch>(&definition.operation)) {
+  for (const std::size_t place : std::exchange(places, {})) {
+    ir::Definition definition = program.definitions[place];
+    if (auto* const loop = std::get_if<ir::Loop>(&definition.operation)) {
+      const std::optional<Writes> writes = LoopAnalysis(program, *loop).writes_of(*loop, definition.results);
+      if (writes && are_worth_launches(program.graph, *writes, is_in_loop)) {
+        std::ranges::copy(define_writes(program, *writes), std::back_inserter(places));
+        is_changed = true;
+        continue;
+      }
+      is_changed |= parallelise_in(program, loop->body.definitions, true);
+    } else if (auto* const branch = std::get_if<ir::Branch>(&definition.operation)) {
       for (ir::Region& arm : branch->arms) is_changed |= parallelise_in(program, arm.definitions, is_in_loop);
     }
-    auto* const loop = std::get_if<ir::Loop>(&definition.operation);
-    if (loop == nullptr) continue;
-    const std::optional<Writes> writes = LoopAnalysis(program, *loop).writes_of(*loop);
-    if (!writes || !is_worth_a_launch(program.graph, *writes, is_in_loop)) {
-      is_changed |= parallelise_in(program, loop->body.definitions, true);
-      continue;
-    }
-    ir::Definition& values = program.definitions[writes->place];
-    values.operation = ir::Map{{writes->value}};
-    program.arrays[slot(values.results[0])].shape = writes->shape;
-    definition.operation = ir::Update{writes->base, values.results[0], writes->start, writes->step};
-    definition.location = values.location;
-    place = places.insert(place, writes->place) + 1;
-    is_changed = true;
+    program.definitions[place] = std::move(definition);
+    places.push_back(place);
   }
   return is_changed;
 }
@@ -156,7 +241,10 @@ bool parallelise_in(ir::Program& program, std::vector<std::size_t>& places, bool
 }  // namespace
 
 void parallelise_loops(ir::Program& program) {
-  if (parallelise_in(program, program.top_level, false)) program = ir::compact(program);
+  std::vector<std::size_t> top_level = program.top_level;
+  if (!parallelise_in(program, top_level, false)) return;
+  program.top_level = std::move(top_level);
+  program = ir::compact(program);
 }
 
 }  // namespace weft::compiler

@@ -28,6 +28,13 @@ std::vector<ir::Expr> expressions_of(const Step& step) {
   return {};
 }
 
+const Band* band_from(const Plan& plan, const Step& step) {
+  const auto* const launch = std::get_if<Launch>(&step.action);
+  if (launch == nullptr || plan.schedule.empty()) return nullptr;
+  const std::optional<Band>& band = plan.schedule[launch->kernel].band;
+  return band ? &*band : nullptr;
+}
+
 std::vector<ir::ArrayId> results_of(const Plan& plan, const Step& step) {
   using Arrays = std::vector<ir::ArrayId>;
   return std::visit(

@@ -1,4 +1,4 @@
-// The Plan: a program cut into kernels, in a form that no device has touched yet.
+// The Plan: a program cut into kernels, and for a CPU the Schedule by which they run.
 //
 // A kernel computes arrays of one shape, and a device may do so in tiles of any size, in any order. Its last stage
 // gives those arrays. The earlier stages give arrays that never exist whole: for each tile, only the part that the
@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "compiler/loop_nest.hpp"
+#include "compiler/schedule/schedule.hpp"
 #include "ir/index/window.hpp"
 #include "ir/program.hpp"
 
@@ -183,7 +184,11 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<LoopNest> nests{};
   std::vector<LoopNest> host_nests{};
+  Schedule schedule{};
 };
+
+/// The band that begins with the step, or null.
+const Band* band_from(const Plan& plan, const Step& step);
 
 /// The arrays that the step brings into being.
 std::vector<ir::ArrayId> results_of(const Plan& plan, const Step& step);

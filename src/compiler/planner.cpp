@@ -14,6 +14,10 @@
 #include "compiler/plan_contractions.hpp"
 #include "compiler/predicate_updates.hpp"
 #include "compiler/remove_checks.hpp"
+#include "compiler/schedule/choose_layout.hpp"
+#include "compiler/schedule/choose_tiles.hpp"
+#include "compiler/schedule/find_bands.hpp"
+#include "compiler/share_definitions.hpp"
 #include "compiler/transpose_operands.hpp"
 #include "compiler/unroll.hpp"
 #include "ir/rewrite.hpp"
@@ -132,6 +136,17 @@ class StepMaker {
   ir::Inliner inline_loads_;
 };
 
+void make_schedule(Plan& plan, const Processor& processor) {
+  for (const Kernel& kernel : plan.kernels) {
+    KernelSchedule& schedule = plan.schedule.emplace_back();
+    if (kernel.stages.empty() || kernel.is_in_nest) continue;
+    for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage)
+      schedule.layouts.push_back(choose_layout(plan.program, kernel, stage, processor));
+    schedule.tiles = choose_tiles(plan.program, kernel, schedule.layouts, processor);
+  }
+  find_bands(plan, processor);
+}
+
 }  // namespace
 
 // The passes, in order.
@@ -143,6 +158,7 @@ Plan make_plan(ir::Program program, const Machine& machine) {
     remove_checks(plan.program);
     predicate_updates(plan.program);
     parallelise_loops(plan.program);
+    share_definitions(plan.program);
   }
   ir::validate(plan.program, "a pass before fusion");
   const std::vector<std::size_t> top_level = plan.program.top_level;  // Later passes add arrays of their own.
@@ -151,6 +167,7 @@ Plan make_plan(ir::Program program, const Machine& machine) {
   if (machine.fuses_updates) fuse_updates(plan);
   assign_buffers(plan);
   make_nests(plan, machine.nests);
+  if (machine.processor) make_schedule(plan, *machine.processor);
   return plan;
 }
 

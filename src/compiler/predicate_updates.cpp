@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/cost_model.hpp"
 #include "compiler/measure.hpp"
 #include "ir/compact.hpp"
 #include "ir/index/flat.hpp"
@@ -11,9 +12,6 @@
 
 namespace weft::compiler {
 namespace {
-
-// In additions. A costlier value is better computed for the chosen elements alone, which may be few.
-constexpr std::int64_t max_predicated_cost = 128;
 
 class Predicator {
  public:
@@ -61,7 +59,7 @@ class Predicator {
     };
     const auto cost_of = [](const ir::Node& node) { return node.axes != 0 ? ir::info(node.op).cost : 0; };
     return std::ranges::all_of(ir::post_order(graph_, value), is_safe) &&
-           estimate_cost(graph_, value, cost_of) <= max_predicated_cost;
+           estimate_cost(graph_, value, cost_of) <= cost::max_predicated;
   }
 
   // The element of such a vector that lies where the base's does. It is often an array of that shape, flattened.

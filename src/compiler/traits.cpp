@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/cost_model.hpp"
 #include "compiler/measure.hpp"
 #include "compiler/plan.hpp"
 #include "ir/traverse.hpp"
@@ -12,11 +13,6 @@ namespace {
 
 using ir::Expr;
 using ir::Op;
-
-// A generated vector that costs more than this is worth its memory.
-constexpr std::int64_t max_regenerated_cost = 64;
-
-constexpr std::int64_t gather_cost = 8;
 
 // Whether it reads along memory at positions that come from other arrays.
 bool is_gather(const ir::Program& program, const ir::Node& load) {
@@ -40,7 +36,7 @@ Traits traits_of_next(const ir::Program& program, const std::vector<Traits>& ear
   const auto cost_of = [&](const ir::Node& node) -> std::int64_t {
     const bool is_invariant = node.axes == 0 && node.loops.empty() && !shape.empty();
     if (is_invariant) return 0;
-    if (node.op == Op::load && is_gather(program, node)) return behind(node).cost + gather_cost;
+    if (node.op == Op::load && is_gather(program, node)) return behind(node).cost + cost::gather;
     if (node.op == Op::load && !node.has_edges()) return behind(node).cost;
     return is_addressing(graph, node) ? 0 : ir::info(node.op).cost;
   };
@@ -51,7 +47,7 @@ Traits traits_of_next(const ir::Program& program, const std::vector<Traits>& ear
   const ir::AxisSet axes = long_axes(graph, shape);
   const auto spans = [&](Expr load) { return (axes & ~graph[load].axes) == 0 && !behind(graph[load]).expands; };
   traits.expands = axes != 0 && std::ranges::none_of(loads, spans) &&
-                   (std::popcount(axes) > 1 || traits.cost <= max_regenerated_cost);
+                   (std::popcount(axes) > 1 || traits.cost <= cost::max_regenerated);
   return traits;
 }
 

@@ -1,6 +1,7 @@
 #include "ir/compact.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/splice.hpp"
 #include "ir/traverse.hpp"
@@ -8,12 +9,22 @@
 namespace weft::ir {
 namespace {
 
+void list_in_order(const Program& program, const std::vector<std::size_t>& places, std::vector<std::size_t>& order) {
+  for (const std::size_t place : places) {
+    for (const Region& region : regions_of(program.definitions[place].operation))
+      list_in_order(program, region.definitions, order);
+    order.push_back(place);
+  }
+}
+
 std::vector<bool> find_live(const Program& program) {
   std::vector<bool> live(program.definitions.size());
   const auto need = [&](ArrayId array) { live[program.definer[slot(array)]] = true; };
   std::vector<bool> is_used(program.variables.size());
   for (const Output& output : program.outputs) need(output.array);
-  for (std::size_t k = live.size(); k-- > 0;) {
+  std::vector<std::size_t> order;
+  list_in_order(program, program.top_level, order);
+  for (const std::size_t k : std::views::reverse(order)) {
     const Definition& definition = program.definitions[k];
     // A region may hold checks, so it stays even if nothing reads its yields.
     if (definition.results.empty() || !regions_of(definition.operation).empty() ||

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "compiler/schedule/find_bands.hpp"
 #include "runtime/loader.hpp"
 #include "runtime/opencl_fallback.hpp"
 
@@ -46,6 +47,8 @@ class CompiledPlan::WholeRun final : private Placement {
 
  private:
   std::size_t launch(std::span<const compiler::Step> steps) override {
+    const compiler::Band* const band = band_from(compiled_.plan(), steps.front());
+    if (band != nullptr && launch_in_bands(*band, steps.first(band->kernels))) return band->kernels;
     make_readable(steps.front().reads);
     const std::size_t kernel = std::get<compiler::Launch>(steps.front().action).kernel;
     for (const ir::ArrayId result : compiled_.plan().kernels[kernel].results) place_result(result);
@@ -53,6 +56,22 @@ class CompiledPlan::WholeRun final : private Placement {
     fallback != compiled_.fallbacks_.end() ? fallback->second->launch(space_.frame)
                                            : space_.queue->launch(kernel, space_.frame);
     return 1;
+  }
+
+  // Gives whether bands suit the sizes. If not, nothing is launched.
+  bool launch_in_bands(const compiler::Band& band, std::span<const compiler::Step> steps) {
+    const auto for_each_result = [&](const auto& visit) {
+      for (const compiler::Step& step : steps)
+        std::ranges::for_each(compiled_.plan().kernels[std::get<compiler::Launch>(step.action).kernel].results, visit);
+    };
+    for_each_result([&](ir::ArrayId array) { arrays_.measure(array); });
+    if (rows_per_band(program_, band, space_.frame) == 0) return false;
+    for_each_result([&](ir::ArrayId array) {
+      space_.frame.arrays[slot(array)].data = nullptr;
+      if (std::ranges::count(band.contracted, array) == 0) place_result(array);
+    });
+    space_.queue->launch_in_bands(steps, space_.frame);
+    return true;
   }
 
   void update(std::size_t kernel) override { space_.queue->launch(kernel, space_.frame); }

@@ -20,6 +20,9 @@ class HostQueue final : public Queue {
     code_.copy(to + offset, from, bytes);
   }
   void launch(std::size_t kernel, const ir::Frame& frame) override { code_.launch(kernel, frame); }
+  void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) override {
+    code_.launch_in_bands(steps, frame);
+  }
   void finish() override {}
 
  private:
@@ -27,6 +30,14 @@ class HostQueue final : public Queue {
 };
 
 }  // namespace
+
+void Queue::launch_in_bands(std::span<const compiler::Step> /*steps*/, const ir::Frame& /*frame*/) {
+  bug("this device is given a band");
+}
+
+void HostCode::launch_in_bands(std::span<const compiler::Step> /*steps*/, const ir::Frame& /*frame*/) const {
+  bug("this device is given a band");
+}
 
 bool Code::run_nest(std::size_t /*nest*/, const ir::Frame& /*frame*/, std::int64_t /*begin*/, std::int64_t /*end*/,
                     const std::stop_token& /*stop*/, const CheckReporter& /*report*/) const {

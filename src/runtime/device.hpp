@@ -41,6 +41,8 @@ class Queue : public Memory {
 
   /// Computes the kernel's results, whose memory is in the frame. An update's result already holds its base.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
+  /// The same for the launches of a compiler::Band, whose contracted arrays have no memory. Only a CPU is asked.
+  virtual void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame);
   /// Waits for all work.
   virtual void finish() = 0;
 };
@@ -71,6 +73,7 @@ class HostCode : public Code {
   std::unique_ptr<Queue> open_queue() const final;
   /// Returns when the results are there. Threads may call it at once with frames of their own.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) const = 0;
+  virtual void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) const;
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) const { std::copy_n(from, bytes, to); }
 };
 

@@ -7,10 +7,11 @@
 namespace weft::runtime {
 namespace {
 
-// The host makes the updates, from values that the workers have computed in ranges.
+// The host makes the updates, from values that the workers have computed in ranges, each by a schedule of its own.
 compiler::Machine machine_for_ranges(const Device& device) {
   compiler::Machine machine = device.machine();
   machine.fuses_updates = false;
+  machine.processor.reset();
   return machine;
 }
 

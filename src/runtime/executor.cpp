@@ -41,7 +41,7 @@ std::vector<std::string> Executor::run() {
 void Executor::run(std::span<const Step> steps) {
   while (!steps.empty()) {
     if (stop_.stop_requested()) throw Cancelled();
-    const std::size_t count = placement_.observers.profile != nullptr ? run_timed(steps.front()) : run_first(steps);
+    const std::size_t count = placement_.observers.profile != nullptr ? run_timed(steps) : run_first(steps);
     for (const Step& step : steps.first(count)) arrays_.release(step.last_uses);
     steps = steps.subspan(count);
   }
@@ -55,15 +55,17 @@ std::size_t Executor::run_first(std::span<const Step> steps) {
   return 1;
 }
 
-std::size_t Executor::run_timed(const Step& step) {
+std::size_t Executor::run_timed(std::span<const Step> steps) {
+  const Step& step = steps.front();
+  const compiler::Band* const band = band_from(prepared_.plan, step);
   const auto started = std::chrono::steady_clock::now();
-  run_first({&step, 1});
+  const std::size_t count = run_first(steps.first(band != nullptr ? band->kernels : 1));
   placement_.finish();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
   const auto* const loop = std::get_if<compiler::Loop>(&step.action);
   if (blocks_of(step).empty() || (loop != nullptr && loop->nest))
-    placement_.observers.profile->record(prepared_.plan, step, arrays_.frame(), taken.count());
-  return 1;
+    placement_.observers.profile->record(prepared_.plan, steps.first(count), arrays_.frame(), taken.count());
+  return count;
 }
 
 void Executor::run(const compiler::Block& block, std::span<const ir::ArrayId> results) {

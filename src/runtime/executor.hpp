@@ -83,7 +83,7 @@ class Executor {
   void run(std::span<const compiler::Step> steps);
   void run(const compiler::Block& block, std::span<const ir::ArrayId> results);
   std::size_t run_first(std::span<const compiler::Step> steps);
-  std::size_t run_timed(const compiler::Step& step);
+  std::size_t run_timed(std::span<const compiler::Step> steps);
   void run_on_host(const compiler::Step& step);
   void run_lapack(const compiler::Factorise& step);
   struct Iterations;

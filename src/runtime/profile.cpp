@@ -53,23 +53,27 @@ double bytes_moved(const ir::Program& program, const compiler::Kernel& kernel, c
 
 }  // namespace
 
-void Profile::record(const compiler::Plan& plan, const compiler::Step& step, const ir::Frame& frame, double seconds) {
+void Profile::record(const compiler::Plan& plan, std::span<const compiler::Step> steps, const ir::Frame& frame,
+                     double seconds) {
   const ir::Program& program = plan.program;
+  const compiler::Step& step = steps.front();
   // Checks and other arithmetic on single numbers share one row.
   const bool is_own = !results_of(plan, step).empty() || !blocks_of(step).empty();
   const std::lock_guard lock(mutex_);
   Row& row = rows_[is_own ? &step : nullptr];
   if (row.runs++ == 0) {
-    row.name = name_of_step(plan, step);
-    row.lines = compiler::source_lines(plan, step);
+    row.name = name_of_step(plan, step) + (steps.size() > 1 ? fmt::format(" +{}", steps.size() - 1) : "");
+    row.lines = compiler::source_lines(plan, steps);
   }
   row.seconds += seconds;
-  if (const auto* launch = std::get_if<compiler::Launch>(&step.action)) {
-    row.bytes += bytes_moved(program, plan.kernels[launch->kernel], frame);
-    row.operations += cost_of(program, plan.kernels[launch->kernel], frame);
-  } else if (const auto* copy = std::get_if<compiler::Copy>(&step.action)) {
-    const auto& [type, shape] = program[copy->to];
-    row.bytes += 2 * static_cast<double>(size_of(type)) * volume_of(program.graph, shape, frame);
+  for (const compiler::Step& each : steps) {
+    if (const auto* launch = std::get_if<compiler::Launch>(&each.action)) {
+      row.bytes += bytes_moved(program, plan.kernels[launch->kernel], frame);
+      row.operations += cost_of(program, plan.kernels[launch->kernel], frame);
+    } else if (const auto* copy = std::get_if<compiler::Copy>(&each.action)) {
+      const auto& [type, shape] = program[copy->to];
+      row.bytes += 2 * static_cast<double>(size_of(type)) * volume_of(program.graph, shape, frame);
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ namespace weft::runtime {
 /// It sums over all the runs that it is given to. Threads may record at once.
 class Profile {
  public:
-  /// For a step that has just run, and whose arrays are still in the frame.
-  void record(const compiler::Plan& plan, const compiler::Step& step, const ir::Frame& frame, double seconds);
+  /// For a step, or the launches of a band, that have just run. Their arrays are still measured in the frame.
+  void record(const compiler::Plan& plan, std::span<const compiler::Step> steps, const ir::Frame& frame,
+              double seconds);
   /// A table with the longest steps first.
   std::string print() const;
 

@@ -49,6 +49,10 @@ class AlteredDevice final : public runtime::Device {
       alteration_.after_launch(frame[plan_.kernels[kernel].results[0]].extents[0]);
     }
 
+    void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) const override {
+      real_->open_queue()->launch_in_bands(steps, frame);
+    }
+
    private:
     const Alteration& alteration_;
     const compiler::Plan& plan_;

@@ -4,8 +4,9 @@ pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 
 weft_device(cpu
   SOURCES device.cpp codegen/arithmetic.cpp codegen/block.cpp codegen/emit.cpp codegen/emit_nest.cpp
-          codegen/flat_stage.cpp codegen/jit.cpp codegen/layout.cpp codegen/memory.cpp codegen/speculation.cpp
+          codegen/flat_stage.cpp codegen/jit.cpp codegen/memory.cpp codegen/speculation.cpp
           codegen/target.cpp fourier/plan.cpp fourier/steps.cpp fourier/transform.cpp gemm/panels.cpp gemm/product.cpp
+          run/bands.cpp
           run/compact.cpp run/compiled_kernel.cpp run/compiled_nest.cpp run/contract.cpp run/geometry.cpp run/launch.cpp
           run/nth_element.cpp run/pad.cpp run/reduce.cpp run/reducers.cpp run/region.cpp run/scan.cpp run/scatter.cpp
           run/sort.cpp run/tile_runner.cpp run/tiling.cpp run/update.cpp run/workers.cpp

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "backends/cpu/codegen/jit.hpp"
+#include "backends/cpu/run/bands.hpp"
 #include "backends/cpu/run/compiled_nest.hpp"
 #include "backends/cpu/run/launch.hpp"
 #include "base/fork.hpp"
@@ -30,9 +31,10 @@ struct Unit {
 
 class Code final : public runtime::HostCode {
  public:
-  Code(const compiler::Plan& plan, const Target& target, const KernelCache& cache, Workers& workers)
+  Code(const compiler::Plan& plan, const Target& target, const compiler::Processor& processor, const KernelCache& cache,
+       Workers& workers)
       : plan_(plan), target_(target), workers_(workers) {
-    for (const compiler::Kernel& kernel : plan.kernels) kernels_.emplace_back(plan.program, kernel, target.vector_bits);
+    for (std::size_t kernel = 0; kernel < plan.kernels.size(); ++kernel) kernels_.emplace_back(plan, kernel, processor);
     for (const compiler::LoopNest& nest : plan.nests) nests_.push_back({nest});
     std::vector<Unit> units = list_units();
     workers.for_each(std::ssize(units), always_parallel, [&](std::int64_t k) {
@@ -66,6 +68,13 @@ class Code final : public runtime::HostCode {
 
   void launch(std::size_t kernel, const ir::Frame& frame) const override {
     cpu::launch(kernels_[kernel], frame, workers_);
+  }
+
+  void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) const override {
+    std::vector<const CompiledKernel*> kernels;
+    for (const compiler::Step& step : steps)
+      kernels.push_back(&kernels_[std::get<compiler::Launch>(step.action).kernel]);
+    cpu::launch_in_bands(*band_from(plan_, steps[0]), kernels, frame, workers_);
   }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) const override { workers_.copy(to, from, bytes); }
@@ -107,7 +116,9 @@ class Code final : public runtime::HostCode {
   }
 
   std::unique_ptr<Translation> translate(const Unit& unit, Signature& signature) const {
-    const FlatStage flat = flatten_stage(plan_.program, plan_.kernels[unit.number], unit.stage.value_or(0), target_);
+    const std::size_t stage = unit.stage.value_or(0);
+    const FlatStage flat =
+        flatten_stage(plan_.program, plan_.kernels[unit.number], stage, plan_.schedule[unit.number].layouts[stage]);
     signature = flat.signature;
     return std::make_unique<Translation>(flat, target_);
   }
@@ -135,7 +146,10 @@ class Code final : public runtime::HostCode {
 class Device final : public runtime::Device {
  public:
   explicit Device(const DeviceOptions& options)
-      : target_(host_target(options.vector_bits)), cache_(options.cache), workers_(options.threads) {}
+      : target_(host_target(options.vector_bits)),
+        processor_(describe_host(target_)),
+        cache_(options.cache),
+        workers_(options.threads) {}
 
   std::string describe() const override {
     return fmt::format("{}, {}-bit vectors, {} thread{}", target_.processor, target_.vector_bits, workers_.threads(),
@@ -143,16 +157,18 @@ class Device final : public runtime::Device {
   }
 
   compiler::Machine machine() const override {
-    return {.nests = compiler::Nests::device, .multiplies_matrices = true, .fuses_updates = true};
+    return {
+        .nests = compiler::Nests::device, .multiplies_matrices = true, .fuses_updates = true, .processor = processor_};
   }
 
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
     const auto delay = delay_forks();  // LLVM's locks.
-    return std::make_unique<Code>(plan, target_, cache_, workers_);
+    return std::make_unique<Code>(plan, target_, processor_, cache_, workers_);
   }
 
  private:
   Target target_;
+  compiler::Processor processor_;
   KernelCache cache_;
   Workers workers_;
 };

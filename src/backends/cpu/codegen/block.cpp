@@ -9,6 +9,7 @@
 #include "backends/cpu/codegen/counted_loop.hpp"
 #include "backends/cpu/codegen/memory.hpp"
 #include "backends/cpu/codegen/speculation.hpp"
+#include "compiler/cost_model.hpp"
 #include "ir/guard.hpp"
 #include "ir/reduction.hpp"
 #include "ir/traverse.hpp"
@@ -19,8 +20,6 @@ namespace {
 using ir::Expr;
 using ir::Op;
 using llvm::Value;
-
-constexpr std::size_t cache_line = 64;
 
 // How a value varies within a block. A value that does not vary by lane is kept as a scalar.
 struct Variation {
@@ -147,7 +146,7 @@ class BlockEmitter {
   void emit_loop(Expr expr, const ir::Node& loop) {
     const std::vector<Expr>& body = order_.body(loop);
     Value* const count = get(graph_[loop.counter()].operands[0], {});
-    const bool may_speculate = is_innermost(loop) && !ir::is_guarded(graph_, loop);
+    const bool may_speculate = layout_.speculated_iterations > 0 && is_innermost(loop) && !ir::is_guarded(graph_, loop);
     const Speculation speculation = may_speculate ? find_speculation(graph_, loop, body) : Speculation();
     const Carried initial = carried_from(loop, loop.initial());
     slots_[expr] = speculation.nan_checks.empty() ? iterate(loop, builder_.getInt64(0), count, initial)
@@ -198,7 +197,7 @@ class BlockEmitter {
   // Runs the fast version in stretches of iterations, and repeats a stretch with full checks if its speculation failed.
   Carried iterate_speculatively(const ir::Node& loop, Value* count, const Carried& initial,
                                 const Speculation& speculation) {
-    constexpr std::int64_t stretch = 256;
+    const std::int64_t stretch = layout_.speculated_iterations;
     return repeat(builder_.getInt64(0), count, stretch, initial, [&](Value* begin, const Carried& before) {
       Value* const end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin,
                                                         builder_.CreateAdd(begin, builder_.getInt64(stretch)), count);
@@ -368,7 +367,8 @@ class BlockEmitter {
   Value* load(const ir::Node& node, Place place) {
     const std::optional<std::int64_t> stride = lane_stride(node);
     Value* const pointer = address(node, place, stride.value_or(0));
-    const bool begins_cache_line = std::size_t{1} * place.vector * layout_.lanes * size_of(node.type) % cache_line == 0;
+    const bool begins_cache_line =
+        std::size_t{1} * place.vector * layout_.lanes * size_of(node.type) % compiler::cost::cache_line == 0;
     if (layout_.prefetch_bytes > 0 && stride == 1 && node.loops.empty() && begins_cache_line)
       memory_.prefetch(pointer, layout_.prefetch_bytes);
     if (stride.value_or(0) != 0) return memory_.load_strided(node.type, pointer, stride.value_or(0));

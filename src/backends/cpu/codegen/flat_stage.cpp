@@ -193,8 +193,8 @@ class StageFlattener {
 }  // namespace
 
 FlatStage flatten_stage(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
-                        const Target& target) {
-  return StageFlattener(program, kernel, kernel.stages[stage]).build(choose_layout(program, kernel, stage, target));
+                        const Layout& layout) {
+  return StageFlattener(program, kernel, kernel.stages[stage]).build(layout);
 }
 
 }  // namespace weft::cpu

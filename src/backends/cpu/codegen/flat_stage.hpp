@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/cpu/codegen/signature.hpp"
+#include "backends/cpu/codegen/target.hpp"
 
 namespace weft::cpu {
 
@@ -27,6 +28,6 @@ struct FlatStage {
 };
 
 FlatStage flatten_stage(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
-                        const Target& target);
+                        const Layout& layout);
 
 }  // namespace weft::cpu

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "backends/cpu/codegen/layout.hpp"
+#include "compiler/plan.hpp"
 
 namespace weft::cpu {
+
+using compiler::Layout;
 
 /// Computes a box of one stage. It has no code for edges, tiles or threads: every position that it reads must be there.
 using StageFunction = void (*)(const std::int64_t* arguments);

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/Triple.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <vector>
@@ -36,7 +37,6 @@ Target host_target(int vector_bits) {
   target.vector_bits = choose_width(vector_bits, has_avx512                                ? 512
                                                  : has.lookup("avx2") && has.lookup("fma") ? 256
                                                                                            : 128);
-  target.vector_registers = !target.is_x86 || target.vector_bits == 512 ? 32 : 16;
 
   std::vector<std::string> features;
   for (const auto& feature : has) features.push_back((feature.second ? "+" : "-") + feature.first().str());
@@ -44,6 +44,17 @@ Target host_target(int vector_bits) {
   if (target.is_x86 && target.vector_bits < 512) features.emplace_back("-avx512f");
   target.features = fmt::format("{}", fmt::join(features, ","));
   return target;
+}
+
+compiler::Processor describe_host(const Target& target) {
+  compiler::Processor processor{target.vector_bits, !target.is_x86 || target.vector_bits == 512 ? 32 : 16};
+  // The C library gives 0 where it cannot tell, as on ARM.
+  const auto ask = [](int name, std::int64_t& value) { value = sysconf(name) > 0 ? sysconf(name) : value; };
+  ask(_SC_LEVEL1_DCACHE_SIZE, processor.first_cache);
+  ask(_SC_LEVEL1_DCACHE_ASSOC, processor.first_cache_ways);
+  ask(_SC_LEVEL2_CACHE_SIZE, processor.second_cache);
+  ask(_SC_LEVEL3_CACHE_SIZE, processor.last_cache);
+  return processor;
 }
 
 }  // namespace weft::cpu

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "backends/cpu/gemm/panels.hpp"
-#include "base/cores.hpp"
 #include "base/memory.hpp"
 
 namespace weft::cpu::gemm {
@@ -26,10 +25,11 @@ std::int64_t piece_length(std::int64_t count, std::int64_t pieces, std::int64_t 
 template <class T>
 class Multiplier {
  public:
-  Multiplier(const Product<T>& product, const Panels<T>& panels, int threads) : product_(product), panels_(panels) {
+  Multiplier(const Product<T>& product, const Panels<T>& panels, std::int64_t second_cache, int threads)
+      : product_(product), panels_(panels) {
     const std::int64_t rows = product.rows.count();
     const std::int64_t columns = product.columns.count();
-    const auto fitting = static_cast<std::int64_t>(second_level_cache_bytes() / 2 / sizeof(T)) / block_depth;
+    const std::int64_t fitting = second_cache / 2 / std::int64_t{sizeof(T)} / block_depth;
     std::int64_t across = ceil_divide(columns, std::max(fitting, panels.columns));
     if (across >= threads || rows < columns) across = round_up(across, threads);
     block_rows_ = piece_length(rows, ceil_divide(rows, max_block_rows), panels.rows);
@@ -125,12 +125,13 @@ Product<T> transposed(const Product<T>& product) {
 }
 
 template <class T>
-void multiply_batch(const Product<T>& product, int vector_bits, Workers& workers) {
-  const Panels<T> panels = panels_for<T>(vector_bits);
+void multiply_batch(const Product<T>& product, const compiler::Processor& processor, Workers& workers) {
+  const Panels<T> panels = panels_for<T>(processor.vector_bits);
   const Product<T> other = transposed(product);
   const Product<T>& chosen = cost_of(other, panels) < cost_of(product, panels) ? other : product;
   const std::int64_t batch = chosen.batch.count();
-  const Multiplier<T> multiplier(chosen, panels, batch >= workers.threads() ? 1 : workers.threads());
+  const Multiplier<T> multiplier(chosen, panels, processor.second_cache,
+                                 batch >= workers.threads() ? 1 : workers.threads());
   for_each_row(workers, batch, 2 * static_cast<double>(panels.lanes) * cost_of(chosen, panels),
                [&](std::int64_t number, Workers* within) { multiplier.run(number, within); });
 }
@@ -163,12 +164,12 @@ Axes Axes::mirrored() const {
   return other;
 }
 
-void multiply(const Product<float>& product, int vector_bits, Workers& workers) {
-  multiply_batch(product, vector_bits, workers);
+void multiply(const Product<float>& product, const compiler::Processor& processor, Workers& workers) {
+  multiply_batch(product, processor, workers);
 }
 
-void multiply(const Product<double>& product, int vector_bits, Workers& workers) {
-  multiply_batch(product, vector_bits, workers);
+void multiply(const Product<double>& product, const compiler::Processor& processor, Workers& workers) {
+  multiply_batch(product, processor, workers);
 }
 
 }  // namespace weft::cpu::gemm

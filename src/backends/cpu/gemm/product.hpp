@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backends/cpu/run/workers.hpp"
+#include "compiler/machine.hpp"
 
 namespace weft::cpu::gemm {
 
@@ -55,7 +56,7 @@ struct Product {
 };
 
 /// No extent may be 0.
-void multiply(const Product<float>& product, int vector_bits, Workers& workers);
-void multiply(const Product<double>& product, int vector_bits, Workers& workers);
+void multiply(const Product<float>& product, const compiler::Processor& processor, Workers& workers);
+void multiply(const Product<double>& product, const compiler::Processor& processor, Workers& workers);
 
 }  // namespace weft::cpu::gemm

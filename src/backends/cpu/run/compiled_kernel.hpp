@@ -6,6 +6,7 @@
 
 #include "backends/cpu/codegen/signature.hpp"
 #include "backends/cpu/fourier/transform.hpp"
+#include "compiler/machine.hpp"
 
 namespace weft::cpu {
 
@@ -23,14 +24,17 @@ struct CompiledStage {
 };
 
 struct CompiledKernel {
-  /// Finds the sources and assigns the slots. The functions and signatures are left to the caller.
-  CompiledKernel(const ir::Program& of, const compiler::Kernel& from, int bits);
+  /// Finds the sources and the slots. The functions and signatures are left to the caller.
+  CompiledKernel(const compiler::Plan& plan, std::size_t number, const compiler::Processor& on);
 
   const ir::Program& program;
   const compiler::Kernel& kernel;
-  int vector_bits;
+  const compiler::Tiles& tiles;
+  const compiler::Processor& processor;
   std::vector<CompiledStage> stages;
   std::vector<std::size_t> slot_element_sizes;
+  /// If the one stage gives the elements of a stored array as they are, that array.
+  std::optional<ir::ArrayId> copied;
   std::unique_ptr<fourier::Transforms> transforms;
 };
 

@@ -38,7 +38,7 @@ void contract_as(const ir::Contract& contract, const WholeArrays& on) {
                                                    : product.batch;
     axes.add(extent, strides);
   }
-  gemm::multiply(product, on.compiled.vector_bits, on.workers);
+  gemm::multiply(product, on.compiled.processor, on.workers);
 }
 
 }  // namespace

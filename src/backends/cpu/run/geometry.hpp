@@ -28,16 +28,29 @@ struct StageGeometry {
   std::vector<AccessGeometry> accesses;
 };
 
+/// The rows of a compiler::Band that one thread is at, and the memory of each contracted array for just those rows.
+struct BandRows {
+  std::size_t rank = 0;
+  Box box;
+  std::vector<std::pair<ir::ArrayId, Held>> contracted;
+};
+
 struct Geometry {
   Geometry(const CompiledKernel& of, const ir::Frame& in);
 
   const StageGeometry& root() const { return stages.back(); }
+  /// The part of the last stage that is to be computed.
+  Box domain() const;
+  /// The memory of an array that is not staged.
+  Held held(ir::ArrayId array) const;
+  bool is_contracted(ir::ArrayId array) const;
 
   const CompiledKernel& compiled;
   const ir::Frame& frame;
   std::vector<StageGeometry> stages;
-  std::int64_t elements = 0;  // Of the last stage.
-  double work = 0;            // For each of those, over all stages.
+  std::int64_t elements = 0;       // Of the last stage.
+  double work = 0;                 // For each of those, over all stages.
+  const BandRows* band = nullptr;  // If it is set, only those rows are computed, and on this thread.
 };
 
 }  // namespace weft::cpu

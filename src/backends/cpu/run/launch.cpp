@@ -1,5 +1,7 @@
 #include "backends/cpu/run/launch.hpp"
 
+#include <utility>
+
 #include "backends/cpu/run/collectives.hpp"
 #include "backends/cpu/run/reduce.hpp"
 #include "backends/cpu/run/tiling.hpp"
@@ -8,26 +10,21 @@
 #include "runtime/update.hpp"
 
 namespace weft::cpu {
-namespace {
 
-// Results this large would leave the caches before anything read them, so they are written past the caches,
-// which saves reading the old contents first.
-constexpr std::size_t min_streamed_bytes = std::size_t{24} << 20;
-
-void launch_map(const Geometry& geometry, Workers& workers) {
+void launch_map(const Geometry& geometry, Workers& workers, bool is_read_at_once) {
   if (geometry.elements == 0) return;
+  const CompiledKernel& compiled = geometry.compiled;
   std::size_t bytes = 0;
-  for (const ir::ArrayId result : geometry.compiled.kernel.results)
-    bytes += geometry.elements * size_of(geometry.compiled.program[result].type);
-  const Tiling tiling = choose_tiling(geometry, Outflow::to_memory);
-  workers.for_each(tiling.count(), geometry.work * static_cast<double>(geometry.elements), [&](std::int64_t number) {
+  for (const ir::ArrayId result : compiled.kernel.results)
+    bytes += geometry.elements * size_of(compiled.program[result].type);
+  const bool streams = std::cmp_greater_equal(bytes, compiled.tiles.streamed_bytes) && !is_read_at_once;
+  const Tiling tiling = fit_tiles(geometry);
+  share_out(geometry, workers, tiling.count(), [&](std::int64_t number) {
     Box tile;
     tiling.place(number, tile);
-    workers.runner().run(geometry, tile, {.streams = bytes >= min_streamed_bytes});
+    workers.runner().run(geometry, tile, {.streams = streams});
   });
 }
-
-}  // namespace
 
 void launch(const CompiledKernel& compiled, const ir::Frame& frame, Workers& workers) {
   std::visit(

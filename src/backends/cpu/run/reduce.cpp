@@ -33,12 +33,16 @@ class Reduction {
         is_ordered_(ir::depends_on_order(reduce.kind, geometry.compiled.program[reduce.source].type)),
         first_(is_ordered_ ? leaves_.axis : reduce.first_axis),
         removed_(ir::axis_bit(reduce.end_axis) - ir::axis_bit(first_)),
-        stage_sums_(geometry.compiled.stages.back().signature.layout.summed_axis != Layout::none) {}
+        stage_sums_(geometry.compiled.stages.back().signature.layout.summed_axis != Layout::none),
+        covered_(geometry.domain()) {
+    for (int axis = 0; axis < rank_ && !geometry.is_contracted(result_); ++axis)
+      covered_[axis] = {0, geometry.root().extents[axis]};
+  }
 
   void run(Workers& workers) const {
-    if (geometry_.elements == 0) return write_identities();
     const DType type = geometry_.compiled.program[result_].type;
-    std::byte* const result = geometry_.frame[result_].data;
+    std::byte* const result = geometry_.held(result_).data;
+    if (geometry_.elements == 0) return write_identities(type, result);
     if (first_ == reduce_.first_axis) return run_tasks(workers, type, result);
 
     const Point& extents = geometry_.root().extents;
@@ -62,7 +66,7 @@ class Reduction {
 
  private:
   void run_tasks(Workers& workers, DType type, std::byte* destination) const {
-    const Tiling tiling = choose_tiling(geometry_, stage_sums_ ? Outflow::to_totals : Outflow::to_cache);
+    const Tiling tiling = fit_tiles(geometry_);
     const std::int64_t kept_tiles = tiling.count(~removed_);
     const std::int64_t least_tiles = is_ordered_ ? ceil_divide(leaves_.length, tiling.sizes.at(first_)) : 1;
     const std::int64_t wanted_tiles = ceil_divide(tiling.count(removed_), ceil_divide(wanted_tasks, kept_tiles));
@@ -71,26 +75,25 @@ class Reduction {
     const std::int64_t blocks = ceil_divide(tiling.count(removed_), block_length);
 
     std::vector<std::unique_ptr<Partials>> parts(blocks > 1 ? kept_tiles * blocks : 0);
-    workers.for_each(
-        kept_tiles * blocks, geometry_.work * static_cast<double>(geometry_.elements), [&](std::int64_t task) {
-          Box box;
-          tiling.place(task / blocks, box, ~removed_);
-          std::unique_ptr<Partials> partials = make(volume(box, 0, first_) * volume(box, reduce_.end_axis, rank_));
-          const std::int64_t first = task % blocks * block_length;
-          for (std::int64_t tile = first; tile < std::min(first + block_length, tiling.count(removed_)); ++tile) {
-            tiling.place(tile, box, removed_);
-            stage_sums_ ? add_totals(*partials, box, workers.runner())
-                        : add(*partials, box, workers.runner().run(geometry_, box, {}));
-          }
-          if (blocks == 1) return write(*partials, box, type, destination);
-          parts[task] = std::move(partials);
-        });
+    share_out(geometry_, workers, kept_tiles * blocks, [&](std::int64_t task) {
+      Box box;
+      tiling.place(task / blocks, box, ~removed_);
+      std::unique_ptr<Partials> partials = make(volume(box, 0, first_) * volume(box, reduce_.end_axis, rank_));
+      const std::int64_t first = task % blocks * block_length;
+      for (std::int64_t tile = first; tile < std::min(first + block_length, tiling.count(removed_)); ++tile) {
+        tiling.place(tile, box, removed_);
+        stage_sums_ ? add_totals(*partials, box, workers.runner())
+                    : add(*partials, box, values_in(box, workers.runner()));
+      }
+      if (blocks == 1) return write(*partials, box, ~removed_, type, destination);
+      parts[task] = std::move(partials);
+    });
 
     for (std::int64_t first = 0; first < std::ssize(parts); first += blocks) {
       join_pairwise(blocks, [&](std::int64_t a, std::int64_t b) { parts[first + a]->join(*parts[first + b]); });
       Box box;
       tiling.place(first / blocks, box, ~removed_);
-      write(*parts[first], box, type, destination);
+      write(*parts[first], box, ~removed_, type, destination);
     }
   }
 
@@ -100,17 +103,33 @@ class Reduction {
     return count;
   }
 
-  // From an element's number in the box to its number in the whole, counting over the given axes.
+  // From an element's number in the box to its number in `covered_`, counting over the given axes.
   std::int64_t number_in_whole(std::int64_t number, const Box& box, ir::AxisSet axes) const {
     std::int64_t whole = 0;
     std::int64_t stride = 1;
     for (int axis = rank_; axis-- > 0;) {
       if ((axes & ir::axis_bit(axis)) == 0) continue;
-      whole += (box[axis].begin + number % box[axis].length()) * stride;
+      whole += (box[axis].begin - covered_[axis].begin + number % box[axis].length()) * stride;
       number /= box[axis].length();
-      stride *= geometry_.root().extents[axis];
+      stride *= covered_[axis].length();
     }
     return whole;
+  }
+
+  // Those of a stored array are read in place, where the box is one stretch of its memory.
+  const std::byte* values_in(const Box& box, TileRunner& runner) const {
+    const std::optional<ir::ArrayId> array = geometry_.compiled.copied;
+    if (!array) return runner.run(geometry_, box, {});
+    const Held held = geometry_.held(*array);
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+    for (int axis = 0; axis < rank_; ++axis) {
+      first += (box[axis].begin - held.start[axis]) * held.strides[axis];
+      last += (box[axis].end - 1 - held.start[axis]) * held.strides[axis];
+    }
+    return last - first + 1 == volume(box, 0, rank_)
+               ? held.data + first * size_of(geometry_.compiled.program[*array].type)
+               : runner.run(geometry_, box, {});
   }
 
   std::unique_ptr<Partials> make(std::int64_t outputs) const {
@@ -133,24 +152,25 @@ class Reduction {
     add(partials, totals, runner.sum(geometry_, box, totals));
   }
 
-  void write(Partials& partials, const Box& box, DType type, std::byte* destination) const {
-    const std::int64_t outputs = volume(box, 0, first_) * volume(box, reduce_.end_axis, rank_);
-    std::int64_t run = 1;  // How many outputs are contiguous in the result.
+  void write(Partials& partials, const Box& box, ir::AxisSet kept, DType type, std::byte* destination) const {
+    std::int64_t outputs = 1;
+    std::int64_t run = 0;  // How many outputs are contiguous in the result.
     for (int axis = rank_; axis-- > 0;) {
-      if ((removed_ & ir::axis_bit(axis)) != 0) continue;
-      run *= box[axis].length();
-      if (box[axis].length() < geometry_.root().extents[axis]) break;
+      if ((kept & ir::axis_bit(axis)) == 0) continue;
+      outputs *= box[axis].length();
+      if (run == 0 && box[axis].length() < covered_[axis].length()) run = outputs;
     }
+    if (run == 0) run = outputs;
     const auto element_size = static_cast<std::int64_t>(size_of(type));
-    for (std::int64_t first = 0; first < outputs; first += run) {
-      partials.write(first, run, type, destination + number_in_whole(first, box, ~removed_) * element_size);
-    }
+    for (std::int64_t first = 0; first < outputs; first += run)
+      partials.write(first, run, type, destination + number_in_whole(first, box, kept) * element_size);
   }
 
-  void write_identities() const {
-    const auto& [type, shape] = geometry_.compiled.program[result_];
-    const std::int64_t outputs = element_count(type, std::span(geometry_.frame[result_].extents).first(shape.size()));
-    make(outputs)->write(0, outputs, type, geometry_.frame[result_].data);
+  void write_identities(DType type, std::byte* destination) const {
+    const Box box = geometry_.domain();
+    const std::int64_t outputs = volume(box, 0, reduce_.first_axis) * volume(box, reduce_.end_axis, rank_);
+    const ir::AxisSet kept = ~(ir::axis_bit(reduce_.end_axis) - ir::axis_bit(reduce_.first_axis));
+    if (outputs > 0) write(*make(outputs), box, kept, type, destination);
   }
 
   const Geometry& geometry_;
@@ -162,6 +182,7 @@ class Reduction {
   int first_;
   ir::AxisSet removed_;
   bool stage_sums_;
+  Box covered_;  // The part of the source whose results the destination holds.
 };
 
 }  // namespace

@@ -140,7 +140,7 @@ void TileRunner::hold_results(std::size_t stage) {
   StageState& state = states_[stage];
   state.results.resize(arrays.size());
   if (slots.empty()) {
-    std::ranges::transform(arrays, state.results.begin(), [&](ir::ArrayId array) { return held_whole(array); });
+    std::ranges::transform(arrays, state.results.begin(), [&](ir::ArrayId array) { return geometry_->held(array); });
     return;
   }
 
@@ -164,11 +164,6 @@ void TileRunner::hold_results(std::size_t stage) {
     held.data = slots_[slots[k]].reserve(size * compiled.slot_element_sizes[slots[k]]);
     state.results[k] = held;
   }
-}
-
-Held TileRunner::held_whole(ir::ArrayId array) const {
-  const ir::StoredArray& stored = geometry_->frame[array];
-  return {stored.data, {}, dense_strides(stored.extents, geometry_->compiled.program[array].shape.size())};
 }
 
 void TileRunner::compute_pieces(std::size_t stage, Box& box, std::size_t axis) {
@@ -232,7 +227,7 @@ void TileRunner::pass_access(std::size_t stage, std::size_t which, const Box& bo
   const CompiledStage& compiled = geometry_->compiled.stages[stage];
   const std::span<const Window> windows = access.access->windows;
   const auto& source = compiled.sources[which];
-  Held held = source ? states_[source->stage].results[source->result] : held_whole(access.access->array);
+  Held held = source ? states_[source->stage].results[source->result] : geometry_->held(access.access->array);
 
   const Box window = access.window(box);
   if (passes_an_edge(access, window)) {

@@ -23,6 +23,8 @@ class TileRunner {
   const std::byte* run(const Geometry& geometry, const Box& tile, const Stores& stores);
   /// For a last stage that sums its values (see Layout). Returns that box of the totals, densely, until the next call.
   const std::byte* sum(const Geometry& geometry, const Box& tile, const Box& totals);
+  /// For the contracted arrays of a band. It lasts until the next call of this.
+  std::byte* band_memory(std::size_t bytes) { return band_.reserve(bytes); }
 
  private:
   class Scratch {
@@ -51,13 +53,13 @@ class TileRunner {
   void pass_operand(std::size_t place, const Held& held, const Box& box, const Point& extents, std::size_t rank,
                     std::size_t element_size);
   void merge_axes(std::size_t stage);
-  Held held_whole(ir::ArrayId array) const;
 
   const Geometry* geometry_ = nullptr;
   std::vector<StageState> states_;
   std::vector<Scratch> slots_;
   std::vector<Scratch> pads_;
   Scratch totals_;
+  Scratch band_;
   std::vector<std::int64_t> arguments_;
   Stores stores_;
 };

@@ -1,18 +1,16 @@
-// Cutting a launch into tiles. The cut depends on the shapes alone, never on the threads.
+// Fitting the Schedule's tiles to a launch. The cut depends on the shapes alone, never on the threads.
 #pragma once
 
-#include <array>
-
 #include "backends/cpu/run/geometry.hpp"
+#include "backends/cpu/run/workers.hpp"
 
 namespace weft::cpu {
 
 struct Tiling {
   std::size_t rank = 0;
-  Point extents{};
+  Box domain{};
   Point sizes{};
   Point counts{};
-  /// Tiles follow one another down the outer axes, since each then reads rows that the last has left in the cache.
   bool column_major = false;
 
   /// The number of tiles across some axes.
@@ -21,14 +19,14 @@ struct Tiling {
   void place(std::int64_t number, Box& box, ir::AxisSet axes = ~0U) const;
 };
 
-/// Where the last stage's values go.
-enum class Outflow : std::uint8_t {
-  to_memory,
-  to_cache,   // To scratch, from which they are read at once.
-  to_totals,  // The stage sums them (see Layout).
-};
-
 /// The launch must not be empty.
-Tiling choose_tiling(const Geometry& geometry, Outflow outflow);
+Tiling fit_tiles(const Geometry& geometry);
+
+/// Calls `task(k)` for each k below `count`. The tasks together do the launch's work.
+template <class Task>
+void share_out(const Geometry& geometry, Workers& workers, std::int64_t count, const Task& task) {
+  for_each_or_in_turn(geometry.band == nullptr ? &workers : nullptr, count,
+                      geometry.work * static_cast<double>(geometry.elements), task);
+}
 
 }  // namespace weft::cpu

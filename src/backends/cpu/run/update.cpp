@@ -81,8 +81,8 @@ void launch_update(const Geometry& geometry, Workers& workers) {
   const Held held{window.data, {}, window.strides};
   const bool is_direct =
       compiled.kernel.writing != compiler::Writing::over_its_reads && suits_stage(geometry, window.strides);
-  const Tiling tiling = choose_tiling(geometry, is_direct ? Outflow::to_memory : Outflow::to_cache);
-  workers.for_each(tiling.count(), geometry.work * static_cast<double>(geometry.elements), [&](std::int64_t number) {
+  const Tiling tiling = fit_tiles(geometry);
+  share_out(geometry, workers, tiling.count(), [&](std::int64_t number) {
     Box tile;
     tiling.place(number, tile);
     const std::byte* const values = workers.runner().run(geometry, tile, {.window = is_direct ? &held : nullptr});

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "backends/cpu/run/tile_runner.hpp"
+#include "compiler/cost_model.hpp"
 
 namespace weft::cpu {
 
@@ -21,8 +22,7 @@ class Workers {
 
   int threads() const { return threads_; }
 
-  /// Calls `task(k)` for each k below `count`. `work` is the number of operations in all; waking other threads for
-  /// less than about 20 microseconds' worth would only lose time.
+  /// Calls `task(k)` for each k below `count`. `work` is the number of operations in all.
   template <class Task>
   void for_each(std::int64_t count, double work, const Task& task) {
     const auto stretch = [&](std::int64_t begin, std::int64_t end) {
@@ -40,7 +40,7 @@ class Workers {
   TileRunner& runner();
 
  private:
-  static constexpr double min_parallel_work = 1 << 20;
+  static constexpr double min_parallel_work = compiler::cost::min_parallel_work;
 
   struct Pool;
   using Stretch = std::function<void(std::int64_t begin, std::int64_t end)>;

@@ -1,42 +1,31 @@
-#include "backends/cpu/codegen/layout.hpp"
+#include "compiler/schedule/choose_layout.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <unordered_set>
 
+#include "compiler/cost_model.hpp"
 #include "compiler/measure.hpp"
 #include "ir/traverse.hpp"
 
-namespace weft::cpu {
+namespace weft::compiler {
 namespace {
 
-using compiler::Access;
-using compiler::innermost;
-using compiler::Window;
 using ir::AxisSet;
 using ir::Expr;
 using ir::Op;
-
-// The most operations in one block, which bounds compile time.
-constexpr std::int64_t max_block_size = 1600;
-// The most in a stage that sums its own values. A larger one gains too little for the time to compile it.
-constexpr std::int64_t max_summed_size = 128;
-// A reduction only reads, and by itself keeps too few loads in flight to use all of the memory's bandwidth. Down the
-// columns, a tile has only a few pages of each row.
-constexpr int prefetch_along_rows = 3072;
-constexpr int prefetch_down_columns = 512;
 
 AxisSet below(int axis) { return axis < 0 ? 0 : ir::axis_bit(axis) - 1; }
 
 class LayoutChooser {
  public:
-  LayoutChooser(const ir::Program& program, const compiler::Stage& stage, const Target& target)
+  LayoutChooser(const ir::Program& program, const Stage& stage, const Processor& processor)
       : program_(program),
         graph_(program.graph),
         stage_(stage),
-        target_(target),
-        size_(std::max<std::int64_t>(compiler::code_size(graph_, stage.values), 1)),
-        long_(compiler::long_axes(graph_, stage.shape)),
+        processor_(processor),
+        size_(std::max<std::int64_t>(code_size(graph_, stage.values), 1)),
+        long_(long_axes(graph_, stage.shape)),
         real_(real_axes(stage.shape)) {
     survey();
   }
@@ -44,9 +33,10 @@ class LayoutChooser {
   /// `reduce` is the reduction that takes the stage's values, if there is one.
   Layout choose(const ir::Reduce* reduce) {
     layout_.unrolled = below(static_cast<int>(stage_.shape.size())) & ~real_;
+    if (carried_ > 0) layout_.speculated_iterations = cost::speculated_iterations;
     if (real_ == 0) return layout_;
-    layout_.lanes = target_.vector_bits / (8 * (has_float32_ ? 4 : widest_));
-    if (reduce != nullptr) layout_.prefetch_bytes = prefetch_along_rows;
+    layout_.lanes = processor_.vector_bits / (8 * (has_float32_ ? 4 : widest_));
+    if (reduce != nullptr) layout_.prefetch_bytes = cost::prefetch_along_rows;
     if (reduce != nullptr && try_to_sum(*reduce)) return layout_;
     choose_lane_axis();
     // A short axis whose index picks between values, as in a stack, is unrolled so that the choice folds away.
@@ -109,14 +99,16 @@ class LayoutChooser {
       return std::ranges::any_of(access.windows, [](const Window& window) { return window.edge.has_value(); });
     };
     if (!is_float_sum || std::popcount(removed) != 1 || (removed & long_) == 0 || summed != reduce.end_axis - 1 ||
-        !fills_lanes || carried_ > 0 || size_ > max_summed_size || std::ranges::any_of(stage_.accesses, is_padded))
+        !fills_lanes || carried_ > 0 || size_ > cost::max_summed_size ||
+        std::ranges::any_of(stage_.accesses, is_padded))
       return false;
     layout_.summed_axis = summed;
-    if (summed != last) layout_.prefetch_bytes = prefetch_down_columns;
+    if (summed != last) layout_.prefetch_bytes = cost::prefetch_down_columns;
     layout_.merge_from = layout_.lane_axis = last;
     layout_.row_axis = summed == last ? previous(last) : summed;
-    layout_.vectors = summed == last ? fit(4, 2 * max_summed_size) : 1;
-    if (layout_.row_axis != Layout::none) layout_.rows = fit(summed == last ? 4 : 8, max_summed_size / layout_.vectors);
+    layout_.vectors = summed == last ? fit(4, 2 * cost::max_summed_size) : 1;
+    if (layout_.row_axis != Layout::none)
+      layout_.rows = fit(summed == last ? 4 : 8, cost::max_summed_size / layout_.vectors);
     return true;
   }
 
@@ -142,7 +134,7 @@ class LayoutChooser {
         std::ranges::any_of(nodes, [&](Expr expr) { return graph_[expr].op == Op::loop && is_copied(expr); });
     const std::int64_t size =
         copies_a_loop ? size_ * copies : size_ + (copies - 1) * std::ranges::count_if(nodes, is_copied);
-    if (copies == 0 || copies > 64 || size > 2 * max_block_size) return false;
+    if (copies == 0 || copies > 64 || size > 2 * cost::max_block_size) return false;
     size_ = size;
     layout_.unrolled |= axes;
     return true;
@@ -177,8 +169,10 @@ class LayoutChooser {
   // The block is sized so that its carried values stay in registers. Several rows pay off where they share vector
   // loads, as in a matrix product; otherwise one long row needs the least scalar work.
   void choose_block_for_loops() {
-    const auto block_in = [&](int registers) { return fit(std::max(registers / carried_, 1), max_block_size / 2); };
-    layout_.vectors = std::min(block_in(target_.vector_registers * 3 / 8), target_.vector_registers / 4);
+    const auto block_in = [&](int registers) {
+      return fit(std::max(registers / carried_, 1), cost::max_block_size / 2);
+    };
+    layout_.vectors = std::min(block_in(processor_.vector_registers * 3 / 8), processor_.vector_registers / 4);
     if (outer_long_axis() == Layout::none || layout_.vectors < 2) return;
     layout_.row_axis = outer_long_axis();
     layout_.tail_rows = std::min(layout_.vectors, 4);
@@ -189,7 +183,7 @@ class LayoutChooser {
     };
     if (std::ranges::any_of(stage_.accesses, is_shared)) {
       layout_.rows = layout_.tail_rows;
-      layout_.vectors = block_in(target_.vector_registers / 2) / layout_.rows;
+      layout_.vectors = block_in(processor_.vector_registers / 2) / layout_.rows;
     }
   }
 
@@ -202,24 +196,25 @@ class LayoutChooser {
         span = std::max(span, graph_.as_integer(window.high).value_or(0) - graph_.as_integer(window.low).value_or(0));
       }
     }
-    const int most = target_.vector_registers / (span >= 4 ? 4 : 8) / static_cast<int>(stage_.values.size());
-    layout_.rows = span > 0 ? fit(std::max(most, 1), max_block_size) : 1;
+    const int most = processor_.vector_registers / (span >= 4 ? 4 : 8) / static_cast<int>(stage_.values.size());
+    layout_.rows = span > 0 ? fit(std::max(most, 1), cost::max_block_size) : 1;
     if (layout_.rows > 1) {
       layout_.row_axis = outer_long_axis();
       // A tall window's rows may map to one cache set and evict each other, so use a whole cache line at a time.
-      if (span >= 8 && layout_.rows == 4 && target_.vector_bits < 512 && fit(16, max_block_size) == 16) {
+      if (span >= processor_.first_cache_ways && layout_.rows == 4 && processor_.vector_bits / 8 < cost::cache_line &&
+          fit(16, cost::max_block_size) == 16) {
         layout_.rows = 6;
         layout_.vectors = 2;
       }
     } else {
-      layout_.vectors = fit(4, max_block_size * 2 / 3);
+      layout_.vectors = fit(4, cost::max_block_size * 2 / 3);
     }
   }
 
   const ir::Program& program_;
   const ir::Graph& graph_;
-  const compiler::Stage& stage_;
-  const Target& target_;
+  const Stage& stage_;
+  const Processor& processor_;
   std::int64_t size_;
   AxisSet long_;
   AxisSet real_;  // The axes whose extent is not 1.
@@ -232,11 +227,10 @@ class LayoutChooser {
 
 }  // namespace
 
-Layout choose_layout(const ir::Program& program, const compiler::Kernel& kernel, std::size_t stage,
-                     const Target& target) {
+Layout choose_layout(const ir::Program& program, const Kernel& kernel, std::size_t stage, const Processor& processor) {
   const bool is_last = stage + 1 == kernel.stages.size();
-  return LayoutChooser(program, kernel.stages[stage], target)
+  return LayoutChooser(program, kernel.stages[stage], processor)
       .choose(is_last ? std::get_if<ir::Reduce>(&kernel.collective) : nullptr);
 }
 
-}  // namespace weft::cpu
+}  // namespace weft::compiler
