@@ -16,7 +16,7 @@ namespace {
 
 namespace py = pybind11;
 
-constexpr std::chrono::microseconds spin_time{100};
+constexpr std::chrono::microseconds spin_time{400};
 constexpr std::chrono::milliseconds watch_interval{20};
 constexpr std::chrono::seconds grace{1};
 
@@ -75,12 +75,12 @@ class Helper {
   int forks_ = fork_count();
 };
 
-bool is_ready_within(const std::future<void>& future, std::chrono::milliseconds time) {
+bool is_ready_within(const std::future<void>& future, std::chrono::milliseconds time, bool spins = false) {
   const py::gil_scoped_release released;
   const auto is_ready = [&](std::chrono::milliseconds wait) {
     return future.wait_for(wait) == std::future_status::ready;
   };
-  return spin_until([&] { return is_ready({}); }) || is_ready(time);
+  return (spins && spin_until([&] { return is_ready({}); })) || is_ready(time);
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ void interruptibly(std::function<void(const std::stop_token&)> action, const std
       [action = std::move(action), token = stop.get_token()]() mutable { std::exchange(action, {})(token); });
   std::future<void> done = task.get_future();
   helper->start(std::move(task));
-  while (!is_ready_within(done, watch_interval)) {
+  for (bool is_first = true; !is_ready_within(done, watch_interval, is_first); is_first = false) {
     if (PyErr_CheckSignals() == 0) continue;
     py::error_already_set interruption;
     stop.request_stop();

@@ -151,6 +151,16 @@ def a_swap_in_a_loop(x, a, k):
 
 
 @case
+def independent_columns_of_two_arrays(x, a, k):
+    norms = np.zeros(a.shape[1])
+    for i in range(len(a) - 1):
+        for j in range(i + 1, a.shape[1]):
+            norms[j] += a[i:, j] @ a[i:, i] % 5
+            a[:, j] -= norms[j] % 3
+    return norms
+
+
+@case
 def an_argument_that_may_be_dropped(x, a, k):
     y = x
     for _ in range(k[1] % 2 * 3):

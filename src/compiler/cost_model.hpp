@@ -67,15 +67,21 @@ constexpr std::int64_t window_elements(const Processor& processor) { return tile
 constexpr std::int64_t passed_on_elements(const Processor& processor) { return processor.first_cache / 8; }
 /// So do the float64 totals of a stage that sums, in half of it.
 constexpr std::int64_t totals_in_tile(const Processor& processor) { return processor.first_cache / 16; }
-/// Results this large would leave the caches before anything read them, so they are written past the caches, which
-/// saves reading the old contents first. A very large cache is shared with many other cores.
-constexpr std::int64_t min_streamed_bytes(const Processor& processor) {
-  return std::min<std::int64_t>(processor.last_cache, 32 << 20) * 3 / 4;
+/// A very large cache is shared with many other cores.
+constexpr std::int64_t usable_last_cache(const Processor& processor) {
+  return std::min<std::int64_t>(processor.last_cache, 32 << 20);
 }
+/// Results this large would leave the caches before anything read them, so they are written past the caches, which
+/// saves reading the old contents first.
+constexpr std::int64_t min_streamed_bytes(const Processor& processor) { return usable_last_cache(processor) * 3 / 4; }
 
-// Bands
+// Bands and wavefronts
 
 /// Where the thinnest band would be so many times too large, the kernels run one after another.
 constexpr std::int64_t max_band_excess = 4;
+/// What one step of a wavefront touches. With the rows that trail it, that should stay in the last-level cache.
+constexpr std::int64_t wavefront_bytes(const Processor& processor) { return usable_last_cache(processor) / 8; }
+/// Launches that touch no more than this in all find it in that cache anyway.
+constexpr std::int64_t cached_bytes(const Processor& processor) { return usable_last_cache(processor) / 2; }
 
 }  // namespace weft::compiler::cost

@@ -30,8 +30,8 @@ std::vector<ir::Expr> expressions_of(const Step& step) {
 
 const Band* band_from(const Plan& plan, const Step& step) {
   const auto* const launch = std::get_if<Launch>(&step.action);
-  if (launch == nullptr || plan.schedule.empty()) return nullptr;
-  const std::optional<Band>& band = plan.schedule[launch->kernel].band;
+  if (launch == nullptr || plan.schedule.kernels.empty()) return nullptr;
+  const std::optional<Band>& band = plan.schedule.kernels[launch->kernel].band;
   return band ? &*band : nullptr;
 }
 

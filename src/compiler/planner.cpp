@@ -14,9 +14,7 @@
 #include "compiler/plan_contractions.hpp"
 #include "compiler/predicate_updates.hpp"
 #include "compiler/remove_checks.hpp"
-#include "compiler/schedule/choose_layout.hpp"
-#include "compiler/schedule/choose_tiles.hpp"
-#include "compiler/schedule/find_bands.hpp"
+#include "compiler/schedule/choose_schedule.hpp"
 #include "compiler/share_definitions.hpp"
 #include "compiler/transpose_operands.hpp"
 #include "compiler/unroll.hpp"
@@ -136,17 +134,6 @@ class StepMaker {
   ir::Inliner inline_loads_;
 };
 
-void make_schedule(Plan& plan, const Processor& processor) {
-  for (const Kernel& kernel : plan.kernels) {
-    KernelSchedule& schedule = plan.schedule.emplace_back();
-    if (kernel.stages.empty() || kernel.is_in_nest) continue;
-    for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage)
-      schedule.layouts.push_back(choose_layout(plan.program, kernel, stage, processor));
-    schedule.tiles = choose_tiles(plan.program, kernel, schedule.layouts, processor);
-  }
-  find_bands(plan, processor);
-}
-
 }  // namespace
 
 // The passes, in order.
@@ -167,7 +154,7 @@ Plan make_plan(ir::Program program, const Machine& machine) {
   if (machine.fuses_updates) fuse_updates(plan);
   assign_buffers(plan);
   make_nests(plan, machine.nests);
-  if (machine.processor) make_schedule(plan, *machine.processor);
+  if (machine.processor) choose_schedule(plan, *machine.processor);
   return plan;
 }
 

@@ -53,8 +53,12 @@ class CompiledPlan::WholeRun final : private Placement {
     const std::size_t kernel = std::get<compiler::Launch>(steps.front().action).kernel;
     for (const ir::ArrayId result : compiled_.plan().kernels[kernel].results) place_result(result);
     const auto fallback = compiled_.fallbacks_.find(kernel);
-    fallback != compiled_.fallbacks_.end() ? fallback->second->launch(space_.frame)
-                                           : space_.queue->launch(kernel, space_.frame);
+    if (fallback == compiled_.fallbacks_.end()) {
+      space_.queue->launch(kernel, space_.frame);
+    } else {
+      space_.queue->finish();
+      fallback->second->launch(space_.frame);
+    }
     return 1;
   }
 

@@ -26,6 +26,8 @@ class Memory {
   /// Throws RunError, naming the size, where there is not enough.
   virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
   virtual void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) = 0;
+  /// Waits for all work on it.
+  virtual void finish() {}
 };
 
 /// Memory and work for one run at a time, in the order of the calls. A device with memory of its own gives handles in
@@ -40,11 +42,24 @@ class Queue : public Memory {
   virtual void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) = 0;
 
   /// Computes the kernel's results, whose memory is in the frame. An update's result already holds its base.
+  /// Even in host memory, they may not be there before `finish`.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
   /// The same for the launches of a compiler::Band, whose contracted arrays have no memory. Only a CPU is asked.
   virtual void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame);
-  /// Waits for all work.
-  virtual void finish() = 0;
+};
+
+/// For arrays in host memory.
+class HostQueue : public Queue {
+ public:
+  bool uses_host_memory() const final { return true; }
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) final;
+  void upload(std::byte* to, const std::byte* from, std::size_t bytes) final { copy(to, 0, from, bytes); }
+  void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) final {
+    copy(to, 0, from + offset, bytes);
+  }
+  void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override {
+    std::copy_n(from, bytes, to + offset);
+  }
 };
 
 using CheckReporter = std::function<void(const compiler::Check& check, std::span<const ir::Bits> details)>;
@@ -67,14 +82,12 @@ class Code {
   virtual std::optional<std::string> listing(std::string_view form) const = 0;
 };
 
-/// For a device that works in host memory.
+/// For a device that works in host memory, and needs no queue of its own.
 class HostCode : public Code {
  public:
   std::unique_ptr<Queue> open_queue() const final;
   /// Returns when the results are there. Threads may call it at once with frames of their own.
   virtual void launch(std::size_t kernel, const ir::Frame& frame) const = 0;
-  virtual void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) const;
-  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) const { std::copy_n(from, bytes, to); }
 };
 
 class Device {

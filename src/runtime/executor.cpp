@@ -78,6 +78,9 @@ void Executor::run_on_host(const Step& step) {
   // An interpreted block's steps fetch their own operands, since a kernel may read them range by range.
   const auto* const as_loop = std::get_if<compiler::Loop>(&step.action);
   if (blocks_of(step).empty() || (as_loop != nullptr && as_loop->nest)) placement_.make_readable(step.reads);
+  // The host reads a nest's arrays, and those of an expression, in place.
+  if (!step.reads.empty() && (as_loop != nullptr ? as_loop->nest.has_value() : prepared_.host_code.contains(&step)))
+    placement_.finish();
   const auto values = [&] { return prepared_.host_code.at(&step).run(arrays_.frame(), {}, registers_); };
   std::visit(ir::Overloaded{[&](const compiler::Launch& launch) {
                               const compiler::Kernel& kernel = prepared_.plan.kernels[launch.kernel];

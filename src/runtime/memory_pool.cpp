@@ -16,7 +16,10 @@ std::byte* MemoryPool::take(std::size_t bytes) {
   }
   if (best == nullptr) {
     // Replacing a block that is too small keeps runs of growing sizes from piling blocks up.
-    if (outgrown != nullptr) blocks_.erase(blocks_.begin() + (outgrown - blocks_.data()));
+    if (outgrown != nullptr) {
+      memory_.finish();
+      blocks_.erase(blocks_.begin() + (outgrown - blocks_.data()));
+    }
     best = &blocks_.emplace_back(Block{memory_.allocate(bytes), bytes, false});
   }
   best->taken = true;

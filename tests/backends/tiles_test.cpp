@@ -96,6 +96,18 @@ TEST_P(Tiles, SortsAndMediansOfShortRows) {
   }
 }
 
+TEST_P(Tiles, SortsOfClusteredKeys) {
+  const Array place = iota(200'003, DType::int64);
+  const Array scattered = place * 2'654'435'761 % 1'000'003;
+  const Array clustered = where(place % 1000 == 0, scattered << 40, where(place % 3 == 0, 5, -scattered % 3000));
+  const Array wide =
+      exp(cast(scattered % 160 - 80, DType::float32)) * (place % 3 - 1) + cast(clustered, DType::float64);
+  for (const Array& x : {clustered, wide, cast(scattered, DType::uint8), reshape(slice(wide, 0, 0, 6000), {-1, 200})}) {
+    EXPECT_TRUE(agrees(sort(x), device()));
+    EXPECT_TRUE(agrees(argsort(x), device()));
+  }
+}
+
 TEST_P(Tiles, CollectivesOverManyBlocks) {
   const Array whole = noise({300'001}, DType::int32);
   const Array x = where(whole == 7, std::nan(""), where(whole == 8, -0.0, noise({300'001}) * (whole & 1)));

@@ -189,6 +189,18 @@ TEST_F(Updates, IndependentIterationsAreAxesOfOneKernel) {
   EXPECT_EQ(loops_left([&](auto i, auto j, auto u) { return gather(u, {i, j - 1}); }), 2);
 }
 
+TEST_F(Updates, EachUpdateOfIndependentIterationsIsAKernel) {
+  const auto loops_left = [&](std::int64_t back) {
+    const auto step = [&](const Extent& j, const std::vector<Array>& both) {
+      const Array norms = update(both[1], {j}, sum(take(both[0], j - back, 1) * take(a, 0)));
+      return std::vector{update(both[0], {0, j}, expand_dims(take(both[0], j, 1) / gather(norms, {j}), 1)), norms};
+    };
+    return count<Loop>(plan(for_loop_many(1, n, {a, take(a, 0)}, step)).steps);
+  };
+  EXPECT_EQ(loops_left(0), 0);
+  EXPECT_EQ(loops_left(1), 1);
+}
+
 TEST_F(Updates, ACheckThatCanFailStays) {
   const auto step = [&](const Extent& i, const Array& u) { return update(u, {i, i}, gather(u, {i, i + 1})); };
   EXPECT_EQ(count<Check>(plan({for_loop(0, n, a, step)}).steps), 1);
@@ -243,6 +255,11 @@ TEST_F(Contractions, AShallowOneFusesAsALoop) {
   const Array points = reshape(a, {n * n / 3, 3});
   const Plan product = plan({contract("ij,kj->ik", points, points) + 1});
   EXPECT_THAT(print(product), Not(HasSubstr("contract %")));
+}
+
+TEST_F(Planning, ARepeatedReductionIsDoneOnce) {
+  EXPECT_EQ(plan({image / expand_dims(sum(image * 2, 1), 1) + expand_dims(sum(image * 2, 1), 1)}).kernels.size(), 2);
+  EXPECT_EQ(plan({image / expand_dims(sum(image * 2, 1), 1) + expand_dims(sum(image * 3, 1), 1)}).kernels.size(), 3);
 }
 
 TEST(Planner, KeepsTheStagesOfAHugeStackSmall) {

@@ -45,12 +45,10 @@ class AlteredDevice final : public runtime::Device {
       return real_->run_nest(nest, frame, begin, end, stop, report);
     }
     void launch(std::size_t kernel, const ir::Frame& frame) const override {
-      real_->open_queue()->launch(kernel, frame);
+      const std::unique_ptr<runtime::Queue> queue = real_->open_queue();
+      queue->launch(kernel, frame);
+      queue->finish();
       alteration_.after_launch(frame[plan_.kernels[kernel].results[0]].extents[0]);
-    }
-
-    void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) const override {
-      real_->open_queue()->launch_in_bands(steps, frame);
     }
 
    private:

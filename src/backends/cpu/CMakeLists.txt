@@ -7,9 +7,10 @@ weft_device(cpu
           codegen/flat_stage.cpp codegen/jit.cpp codegen/memory.cpp codegen/speculation.cpp
           codegen/target.cpp fourier/plan.cpp fourier/steps.cpp fourier/transform.cpp gemm/panels.cpp gemm/product.cpp
           run/bands.cpp
-          run/compact.cpp run/compiled_kernel.cpp run/compiled_nest.cpp run/contract.cpp run/geometry.cpp run/launch.cpp
-          run/nth_element.cpp run/pad.cpp run/reduce.cpp run/reducers.cpp run/region.cpp run/scan.cpp run/scatter.cpp
-          run/sort.cpp run/tile_runner.cpp run/tiling.cpp run/update.cpp run/workers.cpp
+          run/compact.cpp run/compiled_kernel.cpp run/compiled_nest.cpp run/contract.cpp run/footprint.cpp
+          run/geometry.cpp run/launch.cpp run/nth_element.cpp run/pad.cpp run/reduce.cpp run/reducers.cpp run/region.cpp run/scan.cpp run/scatter.cpp
+          run/sort.cpp run/tile_runner.cpp run/tiling.cpp run/update.cpp
+          run/wavefront.cpp run/workers.cpp
   USES runtime
   LINKS LLVM TBB::tbb PkgConfig::SLEEF ${CMAKE_DL_LIBS})
 target_include_directories(weft_cpu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

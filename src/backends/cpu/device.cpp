@@ -11,7 +11,7 @@
 #include "backends/cpu/codegen/jit.hpp"
 #include "backends/cpu/run/bands.hpp"
 #include "backends/cpu/run/compiled_nest.hpp"
-#include "backends/cpu/run/launch.hpp"
+#include "backends/cpu/run/wavefront.hpp"
 #include "base/fork.hpp"
 #include "base/kernel_cache.hpp"
 
@@ -29,7 +29,36 @@ struct Unit {
   bool was_cached = true;
 };
 
-class Code final : public runtime::HostCode {
+class Queue final : public runtime::HostQueue {
+ public:
+  Queue(const compiler::Plan& plan, std::span<const CompiledKernel> kernels, Workers& workers)
+      : plan_(plan), kernels_(kernels), workers_(workers), wavefront_(plan.schedule.wavefronts, workers) {}
+
+  void launch(std::size_t kernel, const ir::Frame& frame) override { wavefront_.launch(kernels_[kernel], frame); }
+
+  void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) override {
+    finish();
+    std::vector<const CompiledKernel*> kernels;
+    for (const compiler::Step& step : steps)
+      kernels.push_back(&kernels_[std::get<compiler::Launch>(step.action).kernel]);
+    cpu::launch_in_bands(*band_from(plan_, steps[0]), kernels, frame, workers_);
+  }
+
+  void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override {
+    finish();
+    workers_.copy(to + offset, from, bytes);
+  }
+
+  void finish() override { wavefront_.finish(); }
+
+ private:
+  const compiler::Plan& plan_;
+  std::span<const CompiledKernel> kernels_;
+  Workers& workers_;
+  Wavefront wavefront_;
+};
+
+class Code final : public runtime::Code {
  public:
   Code(const compiler::Plan& plan, const Target& target, const compiler::Processor& processor, const KernelCache& cache,
        Workers& workers)
@@ -66,18 +95,9 @@ class Code final : public runtime::HostCode {
     if (compiled_ > 0) cache.trim();
   }
 
-  void launch(std::size_t kernel, const ir::Frame& frame) const override {
-    cpu::launch(kernels_[kernel], frame, workers_);
+  std::unique_ptr<runtime::Queue> open_queue() const override {
+    return std::make_unique<Queue>(plan_, kernels_, workers_);
   }
-
-  void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) const override {
-    std::vector<const CompiledKernel*> kernels;
-    for (const compiler::Step& step : steps)
-      kernels.push_back(&kernels_[std::get<compiler::Launch>(step.action).kernel]);
-    cpu::launch_in_bands(*band_from(plan_, steps[0]), kernels, frame, workers_);
-  }
-
-  void copy(std::byte* to, const std::byte* from, std::size_t bytes) const override { workers_.copy(to, from, bytes); }
 
   bool run_nest(std::size_t nest, const ir::Frame& frame, std::int64_t begin, std::int64_t end,
                 const std::stop_token& stop, const runtime::CheckReporter& report) const override {
@@ -117,8 +137,8 @@ class Code final : public runtime::HostCode {
 
   std::unique_ptr<Translation> translate(const Unit& unit, Signature& signature) const {
     const std::size_t stage = unit.stage.value_or(0);
-    const FlatStage flat =
-        flatten_stage(plan_.program, plan_.kernels[unit.number], stage, plan_.schedule[unit.number].layouts[stage]);
+    const FlatStage flat = flatten_stage(plan_.program, plan_.kernels[unit.number], stage,
+                                         plan_.schedule.kernels[unit.number].layouts[stage]);
     signature = flat.signature;
     return std::make_unique<Translation>(flat, target_);
   }

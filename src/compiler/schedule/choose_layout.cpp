@@ -108,7 +108,7 @@ class LayoutChooser {
     layout_.row_axis = summed == last ? previous(last) : summed;
     layout_.vectors = summed == last ? fit(4, 2 * cost::max_summed_size) : 1;
     if (layout_.row_axis != Layout::none)
-      layout_.rows = fit(summed == last ? 4 : 8, cost::max_summed_size / layout_.vectors);
+      layout_.rows = fit(summed == last ? 2 : 8, cost::max_summed_size / layout_.vectors);
     return true;
   }
 
@@ -173,6 +173,7 @@ class LayoutChooser {
       return fit(std::max(registers / carried_, 1), cost::max_block_size / 2);
     };
     layout_.vectors = std::min(block_in(processor_.vector_registers * 3 / 8), processor_.vector_registers / 4);
+    layout_.repeats_lanes = outer_long_axis() == Layout::none && layout_.vectors >= 4;
     if (outer_long_axis() == Layout::none || layout_.vectors < 2) return;
     layout_.row_axis = outer_long_axis();
     layout_.tail_rows = std::min(layout_.vectors, 4);

@@ -27,7 +27,7 @@ class BandFinder {
       if (!reuse_rows({first, end})) continue;
       // What is not a launch reads no array, and a kernel has no effect, so none can tell the change of order.
       const auto launches = std::stable_partition(first, end, [&](const Step& step) { return !kernel_of(step); });
-      plan_.schedule[std::get<Launch>(launches->action).kernel].band = band_of({launches, end});
+      plan_.schedule.kernels[std::get<Launch>(launches->action).kernel].band = band_of({launches, end});
       done = end;
     }
   }

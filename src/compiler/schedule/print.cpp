@@ -18,6 +18,8 @@ std::string print_layout(const Layout& layout, const ir::Graph& graph, const ir:
   if (layout.merge_from < layout.lane_axis) text += fmt::format(", merged from i{} if dense", layout.merge_from);
   if (layout.summed_axis != Layout::none) text += fmt::format(", summed along i{}", layout.summed_axis);
   if (layout.prefetch_bytes > 0) text += fmt::format(", prefetching {} bytes ahead", layout.prefetch_bytes);
+  if (layout.speculated_iterations > 0)
+    text += fmt::format(", speculating for {} iterations", layout.speculated_iterations);
   return text;
 }
 
@@ -35,7 +37,7 @@ void print_steps_of(const Plan& plan, const std::vector<Step>& steps, std::strin
     const auto* const launch = std::get_if<Launch>(&step.action);
     if (launch == nullptr) continue;
     const Kernel& kernel = plan.kernels[launch->kernel];
-    const auto& [layouts, tiles, band] = plan.schedule[launch->kernel];
+    const auto& [layouts, tiles, band] = plan.schedule.kernels[launch->kernel];
     if (layouts.empty()) continue;
     if (band) {
       text += fmt::format(
@@ -55,8 +57,10 @@ void print_steps_of(const Plan& plan, const std::vector<Step>& steps, std::strin
 
 std::string print_schedule(const Plan& plan) {
   std::string text;
-  if (!plan.schedule.empty()) print_steps_of(plan, plan.steps, text);
-  return text.empty() ? text : "schedule\n" + text;
+  if (!plan.schedule.kernels.empty()) print_steps_of(plan, plan.steps, text);
+  if (text.empty()) return text;
+  const auto [step_bytes, cached_bytes] = plan.schedule.wavefronts;
+  return fmt::format("schedule, with wavefronts of {} bytes over more than {}\n{}", step_bytes, cached_bytes, text);
 }
 
 }  // namespace weft::compiler

@@ -29,6 +29,9 @@ struct Layout {
   /// Rows per block at the end of a row, where leftover lanes go one vector at a time. In a loop, a single vector would
   /// stall on its own previous result.
   int tail_rows = 1;
+  /// For the same reason, if over a quarter of a block is left, the last block moves back to fit, and repeats some
+  /// lanes.
+  bool repeats_lanes = false;
 
   /// If set, the stage does not store its values, but adds each to the float64 total of its lane in its leaf (see
   /// ir/reduction.hpp). Along this axis the result then has `row_lanes` totals for each leaf if it is the lane axis,
@@ -89,7 +92,15 @@ struct KernelSchedule {
   std::optional<Band> band{};  // That it begins.
 };
 
-/// By kernel. It is empty unless the plan is for a CPU.
-using Schedule = std::vector<KernelSchedule>;
+/// Launches over large arrays advance together, a few rows at a time, and so do the steps of a time loop.
+struct Wavefronts {
+  std::int64_t step_bytes = 0;    // What they touch in one advance. A smaller result begins no wavefront.
+  std::int64_t cached_bytes = 0;  // Launches that touch no more than this in all run one after another.
+};
+
+struct Schedule {
+  std::vector<KernelSchedule> kernels;  // None unless the plan is for a CPU.
+  Wavefronts wavefronts{};
+};
 
 }  // namespace weft::compiler

@@ -43,6 +43,16 @@ TEST_P(LinearAlgebra, MatrixProductsAreRightInEveryLayout) {
   }
 }
 
+TEST_P(LinearAlgebra, AMatrixTimesItsOwnTransposeIsSymmetric) {
+  const Array a = sort(floor(matrices({2, 131, 19}, 1) * 9));
+  const Array wanted = sum(expand_dims(a, 2) * expand_dims(a, 1), 3);
+  const Array crossed = sum(expand_dims(a, 3) * expand_dims(a, 2), 1);
+  EXPECT_EQ(
+      largest(maximum(max(abs(contract("sik,sjk->sij", a, a) - wanted)), max(abs(times(adjoint(a), a) - crossed))),
+              device()),
+      0);
+}
+
 TEST_P(LinearAlgebra, TheFactorsGiveTheMatricesBack) {
   WEFT_SKIP_ON_FPGA("hypot");
   const Array real_ones = matrices({2, 7, 4}, 1);

@@ -350,6 +350,27 @@ class BlockEmitter {
     return std::nullopt;
   }
 
+  // Whether an offset is linear in the lane axis's index, as that down a column is. It is looked into only so deep.
+  bool is_linear(Expr offset, int depth = 4) const {
+    const ir::Node& node = graph_[offset];
+    const auto varies = [&](Expr expr) { return values_.at(expr).variation.by_lane; };
+    if (!varies(offset) || node.op == Op::index) return true;
+    const bool keeps_it_linear = node.op == Op::add || node.op == Op::sub ||
+                                 (node.op == Op::mul && std::ranges::count_if(node.operands, varies) == 1);
+    return keeps_it_linear && depth > 0 &&
+           std::ranges::all_of(node.operands, [&](Expr each) { return is_linear(each, depth - 1); });
+  }
+
+  // A linear offset at one position of the lane axis.
+  Value* in_one_lane(Expr offset, Place place, Value* position) {
+    const ir::Node& node = graph_[offset];
+    if (!values_.at(offset).variation.by_lane) return get(offset, place);
+    if (node.op == Op::index) return position;
+    return arithmetic_.apply(
+        node.op, DType::int64,
+        std::array{in_one_lane(node.operands[0], place, position), in_one_lane(node.operands[1], place, position)});
+  }
+
   // The address of lane 0. The constant offset is added last, so that it folds into the addressing mode.
   Value* address(const ir::Node& load, Place place, std::int64_t stride) {
     Value* pointer = arguments_[flat_.signature.operands[slot(load.array())]];
@@ -372,7 +393,15 @@ class BlockEmitter {
     if (layout_.prefetch_bytes > 0 && stride == 1 && node.loops.empty() && begins_cache_line)
       memory_.prefetch(pointer, layout_.prefetch_bytes);
     if (stride.value_or(0) != 0) return memory_.load_strided(node.type, pointer, stride.value_or(0));
-    Value* const offsets = get(node.operands[FlatStage::by_lane], place);
+    const Expr by_lane = node.operands[FlatStage::by_lane];
+    if (block_.mask == nullptr && values_.at(by_lane).variation.by_lane && is_linear(by_lane)) {
+      const auto offset_at = [&](Value* position) { return in_one_lane(by_lane, place, position); };
+      Value* const first = builder_.CreateAdd(block_.index[layout_.lane_axis],
+                                              builder_.getInt64(std::int64_t{place.vector} * layout_.lanes));
+      return memory_.load_spaced(node.type, memory_.advance(node.type, pointer, offset_at(first)),
+                                 builder_.CreateSub(offset_at(builder_.getInt64(1)), offset_at(builder_.getInt64(0))));
+    }
+    Value* const offsets = get(by_lane, place);
     if (offsets->getType()->isVectorTy()) return memory_.gather(node.type, pointer, offsets);
     return memory_.load_scalar(node.type, memory_.advance(node.type, pointer, offsets));
   }

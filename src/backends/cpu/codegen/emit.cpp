@@ -64,8 +64,14 @@ class FunctionEmitter {
     };
     const auto sweep_whole = [&](int rows, int vectors) {
       Value* const left = builder_.CreateSub(end(layout_.lane_axis), done);
-      sweep_to(builder_.CreateAdd(done, builder_.CreateAnd(left, -std::int64_t{layout_.lanes} * vectors)), rows,
-               vectors, false);
+      const std::int64_t block = std::int64_t{layout_.lanes} * vectors;
+      Value* whole = builder_.CreateAnd(left, -block);
+      if (layout_.repeats_lanes) {
+        Value* const is_much_left =
+            builder_.CreateICmpSGT(builder_.CreateSub(left, whole), builder_.getInt64(block / 4));
+        whole = builder_.CreateSelect(builder_.CreateAnd(is_much_left, builder_.CreateIsNotNull(whole)), left, whole);
+      }
+      sweep_to(builder_.CreateAdd(done, whole), rows, vectors, false);
     };
     if (!flat_.is_small) sweep_whole(layout_.rows, layout_.vectors);
     if (layout_.tail_rows > layout_.rows && layout_.vectors > 2) sweep_whole(2, layout_.vectors / 2);
@@ -108,7 +114,10 @@ class FunctionEmitter {
       if (step > 1 && !has_own_rows)
         block.index[axis] = smaller(block.index[axis], builder_.CreateSub(end(axis), builder_.getInt64(step)));
     }
-    Value* const first = loops.emplace_back(builder_, sweep.begin, sweep.end, layout_.lanes * sweep.vectors).counter();
+    const int length = layout_.lanes * sweep.vectors;
+    Value* first = loops.emplace_back(builder_, sweep.begin, sweep.end, length).counter();
+    if (layout_.repeats_lanes && !sweep.masked)
+      first = smaller(first, builder_.CreateSub(sweep.end, builder_.getInt64(length)));
     block.index[layout_.lane_axis] = first;
     if (sweep.masked) block.mask = first_lanes(builder_.CreateSub(sweep.end, first));
     emit_block(builder_, flat_, target_, arguments_, block);

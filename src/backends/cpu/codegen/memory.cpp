@@ -9,7 +9,7 @@ namespace {
 
 using llvm::Value;
 
-// Up to this stride, whole vectors and shuffles beat a gather.
+// Up to this stride, whole vectors and shuffles beat a load for each lane.
 constexpr std::int64_t max_shuffled_stride = 8;
 
 }  // namespace
@@ -51,11 +51,18 @@ Value* Memory::load_strided(DType type, Value* pointer, std::int64_t stride) {
     return to_register(
         type, builder_.CreateMaskedLoad(vector, pointer, llvm::Align(1), mask_, llvm::Constant::getNullValue(vector)));
   }
-  if (mask_ != nullptr || stride < -1 || stride > max_shuffled_stride)
-    return gather(type, pointer, ramp(builder_.getInt64Ty(), stride));
+  if (mask_ != nullptr) return gather(type, pointer, ramp(builder_.getInt64Ty(), stride));
+  if (stride < -1 || stride > max_shuffled_stride) return load_spaced(type, pointer, builder_.getInt64(stride));
   if (stride == -1) return to_register(type, builder_.CreateVectorReverse(read_vector(type, pointer, 1 - lanes_)));
   return to_register(
       type, stride == 1 ? read_vector(type, pointer, 0) : deinterleave(type, pointer, static_cast<int>(stride)));
+}
+
+Value* Memory::load_spaced(DType type, Value* pointer, Value* stride) {
+  Value* result = llvm::PoisonValue::get(llvm::FixedVectorType::get(stored_type(type), lanes_));
+  for (int lane = 0; lane < lanes_; ++lane, pointer = advance(type, pointer, stride))
+    result = builder_.CreateInsertElement(result, read(stored_type(type), pointer), lane);
+  return to_register(type, result);
 }
 
 Value* Memory::deinterleave(DType type, Value* pointer, int stride) {

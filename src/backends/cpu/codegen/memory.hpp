@@ -20,6 +20,8 @@ class Memory {
   llvm::Value* load_scalar(DType type, llvm::Value* pointer);
   /// Lane k is the element `k * stride` on from the pointer.
   llvm::Value* load_strided(DType type, llvm::Value* pointer, std::int64_t stride);
+  /// A load for each lane, which takes a fraction of the time of a gather instruction. There must be no mask.
+  llvm::Value* load_spaced(DType type, llvm::Value* pointer, llvm::Value* stride);
   llvm::Value* gather(DType type, llvm::Value* pointer, llvm::Value* offsets);
 
   /// Stores one scalar, or interleaves vectors: lane k of each in turn, then lane k + 1.

@@ -17,9 +17,20 @@ constexpr std::int64_t panels_packed_together = 8;
 // With fewer tasks than this for each thread, some would idle at the end.
 constexpr std::int64_t tasks_per_thread = 2;
 
+// A symmetric product computes the blocks of columns down to the diagonal, and so saves more with more of them.
+constexpr std::int64_t symmetric_blocks = 8;
+constexpr std::int64_t mirrored_tile = 32;
+
 // The length of equal pieces, which is a multiple of the granule.
 std::int64_t piece_length(std::int64_t count, std::int64_t pieces, std::int64_t granule) {
   return round_up(ceil_divide(count, pieces), granule);
+}
+
+// Whether it is a matrix times its own transpose.
+template <class T>
+bool is_symmetric(const Product<T>& product) {
+  return product.left == product.right && product.rows.mirrors(product.columns) &&
+         product.depth.mirrors(product.depth) && product.batch.mirrors(product.batch);
 }
 
 template <class T>
@@ -31,6 +42,7 @@ class Multiplier {
     const std::int64_t columns = product.columns.count();
     const std::int64_t fitting = second_cache / 2 / std::int64_t{sizeof(T)} / block_depth;
     std::int64_t across = ceil_divide(columns, std::max(fitting, panels.columns));
+    if (is_symmetric_) across = std::max(across, std::min(ceil_divide(columns, 2 * panels.columns), symmetric_blocks));
     if (across >= threads || rows < columns) across = round_up(across, threads);
     block_rows_ = piece_length(rows, ceil_divide(rows, max_block_rows), panels.rows);
     task_columns_ = piece_length(columns, across, panels.columns);
@@ -53,9 +65,27 @@ class Multiplier {
         multiply_rows(packed, rows, depth, product_.right + starts[right], product_.result + starts[result], workers);
       }
     }
+    if (is_symmetric_) mirror(product_.result + starts[result], workers);
   }
 
  private:
+  // Fills the lower triangle from the upper one.
+  void mirror(T* matrix, Workers* workers) const {
+    const std::int64_t count = product_.rows.count();
+    const std::vector<std::int64_t> rows = offsets_of(product_.rows, result, {0, count});
+    const std::vector<std::int64_t> columns = offsets_of(product_.columns, result, {0, count});
+    const auto work = static_cast<double>(count * count * Workers::work_of_copying);
+    for_each_or_in_turn(workers, ceil_divide(count, mirrored_tile), work, [&](std::int64_t task) {
+      const Span own = piece_of({0, count}, task, mirrored_tile);
+      for (std::int64_t first = 0; first < own.end; first += mirrored_tile) {
+        for (std::int64_t i = own.begin; i < own.end; ++i) {
+          for (std::int64_t j = first; j < std::min(first + mirrored_tile, i); ++j)
+            matrix[rows[i] + columns[j]] = matrix[rows[j] + columns[i]];
+        }
+      }
+    });
+  }
+
   static std::vector<std::int64_t> offsets_of(const Axes& axes, Side side, Span span) {
     std::vector<std::int64_t> offsets(span.length());
     axes.find_offsets(side, span.begin, offsets);
@@ -79,12 +109,16 @@ class Multiplier {
   void multiply_rows(const T* packed, Span rows, Span depth, const T* matrix, T* results, Workers* workers) const {
     const Span columns{0, product_.columns.count()};
     const std::int64_t down = ceil_divide(rows.length(), task_rows_);
+    const std::int64_t across = ceil_divide(columns.length(), task_columns_);
     const std::vector<std::int64_t> along = offsets_of(product_.depth, right, depth);
     const auto work =
         static_cast<double>((rows.length() + Workers::work_of_copying) * depth.length() * columns.length());
-    for_each_or_in_turn(workers, down * ceil_divide(columns.length(), task_columns_), work, [&](std::int64_t task) {
-      const Span own_rows = piece_of(rows, task % down, task_rows_);
-      const Span own_columns = piece_of(columns, task / down, task_columns_);
+    for_each_or_in_turn(workers, down * across, work, [&](std::int64_t task) {
+      // The last columns come first, since those of a symmetric product have the most rows.
+      const Span own_columns = piece_of(columns, across - 1 - task / down, task_columns_);
+      const Span own_rows =
+          intersect(piece_of(rows, task % down, task_rows_), is_symmetric_ ? Span{0, own_columns.end} : rows);
+      if (own_rows.length() == 0) return;
       const std::shared_ptr<std::byte> memory = allocate(task_columns_ * depth.length() * sizeof(T));
       T* const block = reinterpret_cast<T*>(memory.get());
       panels_.pack_right({matrix, along, offsets_of(product_.columns, right, own_columns)}, block);
@@ -97,6 +131,7 @@ class Multiplier {
 
   const Product<T>& product_;
   const Panels<T>& panels_;
+  bool is_symmetric_ = is_symmetric(product_);
   std::int64_t block_rows_;
   std::int64_t task_rows_;
   std::int64_t task_columns_;
@@ -156,6 +191,12 @@ void Axes::find_offsets(Side side, std::int64_t first, std::span<std::int64_t> o
     offsets = offsets.subspan(run);
     first += run;
   }
+}
+
+bool Axes::mirrors(const Axes& other) const {
+  return std::ranges::equal(axes_, other.axes_, [](const Axis& own, const Axis& theirs) {
+    return own.extent == theirs.extent && own.strides[left] == theirs.strides[right];
+  });
 }
 
 Axes Axes::mirrored() const {

@@ -34,6 +34,8 @@ class Axes {
   void find_offsets(Side side, std::int64_t first, std::span<std::int64_t> offsets) const;
   /// With `left` and `right` exchanged.
   Axes mirrored() const;
+  /// Whether it steps through `left` as the other does through `right`.
+  bool mirrors(const Axes& other) const;
 
  private:
   struct Axis {

@@ -30,7 +30,7 @@ Tiling cut_rows(const ir::Program& program, const compiler::Band& band, const ir
   return tiling;
 }
 
-void hold_contracted(const ir::Program& program, const ir::Frame& frame, BandRows& rows, TileRunner& runner) {
+void hold_contracted(const ir::Program& program, const ir::Frame& frame, Rows& rows, TileRunner& runner) {
   std::vector<std::int64_t> offsets{0};
   for (auto& [array, held] : rows.contracted) {
     const auto& [type, shape] = program[array];
@@ -76,10 +76,10 @@ void launch_in_bands(const compiler::Band& band, std::span<const CompiledKernel*
   const Tiling tiling = cut_rows(program, band, frame);
   const std::int64_t stretches = std::min(tiling.count(), stretches_per_thread * workers.threads());
   workers.for_each(stretches, work, [&](std::int64_t stretch) {
-    BandRows rows{tiling.rank};
+    Rows rows{.rank = tiling.rank, .has_one_thread = true};
     for (const ir::ArrayId array : band.contracted) rows.contracted.emplace_back(array, Held());
     std::vector<Geometry> own = whole;
-    for (Geometry& geometry : own) geometry.band = &rows;
+    for (Geometry& geometry : own) geometry.rows = &rows;
     const std::int64_t end = tiling.count() * (stretch + 1) / stretches;
     for (std::int64_t number = tiling.count() * stretch / stretches; number < end; ++number) {
       tiling.place(number, rows.box);

@@ -25,7 +25,7 @@ std::optional<ir::ArrayId> copied_by(const ir::Program& program, const compiler:
 CompiledKernel::CompiledKernel(const compiler::Plan& plan, std::size_t number, const compiler::Processor& on)
     : program(plan.program),
       kernel(plan.kernels[number]),
-      tiles(plan.schedule.at(number).tiles),
+      tiles(plan.schedule.kernels.at(number).tiles),
       processor(on),
       transforms(std::make_unique<fourier::Transforms>(processor.vector_bits)) {
   compiler::ScratchSlots slots(program, kernel);

@@ -66,17 +66,17 @@ Geometry::Geometry(const CompiledKernel& of, const ir::Frame& in) : compiled(of)
 Box Geometry::domain() const {
   Box box;
   for (std::size_t axis = 0; axis < root().rank; ++axis)
-    box[axis] = band != nullptr && axis < band->rank ? band->box[axis] : Span{0, root().extents[axis]};
+    box[axis] = rows != nullptr && axis < rows->rank ? rows->box[axis] : Span{0, root().extents[axis]};
   return box;
 }
 
 bool Geometry::is_contracted(ir::ArrayId array) const {
-  return band != nullptr && std::ranges::count(band->contracted, array, &std::pair<ir::ArrayId, Held>::first) > 0;
+  return rows != nullptr && std::ranges::count(rows->contracted, array, &std::pair<ir::ArrayId, Held>::first) > 0;
 }
 
 Held Geometry::held(ir::ArrayId array) const {
   if (is_contracted(array))
-    return std::ranges::find(band->contracted, array, &std::pair<ir::ArrayId, Held>::first)->second;
+    return std::ranges::find(rows->contracted, array, &std::pair<ir::ArrayId, Held>::first)->second;
   return {frame[array].data, {}, dense_strides(frame[array].extents, compiled.program[array].shape.size())};
 }
 

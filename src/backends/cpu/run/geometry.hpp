@@ -28,11 +28,12 @@ struct StageGeometry {
   std::vector<AccessGeometry> accesses;
 };
 
-/// The rows of a compiler::Band that one thread is at, and the memory of each contracted array for just those rows.
-struct BandRows {
+/// Some of a launch's rows: a band, or a step of a wavefront.
+struct Rows {
   std::size_t rank = 0;
   Box box;
-  std::vector<std::pair<ir::ArrayId, Held>> contracted;
+  bool has_one_thread = false;
+  std::vector<std::pair<ir::ArrayId, Held>> contracted{};  // Arrays of which only these rows have memory.
 };
 
 struct Geometry {
@@ -48,9 +49,9 @@ struct Geometry {
   const CompiledKernel& compiled;
   const ir::Frame& frame;
   std::vector<StageGeometry> stages;
-  std::int64_t elements = 0;       // Of the last stage.
-  double work = 0;                 // For each of those, over all stages.
-  const BandRows* band = nullptr;  // If it is set, only those rows are computed, and on this thread.
+  std::int64_t elements = 0;   // Of the last stage.
+  double work = 0;             // For each of those, over all stages.
+  const Rows* rows = nullptr;  // If it is set, only those are computed.
 };
 
 }  // namespace weft::cpu

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/run/operations.hpp"
 #include "backends/cpu/run/vectorised.hpp"
+#include "compiler/cost_model.hpp"
 
 namespace weft::cpu {
 namespace {
@@ -16,6 +17,13 @@ using ir::Reduction;
 
 template <class T, std::size_t count>
 using Factors = std::array<const T*, count>;
+
+template <std::int64_t count, class T>
+[[gnu::always_inline]] inline void prefetch_beyond(const T* elements) {
+  namespace cost = compiler::cost;
+  for (std::size_t byte = 0; byte < count * sizeof(T); byte += cost::cache_line)
+    __builtin_prefetch(reinterpret_cast<const char*>(elements) + cost::prefetch_along_rows + byte);
+}
 
 // One leaf of the tree in ir/reduction.hpp. The lanes are four vectors, and the last elements are padded in a register.
 // With two factors, each element is their product.
@@ -52,7 +60,10 @@ template <class Operation, class T, std::size_t count_of_factors>
     add(d, at + 3 * width, count - 3 * width);
   };
   std::int64_t done = 0;
-  for (; done + ir::row_lanes <= length; done += ir::row_lanes) add_all(done, ir::row_lanes);
+  for (; done + ir::row_lanes <= length; done += ir::row_lanes) {
+    if constexpr (!has_two) prefetch_beyond<ir::row_lanes>(leaf[0] + done);
+    add_all(done, ir::row_lanes);
+  }
   add_all(done, length - done);
   Operation::join_into(a, c);
   Operation::join_into(b, d);
@@ -86,6 +97,7 @@ template <class Operation, std::int64_t width, class T, class Partial>
     lanes[lane] = lane < repeated ? identity : value;
   }
   for (std::int64_t done = 0; done + width < length; done += width) {
+    prefetch_beyond<width>(row + done);
     for (std::int64_t lane = 0; lane < width; ++lane) lanes[lane] = in_turn<Operation>(row[done + lane], lanes[lane]);
   }
   return fold_halves<Operation, width>(lanes);

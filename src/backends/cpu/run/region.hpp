@@ -27,6 +27,14 @@ using Box = std::array<Span, ir::max_rank>;
 
 inline Span intersect(Span a, Span b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
 
+/// The shortest span that holds both.
+inline Span hull(Span a, Span b) {
+  return a.length() == 0 ? b : b.length() == 0 ? a : Span{std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
+/// Long rows of a staged array are widened, so that they begin and end on a multiple of this.
+constexpr std::int64_t staged_row_alignment = 16;
+
 /// For a positive divisor.
 constexpr std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);

@@ -1,22 +1,26 @@
-// A radix sort from the lowest digit up, which is stable, on keys whose order as unsigned integers is the values'.
+// A stable radix sort from the highest digit down, on keys whose order as unsigned integers is the values'. Each pass
+// takes its digit from the range that the keys really span, so that even wide keys need only two or three.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "backends/cpu/run/collectives.hpp"
 #include "backends/cpu/run/operations.hpp"
 #include "backends/cpu/run/sorting_network.hpp"
+#include "backends/cpu/run/vectorised.hpp"
 
 namespace weft::cpu {
 namespace {
 
-constexpr int digit_bits = 8;
-constexpr std::size_t radix = std::size_t{1} << digit_bits;
-constexpr std::int64_t min_radix_length = 128;
-constexpr std::int64_t block_length = 1 << 17;
+// Items that the caches hold get about a bucket each. Others get no more buckets than can be written at full speed.
+constexpr int max_cached_digit_bits = 13;
+constexpr int max_digit_bits = 11;
+constexpr std::int64_t max_inserted = 24;
+constexpr std::int64_t block_length = 1 << 16;
 constexpr double sort_work = 32;
 
 template <class T>
@@ -34,9 +38,11 @@ auto key_of(T value) {
   if constexpr (std::is_integral_v<T>) {
     return static_cast<Key>(static_cast<Key>(value) ^ (std::is_signed_v<T> ? sign : 0));
   } else {
-    const Key bits = std::bit_cast<Key>(value + 0);
-    const Key key = bits ^ (-(bits >> (8 * sizeof(T) - 1)) | sign);
-    return is_nan(value) ? std::numeric_limits<Key>::max() : key;
+    const Key bits = std::bit_cast<Key>(value);
+    const Key magnitude = bits & ~sign;
+    const Key minus = -(bits >> (8 * sizeof(T) - 1));
+    const Key if_nan = -static_cast<Key>(magnitude > std::bit_cast<Key>(std::numeric_limits<T>::infinity()));
+    return static_cast<Key>((sign + ((magnitude ^ minus) - minus)) | if_nan);
   }
 }
 
@@ -45,59 +51,126 @@ auto key_of(const Placed<T>& item) {
   return key_of(item.value);
 }
 
-// Returns false, and moves nothing, where all the items have the same digit.
 template <class Item>
-bool sort_by_digit(std::span<const Item> from, Item* to, int shift, Workers* workers) {
-  const std::int64_t blocks = ceil_divide(std::ssize(from), block_length);
-  std::vector<std::array<std::int64_t, radix>> places(blocks);
-  const auto for_each_item = [&](const auto& visit) {
-    for_each_or_in_turn(workers, blocks, sort_work * static_cast<double>(from.size()), [&](std::int64_t block) {
-      std::array<std::int64_t, radix> own = places[block];
-      for (const Item& item :
-           from.subspan(block * block_length, std::min(block_length, std::ssize(from) - block * block_length))) {
-        visit(item, own[key_of(item) >> shift & (radix - 1)]++);
-      }
-      places[block] = own;
-    });
-  };
-  for_each_item([](const Item&, std::int64_t) {});
-  std::int64_t next = 0;
-  for (std::size_t digit = 0; digit < radix; ++digit) {
-    const std::int64_t first = next;
-    for (auto& counts : places) next += std::exchange(counts[digit], next);
-    if (next - first == std::ssize(from)) return false;
+WEFT_VECTORISED auto extreme_keys(const Item* items, std::int64_t count)
+    -> std::pair<decltype(key_of(*items)), decltype(key_of(*items))> {
+  auto least = key_of(items[0]);
+  auto greatest = least;
+  for (std::int64_t k = 1; k < count; ++k) {
+    least = std::min(least, key_of(items[k]));
+    greatest = std::max(greatest, key_of(items[k]));
   }
-  for_each_item([to](const Item& item, std::int64_t place) { to[place] = item; });
-  return true;
+  return {least, greatest};
 }
 
+// `from` may be `to`. Most items are in place or one short of it, so the first exchange is made with no branch.
 template <class Item>
-void sort_items(std::span<Item> items, Workers* workers) {
-  if (std::ssize(items) < min_radix_length) {
-    std::ranges::stable_sort(items, {}, [](const Item& item) { return key_of(item); });
-    return;
+void insertion_sort(const Item* from, Item* to, std::int64_t count) {
+  if (count == 0) return;
+  Item greatest = from[0];
+  auto greatest_key = key_of(greatest);
+  decltype(greatest_key) second_key = 0;
+  for (std::int64_t k = 1; k < count; ++k) {
+    const std::array<Item, 2> pair{greatest, from[k]};
+    const auto new_key = key_of(pair[1]);
+    const std::size_t lesser = new_key < greatest_key ? 1 : 0;
+    const auto key = std::min(new_key, greatest_key);
+    greatest = pair[1 - lesser];
+    greatest_key = std::max(new_key, greatest_key);
+    std::int64_t place = k - 1;
+    if (key < second_key) {
+      for (; place > 0 && key < key_of(to[place - 1]); --place) to[place] = to[place - 1];
+    }
+    to[place] = pair[lesser];
+    second_key = std::max(second_key, key);
   }
-  const std::shared_ptr<std::byte> spare = allocate(items.size_bytes());
-  Item* from = items.data();
-  Item* to = reinterpret_cast<Item*>(spare.get());
-  for (int shift = 0; shift < std::numeric_limits<decltype(key_of(*from))>::digits; shift += digit_bits) {
-    if (sort_by_digit<Item>({from, items.size()}, to, shift, workers)) std::swap(from, to);
+  to[count - 1] = greatest;
+}
+
+// Moves the items into buckets by one digit, and gives the end of each. If all the keys are equal, it does neither.
+template <class Item>
+std::vector<std::int64_t> distribute(std::span<const Item> from, Item* to, Workers* workers) {
+  using Key = decltype(key_of(from[0]));
+  const std::int64_t length = workers != nullptr ? block_length : std::ssize(from);
+  const std::int64_t blocks = ceil_divide(std::ssize(from), length);
+  const auto for_each_block = [&](const auto& visit) {
+    for_each_or_in_turn(workers, blocks, sort_work * static_cast<double>(from.size()), [&](std::int64_t block) {
+      visit(block, from.subspan(block * length, std::min(length, std::ssize(from) - block * length)));
+    });
+  };
+  std::vector<Key> extremes(2 * blocks);
+  for_each_block([&](std::int64_t block, std::span<const Item> items) {
+    std::tie(extremes[2 * block], extremes[2 * block + 1]) = extreme_keys(items.data(), std::ssize(items));
+  });
+  const Key least = std::ranges::min(extremes);
+  const std::uint64_t range = std::ranges::max(extremes) - least;
+  if (range == 0) return {};
+  const int wanted_bits = static_cast<int>(std::bit_width(from.size())) + 1;
+  const int bits = std::min(wanted_bits, std::ssize(from) <= block_length ? max_cached_digit_bits : max_digit_bits);
+  const int shift = std::max(static_cast<int>(std::bit_width(range)) - bits, 0);
+  const auto digit_of = [least, shift](const Item& item) { return static_cast<Key>(key_of(item) - least) >> shift; };
+
+  const auto buckets = static_cast<std::int64_t>(range >> shift) + 1;
+  std::vector<std::int64_t> places(blocks * buckets);
+  for_each_block([&](std::int64_t block, std::span<const Item> items) {
+    std::int64_t* __restrict const counts = &places[block * buckets];
+    for (const Item& item : items) ++counts[digit_of(item)];
+  });
+  for (std::int64_t digit = 0, next = 0; digit < buckets; ++digit) {
+    for (std::int64_t block = 0; block < blocks; ++block) next += std::exchange(places[block * buckets + digit], next);
   }
-  if (from != items.data()) std::copy_n(from, items.size(), items.data());
+  for_each_block([&](std::int64_t block, std::span<const Item> items) {
+    std::int64_t* __restrict const next = &places[block * buckets];
+    for (const Item item : items) to[next[digit_of(item)]++] = item;
+  });
+  places.erase(places.begin(), places.end() - buckets);
+  return places;
+}
+
+// `from` may be `sorted` or `spare`, which are as long.
+template <class Item>
+void sort_items(std::span<const Item> from, Item* sorted, Item* spare, Workers* workers) {
+  if (std::ssize(from) <= max_inserted) return insertion_sort(from.data(), sorted, std::ssize(from));
+  Item* const to = from.data() == spare ? sorted : spare;
+  const std::vector<std::int64_t> ends = distribute(from, to, std::ssize(from) > block_length ? workers : nullptr);
+  if (ends.empty() && from.data() != sorted) std::ranges::copy(from, sorted);
+
+  // Neighbouring buckets of few items make one run, as no item there has far to go.
+  std::vector<Span> runs;
+  std::vector<Span> large;
+  std::vector<Span> shared;  // Large enough for all the workers.
+  for (std::int64_t begin = 0; const std::int64_t end : ends) {
+    if (end - begin > max_inserted) {
+      (workers != nullptr && end - begin > std::ssize(from) / (2 * workers->threads()) ? shared : large)
+          .push_back({begin, end});
+    } else if (!runs.empty() && runs.back().end == begin) {
+      runs.back().end = end;
+    } else {
+      runs.push_back({begin, end});
+    }
+    begin = end;
+  }
+  const auto sort_part = [&](Span part, Workers* within) {
+    sort_items<Item>({to + part.begin, to + part.end}, sorted + part.begin, spare + part.begin, within);
+  };
+  for (const Span run : runs) insertion_sort(to + run.begin, sorted + run.begin, run.length());
+  for (const Span part : shared) sort_part(part, workers);
+  for_each_or_in_turn(workers, std::ssize(large), 8 * sort_work * static_cast<double>(from.size()),
+                      [&](std::int64_t k) { sort_part(large[k], nullptr); });
 }
 
 template <class T>
 void sort_row(std::span<const T> row, T* sorted, Workers* workers) {
-  std::ranges::copy(row, sorted);
-  sort_items(std::span(sorted, row.size()), workers);
+  const std::shared_ptr<std::byte> spare = allocate(row.size_bytes());
+  sort_items(row, sorted, reinterpret_cast<T*>(spare.get()), workers);
 }
 
 template <class T>
 void order_row(std::span<const T> row, std::int64_t* order, Workers* workers) {
-  const std::shared_ptr<std::byte> memory = allocate(row.size() * sizeof(Placed<T>));
+  const std::shared_ptr<std::byte> memory = allocate(2 * row.size() * sizeof(Placed<T>));
   const std::span items(reinterpret_cast<Placed<T>*>(memory.get()), row.size());
   for (std::int64_t k = 0; k < std::ssize(row); ++k) items[k] = {row[k], k};
-  sort_items(items, workers);
+  sort_items<Placed<T>>(items, items.data(), items.data() + row.size(), workers);
   std::ranges::transform(items, order, &Placed<T>::position);
 }
 

@@ -15,12 +15,11 @@ using compiler::Window;
 
 // Staged rows of this length or more begin and end on a vector, and are padded to avoid cache-set conflicts.
 constexpr std::int64_t min_aligned_row = 256;
-constexpr std::int64_t row_alignment = 16;
 
 Span aligned(Span arc, std::int64_t extent) {
   const std::int64_t lap = arc.end > extent ? extent : 0;
-  const Span wider{arc.begin - arc.begin % row_alignment,
-                   lap + std::min(round_up(arc.end - lap, row_alignment), extent)};
+  const Span wider{arc.begin - arc.begin % staged_row_alignment,
+                   lap + std::min(round_up(arc.end - lap, staged_row_alignment), extent)};
   return wider.length() >= extent ? Span{0, extent} : wider;
 }
 
@@ -157,7 +156,7 @@ void TileRunner::hold_results(std::size_t stage) {
     held.strides[axis] = size;
     size *= state.arcs[axis].length();
     if (is_staged && axis == innermost(compiled.stages[stage].long_axes) && size >= min_aligned_row) {
-      size = (ceil_divide(size, row_alignment) | 1) * row_alignment;
+      size = (ceil_divide(size, staged_row_alignment) | 1) * staged_row_alignment;
     }
   }
   for (std::size_t k = 0; k < arrays.size(); ++k) {

@@ -25,8 +25,11 @@ Tiling fit_tiles(const Geometry& geometry);
 /// Calls `task(k)` for each k below `count`. The tasks together do the launch's work.
 template <class Task>
 void share_out(const Geometry& geometry, Workers& workers, std::int64_t count, const Task& task) {
-  for_each_or_in_turn(geometry.band == nullptr ? &workers : nullptr, count,
-                      geometry.work * static_cast<double>(geometry.elements), task);
+  double work = geometry.work * static_cast<double>(geometry.elements);
+  if (geometry.rows != nullptr)
+    work *= static_cast<double>(geometry.rows->box[0].length()) / static_cast<double>(geometry.root().extents[0]);
+  for_each_or_in_turn(geometry.rows != nullptr && geometry.rows->has_one_thread ? nullptr : &workers, count, work,
+                      task);
 }
 
 }  // namespace weft::cpu

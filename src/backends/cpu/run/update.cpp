@@ -15,20 +15,27 @@ class Surroundings {
         result_(geometry.frame[geometry.compiled.kernel.results[0]].data),
         element_size_(size_of(geometry.compiled.program[update_.base].type)),
         rank_(geometry.root().rank),
-        workers_(workers) {
+        workers_(workers),
+        own_{0, rank_ > 0 ? strides_[0] * base_.extents[0] : 0} {
     const bool is_box = geometry.elements > 0 && std::ranges::count(update_.step, 1) == std::ssize(update_.step);
     for (std::size_t axis = 0; axis < rank_ && is_box; ++axis) {
       const std::int64_t start =
           ir::evaluate_size(geometry.compiled.program.graph, update_.start[axis], geometry.frame);
       window_[axis] = {start, start + geometry.root().extents[axis]};
     }
+    if (geometry.rows == nullptr) return;
+    // The first and the last of a wavefront's steps also take the rows before and after the window.
+    const Span rows{window_[0].begin + geometry.rows->box[0].begin, window_[0].begin + geometry.rows->box[0].end};
+    if (rows.begin > window_[0].begin) own_.begin = rows.begin * strides_[0];
+    if (rows.end < window_[0].end) own_.end = rows.end * strides_[0];
+    window_[0] = rows;
   }
 
   /// Copies them to the result. Of a window that has steps, it copies the inside too.
   void copy() {
     if (rank_ == 0) return;
     skip_rows(0, 0);
-    copy_up_to(strides_[0] * base_.extents[0]);
+    copy_up_to(own_.end);
   }
 
  private:
@@ -39,11 +46,12 @@ class Surroundings {
       return;
     }
     copy_up_to(offset + span.begin);
-    done_ = offset + span.end;
+    own_.begin = offset + span.end;
   }
 
   void copy_up_to(std::int64_t end) {
-    workers_.copy(result_ + done_ * element_size_, base_.data + done_ * element_size_, (end - done_) * element_size_);
+    const std::size_t done = own_.begin * element_size_;
+    workers_.copy(result_ + done, base_.data + done, end * element_size_ - done);
   }
 
   const ir::Update& update_;
@@ -54,7 +62,7 @@ class Surroundings {
   Workers& workers_;
   Point strides_ = dense_strides(base_.extents, rank_);
   Box window_;
-  std::int64_t done_ = 0;  // In row-major order.
+  Span own_;  // The elements that are still to be looked at, in row-major order.
 };
 
 // Whether the memory has the strides that are compiled into the last stage (see Signature).

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/memory.hpp"
+#include "compiler/schedule/choose_schedule.hpp"
 #include "runtime/loader.hpp"
 
 namespace weft::fpga {
@@ -46,6 +47,7 @@ Host::Host(const Design& design, Share share, const DeviceOptions& options)
       plan_.kernels.insert(plan_.kernels.end(), part.on_host.begin(), part.on_host.end());
     }
   }
+  compiler::choose_schedule(plan_, device_->machine().processor.value());
   code_ = device_->compile(plan_);
 }
 
