@@ -155,9 +155,21 @@ def independent_columns_of_two_arrays(x, a, k):
     norms = np.zeros(a.shape[1])
     for i in range(len(a) - 1):
         for j in range(i + 1, a.shape[1]):
-            norms[j] += a[i:, j] @ a[i:, i] % 5
-            a[:, j] -= norms[j] % 3
+            norms[j] += a[i:, j] @ a[i:, 0] / 100
+            a[:, j] -= norms[j] / 8
     return norms
+
+
+@case
+def the_last_step_writes_over_an_argument(x, a, k):
+    total = a.sum()
+    a *= a + x[0]
+    return total
+
+
+@case
+def the_last_step_reads_other_elements_of_its_argument(x, a, k):
+    x += x[::-1]
 
 
 @case

@@ -192,7 +192,7 @@ CASES = {
     "convolve": lambda x, a, k: [
         f(*pair, mode)
         for f in (np.convolve, np.correlate)
-        for pair in ((x, a[0]), (a[0, :4], x + 1j))
+        for pair in ((x, a[0]), (a[0, :4], x + 1j), (k, a[0]), (abs(x) + 1, np.array([1, np.inf, 2])))
         for mode in ("full", "same", "valid")
     ],
     "polynomials": lambda x, a, k: (

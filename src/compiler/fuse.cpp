@@ -157,7 +157,7 @@ class Fuser {
   bool is_worth_inlining(const ir::Map& map, const std::set<Instance>& instances, const ir::Shape& shape) const {
     // An edge rule applies to an array, so that one must exist, if only for a tile.
     if (std::ranges::any_of(uses(), [&](const Use& use) { return graph_[use.load].has_edges(); })) return false;
-    if (traits().is_view) return !is_worth_packing(map, instances);
+    if (traits().is_view) return !is_worth_packing(map, instances) && !is_worth_padding(map, instances);
     if (instances.size() > max_instances) return false;
     const std::int64_t own = traits().cost;
     if (long_axes(graph_, shape) == 0 && own <= cost::max_repeated_scalar) return true;
@@ -179,6 +179,17 @@ class Fuser {
       return each.first != host && std::ranges::any_of(each.second, is_in_loop) &&
              std::ranges::all_of(each.second, varies) && is_repeated(each);
     });
+  }
+
+  // A window that is too long for a device to pad would apply the edge rule at every tap, and gather.
+  bool is_worth_padding(const ir::Map& view, const std::set<Instance>& instances) const {
+    const auto slides_far = [&](Expr position) {
+      return window_of(graph_, position).bounded && graph_[position].axes != 0 &&
+             !window_of(graph_, position, true).bounded;
+    };
+    return graph_[view.values[0]].has_edges() && std::ranges::any_of(instances, [&](const Instance& each) {
+             return std::ranges::any_of(each.second, slides_far);
+           });
   }
 
   // Whether many elements of the site would compute the same element here.

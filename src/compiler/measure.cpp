@@ -10,6 +10,7 @@ using ir::Expr;
 using ir::Op;
 
 constexpr std::int64_t max_unroll_count = 129;
+constexpr std::int64_t max_unrolled_while = 8;  // Once unrolled, it cannot be left early.
 constexpr std::int64_t max_unrolled_size = 1024;
 constexpr std::int64_t assumed_count = 256;
 constexpr std::int64_t max_cost = std::int64_t{1} << 30;
@@ -24,6 +25,7 @@ std::int64_t likely_count(const ir::Graph& graph, const ir::Node& loop) {
 std::optional<std::int64_t> count_if_small(const ir::Graph& graph, const ir::Node& loop, std::int64_t body_size) {
   const std::optional<std::int64_t> count = graph.as_integer(count_of(graph, loop));
   if (!count || *count > max_unroll_count || ir::is_branch(graph, loop)) return std::nullopt;
+  if (*count > max_unrolled_while && ir::is_while(graph, loop)) return std::nullopt;
   const std::int64_t copies = std::max<std::int64_t>(*count, 0);
   return copies <= 1 || copies * body_size <= max_unrolled_size ? std::optional(copies) : std::nullopt;
 }

@@ -38,14 +38,16 @@ ir::Bits value_for(const Variable& parameter, const Argument& argument) {
 
 }  // namespace
 
-bool Ports::takes_in_place(std::size_t port, const std::string& name, std::span<const std::int64_t> extents) const {
+bool Ports::takes_in_place(std::size_t port, const std::string& name, std::span<const std::int64_t> extents,
+                           bool overwrites) const {
   const Buffer* const given = outputs[port];
   if (given == nullptr) return false;
   if (!std::ranges::equal(given->extents(), extents))
     refuse("the output '{}' has the shape {}, but its memory has {}", name, format_extents(extents),
            format_extents(given->extents()));
   given->mutable_data();  // It throws for constant memory.
-  return std::ranges::none_of(inputs, [&](const Buffer* input) { return overlap(*input, *given); });
+  return std::ranges::count_if(inputs, [&](const Buffer* input) { return overlap(*input, *given); }) <=
+         (overwrites ? 1 : 0);
 }
 
 std::pair<DType, std::span<const std::int64_t>> as_port(const ir::Output& output, DType type,

@@ -17,8 +17,9 @@ struct Ports {
   std::vector<const Buffer*> outputs;
 
   /// Whether the output can be computed straight into memory that the caller gave. Throws InputError if that memory
-  /// does not suit it.
-  bool takes_in_place(std::size_t port, const std::string& name, std::span<const std::int64_t> extents) const;
+  /// does not suit it. With `overwrites`, one input is known to lie there, and to allow it.
+  bool takes_in_place(std::size_t port, const std::string& name, std::span<const std::int64_t> extents,
+                      bool overwrites = false) const;
 };
 
 /// An output's type and extents as the caller sees them.

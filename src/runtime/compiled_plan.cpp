@@ -51,7 +51,8 @@ class CompiledPlan::WholeRun final : private Placement {
     if (band != nullptr && launch_in_bands(*band, steps.first(band->kernels))) return band->kernels;
     make_readable(steps.front().reads);
     const std::size_t kernel = std::get<compiler::Launch>(steps.front().action).kernel;
-    for (const ir::ArrayId result : compiled_.plan().kernels[kernel].results) place_result(result);
+    for (const ir::ArrayId result : compiled_.plan().kernels[kernel].results)
+      place_result(result, overwritable_by(steps.front(), kernel));
     const auto fallback = compiled_.fallbacks_.find(kernel);
     if (fallback == compiled_.fallbacks_.end()) {
       space_.queue->launch(kernel, space_.frame);
@@ -109,21 +110,31 @@ class CompiledPlan::WholeRun final : private Placement {
     }
   }
 
-  void place_result(ir::ArrayId array) {
+  // Only the last step may write over an input, so that an error leaves the inputs whole.
+  std::span<const ir::ArrayId> overwritable_by(const compiler::Step& step, std::size_t kernel) const {
+    const compiler::Plan& plan = compiled_.plan();
+    if (&step != &plan.steps.back() || plan.schedule.kernels.empty()) return {};
+    return plan.schedule.kernels[kernel].overwritable;
+  }
+
+  void place_result(ir::ArrayId array, std::span<const ir::ArrayId> overwritable = {}) {
     arrays_.measure(array);
     const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
     if (output != program_.outputs.end()) {
-      const Buffer& buffer = choose_buffer(output - program_.outputs.begin());
+      const Buffer& buffer = choose_buffer(output - program_.outputs.begin(), overwritable);
       space_.frame.arrays[slot(array)].data = buffer.mutable_data();
       if (buffer.size() > 0 && space_.queue->uses_host_memory()) return;
     }
     arrays_.provide_memory(array);
   }
 
-  const Buffer& choose_buffer(std::size_t port) {
+  const Buffer& choose_buffer(std::size_t port, std::span<const ir::ArrayId> overwritable = {}) {
+    const Buffer* const given = space_.ports.outputs[port];
+    const auto is_given = [&](ir::ArrayId array) { return space_.frame[array].data == given->data(); };
+    const bool overwrites = given != nullptr && std::ranges::any_of(overwritable, is_given);
     const ir::Output& output = program_.outputs[port];
     const auto [type, extents] = as_port(output, program_[output.array].type, arrays_.extents_of(output.array));
-    return results_.outputs[port].second = space_.ports.takes_in_place(port, output.name, extents)
+    return results_.outputs[port].second = space_.ports.takes_in_place(port, output.name, extents, overwrites)
                                                ? *space_.ports.outputs[port]
                                                : Buffer(type, {extents.begin(), extents.end()});
   }

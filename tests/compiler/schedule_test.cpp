@@ -52,6 +52,13 @@ TEST_F(Scheduling, TilesFollowTheCaches) {
   EXPECT_TRUE(last_of(transpose(x)).tiles.is_transposed);
 }
 
+TEST_F(Scheduling, AResultMayReplaceOnlyWhatItReadsElementByElement) {
+  EXPECT_EQ(last_of(x * x + 1).overwritable.size(), 1);
+  EXPECT_TRUE(last_of(x + flip(x, 1)).overwritable.empty());
+  EXPECT_TRUE(last_of(x + shift(x, 1, 0, Edge::clamp)).overwritable.empty());
+  EXPECT_TRUE(last_of(cast(x, DType::float64)).overwritable.empty());
+}
+
 TEST_F(Scheduling, ASoftmaxOfRowsIsOneBandThatStoresOnlyItsResult) {
   const Plan plan = plan_of(softmax(1));
   const Band band = plan.schedule.kernels[0].band.value_or(Band());

@@ -1,19 +1,36 @@
 """Convolutions, derivatives, integrals and polynomials of sampled values."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._array import FUNCTIONS, Array, Axis, Operand, apply, apply_many, axes_in, cast, least_of, strong
 from .._promotion import as_operand
-from .._tracing import cannot_compile
+from .._tracing import Region, cannot_compile, current
 from .creation import coordinate, zeros
 from .elementwise import where
 from .joins import concatenate, diff
 from .registry import like_numpy
-from .ufuncs import sqrt
+from .ufuncs import isfinite, sqrt
 from .views import broadcast_to, expand_dims, moveaxis, ravel
+
+
+def _either(condition: Array, *arms: Callable[[], Array]) -> Array:
+    """The result of the first arm or of the second, of which only one is run. They may change no array."""
+    tracing, regions, results = current(), [], []
+    for arm in arms:
+        regions.append(Region(tracing.clock, is_compiled=True))
+        tracing.regions.append(regions[-1])
+        try:
+            results.append([arm()._node])
+        finally:
+            tracing.regions.pop()
+    branch, result = _core.branch(condition._node, [each.steps for each in regions], results)
+    tracing.add_steps([branch])
+    return Array(result)
 
 
 def _convolution(a: Operand, v: Operand, mode: str, is_correlation: bool) -> Array:
@@ -26,11 +43,21 @@ def _convolution(a: Operand, v: Operand, mode: str, is_correlation: bool) -> Arr
     # The part of the full result that is left out at its front. NumPy swaps the operands if the second is longer.
     skipped = {"full": 0, "valid": shorter - 1, "same": (shorter - 1 + (is_correlation and m > n)) // 2}[mode]
     count = n + m - 1 - {"full": 0, "valid": 2 * (shorter - 1), "same": shorter - 1}[mode]
-    places = coordinate([count, m], 0) + coordinate(m, 0) + (skipped - m + 1)
-    products = apply("take", signal, places, 0, "zero") * (taps.conj() if is_correlation else taps[::-1])
-    # An infinite tap must not meet the zeros beyond the ends.
-    terms = where((places >= 0) & (places < n), products, cast(0, products.dtype))
-    return terms.sum(-1, terms.dtype)
+    dtype = np.result_type(signal.dtype, taps.dtype)
+    padded = apply("take", cast(signal, dtype), coordinate(count + m - 1, 0) + (skipped - m + 1), 0, "zero")
+    windows, weights = apply("strided", padded, [count, m], [1, 1], 0), taps.conj() if is_correlation else taps[::-1]
+
+    def within_the_ends() -> Array:
+        places = coordinate([count, m], 0) + coordinate(m, 0) + (skipped - m + 1)
+        return where((places >= 0) & (places < n), windows * weights, cast(0, dtype)).sum(-1, dtype)
+
+    def with_the_zeros() -> Array:
+        return apply("contract", "ij,j->i", windows, cast(weights, dtype))
+
+    # An infinite tap must not meet the zeros beyond the ends. The step of a fold can have no branch.
+    if dtype.kind != "f" or current().callback_depth:
+        return within_the_ends()
+    return _either(isfinite(taps).all(), with_the_zeros, within_the_ends)
 
 
 def convolve(a: Operand, v: Operand, mode: str = "full") -> Array:

@@ -37,7 +37,7 @@ void print_steps_of(const Plan& plan, const std::vector<Step>& steps, std::strin
     const auto* const launch = std::get_if<Launch>(&step.action);
     if (launch == nullptr) continue;
     const Kernel& kernel = plan.kernels[launch->kernel];
-    const auto& [layouts, tiles, band] = plan.schedule.kernels[launch->kernel];
+    const auto& [layouts, tiles, band, overwritable] = plan.schedule.kernels[launch->kernel];
     if (layouts.empty()) continue;
     if (band) {
       text += fmt::format(

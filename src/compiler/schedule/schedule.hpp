@@ -90,6 +90,8 @@ struct KernelSchedule {
   std::vector<Layout> layouts;  // By stage.
   Tiles tiles{};
   std::optional<Band> band{};  // That it begins.
+  /// Operands whose memory its one result may share: each element is read once, by the element that replaces it.
+  std::vector<ir::ArrayId> overwritable{};
 };
 
 /// Launches over large arrays advance together, a few rows at a time, and so do the steps of a time loop.

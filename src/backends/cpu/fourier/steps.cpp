@@ -7,6 +7,7 @@
 
 #include "backends/cpu/fourier/butterflies.hpp"
 #include "backends/cpu/run/vectorised.hpp"
+#include "compiler/cost_model.hpp"
 
 namespace weft::cpu::fourier {
 namespace {
@@ -125,6 +126,12 @@ class Stepper {
   Z leaving(const Z& z) const { return entering(z).scaled(scale_); }
 
   void short_rows(std::int64_t offset, std::int64_t rows) const {
+    // The shuffles leave too few loads and stores in flight to keep the memory busy.
+    constexpr std::int64_t ahead = compiler::cost::prefetch_along_rows / sizeof(T);
+    for (std::int64_t k = 0; k < 2 * plan_.length * rows; k += compiler::cost::cache_line / sizeof(T)) {
+      __builtin_prefetch(step_.source + offset + ahead + k);
+      __builtin_prefetch(step_.result + offset + ahead + k, 1);
+    }
     move_rows<true>(step_.source + offset, reinterpret_cast<T*>(values_), rows);
     for (std::int64_t k = 0; k < plan_.length && step_.inverse; ++k) values_[k] = entering(values_[k]);
     Z* const result = transform_lanes(plan_.down, values_, spare_);

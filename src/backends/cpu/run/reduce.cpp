@@ -140,8 +140,9 @@ class Reduction {
 
   void add(Partials& partials, const Box& box, const std::byte* values) const {
     partials.add({values, volume(box, 0, first_), volume(box, first_, reduce_.end_axis),
-                  volume(box, reduce_.end_axis, rank_),
-                  [&](std::int64_t k) { return number_in_whole(k, box, removed_); }});
+                  volume(box, reduce_.end_axis, rank_), [&](std::int64_t k) {
+                    return std::has_single_bit(removed_) ? box[first_].begin + k : number_in_whole(k, box, removed_);
+                  }});
   }
 
   // The stage leaves a total for each lane of each leaf. Those are reduced as if they were all of the leaf.

@@ -239,7 +239,32 @@ class TreePartials final : public Partials {
   std::vector<double> stack_;
 };
 
-// The extreme of each output over a tile comes first, in vectors. Only where it is a new best is its position sought.
+// For each output, the first place along the tile's middle axis at which it has its extreme, or NaN.
+template <class T>
+WEFT_VECTORISED void find_firsts(const T* __restrict values, const TileValues& tile, const T* __restrict extremes,
+                                 std::int32_t* __restrict firsts) {
+  const auto length = static_cast<std::int32_t>(tile.length);
+  const std::int64_t inner = tile.inner;
+  const auto place_if_found = [length](std::int32_t place, T value, T extreme) {
+    return (value == extreme) | is_nan(value) ? place : length;
+  };
+  for (std::int64_t outer = 0; outer < tile.outer; ++outer, extremes += inner, firsts += inner) {
+    if (inner == 1) {
+      std::int32_t first = length;
+      for (std::int32_t k = 0; k < length; ++k) first = std::min(first, place_if_found(k, values[k], *extremes));
+      *firsts = first;
+      values += length;
+      continue;
+    }
+    std::fill_n(firsts, inner, length);
+    for (std::int32_t row = 0; row < length; ++row, values += inner) {
+      for (std::int64_t k = 0; k < inner; ++k)
+        firsts[k] = std::min(firsts[k], place_if_found(row, values[k], extremes[k]));
+    }
+  }
+}
+
+// The extreme of each output over a tile comes first. Only if one is a new best are their positions sought.
 template <class T, class Operation>
 class PositionPartials final : public Partials {
  public:
@@ -250,16 +275,14 @@ class PositionPartials final : public Partials {
     extremes_.assign(best_.size(), identity_);
     accumulate<Operation>(values, tile, identity_, extremes_.data());
     const std::int64_t earliest = tile.position_of(0);
-    for (std::int64_t outer = 0, output = 0; outer < tile.outer; ++outer) {
-      for (std::int64_t inner = 0; inner < tile.inner; ++inner, ++output) {
-        if (Operation::beats(best_[output].value, extremes_[output]) ||
-            !beats({extremes_[output], earliest}, best_[output]))
-          continue;
-        const T* const column = values + outer * tile.length * tile.inner + inner;
-        std::int64_t k = 0;
-        while (column[k * tile.inner] != extremes_[output] && !is_nan(column[k * tile.inner])) ++k;
-        offer(best_[output], {extremes_[output], tile.position_of(k)});
+    firsts_.clear();
+    for (std::size_t k = 0; k < best_.size(); ++k) {
+      if (!beats({extremes_[k], earliest}, best_[k])) continue;
+      if (firsts_.empty()) {
+        firsts_.resize(best_.size());
+        find_firsts(values, tile, extremes_.data(), firsts_.data());
       }
+      offer(best_[k], {extremes_[k], tile.position_of(firsts_[k])});
     }
   }
 
@@ -292,6 +315,7 @@ class PositionPartials final : public Partials {
   T identity_;
   std::vector<Found> best_;
   std::vector<T> extremes_;
+  std::vector<std::int32_t> firsts_;
 };
 
 template <class Operation, class T>
