@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "ir/index/polynomial.hpp"
 #include "ir/traverse.hpp"
@@ -49,7 +50,7 @@ class UpdateFuser {
   }
 
   void take_producer(Step& step, const ir::Update& update, std::vector<Step>& earlier) {
-    const auto producer = std::find_if(earlier.rbegin(), earlier.rend(), [&](const Step& each) {
+    const auto producer = std::ranges::find_if(std::views::reverse(earlier), [&](const Step& each) {
       const Kernel* const kernel = kernel_of(each);
       return kernel != nullptr && kernel->collective.index() == 0 && kernel->results == std::vector{update.values};
     });

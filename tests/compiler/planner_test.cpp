@@ -184,9 +184,9 @@ TEST_F(Updates, IndependentIterationsAreAxesOfOneKernel) {
                          });
                        })}).steps);
   };
-  EXPECT_EQ(loops_left([&](auto i, auto j, auto u) { return gather(u, {i, j}) + gather(a, {j - 1, i}); }), 0);
-  EXPECT_EQ(loops_left([&](auto i, auto j, auto u) { return gather(u, {i - 1, j}); }), 2);
-  EXPECT_EQ(loops_left([&](auto i, auto j, auto u) { return gather(u, {i, j - 1}); }), 2);
+  EXPECT_EQ(loops_left([&](auto& i, auto& j, auto& u) { return gather(u, {i, j}) + gather(a, {j - 1, i}); }), 0);
+  EXPECT_EQ(loops_left([&](auto& i, auto& j, auto& u) { return gather(u, {i - 1, j}); }), 2);
+  EXPECT_EQ(loops_left([&](auto& i, auto& j, auto& u) { return gather(u, {i, j - 1}); }), 2);
 }
 
 TEST_F(Updates, EachUpdateOfIndependentIterationsIsAKernel) {

@@ -45,9 +45,10 @@ void print_steps_of(const Plan& plan, const std::vector<Step>& steps, std::strin
           ir::print_shape(program, band->rows),
           band->contracted.empty() ? "" : ", which alone hold " + ir::list_arrays(program, band->contracted));
     }
-    text += fmt::format("  kernel {} in {}\n", launch->kernel, print_tiles(tiles, kernel.stages.back().shape.size()));
+    text += fmt::format("  {} in {}\n", ir::list_arrays(program, kernel.results),
+                        print_tiles(tiles, kernel.stages.back().shape.size()));
     for (std::size_t number = 0; const Stage& stage : kernel.stages) {
-      text += fmt::format("    {} in {}\n", ir::list_arrays(program, stage.results),
+      text += fmt::format("    computes {} in {}\n", ir::list_arrays(program, stage.results),
                           print_layout(layouts[number++], program.graph, stage.shape));
     }
   }
