@@ -18,7 +18,7 @@ void* KeptBlocks::take(std::size_t bytes) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return nullptr;
   // The latest is the likeliest to be in a cache.
-  const auto found = std::find_if(blocks_.rbegin(), blocks_.rend(), [&](Block each) { return each.bytes == bytes; });
+  const auto found = std::ranges::find(std::views::reverse(blocks_), bytes, &Block::bytes);
   if (found == blocks_.rend()) {
     free_oldest(bytes);
     return nullptr;
