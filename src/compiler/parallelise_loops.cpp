@@ -46,9 +46,8 @@ class LoopAnalysis {
     std::optional<Writes> writes = writes_of(loop.body);
     const std::vector<ArrayId>& carried = program_.carried_by(loop);
     if (!writes || !are_chains(*writes, carried, loop.body.yields)) return std::nullopt;
-    const Writes once = *writes;
     for (const ArrayId array : carried) {
-      if (!keeps_to_slice(once, versions_of(array, once), index_of(loop))) return std::nullopt;
+      if (!keeps_to_slice(*writes, versions_of(array, *writes), index_of(loop))) return std::nullopt;
     }
     for (Write& write : *writes) {
       if (!take_index_as_axis(write, loop)) return std::nullopt;

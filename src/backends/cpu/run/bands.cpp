@@ -9,7 +9,7 @@ namespace weft::cpu {
 namespace {
 
 constexpr std::int64_t stretches_per_thread = 16;
-// Stages compute a few rows at a time, and lay those of a result that has one number a row along the lanes.
+// A stage computes blocks of a few rows, so a band is a multiple of this many.
 constexpr std::int64_t row_granule = 4;
 
 // The rows grow along memory first.

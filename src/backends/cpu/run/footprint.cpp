@@ -24,11 +24,15 @@ void add_writes(const Geometry& geometry, Span rows, std::vector<Touch>& touches
   const compiler::Kernel& kernel = geometry.compiled.kernel;
   if (const auto* const update = std::get_if<ir::Update>(&kernel.collective)) {
     const std::int64_t start = ir::evaluate_size(geometry.compiled.program.graph, update->start[0], geometry.frame);
-    const bool has_ends = kernel.writing == compiler::Writing::to_new_array;
-    rows = {has_ends && rows.begin == 0 ? 0 : start + rows.begin, has_ends && rows.end == geometry.root().extents[0]
-                                                                      ? geometry.frame[update->base].extents[0]
-                                                                      : start + rows.end};
-    if (has_ends) touches.push_back(touch_of(geometry, update->base, rows, false));
+    const bool is_first = rows.begin == 0;
+    const bool is_last = rows.end == geometry.root().extents[0];
+    rows = {start + rows.begin, start + rows.end};
+    if (kernel.writing == compiler::Writing::to_new_array) {
+      // The first and the last rows also copy the base before and after the window.
+      if (is_first) rows.begin = 0;
+      if (is_last) rows.end = geometry.frame[update->base].extents[0];
+      touches.push_back(touch_of(geometry, update->base, rows, false));
+    }
   }
   for (const ir::ArrayId result : kernel.results) touches.push_back(touch_of(geometry, result, rows, true));
 }

@@ -137,8 +137,8 @@ void sort_items(std::span<const Item> from, Item* sorted, Item* spare, Workers* 
 
   // Neighbouring buckets of few items make one run, as no item there has far to go.
   std::vector<Span> runs;
-  std::vector<Span> large;
-  std::vector<Span> shared;  // Large enough for all the workers.
+  std::vector<Span> large;   // Each is sorted by one worker.
+  std::vector<Span> shared;  // Each is sorted by all of them.
   for (std::int64_t begin = 0; const std::int64_t end : ends) {
     if (end - begin > max_inserted) {
       (workers != nullptr && end - begin > std::ssize(from) / (2 * workers->threads()) ? shared : large)

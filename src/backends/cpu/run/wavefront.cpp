@@ -12,6 +12,7 @@ namespace {
 // These bound the time for which a run cannot be stopped.
 constexpr std::size_t max_launches = 256;
 constexpr double max_work = 2e10;
+// An array up to this size counts as a few numbers, of which a pending launch takes its own copy.
 constexpr std::int64_t max_copied_bytes = 256;
 
 // What earlier launches have yet to read and write.
