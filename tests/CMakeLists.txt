@@ -22,7 +22,7 @@ function(weft_test name)
                        PROPERTIES ENVIRONMENT WEFT_CACHE=${PROJECT_BINARY_DIR}/tests/cache ${test_PROPERTIES})
 endfunction()
 
-foreach(folder base ir frontends/array frontends/opencl_c frontends/graph compiler runtime backends backends/gpu
+foreach(folder base ir frontends/array frontends/opencl_c frontends/graph compiler runtime runtime/shards backends backends/gpu
                backends/fpga api programs formats spectra services/command services/cluster services/server
                services/workers docs)
   add_subdirectory(${folder})

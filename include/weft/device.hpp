@@ -29,7 +29,8 @@ class Device {
  public:
   /// The one that `WEFT_DEVICE` names, or else "cpu", with OpenCL for any part of a graph that only that can run.
   Device() : Device("") {}
-  /// Throws InputError for an unknown name, and RunError for a device that cannot be used here.
+  /// Throws InputError for an unknown name, and RunError for a device that cannot be used here. "cluster" is all ranks
+  /// of an MPI job, which must all make the same calls, and "cluster:cuda" names the device of each.
   explicit Device(const std::string& name, const DeviceOptions& options = {});
 
   const std::string& name() const { return name_; }

@@ -17,7 +17,8 @@ namespace weft {
 
 namespace runtime {
 class CompiledPlan;
-}
+class ShardedProgram;
+}  // namespace runtime
 
 /// A program compiled for a device. It is a handle, and several threads may run it at once.
 class Executable {
@@ -44,6 +45,7 @@ class Executable {
   Executable(const Program& program, const Device& device);
   Executable(const ir::Program& program, const Device& device);
   std::shared_ptr<const runtime::CompiledPlan> compiled_;
+  std::shared_ptr<runtime::ShardedProgram> sharded_;  // In its place, on a cluster.
 };
 
 Executable compile(const Program& program, const Device& device = {});

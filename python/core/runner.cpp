@@ -11,6 +11,7 @@
 #include "runtime/chunked_run.hpp"
 #include "runtime/estimate.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/shards/sharded_program.hpp"
 
 namespace weft::python {
 namespace {
@@ -55,6 +56,7 @@ void Runner::prepare() {
   if (target_.server.empty()) {
     for (const std::string& name : split_at_commas(target_.devices)) fresh->devices.emplace_back(name);
     if (fresh->devices.size() == 1) fresh->whole = compile(program_, fresh->devices[0]);
+    if (fresh->whole && Handles::sharded(*fresh->whole) != nullptr) fresh->whole.swap(fresh->sharded);
   } else {
     fresh->remote = Server(target_.server).compile(program_, target_.devices);
   }
@@ -84,6 +86,7 @@ Results Runner::run_until(const std::vector<Argument>& arguments, bool in_chunks
                           const runtime::Observers& observers) {
   Prepared& own = *prepared_;
   if (own.remote) return own.remote->run(arguments);
+  if (own.sharded) return Handles::sharded(*own.sharded)->run(arguments, stop, observers);
   if (own.whole && !in_chunks) return Handles::of(*own.whole).run(arguments, stop, observers);
   std::call_once(own.has_job, [&] { own.job.emplace(program_, JobOptions{own.devices}); });
   runtime::RunState state{.observers = observers};
@@ -122,8 +125,10 @@ std::string Runner::profile(std::vector<Argument>& arguments, std::vector<View>&
   return profile->print();
 }
 
-std::string Runner::explain(const std::string& form) const {
-  if (!prepared_->whole) refuse("only a function for one local device can be explained");
+std::string Runner::explain(const std::string& form, const std::vector<Argument>& arguments) const {
+  if (const std::optional<Executable>& sharded = prepared_->sharded)
+    return form == "plan" ? Handles::sharded(*sharded)->explain(&arguments) : sharded->explain(form);
+  if (!prepared_->whole) refuse("only a function for one local device, or the cluster, can be explained");
   return prepared_->whole->explain(form);
 }
 

@@ -28,7 +28,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   Results run(std::vector<Argument>& arguments, std::vector<View>& views, py::handle printer);
   /// Runs twice, and gives the table of the second run.
   std::string profile(std::vector<Argument>& arguments, std::vector<View>& views);
-  std::string explain(const std::string& form) const;
+  std::string explain(const std::string& form, const std::vector<Argument>& arguments) const;
   const Program& program() const { return program_; }
 
  private:
@@ -47,6 +47,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
     int forks = 0;
     std::vector<Device> devices;
     std::optional<Executable> whole;
+    std::optional<Executable> sharded;
     std::optional<RemoteExecutable> remote;
     std::once_flag has_job;
     std::optional<Job> job;

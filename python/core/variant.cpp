@@ -84,7 +84,11 @@ class Variant {
     return runner_->profile(call.arguments, call.views);
   }
 
-  const Runner& runner() const { return *runner_; }
+  std::string explain(const py::tuple& given, const std::string& form) const {
+    Call call;
+    if (!call.take(*this, given)) bug("a variant is explained on arguments that do not suit it");
+    return runner_->explain(form, call.arguments);
+  }
 
  private:
   struct Call {
@@ -195,7 +199,7 @@ void bind_variants(py::module_& module) {
       .def("suits", &Variant::suits)
       .def("call", &Variant::call)
       .def("profile", &Variant::profile)
-      .def("explain", [](const Variant& variant, const std::string& form) { return variant.runner().explain(form); });
+      .def("explain", &Variant::explain);
   module.def("evaluate", evaluate);
 }
 

@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "runtime/loader.hpp"
+#include "runtime/shards/cluster_device.hpp"
 
 namespace weft {
 
@@ -10,7 +11,8 @@ Device::Device(const std::string& name, const DeviceOptions& options)
     : name_(name.empty() ? environment("WEFT_DEVICE").value_or("cpu") : name),
       is_named_(!name.empty() || environment("WEFT_DEVICE")) {
   if (options.threads < 0) refuse("the number of threads cannot be {}", options.threads);
-  device_ = runtime::open_device(name_, options);
+  const std::optional<std::string> of_ranks = runtime::device_of_ranks(name_);
+  device_ = of_ranks ? runtime::open_cluster(*of_ranks, options) : runtime::open_device(name_, options);
 }
 
 std::string Device::description() const { return device_->describe(); }

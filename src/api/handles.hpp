@@ -13,7 +13,10 @@ struct Handles {
   static Program program_of(ir::Program program) {
     return Program(std::make_shared<const ir::Program>(std::move(program)));
   }
+  /// It must not be for a cluster.
   static const runtime::CompiledPlan& of(const Executable& executable) { return *executable.compiled_; }
+  /// Null unless it is.
+  static runtime::ShardedProgram* sharded(const Executable& executable) { return executable.sharded_.get(); }
   static const std::shared_ptr<runtime::Device>& of(const Device& device) { return device.device_; }
   static runtime::DeviceSet& of(const Job& job) { return *job.device_set_; }
   static Job job_of(std::shared_ptr<runtime::DeviceSet> device_set) { return Job(std::move(device_set)); }

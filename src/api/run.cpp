@@ -10,6 +10,8 @@
 #include "frontends/array/lower.hpp"
 #include "runtime/compiled_plan.hpp"
 #include "runtime/ranges/explain.hpp"
+#include "runtime/shards/cluster_device.hpp"
+#include "runtime/shards/sharded_program.hpp"
 
 namespace weft {
 
@@ -24,16 +26,30 @@ const Buffer& Results::operator[](std::string_view name) const {
 
 Executable::Executable(const Program& program, const Device& device) : Executable(api::Handles::of(program), device) {}
 
-Executable::Executable(const ir::Program& program, const Device& device)
-    : compiled_(std::make_shared<const runtime::CompiledPlan>(
-          compiler::make_plan(program, api::Handles::of(device)->machine()), api::Handles::of(device),
-          api::Handles::may_use_opencl(device))) {}
+Executable::Executable(const ir::Program& program, const Device& device) {
+  const std::shared_ptr<runtime::Device>& own = api::Handles::of(device);
+  if (const auto* const ranks = dynamic_cast<const runtime::ClusterDevice*>(own.get())) {
+    sharded_ = std::make_shared<runtime::ShardedProgram>(program, ranks->cluster);
+  } else {
+    compiled_ = std::make_shared<const runtime::CompiledPlan>(compiler::make_plan(program, own->machine()), own,
+                                                              api::Handles::may_use_opencl(device));
+  }
+}
 
-Results Executable::run(std::span<const Argument> arguments) const { return compiled_->run(arguments); }
-std::size_t Executable::kernels() const { return compiled_->plan().kernels.size(); }
-std::size_t Executable::compiled() const { return compiled_->code().compiled(); }
+Results Executable::run(std::span<const Argument> arguments) const {
+  return sharded_ ? sharded_->run(arguments) : compiled_->run(arguments);
+}
+
+std::size_t Executable::kernels() const {
+  return (sharded_ ? sharded_->plan().plan() : compiled_->plan()).kernels.size();
+}
+std::size_t Executable::compiled() const { return sharded_ ? sharded_->compiled() : compiled_->code().compiled(); }
 
 std::string Executable::explain(std::string_view form) const {
+  if (sharded_) {
+    if (form != "plan" && form != "dot") refuse("a cluster cannot show its code as '{}'", form);
+    return form == "plan" ? sharded_->explain() : compiler::print_dot(sharded_->plan().plan());
+  }
   if (form == "plan") {
     return compiler::print(compiled_->plan()) + runtime::explain(compiled_->plan()) +
            compiled_->code().listing(form).value_or("");

@@ -116,9 +116,8 @@ void AtomicFile::write_through(std::string_view bytes) {
   }
 }
 
-void AtomicFile::give_name() {
+void AtomicFile::give_name(const fs::path& name) {
   if (!temporary_.empty()) return;
-  const fs::path name = unused_name_beside(destination_);
   const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
   if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail_to_write();
   temporary_ = name;
@@ -126,7 +125,9 @@ void AtomicFile::give_name() {
 
 fs::path AtomicFile::leave_open(std::uint64_t bytes) {
   flush();
-  give_name();
+  const fs::path name = fs::absolute(temporary_.empty() ? unused_name_beside(destination_) : temporary_);
+  if (!janitor_) janitor_.emplace(name);
+  give_name(name);
   size_ += bytes;
   if (ftruncate(descriptor_, static_cast<off_t>(size_)) != 0 || lseek(descriptor_, 0, SEEK_END) < 0 ||
       fdatasync(descriptor_) != 0)
@@ -151,7 +152,7 @@ void AtomicFile::commit() {
 void AtomicFile::commit_without_sync() {
   flush();
   if (direct_) return;
-  give_name();
+  give_name(unused_name_beside(destination_));
   // A network file system reports a full disk only on close.
   if (close(std::exchange(descriptor_, -1)) != 0) fail_to_write();
   if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write();

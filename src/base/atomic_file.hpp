@@ -5,9 +5,12 @@
 #include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "base/janitor.hpp"
 
 namespace weft {
 
@@ -50,7 +53,7 @@ class AtomicFile {
 
  private:
   void open_temporary();
-  void give_name();
+  void give_name(const std::filesystem::path& name);
   void write_through(std::string_view bytes);
   [[noreturn]] void fail_to_write() const;
 
@@ -61,6 +64,7 @@ class AtomicFile {
   int descriptor_ = -1;
   std::string pending_;
   std::uint64_t size_ = 0;
+  std::optional<Janitor> janitor_;  // While others write to it.
 };
 
 /// Replaces no destination until every file is on the disk.

@@ -1,6 +1,7 @@
 // A block owns the arrays that its steps define and those that it is handed: a loop's body the carried ones, and an arm
 // those that the branch is the last to read. Liveness is found from the last step to the first. An array can pass its
-// memory on if the block owns it and it is not live afterwards. Inputs and constants have no owner.
+// memory on if the block owns it and it is not live afterwards. Constants have no owner, nor have inputs unless they
+// are donated.
 #include "compiler/assign_buffers.hpp"
 
 #include <algorithm>
@@ -20,7 +21,11 @@ class BufferAssigner {
     Block top{std::move(plan_.steps)};
     ArraySet outputs;
     for (const ir::Output& output : program_.outputs) outputs.insert(output.array);
-    assign(top, {}, outputs);
+    ArraySet donated;
+    for (const ArrayId input : ir::inputs_of(program_)) {
+      if (std::get<ir::Input>(program_.definition_of(input).operation).is_donated) donated.insert(input);
+    }
+    assign(top, donated, outputs);
     plan_.steps = std::move(top.steps);
   }
 

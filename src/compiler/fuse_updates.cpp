@@ -13,6 +13,19 @@ namespace {
 // How the elements that a load reads lie to an update's window, from the least harmful to the most.
 enum class Overlap : std::uint8_t { none, same_element, any };
 
+// From the element that is replaced to the one that is read, if that is a constant.
+std::optional<std::int64_t> distance_along(const ir::Program& program, const ir::Node& load, const ir::Update& update,
+                                           std::size_t axis) {
+  const ir::Graph& graph = program.graph;
+  ir::Polynomial distance = ir::Polynomial(graph, load.operands[axis]) - ir::Polynomial(graph, update.start[axis]);
+  if (graph.as_integer(program[update.values].shape[axis]) == 1) return distance.as_constant();
+  for (const ir::Expr index : ir::find_all(graph, {&load.operands[axis], 1}, ir::Op::index)) {
+    if (graph[index].payload == axis)
+      return (distance - ir::Polynomial(graph, index) * update.step[axis]).as_constant();
+  }
+  return std::nullopt;
+}
+
 class UpdateFuser {
  public:
   explicit UpdateFuser(Plan& plan) : plan_(plan), program_(plan.program), graph_(plan.program.graph) {}
@@ -108,17 +121,10 @@ class UpdateFuser {
     // A single element is written after all the loads.
     if (std::ranges::all_of(shape, is_unit)) return Overlap::same_element;
     if (load.has_edges()) return Overlap::any;
-    const std::vector<ir::Expr> index = program_.identity(shape);
-    bool is_same = is_in_last_stage;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      const ir::Polynomial written =
-          ir::Polynomial(graph_, update.start[axis]) + ir::Polynomial(graph_, index[axis]) * update.step[axis];
-      const std::optional<std::int64_t> distance =
-          (ir::Polynomial(graph_, load.operands[axis]) - written).as_constant();
-      if (is_unit(shape[axis]) && distance.value_or(0) != 0) return Overlap::none;
-      is_same = is_same && distance == 0;
+      if (is_unit(shape[axis]) && distance_along(program_, load, update, axis).value_or(0) != 0) return Overlap::none;
     }
-    return is_same ? Overlap::same_element : Overlap::any;
+    return is_in_last_stage && reads_what_it_replaces(program_, load, update) ? Overlap::same_element : Overlap::any;
   }
 
   void renumber(std::vector<Step>& steps, std::vector<Kernel>& kept) {
@@ -137,6 +143,12 @@ class UpdateFuser {
 };
 
 }  // namespace
+
+bool reads_what_it_replaces(const ir::Program& program, const ir::Node& load, const ir::Update& update) {
+  return load.array() == update.base && !load.has_edges() &&
+         std::ranges::all_of(std::views::iota(std::size_t{0}, update.step.size()),
+                             [&](std::size_t axis) { return distance_along(program, load, update, axis) == 0; });
+}
 
 void fuse_updates(Plan& plan) { UpdateFuser(plan).run(); }
 

@@ -12,4 +12,7 @@ namespace weft::compiler {
 /// of the base, and is left alone if not. The reads must be known, and are kept up to date.
 void fuse_updates(Plan& plan);
 
+/// For a load in the expression of the update's values: whether each element reads the very one that it replaces.
+bool reads_what_it_replaces(const ir::Program& program, const ir::Node& load, const ir::Update& update);
+
 }  // namespace weft::compiler

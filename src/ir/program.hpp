@@ -48,6 +48,7 @@ struct Variable {
 struct Input {
   std::string name;
   bool is_complex = false;  // As the caller sees it. In the IR it is floats with a last axis of 2.
+  bool is_donated = false;  // The run may overwrite it. Only the runtime's own programs say so, and it is not stored.
 };
 
 struct Constant {

@@ -96,6 +96,22 @@ void Binder::bind(std::span<const Argument> arguments, ir::Frame& frame, Ports& 
   }
 }
 
+void Binder::bind(std::span<const ir::Bits> variables, std::span<const ir::StoredArray> inputs,
+                  ir::Frame& frame) const {
+  frame.variables = defaults_;
+  std::ranges::copy(variables, frame.variables.begin());
+  frame.arrays.resize(program_.arrays.size());
+  for (std::size_t k = 0; const Input& input : inputs_) {
+    const ir::StoredArray& given = frame.arrays[slot(input.array)] = inputs[k++];
+    for (std::size_t axis = 0; const ir::Expr extent : input.port.shape) {
+      if ((input.sets_extent & ir::axis_bit(axis)) != 0)
+        frame.variables[slot(program_.variable_of(extent))] = ir::to_bits(given.extents.at(axis));
+      if (ir::evaluate_size(program_.graph, extent, frame) != given.extents.at(axis++))
+        bug("'{}' is given a part of another shape", input.name);
+    }
+  }
+}
+
 void Binder::bind(const Argument& argument, ir::Frame& frame, Ports& ports) const {
   if (const auto input = std::ranges::find(inputs_, argument.name, &Input::name); input != inputs_.end()) {
     return assign(ports.inputs[input - inputs_.begin()], argument, input->port.type);

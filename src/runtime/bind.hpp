@@ -33,6 +33,9 @@ class Binder {
   /// Sets the frame's parameters, extents, inputs and constants, or throws InputError.
   void bind(std::span<const Argument> arguments, ir::Frame& frame, Ports& ports) const;
 
+  /// For the runtime's own programs: the variables as they are to be, and the inputs in order, which set the extents.
+  void bind(std::span<const ir::Bits> variables, std::span<const ir::StoredArray> inputs, ir::Frame& frame) const;
+
   /// The inputs and the constants.
   std::span<const ir::ArrayId> given() const { return given_; }
 

@@ -45,15 +45,13 @@ class ChunkedRun final : private Placement {
         context_{device_set},
         outputs_(program_.outputs.size()) {
     observers = state.observers;
-    if (state.checkpoint != nullptr) recorder_.emplace(*state.checkpoint, device_set, arrays_);
+    if (state.checkpoint != nullptr) observers.hooks.push_back(&recorder_.emplace(*state.checkpoint, device_set));
   }
 
   void execute(std::vector<Argument> arguments) {
     bind(std::move(arguments));
     std::vector<ir::Bits> registers;
-    warnings_ =
-        Executor(context_.device_set.prepared(), *this, arrays_, registers, stop_, recorder_ ? &*recorder_ : nullptr)
-            .run();
+    warnings_ = Executor(context_.device_set.prepared(), *this, arrays_, registers, stop_).run();
     std::ranges::move(context_.warnings, std::back_inserter(state_.warnings));
   }
 
@@ -175,7 +173,8 @@ class ChunkedRun final : private Placement {
       }
     }
     for (std::size_t place = 0; Launch & each : launches) {
-      if (recorder_) each.ranges.record_on(recorder_->section_for(each.kernel, each.ranges.chunker().cost()));
+      if (recorder_)
+        each.ranges.record_on(recorder_->section_for(each.kernel, each.ranges.chunker().cost(), context_.frame));
       each.terms = each.ranges.prepare(range_of(each), memory_, count, worker_alone(each, place++));
       state_.workers.try_emplace(each.kernel);
     }
@@ -339,9 +338,9 @@ class ChunkedRun final : private Placement {
   MemoryPool pool_{memory_};
   LaunchContext context_;
   Frontier frontier_{context_.device_set, context_.frame, state_};
-  ArrayStore arrays_{program_, context_.frame, pool_};
+  PooledStore arrays_{program_, context_.frame, pool_};
   std::vector<std::string> warnings_;
-  std::optional<Recorder> recorder_;
+  std::optional<RangeRecorder> recorder_;
   std::vector<std::optional<Buffer>> outputs_;
 };
 

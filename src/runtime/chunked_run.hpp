@@ -7,17 +7,11 @@
 #include <set>
 
 #include "base/spool.hpp"
+#include "runtime/array_files.hpp"
 #include "runtime/checkpoint/checkpoint.hpp"
 #include "runtime/streaming/prefix.hpp"
 
 namespace weft::runtime {
-
-/// The files behind some sources and sinks, by port, so that remote workers can read and write their own ranges.
-struct FileLocations {
-  std::map<std::string, FileLocation> inputs{};
-  /// Each function reserves file space for a whole output. That output's sink is then never called.
-  std::map<std::string, std::function<FileLocation(DType, const Extents&)>> outputs{};
-};
 
 /// For a run of which only some rows of the outputs are wanted. The others are left undefined.
 struct RowSubset {
@@ -29,7 +23,7 @@ struct RowSubset {
 /// What a run keeps between calls, while its inputs arrive in parts.
 struct RunState {
   FileLocations places{};
-  Checkpoint* checkpoint = nullptr;  // If set, `places.outputs` must be empty.
+  Checkpoint* checkpoint = nullptr;  // For the ranges. If set, `places.outputs` must be empty.
   RowSubset* row_subset = nullptr;
   Observers observers{};
 

@@ -26,11 +26,11 @@ struct CompiledPlan::Workspace {
 
 class CompiledPlan::WholeRun final : private Placement {
  public:
-  WholeRun(const CompiledPlan& compiled, Workspace& workspace)
+  WholeRun(const CompiledPlan& compiled, Workspace& workspace, MemoryPool& memory)
       : compiled_(compiled),
         program_(compiled.plan().program),
         space_(workspace),
-        arrays_(program_, workspace.frame, workspace.memory) {}
+        arrays_(program_, workspace.frame, memory) {}
 
   Results operator()(std::span<const Argument> arguments, const std::stop_token& stop, const Observers& of_run) {
     observers = of_run;
@@ -43,6 +43,18 @@ class CompiledPlan::WholeRun final : private Placement {
     space_.queue->finish();
     space_.memory.give_back_all();
     return std::move(results_);
+  }
+
+  void operator()(const ResidentArguments& arguments) {
+    resident_outputs_ = arguments.outputs;
+    compiled_.prepared_.binder.bind(arguments.variables, arguments.inputs, space_.frame);
+    Executor(compiled_.prepared_, *this, arrays_, space_.registers, {}).run();
+    for (std::size_t port = 0; const ir::Output& output : program_.outputs) {
+      std::byte* const wanted = resident_outputs_[port++];
+      if (const std::byte* const computed = space_.frame[output.array].data; computed != wanted)
+        space_.queue->copy(wanted, 0, computed, arrays_.bytes_in(output.array));
+    }
+    space_.queue->finish();
   }
 
  private:
@@ -120,12 +132,22 @@ class CompiledPlan::WholeRun final : private Placement {
   void place_result(ir::ArrayId array, std::span<const ir::ArrayId> overwritable = {}) {
     arrays_.measure(array);
     const auto output = std::ranges::find(program_.outputs, array, &ir::Output::array);
-    if (output != program_.outputs.end()) {
+    if (output != program_.outputs.end() && !resident_outputs_.empty()) {
+      if (std::byte* const given = resident_outputs_[output - program_.outputs.begin()]; !is_an_input(given)) {
+        space_.frame.arrays[slot(array)].data = given;
+        return;
+      }
+    } else if (output != program_.outputs.end()) {
       const Buffer& buffer = choose_buffer(output - program_.outputs.begin(), overwritable);
       space_.frame.arrays[slot(array)].data = buffer.mutable_data();
       if (buffer.size() > 0 && space_.queue->uses_host_memory()) return;
     }
     arrays_.provide_memory(array);
+  }
+
+  bool is_an_input(const std::byte* data) const {
+    return std::ranges::any_of(compiled_.prepared_.binder.given(),
+                               [&](ir::ArrayId input) { return space_.frame[input].data == data; });
   }
 
   const Buffer& choose_buffer(std::size_t port, std::span<const ir::ArrayId> overwritable = {}) {
@@ -156,8 +178,9 @@ class CompiledPlan::WholeRun final : private Placement {
   const CompiledPlan& compiled_;
   const ir::Program& program_;
   Workspace& space_;
-  ArrayStore arrays_;
+  PooledStore arrays_;
   std::map<ir::ArrayId, const std::byte*> uploads_;  // Inputs and constants not yet uploaded.
+  std::span<std::byte* const> resident_outputs_;
   Results results_;
 };
 
@@ -184,8 +207,8 @@ void CompiledPlan::prepare_fallbacks(bool may_use_opencl) {
 
 CompiledPlan::~CompiledPlan() = default;
 
-Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_token& stop,
-                          const Observers& observers) const {
+template <class Run>
+void CompiledPlan::with_workspace(const Run& run) const {
   std::unique_ptr<Workspace> workspace;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     workspace = std::move(idle_.back());
@@ -193,13 +216,24 @@ Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_t
   }
   try {
     if (!workspace) workspace = std::make_unique<Workspace>(*code_);
-    Results results = WholeRun(*this, *workspace)(arguments, stop, observers);
+    run(*workspace);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(workspace));
-    return results;
   } catch (const std::bad_alloc&) {
     fail("out of memory while running the program");
   }
+}
+
+Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_token& stop,
+                          const Observers& observers) const {
+  Results results;
+  with_workspace([&](Workspace& space) { results = WholeRun(*this, space, space.memory)(arguments, stop, observers); });
+  return results;
+}
+
+void CompiledPlan::run(const ResidentArguments& arguments, MemoryPool& scratch) const {
+  with_workspace([&](Workspace& space) { WholeRun(*this, space, scratch)(arguments); });
+  scratch.give_back_all();
 }
 
 void CompiledPlan::release_memory() const {

@@ -15,6 +15,13 @@ namespace weft::runtime {
 
 class OpenClFallback;
 
+/// Arguments that are in the device's memory already, in the order of the ports. The program has no constants.
+struct ResidentArguments {
+  std::span<const ir::Bits> variables;
+  std::span<const ir::StoredArray> inputs;
+  std::span<std::byte* const> outputs;  // One overlaps an input only if it is the update of one that is donated.
+};
+
 class CompiledPlan {
  public:
   /// Compiles a plan that was made for the device's machine. Where the device cannot run a Native kernel, it is refused
@@ -25,6 +32,8 @@ class CompiledPlan {
   /// Threads may call it at once. After a stop, it throws Cancelled in place of the next step.
   Results run(std::span<const Argument> arguments, const std::stop_token& stop = {},
               const Observers& observers = {}) const;
+  /// Returns when the outputs are there. The arrays in between are from `scratch`, which plans of one device may share.
+  void run(const ResidentArguments& arguments, MemoryPool& scratch) const;
   /// Frees the memory that is kept for later runs.
   void release_memory() const;
 
@@ -38,6 +47,8 @@ class CompiledPlan {
   class WholeRun;
 
   void prepare_fallbacks(bool may_use_opencl);
+  template <class Run>
+  void with_workspace(const Run& run) const;
 
   std::shared_ptr<Device> device_;
   PreparedPlan prepared_;

@@ -115,3 +115,5 @@ struct Request {
 extern "C" void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<weft::runtime::Device>& device);
 /// A module for devices that are numbered defines this too. It may throw as well.
 extern "C" int weft_count_devices();
+/// It may also give a name for the hardware of one, which is the same in every process of the host, or else "".
+extern "C" void weft_identify_device(int number, std::string& identity);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/memory.hpp"
-#include "runtime/ranges/chunk.hpp"
+#include "runtime/ranges/part_geometry.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -22,6 +22,10 @@ class Estimator {
     prepared_.binder.bind(arguments, frame_, ports);
     add(prepared_.plan.steps, bytes_in(prepared_.binder.given()));
     for (const ir::Output& output : program_.outputs) estimate_.output_bytes.push_back(bytes_in({&output.array, 1}));
+    estimate_.array_bytes.resize(program_.arrays.size());
+    for (const compiler::Step& step : prepared_.plan.steps) {
+      for (const ir::ArrayId array : step.reads) estimate_.array_bytes[slot(array)] = bytes_in({&array, 1});
+    }
     return std::move(estimate_);
   }
 
@@ -46,6 +50,7 @@ class Estimator {
         held += base_of(kernel) ? 0 : bytes_in(kernel.results);
       }
       if (const auto* factorise = std::get_if<compiler::Factorise>(&step.action)) held += bytes_in(factorise->results);
+      estimate_.has_loop = estimate_.has_loop || std::holds_alternative<compiler::Loop>(step.action);
       const double before = held;
       for (const compiler::Block& block : blocks_of(step)) held = add(block.steps, before - bytes_in(block.unused));
       estimate_.bytes = std::max(estimate_.bytes, held);
@@ -65,6 +70,19 @@ class Estimator {
 
 Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments) {
   return Estimator(prepared)(arguments);
+}
+
+bool has_independent_ranges(const PreparedPlan& prepared, const Estimate& estimate) {
+  constexpr double large_bytes = 1 << 20;
+  const compiler::Plan& plan = prepared.plan;
+  return std::ranges::all_of(plan.steps, [&](const compiler::Step& step) {
+    const auto* const launch = std::get_if<compiler::Launch>(&step.action);
+    const bool splits = launch != nullptr && find_split(plan.program, plan.kernels[launch->kernel]).join != Join::none;
+    return blocks_of(step).empty() && std::ranges::all_of(step.reads, [&](ir::ArrayId array) {
+             return estimate.array_bytes[slot(array)] <= large_bytes ||
+                    (splits && std::ranges::count(prepared.binder.given(), array) > 0);
+           });
+  });
 }
 
 PlacementChoice choose_placement(const Estimate& whole, const Device& device, std::size_t held, bool is_watched) {

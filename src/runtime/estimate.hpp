@@ -12,10 +12,16 @@ struct Estimate {
   double bytes = 0;  // The peak, including the inputs and outputs.
   double cost = 0;   // In additions.
   std::vector<double> output_bytes{};
+  bool has_loop = false;
+  std::vector<double> array_bytes{};  // Of those that a step outside any region reads.
 };
 
 /// The inputs may be placeholders.
 Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments);
+
+/// Whether ranges can be dealt out to other processes at little cost: the plan has no loop or branch, and no large
+/// array is between two kernels, or is an operand of one that runs whole.
+bool has_independent_ranges(const PreparedPlan& prepared, const Estimate& estimate);
 
 struct PlacementChoice {
   bool streams;    // The arrays would not fit in host memory, so the caller should give sources and sinks if it can.

@@ -7,8 +7,9 @@
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
-#include "runtime/checkpoint/recorder.hpp"
+#include "ir/guard.hpp"
 #include "runtime/lapack.hpp"
+#include "runtime/loop_hook.hpp"
 #include "runtime/profile.hpp"
 
 namespace weft::runtime {
@@ -16,7 +17,7 @@ namespace {
 
 using compiler::Step;
 
-// A nest is called for about so long at a time, if the run can be stopped or has a checkpoint.
+// A nest is called for about so long at a time, if the run can be stopped.
 constexpr std::chrono::milliseconds nest_slice{10};
 
 void prepare_host_code(PreparedPlan& prepared, std::span<const Step> steps) {
@@ -26,6 +27,47 @@ void prepare_host_code(PreparedPlan& prepared, std::span<const Step> steps) {
     for (const compiler::Block& block : blocks_of(step)) prepare_host_code(prepared, block.steps);
   }
 }
+
+// For the placements whose arrays are whole, on the host or on one device.
+class WholeArrays final : public LoopArrays {
+ public:
+  WholeArrays(Placement& placement, ArrayStore& store) : placement_(placement), store_(store) {}
+
+  const ir::Program& program() const override { return store_.program(); }
+  Extents extents_of(ir::ArrayId array) const override {
+    return {store_.extents_of(array).begin(), store_.extents_of(array).end()};
+  }
+
+  Buffer contents_of(ir::ArrayId array) override {
+    const Buffer elements = on_host(array);
+    if (store_.frame().fetch && elements.size() > 0) placement_.download(elements.mutable_data(), array);
+    return elements;
+  }
+
+  void write(ir::ArrayId array, const ArrayWriter& writer) override { writer.sink(contents_of(array)); }
+
+  void read(ir::ArrayId array, const ArrayReader& reader) override {
+    store_.renew(array, reader.source.extents);
+    const Buffer elements = on_host(array);
+    reader.source.read(0, {elements.mutable_data(), elements.byte_size()});
+    if (store_.frame().fetch && elements.size() > 0) placement_.upload(array, elements.data());
+  }
+
+  std::uint64_t checksum(ir::ArrayId array) override {
+    return checksum_of(contents_of(array), whole_box(extents_of(array)), extents_of(array));
+  }
+
+ private:
+  // The array's own memory, or else room for a copy.
+  Buffer on_host(ir::ArrayId array) const {
+    const DType type = program()[array].type;
+    if (store_.frame().fetch) return {type, extents_of(array)};
+    return Buffer::view(type, extents_of(array), static_cast<void*>(store_.frame()[array].data));
+  }
+
+  Placement& placement_;
+  ArrayStore& store_;
+};
 
 }  // namespace
 
@@ -121,57 +163,53 @@ void Executor::run_lapack(const compiler::Factorise& step) {
   }
 }
 
-// How far one execution of a loop has come.
-struct Executor::Iterations {
-  std::int64_t count;
-  std::int64_t left;
-  Recorder* recorder;
-
-  std::int64_t next() const { return count - left; }
-  void advance(std::int64_t done, bool stops, const std::vector<std::string>& warnings) {
-    left = stops ? 0 : left - done;
-    if (recorder != nullptr) recorder->advance(left, warnings);
-  }
-};
-
 void Executor::run_loop(const Step& step) {
   const auto& loop = std::get<compiler::Loop>(step.action);
   arrays_.hand_over(loop.carried, loop.initial);
   for (const ir::ArrayId array : loop.joined) arrays_.start_with_no_rows(array);
-  const std::int64_t count = std::max<std::int64_t>(evaluate(loop.count), 0);
-  Recorder* const recorder = std::exchange(recorder_, nullptr);
-  Iterations iterations{count, recorder != nullptr ? recorder->enter_loop(loop, count, warnings_) : count, recorder};
-  if (loop.nest) {
-    run_nest(placement_.nest_code(), *loop.nest, arrays_.frame(), iterations);
-  } else if (loop.host_nest) {
-    run_host_nest(step, iterations);
-  } else {
-    run_steps(loop, iterations, count);
+  const bool is_nested = std::exchange(is_in_loop_, true);
+  const std::span<LoopHook* const> hooks = is_nested ? std::span<LoopHook* const>() : placement_.observers.hooks;
+  WholeArrays arrays(placement_, arrays_);
+  LoopState state{loop, arrays, warnings_, std::max<std::int64_t>(evaluate(loop.count), 0)};
+  const std::int64_t earlier = iterations_;
+  if (!hooks.empty()) placement_.finish();
+  for (std::int64_t most = enter_all(hooks, state); !state.has_ended(); most = visit_all(hooks, state)) {
+    const std::int64_t end = state.done + std::min(most, state.count - state.done);
+    if (loop.nest) {
+      run_nest(placement_.nest_code(), *loop.nest, arrays_.frame(), state, end);
+    } else if (loop.host_nest) {
+      run_host_nest(step, state, end, earlier);
+    } else {
+      while (state.done < end && !state.has_stopped) run_iteration(state);
+    }
+    if (!hooks.empty()) placement_.finish();
   }
-  recorder_ = recorder;
+  is_in_loop_ = is_nested;
   arrays_.hand_over(loop.results, loop.carried);
 }
 
-void Executor::run_steps(const compiler::Loop& loop, Iterations& iterations, std::int64_t most) {
-  while (iterations.left > 0 && iterations.next() < most) {
-    if (stop_.stop_requested()) throw Cancelled();
-    arrays_.frame().variables[slot(loop.index)] = ir::to_bits(iterations.next());
-    run(loop.body, loop.carried);
-    iterations.advance(1, evaluate(loop.stop) != 0, warnings_);
-  }
+void Executor::run_iteration(LoopState& state) {
+  if (stop_.stop_requested()) throw Cancelled();
+  arrays_.frame().variables[slot(state.loop.index)] = ir::to_bits(state.done);
+  run(state.loop.body, state.loop.carried);
+  state.has_stopped = evaluate(state.loop.stop) != 0;
+  ++state.done;
+  ++iterations_;
 }
 
-void Executor::run_nest(const Code& code, std::size_t nest, const ir::Frame& frame, Iterations& iterations) {
-  std::int64_t slice = iterations.recorder != nullptr || stop_.stop_possible() ? 1 : iterations.left;
-  while (iterations.left > 0) {
+// A nest does not tell in which iteration it has stopped, so `done` may then be too high.
+void Executor::run_nest(const Code& code, std::size_t nest, const ir::Frame& frame, LoopState& state,
+                        std::int64_t end) {
+  constexpr std::int64_t most_counted = std::int64_t{1} << 32;
+  iterations_ += std::min(end - state.done, most_counted);
+  for (std::int64_t slice = stop_.stop_possible() ? 1 : ir::endless; state.done < end && !state.has_stopped;) {
     if (stop_.stop_requested()) throw Cancelled();
     const auto started = std::chrono::steady_clock::now();
-    const std::int64_t begin = iterations.next();
-    slice = std::min(slice, iterations.left);
-    const bool stops =
-        code.run_nest(nest, frame, begin, begin + slice, stop_, std::bind_front(&Executor::report, this));
-    iterations.advance(slice, stops, warnings_);
-    if (std::chrono::steady_clock::now() - started < nest_slice) slice += std::min(slice, iterations.left);
+    slice = std::min(slice, end - state.done);
+    state.has_stopped =
+        code.run_nest(nest, frame, state.done, state.done + slice, stop_, std::bind_front(&Executor::report, this));
+    state.done += slice;
+    if (std::chrono::steady_clock::now() - started < nest_slice) slice += std::min(slice, end - state.done);
   }
 }
 
@@ -186,13 +224,17 @@ std::vector<ir::ArrayId> Executor::arrays_to_move(const Step& step) const {
   return arrays;
 }
 
-void Executor::run_host_nest(const Step& step, Iterations& iterations) {
-  const auto& loop = std::get<compiler::Loop>(step.action);
+// `earlier` is the count of all iterations when the loop began, so those of inner loops count towards its length.
+void Executor::run_host_nest(const Step& step, LoopState& state, std::int64_t end, std::int64_t earlier) {
+  const compiler::Loop& loop = state.loop;
   const std::vector<ir::ArrayId> moved = arrays_to_move(step);
   std::size_t bytes = 0;
   for (const ir::ArrayId array : moved) bytes += arrays_.bytes_in(array);
-  run_steps(loop, iterations, iterations_before_host_nest(bytes));
-  if (iterations.left == 0) return;
+  const std::int64_t few = iterations_before_host_nest(bytes);
+  const bool is_surely_long = state.count > few && prepared_.plan.program.graph.as_integer(loop.stop) == 0;
+  const auto goes_on = [&] { return state.done < end && !state.has_stopped; };
+  while (goes_on() && !is_surely_long && iterations_ - earlier < few) run_iteration(state);
+  if (!goes_on()) return;
 
   placement_.make_readable(step.reads);
   ir::Frame frame = arrays_.frame();
@@ -202,7 +244,7 @@ void Executor::run_host_nest(const Step& step, Iterations& iterations) {
     if (arrays_.bytes_in(array) > 0) placement_.download(copies.back().get(), array);
     frame.arrays[slot(array)].data = copies.back().get();
   }
-  run_nest(prepared_.host_nests.code(loop.host_nest.value_or(0)), 0, frame, iterations);
+  run_nest(prepared_.host_nests.code(loop.host_nest.value_or(0)), 0, frame, state, end);
   for (const ir::ArrayId array : loop.carried) {
     if (!moved.empty() && arrays_.bytes_in(array) > 0) placement_.upload(array, frame[array].data);
   }
@@ -214,7 +256,7 @@ void Executor::report(const compiler::Check& check, std::span<const ir::Bits> de
   for (std::size_t k = 0; k < details.size() && (at = message.find("{}", at)) != std::string::npos; ++k)
     message.replace(at, 2, ir::format_scalar(prepared_.plan.program.graph[check.details[k]].type, details[k]));
   if (check.severity == ir::Severity::refusal) throw InputError(message, check.location);
-  if (check.severity == ir::Severity::failure) throw RunError(message, check.location);
+  if (check.severity == ir::Severity::failure) throw CheckFailure(message, check.location);
   const Printer& printer = placement_.observers.printer;
   if (check.severity == ir::Severity::print)
     return printer ? printer(message) : warnings_.push_back("printed: " + message);

@@ -1,5 +1,5 @@
 // Running a plan's steps. The Executor does the host's part of every run: loops, branches, checks, the passing on of
-// memory, stopping and checkpoints. A Placement decides where the arrays are and who runs the kernels.
+// memory, stopping and hooks. A Placement decides where the arrays are and who runs the kernels.
 #pragma once
 
 #include <functional>
@@ -12,11 +12,13 @@
 #include "runtime/array_store.hpp"
 #include "runtime/bind.hpp"
 #include "runtime/host_nests.hpp"
+#include "weft/error.hpp"
 
 namespace weft::runtime {
 
+class LoopHook;
 class Profile;
-class Recorder;
+struct LoopState;
 
 /// A plan with what all its runs share.
 struct PreparedPlan {
@@ -37,9 +39,17 @@ using Printer = std::function<void(const std::string& line)>;
 struct Observers {
   Printer printer{};
   Profile* profile = nullptr;  // If it is set, each step is waited for and timed.
+  std::vector<LoopHook*> hooks{};
 };
 
-/// compiled_plan.cpp has the one that runs whole on a device, and chunked_run.cpp the one that runs in ranges.
+/// A check of the program's that has failed, and not the machine.
+class CheckFailure : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+/// compiled_plan.cpp has the one that runs whole on a device, chunked_run.cpp the one that runs in ranges, and
+/// shards/sharded_run.cpp the one whose arrays are spread over ranks.
 class Placement {
  public:
   virtual ~Placement() = default;
@@ -68,13 +78,8 @@ class Executor {
  public:
   /// The frame must be bound. `registers` is scratch memory, which a caller may keep for its next run.
   Executor(const PreparedPlan& prepared, Placement& placement, ArrayStore& arrays, std::vector<ir::Bits>& registers,
-           const std::stop_token& stop, Recorder* recorder = nullptr)
-      : prepared_(prepared),
-        placement_(placement),
-        arrays_(arrays),
-        registers_(registers),
-        stop_(stop),
-        recorder_(recorder) {}
+           const std::stop_token& stop)
+      : prepared_(prepared), placement_(placement), arrays_(arrays), registers_(registers), stop_(stop) {}
 
   /// Gives the warnings. After a stop, it throws Cancelled in place of the next step.
   std::vector<std::string> run();
@@ -86,12 +91,10 @@ class Executor {
   std::size_t run_timed(std::span<const compiler::Step> steps);
   void run_on_host(const compiler::Step& step);
   void run_lapack(const compiler::Factorise& step);
-  struct Iterations;
-
   void run_loop(const compiler::Step& step);
-  void run_steps(const compiler::Loop& loop, Iterations& iterations, std::int64_t most);
-  void run_nest(const Code& code, std::size_t nest, const ir::Frame& frame, Iterations& iterations);
-  void run_host_nest(const compiler::Step& step, Iterations& iterations);
+  void run_iteration(LoopState& state);
+  void run_nest(const Code& code, std::size_t nest, const ir::Frame& frame, LoopState& state, std::int64_t end);
+  void run_host_nest(const compiler::Step& step, LoopState& state, std::int64_t end, std::int64_t earlier);
   std::vector<ir::ArrayId> arrays_to_move(const compiler::Step& step) const;
   void report(const compiler::Check& check, std::span<const ir::Bits> details);
   std::int64_t evaluate(ir::Expr size) const;
@@ -101,7 +104,8 @@ class Executor {
   ArrayStore& arrays_;
   std::vector<ir::Bits>& registers_;
   const std::stop_token& stop_;
-  Recorder* recorder_;  // Null inside a loop, since only the outermost are recorded.
+  bool is_in_loop_ = false;
+  std::int64_t iterations_ = 0;  // Of all loops so far.
   std::vector<std::string> warnings_;
 };
 

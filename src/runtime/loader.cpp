@@ -67,6 +67,21 @@ std::vector<std::string> installed_devices() {
   return names;
 }
 
+std::string hardware_of(const std::string& kind) {
+  const std::map<std::string, fs::path> modules = find_modules();
+  const auto module = modules.find(kind);
+  const int count = module != modules.end() ? count_devices(module->second) : 0;
+  auto* const identify =
+      count > 0 ? entry_of<decltype(weft_identify_device)>(module->second, "weft_identify_device") : nullptr;
+  std::string all;
+  for (int number = 0; number < count && identify != nullptr; ++number) {
+    std::string identity;
+    identify(number, identity);
+    all += identity;
+  }
+  return all;
+}
+
 std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions& options) {
   const std::map<std::string, fs::path> modules = find_modules();
   const std::string kind = name.substr(0, name.find(':'));

@@ -13,6 +13,9 @@ namespace weft::runtime {
 /// In alphabetical order.
 std::vector<std::string> installed_devices();
 
+/// Names the hardware of all devices of a kind that this process sees, or gives "" if their module cannot.
+std::string hardware_of(const std::string& kind);
+
 std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions& options);
 
 }  // namespace weft::runtime

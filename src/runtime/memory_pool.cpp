@@ -43,4 +43,9 @@ void MemoryPool::give_back_all() {
   for (Block& block : blocks_) block.taken = false;
 }
 
+void MemoryPool::trim() {
+  memory_.finish();
+  std::erase_if(blocks_, [](const Block& block) { return !block.taken; });
+}
+
 }  // namespace weft::runtime

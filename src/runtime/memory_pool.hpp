@@ -21,6 +21,8 @@ class MemoryPool {
   std::byte* grow(std::byte* data, std::size_t used, std::size_t bytes);
   void give_back(const std::byte* data);
   void give_back_all();
+  /// Frees the blocks that are not taken.
+  void trim();
 
  private:
   struct Block {

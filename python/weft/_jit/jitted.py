@@ -93,7 +93,8 @@ class Jitted:
 
     def explain(self, *args: Any, emit: str = "plan", **keywords: Any) -> str:
         """What the compiler makes of it for such arguments: "plan", "dot", or on the cpu device "llvm" or "asm"."""
-        return self._variant_for(self._bind(args, keywords)).core.explain(emit)
+        arguments = self._bind(args, keywords)
+        return self._variant_for(arguments).explain(arguments.values, emit)
 
     def profile(self, *args: Any, **keywords: Any) -> str:
         """A table of each kernel's time, bytes, operations and source lines, in a warm call on these arguments.
@@ -162,7 +163,8 @@ def jit(function: Callable[..., Any] | None = None, *, device: str | Sequence[st
     """Compiles a function of arrays when it is first called, and again for other types or short axes.
 
     The function means what it means in NumPy. What cannot be compiled is a CompileError that names the line.
-    `device` is as for the command's --device. With a `server`, it runs there, with the token of WEFT_TOKEN.
+    `device` is as for the command's --device, or "cluster" for all ranks of an MPI job.
+    With a `server`, it runs there, with the token of WEFT_TOKEN.
     """
     if function is None:
         return functools.partial(Jitted, device=device, server=server)

@@ -102,11 +102,17 @@ class Variant:
             raise self.error_for(error) from None
         return UNSUITED if arrays is None else self.finish(arrays, values, out)
 
+    def _taken(self, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        """The arguments, which must suit it, as the extension takes them."""
+        given: tuple[Any, ...] = self._pick(self._gather(arguments))
+        return given if self.core.suits(given) else self._converted(given)
+
+    def explain(self, arguments: Sequence[Any], form: str) -> str:
+        return self.core.explain(self._taken(arguments), form)
+
     def profile(self, arguments: Sequence[Any]) -> str:
-        """The arguments must suit it."""
-        given = self._pick(self._gather(arguments))
         try:
-            return self.core.profile(given if self.core.suits(given) else self._converted(given))
+            return self.core.profile(self._taken(arguments))
         except _core.InputError as error:
             raise self.error_for(error) from None
 

@@ -31,11 +31,12 @@ Descriptor claim(const fs::path& folder, const std::string& identity) {
   if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     refuse("the checkpoint in {} is in use by a run that has not ended", folder.string());
 
-  if (fs::is_empty(path)) {
+  const auto write_title = [&] {
     const std::string line = fmt::format("{} {} {}\n", title, Checkpoint::format_version, identity);
     if (!write_at(file.get(), 0, std::as_bytes(std::span(line))) || fsync(file.get()) != 0)
       fail("cannot write {}: {}", path.string(), describe_errno(errno));
-  }
+  };
+  if (fs::is_empty(path)) write_title();
   std::string word;
   int version = 0;
   std::string found;
@@ -46,6 +47,7 @@ Descriptor claim(const fs::path& folder, const std::string& identity) {
     refuse("the checkpoint in {} is of other inputs, settings or another program; remove it, or name another folder",
            folder.string());
   }
+  if (version < Checkpoint::format_version) write_title();
   return file;
 }
 

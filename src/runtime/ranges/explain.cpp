@@ -9,13 +9,13 @@ namespace weft::runtime {
 namespace {
 
 std::string describe(Phase& phase, const Operand& operand) {
-  if (operand.axis == Split::no_axis) return "whole";
+  if (operand.axes.empty()) return "whole";
   const auto halo = halo_of(phase, operand);
-  std::string text = fmt::format("split on axis {}", operand.axis);
+  std::string text = fmt::format("split on axis {}", operand.first_axis());
   if (!halo) text += ", as far as each range reads";
   if (halo && (halo->first > 0 || halo->second > 0))
     text += fmt::format(", with a halo of {} before and {} after", halo->first, halo->second);
-  return text + (operand.wraps ? ", wrapped" : "");
+  return text + (operand.axes[0].wraps ? ", wrapped" : "");
 }
 
 std::vector<std::string> describe(const ir::Program& program, const compiler::Kernel& kernel, std::size_t number) {

@@ -87,7 +87,7 @@ std::vector<ArrayId> RangeLaunch::needed_whole() const {
   const Chunk middle = chunker_({chunker_.items() / 2, chunker_.items() / 2 + 1});
   for (std::size_t k = 0; const Operand& operand : phase_.operands) {
     const std::int64_t length = middle.parts[k++].held.length();
-    if (operand.axis == Split::no_axis || length > context_.frame[operand.array].extents.at(operand.axis) / 2)
+    if (operand.axes.empty() || length > context_.frame[operand.array].extents.at(operand.first_axis()) / 2)
       arrays.push_back(operand.array);
   }
   return arrays;
@@ -103,7 +103,7 @@ RangeLaunch::Bytes RangeLaunch::bytes_for(Range range) const {
   };
   for (std::size_t k = 0; const Operand& operand : phase_.operands) {
     const Range part = chunk.parts[k++].held;
-    count(operand.array, operand.axis, part, is_in_place(operand.array, operand.axis, part));
+    count(operand.array, operand.first_axis(), part, is_in_place(operand.array, operand.first_axis(), part));
   }
   for (const ArrayId result : kernel_.results)
     count(result, phase_.split.result_axis, chunk.window, is_result_in_place(result, chunk));
@@ -150,7 +150,7 @@ Work::Terms RangeLaunch::prepare(Range range, const HostMemory& memory, std::siz
     const ir::Leaves leaves =
         ir::leaves_of(program_, reduce, ir::evaluate_shape(program_.graph, split.space, context_.frame));
     terms.leaf = leaves.axis == split.axis ? leaves.length : 1;
-    subtrees_.emplace(reduce.kind);
+    subtrees_.emplace(reduce.kind, DType::float64, view_of(kernel_.results[0], Split::no_axis, {}).size());
   }
   if (split.join == Join::by_reduction || split.join == Join::by_subtrees) {
     const Buffer total = view_of(kernel_.results[0], Split::no_axis, {});
@@ -192,7 +192,7 @@ Work::Terms RangeLaunch::prepare(Range range, const HostMemory& memory, std::siz
 }
 
 bool RangeLaunch::is_common(const Operand& operand) const {
-  return context_.device_set.is_remote(number_) && !alone_ && operand.axis == Split::no_axis;
+  return context_.device_set.is_remote(number_) && !alone_ && operand.axes.empty();
 }
 
 void RangeLaunch::open_round() {
@@ -234,11 +234,12 @@ void RangeLaunch::tidy() {
 Buffer RangeLaunch::gather(Slot& slot, std::size_t which) const {
   const Operand& operand = phase_.operands[which];
   const Range part = slot.chunk.parts[which].held;
-  if (is_in_place(operand.array, operand.axis, part)) return view_of(operand.array, operand.axis, part);
-  const Buffer piece = slot.reserve(which, program_[operand.array].type, extents_of(operand.array, operand.axis, part));
+  if (is_in_place(operand.array, operand.first_axis(), part)) return view_of(operand.array, operand.first_axis(), part);
+  const Buffer piece =
+      slot.reserve(which, program_[operand.array].type, extents_of(operand.array, operand.first_axis(), part));
   const auto source = context_.unread.find(operand.array);
   std::byte* to = piece.mutable_data();
-  Rows(piece.dtype(), extents_of(operand.array), operand.axis).for_each_stretch(part, [&](Range bytes) {
+  Rows(piece.dtype(), extents_of(operand.array), operand.first_axis()).for_each_stretch(part, [&](Range bytes) {
     if (source != context_.unread.end()) {
       source->second->read(bytes.begin, std::span(to, bytes.length()));
     } else {
@@ -258,9 +259,9 @@ void RangeLaunch::fetch_operand(Slot& slot, std::size_t which) const {
     return;
   }
   const Range part = slot.chunk.parts[which].held;
-  Task::Read read{operand.port, program_[operand.array].type, extents_of(operand.array, operand.axis, part),
+  Task::Read read{operand.port, program_[operand.array].type, extents_of(operand.array, operand.first_axis(), part),
                   place->second.file};
-  Rows(read.type, extents_of(operand.array), operand.axis).for_each_stretch(part, [&](Range bytes) {
+  Rows(read.type, extents_of(operand.array), operand.first_axis()).for_each_stretch(part, [&](Range bytes) {
     read.stretches.push_back({place->second.offset + bytes.begin, place->second.offset + bytes.end});
   });
   slot.task.reads.push_back(std::move(read));
@@ -288,7 +289,7 @@ void RangeLaunch::place_result(Slot& slot, std::size_t which) const {
 void RangeLaunch::fetch(std::size_t slot, Range range) {
   Slot& own = slots_[slot];
   own.chunk = chunker_(range);
-  own.task = {chunker_.parameters(own.chunk)};
+  own.task = {parameters_of(phase_.program, own.chunk.frame)};
   own.outputs.clear();
   const std::optional<Results> known = section_ ? section_->journal->find(section_->key, range) : std::nullopt;
   own.is_known = known.has_value();
@@ -358,8 +359,9 @@ void RangeLaunch::deliver(std::size_t slot) {
   for (std::size_t k = 0; const ArrayId result : kernel_.results) {
     const Buffer& piece = own.results.outputs[k++].second;
     if (subtrees_) {
-      subtrees_->add(own.chunk.range, piece);
-      if (own.chunk.range.end == range_.end) subtrees_->write(view_of(result, Split::no_axis, {}));
+      subtrees_->add(own.chunk.range, words_of(piece.mutable_data(), piece.size()));
+      if (own.chunk.range.end == range_.end)
+        write_totals(subtrees_->total(), program_[result].type, context_.frame[result].data);
     } else if (phase_.split.join == Join::by_appending) {
       const Buffer all = view_of(result, Split::no_axis, {});
       const std::size_t bytes = std::min(piece.byte_size(), all.byte_size() - appended_);

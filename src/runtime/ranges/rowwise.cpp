@@ -35,8 +35,8 @@ bool can_be_partial(const ir::Program& program, const compiler::Kernel& kernel, 
 }
 
 bool reads_own_rows(Phase& phase, const Operand& operand) {
-  return operand.axis == 0 && halo_of(phase, operand) == std::pair<std::int64_t, std::int64_t>(0, 0) &&
-         std::ranges::none_of(operand.reads, [](const Operand::Read& read) { return read.edge.has_value(); });
+  return operand.first_axis() == 0 && halo_of(phase, operand) == std::pair<std::int64_t, std::int64_t>(0, 0) &&
+         std::ranges::none_of(operand.axes[0].reads, [](const Operand::Read& read) { return read.edge.has_value(); });
 }
 
 }  // namespace
@@ -45,8 +45,8 @@ std::optional<std::pair<std::int64_t, std::int64_t>> halo_of(Phase& phase, const
   ir::Graph& graph = phase.program.graph;
   std::int64_t before = 0;
   std::int64_t after = 0;
-  for (const Operand::Read& read : operand.reads) {
-    const compiler::Window window = ir::window_of(graph, graph.sub(read.position, phase.origin));
+  for (const Operand::Read& read : operand.axes[0].reads) {
+    const compiler::Window window = ir::window_of(graph, graph.sub(read.position, phase.bounds[0].origin));
     const auto low = window.bounded ? graph.as_integer(window.low) : std::nullopt;
     const auto high = window.bounded ? graph.as_integer(window.high) : std::nullopt;
     if (!low || !high || window.scale != 1) return std::nullopt;

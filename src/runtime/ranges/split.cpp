@@ -25,17 +25,16 @@ class Splitter {
  public:
   Splitter(const ir::Program& program, const Kernel& kernel)
       : program_(program), graph_(program.graph), kernel_(kernel) {
-    const std::vector<ir::ArrayId> sources = sources_of(kernel);
-    const bool goes_by_result = sources.empty() || std::holds_alternative<ir::Contract>(kernel.collective);
-    split_.space = kernel.stages.empty() ? program[goes_by_result ? kernel.results[0] : sources[0]].shape
-                                         : kernel.stages.back().shape;
+    split_.space = iteration_space(program, kernel);
   }
 
   Split run() {
     split_.reason = std::visit([&](const auto& collective) { return place(collective); }, kernel_.collective);
     if (split_.reason.empty() && is_small()) split_.reason = "it is small";
-    if (split_.reason.empty()) split_.reason = follow_stages();
-    return split_.reason.empty() ? split_ : Split{.reason = split_.reason, .space = split_.space};
+    if (!split_.reason.empty()) return {{}, Join::none, split_.reason, split_.space};
+    const std::variant<Cut, std::string> cut = cut_along(program_, kernel_, split_.axis);
+    if (const auto* reason = std::get_if<std::string>(&cut)) return {{}, Join::none, *reason, split_.space};
+    return {std::get<Cut>(cut), split_.join, "", split_.space};
   }
 
  private:
@@ -44,7 +43,7 @@ class Splitter {
     const ir::AxisSet axes = compiler::long_axes(graph_, split_.space);
     if ((axes & allowed) == 0) return axes == 0 ? "it is small" : otherwise;
     split_.join = Join::in_order;
-    split_.axis = split_.result_axis = std::countr_zero(axes & allowed);
+    split_.axis = std::countr_zero(axes & allowed);
     return "";
   }
   ir::AxisSet all_but_last(std::size_t count) const { return ir::axis_bit(split_.space.size() - count) - 1; }
@@ -80,12 +79,8 @@ class Splitter {
         is_ordered ? along_first_of(~removed | ir::axis_bit(ir::outermost_axis(program_, reduce)),
                                     "the first axis of a sum or product of floats is short")
                    : along_first_of(ir::gives_position(reduce.kind) ? ~removed : ~0U, "a search takes all of a row");
-    if (split_.axis >= reduce.end_axis) {
-      split_.result_axis -= reduce.end_axis - reduce.first_axis;
-    } else if (split_.axis >= reduce.first_axis) {
+    if (split_.axis >= reduce.first_axis && split_.axis < reduce.end_axis)
       split_.join = is_ordered ? Join::by_subtrees : Join::by_reduction;
-      split_.result_axis = Split::no_axis;
-    }
     return reason;
   }
 
@@ -97,76 +92,103 @@ class Splitter {
     return cost < least_cost;
   }
 
-  std::string follow_stages() {
-    for (const Stage& stage : kernel_.stages) {
-      const auto halo = std::ranges::find(stage.halo, split_.axis, &compiler::Halo::tile_axis);
-      split_.stage_axes.push_back(halo != stage.halo.end() ? static_cast<int>(halo - stage.halo.begin())
-                                                           : Split::no_axis);
-      for (const ir::ArrayId result : stage.results) stage_of_[result] = split_.stage_axes.size() - 1;
-    }
-    halos_.resize(kernel_.stages.size());
-    for (std::size_t stage = kernel_.stages.size(); stage-- > 0;) {
-      for (const compiler::Access& access : kernel_.stages[stage].accesses) {
-        if (stage_of_.contains(access.array) && !follow(stage, access)) return "its stages do not move together";
-      }
-      split_.halo = std::max(split_.halo, halos_[stage]);
-    }
-    split_.is_periodic = edges_.contains(Edge::wrap);
-    if (split_.is_periodic && (edges_.size() > 1 || has_other_extents_)) return "only some of its stages wrap";
-    if ((split_.halo > 0 || has_other_extents_) &&
-        std::ranges::any_of(kernel_.stages, [&](const Stage& stage) { return is_steered(stage); }))
-      return "a stencil's results steer a loop or a gather";
-    return "";
-  }
-
-  bool follow(std::size_t reader, const compiler::Access& access) {
-    const std::size_t source = stage_of_.at(access.array);
-    const int axis = split_.stage_axes[source];
-    if (axis == Split::no_axis) return true;
-    const Window& window = access.windows[axis];
-    const auto low = window.bounded ? graph_.as_integer(window.low) : std::nullopt;
-    const auto high = window.bounded ? graph_.as_integer(window.high) : std::nullopt;
-    if (!low || !high || window.scale != 1 || window.axis != split_.stage_axes[reader]) return false;
-    halos_[source] = std::max(halos_[source], halos_[reader] + std::max(std::abs(*low), std::abs(*high)));
-    if (window.edge) edges_.insert(*window.edge);
-    has_other_extents_ = has_other_extents_ || kernel_.stages[source].shape[axis] != split_.extent();
-    return true;
-  }
-
-  // Whether staged values control a loop or a gather. Wrong values in the halo could then hang or read out of bounds.
-  bool is_steered(const Stage& stage) const {
-    std::set<Expr> from_stages;
-    for (const Expr expr : ir::post_order(graph_, stage.values)) {
-      const ir::Node& node = graph_[expr];
-      const bool is_fed =
-          std::ranges::any_of(node.operands, [&](Expr operand) { return from_stages.contains(operand); });
-      if (is_fed && (node.op == Op::load || (node.op == Op::loop && steers(node)))) return true;
-      if (is_fed || (node.op == Op::load && stage_of_.contains(node.array()))) from_stages.insert(expr);
-    }
-    return false;
-  }
-
-  // Dependencies are not traced through carried values, so any of them may come from a stage.
-  bool steers(const ir::Node& loop) const {
-    return ir::is_guarded(graph_, loop) || std::ranges::any_of(ir::post_order(graph_, loop.next()), [&](Expr expr) {
-             const ir::Node& node = graph_[expr];
-             return node.op == Op::loop
-                        ? ir::is_guarded(graph_, node)
-                        : node.op == Op::load && !ir::find_all(graph_, node.operands, Op::carried).empty();
-           });
-  }
-
   const ir::Program& program_;
   const ir::Graph& graph_;
   const Kernel& kernel_;
   Split split_;
+};
+
+class StageFollower {
+ public:
+  StageFollower(const ir::Program& program, const Kernel& kernel, Cut& cut)
+      : graph_(program.graph), kernel_(kernel), cut_(cut), halos_(kernel.stages.size()) {}
+
+  // Completes the cut, or gives the reason why it cannot be made.
+  std::string run() {
+    for (const Stage& stage : kernel_.stages) {
+      const auto halo = std::ranges::find(stage.halo, cut_.axis, &compiler::Halo::tile_axis);
+      cut_.stage_axes.push_back(&stage == &kernel_.stages.back() ? cut_.axis
+                                : halo != stage.halo.end()       ? static_cast<int>(halo - stage.halo.begin())
+                                                                 : Cut::no_axis);
+      for (const ir::ArrayId result : stage.results) stage_of_[result] = cut_.stage_axes.size() - 1;
+    }
+    for (std::size_t stage = kernel_.stages.size(); stage-- > 0;) {
+      for (const compiler::Access& access : kernel_.stages[stage].accesses) {
+        if (stage_of_.contains(access.array) && !follow(stage, access)) return "its stages do not move together";
+      }
+      cut_.halo = std::max(cut_.halo, halos_[stage]);
+    }
+    cut_.is_periodic = edges_.contains(Edge::wrap);
+    if (cut_.is_periodic && (edges_.size() > 1 || cut_.has_other_extents)) return "only some of its stages wrap";
+    if ((cut_.halo > 0 || cut_.has_other_extents) &&
+        is_steered(graph_, kernel_, [&](ir::ArrayId array) { return stage_of_.contains(array); }))
+      return "a stencil's results steer a loop or a gather";
+    return "";
+  }
+
+ private:
+  bool follow(std::size_t reader, const compiler::Access& access) {
+    const std::size_t source = stage_of_.at(access.array);
+    const int axis = cut_.stage_axes[source];
+    if (axis == Cut::no_axis) return true;
+    const Window& window = access.windows[axis];
+    const auto low = window.bounded ? graph_.as_integer(window.low) : std::nullopt;
+    const auto high = window.bounded ? graph_.as_integer(window.high) : std::nullopt;
+    if (!low || !high || window.scale != 1 || window.axis != cut_.stage_axes[reader]) return false;
+    halos_[source] = std::max(halos_[source], halos_[reader] + std::max(std::abs(*low), std::abs(*high)));
+    if (window.edge) edges_.insert(*window.edge);
+    cut_.has_other_extents =
+        cut_.has_other_extents || kernel_.stages[source].shape[axis] != kernel_.stages.back().shape[cut_.axis];
+    return true;
+  }
+
+  const ir::Graph& graph_;
+  const Kernel& kernel_;
+  Cut& cut_;
   std::map<ir::ArrayId, std::size_t> stage_of_;
   std::vector<std::int64_t> halos_;
   std::set<Edge> edges_;
-  bool has_other_extents_ = false;
 };
 
+// Dependencies are not traced through carried values, so any of them may be at fault.
+bool steers(const ir::Graph& graph, const ir::Node& loop) {
+  return ir::is_guarded(graph, loop) || std::ranges::any_of(ir::post_order(graph, loop.next()), [&](Expr expr) {
+           const ir::Node& node = graph[expr];
+           return node.op == Op::loop ? ir::is_guarded(graph, node)
+                                      : node.op == Op::load && !ir::find_all(graph, node.operands, Op::carried).empty();
+         });
+}
+
 }  // namespace
+
+ir::Shape iteration_space(const ir::Program& program, const Kernel& kernel) {
+  if (!kernel.stages.empty()) return kernel.stages.back().shape;
+  if (const auto* scatter = std::get_if<ir::Scatter>(&kernel.collective)) return program[scatter->values].shape;
+  const std::vector<ir::ArrayId> sources = sources_of(kernel);
+  const bool goes_by_result = sources.empty() || std::holds_alternative<ir::Contract>(kernel.collective);
+  return program[goes_by_result ? kernel.results[0] : sources[0]].shape;
+}
+
+std::variant<Cut, std::string> cut_along(const ir::Program& program, const Kernel& kernel, int axis) {
+  Cut cut{axis, axis};
+  if (const auto* reduce = std::get_if<ir::Reduce>(&kernel.collective); reduce != nullptr && axis >= reduce->first_axis)
+    cut.result_axis = axis < reduce->end_axis ? Cut::no_axis : axis - (reduce->end_axis - reduce->first_axis);
+  if (std::string reason = StageFollower(program, kernel, cut).run(); !reason.empty()) return reason;
+  return cut;
+}
+
+bool is_steered(const ir::Graph& graph, const Kernel& kernel, const std::function<bool(ir::ArrayId)>& by) {
+  return std::ranges::any_of(kernel.stages, [&](const Stage& stage) {
+    std::set<Expr> affected;
+    for (const Expr expr : ir::post_order(graph, stage.values)) {
+      const ir::Node& node = graph[expr];
+      const bool is_fed = std::ranges::any_of(node.operands, [&](Expr operand) { return affected.contains(operand); });
+      if (is_fed && (node.op == Op::load || (node.op == Op::loop && steers(graph, node)))) return true;
+      if (is_fed || (node.op == Op::load && by(node.array()))) affected.insert(expr);
+    }
+    return false;
+  });
+}
 
 Split find_split(const ir::Program& program, const Kernel& kernel) { return Splitter(program, kernel).run(); }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "compiler/plan.hpp"
@@ -17,19 +19,35 @@ enum class Join : std::uint8_t {
   by_appending,  // Each gives as many elements as it finds.
 };
 
-/// The stages of a kernel all compute a range and `halo` more to each side, as though the arrays ended there. What that
-/// makes wrong lies within the halo, and is thrown away.
-struct Split {
+/// How a kernel is cut along one axis of its iteration space.
+///
+/// The stages all compute a range and `halo` more to each side, as though the arrays ended there. What that makes wrong
+/// lies within the halo, and is thrown away.
+struct Cut {
   static constexpr int no_axis = -1;
 
+  int axis = no_axis;
+  int result_axis = no_axis;      // None if the kernel removes the axis.
+  std::vector<int> stage_axes{};  // Of each stage, the axis that follows it.
+  std::int64_t halo = 0;
+  bool is_periodic = false;        // Whether the halo goes round the ends.
+  bool has_other_extents = false;  // Whether a stage's length differs from the last's, which widens the halo.
+};
+
+/// The shape of the last stage, of a product, or of another collective's source.
+ir::Shape iteration_space(const ir::Program& program, const compiler::Kernel& kernel);
+
+/// The cut, or why the stages do not allow it. Whether the collective does is for the caller to know.
+std::variant<Cut, std::string> cut_along(const ir::Program& program, const compiler::Kernel& kernel, int axis);
+
+/// Whether values from those arrays control a loop or a gather, so that wrong ones could hang or read out of bounds.
+bool is_steered(const ir::Graph& graph, const compiler::Kernel& kernel, const std::function<bool(ir::ArrayId)>& by);
+
+/// The cut along the work axis, which a run in chunks takes in ranges.
+struct Split : Cut {
   Join join = Join::none;
   std::string reason{};  // Why it runs whole.
-  ir::Shape space{};     // The iteration space: the shape of the last stage, a product, or another's source.
-  int axis = no_axis;    // The work axis: the axis of `space` that is cut into ranges.
-  int result_axis = no_axis;
-  std::vector<int> stage_axes{};  // Of each stage, the axis that follows the work axis.
-  std::int64_t halo = 0;
-  bool is_periodic = false;  // Whether the halo goes round the ends.
+  ir::Shape space{};
 
   ir::Expr extent() const { return space[axis]; }
 };

@@ -1,6 +1,7 @@
-// Joining the totals of a float reduction's ranges, each of which is a subtree of the tree in ir/reduction.hpp.
+// Joining the totals of a reduction's ranges, each of which is a subtree of the tree in ir/reduction.hpp.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "ir/reduction.hpp"
@@ -13,20 +14,40 @@ namespace weft::runtime {
 std::int64_t subtree_length(std::int64_t begin, std::int64_t end, std::int64_t total, std::int64_t wanted,
                             std::int64_t leaf);
 
+/// The totals of the fewest subtrees that cover a range, for `width` reductions side by side.
 class SubtreeJoiner {
  public:
-  explicit SubtreeJoiner(ir::Reduction kind) : kind_(kind) {}
+  SubtreeJoiner(ir::Reduction kind, DType type, std::size_t width) : kind_(kind), type_(type), width_(width) {}
 
-  /// Takes float64 totals, in the order of their ranges.
-  void add(Range range, const Buffer& totals);
-  /// Writes the final totals. Call it after the last range.
-  void write(const Buffer& result);
+  /// The range follows the last one.
+  void add(Range range, std::span<const ir::Bits> totals);
+  /// Of a reduction, once the ranges cover the whole axis. It leaves one range.
+  std::span<const ir::Bits> total();
+  /// What a scan adds to the leaf after the ranges, which must begin at 0.
+  void write_prefix(std::span<ir::Bits> prefix) const;
+
+  /// As words to send to another rank. There must be room for all subtrees.
+  static std::size_t words_for(std::size_t subtrees, std::size_t width) { return subtrees * (2 + width); }
+  void store(std::span<ir::Bits> words) const;
+  void add_stored(std::span<const ir::Bits> words);
 
  private:
   void join_last_two();
+  void join_into(std::span<ir::Bits> earlier, const ir::Bits* later) const;
 
   ir::Reduction kind_;
-  std::vector<std::pair<std::int64_t, std::vector<double>>> waiting_;  // Lengths, which descend, and totals.
+  DType type_;
+  std::size_t width_;
+  std::vector<Range> ranges_;
+  std::vector<ir::Bits> totals_;  // [ranges, width]
 };
+
+/// The words of an array of 8-byte elements.
+inline std::span<ir::Bits> words_of(std::byte* data, std::size_t count) {
+  return {reinterpret_cast<ir::Bits*>(data), count};
+}
+
+/// Writes float64 totals as the elements of a reduction's result.
+void write_totals(std::span<const ir::Bits> totals, DType type, std::byte* result);
 
 }  // namespace weft::runtime

@@ -53,7 +53,8 @@ void Frontier::find_unneeded(std::size_t kernel) {
   const Chunker chunker(program_, device_set_.prepared().plan.kernels[kernel], phase, endless);
   const Chunk rest = chunker({done, std::max(chunker.items(), done + 1)});
   for (std::size_t k = 0; const Operand& operand : phase.operands) {
-    const bool mirrors = std::ranges::count(operand.reads, Edge::mirror, &Operand::Read::edge) > 0;
+    const bool mirrors =
+        !operand.axes.empty() && std::ranges::count(operand.axes[0].reads, Edge::mirror, &Operand::Read::edge) > 0;
     const std::int64_t first = rest.parts[k++].held.begin;
     if (const auto rows = state_.unneeded.find(operand.array); rows != state_.unneeded.end())
       rows->second = mirrors ? 0 : std::min(rows->second, first);

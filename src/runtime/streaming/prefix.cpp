@@ -70,7 +70,7 @@ class PrefixFinder {
       if (!is_plain(kernel.stages[k], phase.split.stage_axes[k], phase.split)) return false;
     }
     const bool takes_rows = std::ranges::all_of(phase.operands, [&](const Operand& operand) {
-      return !prefix_.flows(operand.array) || (operand.axis == 0 && !operand.wraps);
+      return !prefix_.flows(operand.array) || (operand.first_axis() == 0 && !operand.axes[0].wraps);
     });
     return takes_rows && std::visit(ir::Overloaded{[](std::monostate) { return true; },
                                                    [&](const auto& collective) {

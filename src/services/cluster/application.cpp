@@ -29,11 +29,6 @@ struct RoundEntry {
 // Rank 0's orders in a round: an edited configuration, rows to compute, and the round's end.
 using Step = std::variant<Reconfigure, Range, std::monostate>;
 
-Range overlap(Range a, Range b) {
-  const std::int64_t begin = std::max(a.begin, b.begin);
-  return {begin, std::max(begin, std::min(a.end, b.end))};
-}
-
 Ranges joined(Ranges ranges) {
   std::ranges::sort(ranges);
   Ranges fewer;
@@ -65,7 +60,9 @@ class Application {
         start_(start),
         file_(file),
         configuration_(parse_configuration(start.text, start.path)),
-        group_({network.rank(), start.resources.threads, start.overrides, start.arguments}, network.stop().get_token()),
+        group_(
+            {network.rank(), runtime::share_host(network, {}, start.threads).threads, start.overrides, start.arguments},
+            network.stop().get_token()),
         exchange_(network, group_.arrays()) {
     for (const GroupEntry& group : configuration_.groups) shares_.push_back({fmt::format("group {}", group.id), 0});
   }
@@ -121,7 +118,9 @@ class Application {
   std::vector<RoundEntry> gather_calls() {
     std::vector<RoundEntry> calls;
     for (int rank = 0; rank < network_.size(); ++rank) {
-      const auto call = unpack<std::optional<RoundEntry>>(network_.receive(rank, handshake));
+      const auto call = unpack<std::optional<RoundEntry>>(
+          network_.await(rank, handshake,
+                         fmt::format("group 0 waits for group {} to call for round {}, or to end", rank, rounds_ + 1)));
       if (rank > 0 && call.has_value() == calls.empty()) {
         refuse("{} has ended, while {} calls for round {}", shares_[call ? 0 : rank].device,
                shares_[call ? rank : 0].device, rounds_ + 1);
@@ -169,7 +168,8 @@ class Application {
 
   void follow() {
     while (true) {
-      const auto step = unpack<Step>(network_.receive(0, orders));
+      const auto step = unpack<Step>(network_.await(
+          0, orders, fmt::format("group {} waits for group 0 to call for round {}", network_.rank(), rounds_ + 1)));
       if (std::holds_alternative<std::monostate>(step)) return;
       if (const auto* edit = std::get_if<Reconfigure>(&step)) {
         arrange(edit->text);
@@ -190,9 +190,9 @@ class Application {
   void compute(Range range) {
     runtime::Work::Terms terms{range};
     for (std::size_t worker = 0; worker < group_.size(); ++worker)
-      terms.pinned.emplace_back(worker, overlap(range, group_.entry(worker).share));
+      terms.pinned.emplace_back(worker, intersection(range, group_.entry(worker).share));
     std::ranges::copy_if(known(), std::back_inserter(terms.known),
-                         [&](Range each) { return overlap(each, range) == each; });
+                         [&](Range each) { return intersection(each, range) == each; });
     balance_over(
         {group_.size(), std::bind_front(&Group::is_ready, &group_), std::bind_front(&Application::compute_on, this)},
         terms, network_.stop().get_token(), workers_);

@@ -7,6 +7,7 @@
 #include "formats/input_file.hpp"
 #include "services/cluster/application.hpp"
 #include "services/cluster/ranks.hpp"
+#include "services/driver/devices.hpp"
 #include "services/driver/distinct_files.hpp"
 #include "services/driver/interruption.hpp"
 #include "services/driver/port_files.hpp"
@@ -17,42 +18,48 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Divides each host's cores and GPUs among its ranks, sends the other ranks their Start, and returns rank 0's.
-Start start_all(Network& network, Start start, int threads) {
-  std::vector<RankBinding> ranks{RankBinding::here()};
-  while (std::ssize(ranks) < network.size())
-    ranks.push_back(unpack<RankBinding>(network.receive(static_cast<int>(ranks.size()), handshake)));
-  const std::vector<RankResources> resources = assign_resources(ranks);
-  for (int rank = network.size(); rank-- > 0;) {
-    start.resources = resources[rank];
-    if (threads > 0) start.resources.threads = std::min(start.resources.threads, threads);
-    if (rank > 0) network.send(rank, orders, pack(start));
-  }
+const Start& start_all(Network& network, const Start& start) {
+  for (int rank = 1; rank < network.size(); ++rank) network.send(rank, orders, pack(start));
   return start;
 }
 
+void run_alone(driver::Request request, const Options& options) {
+  if (options.schedule == "static" && request.chunk == 0 && driver::devices_named(request.device).size() > 1)
+    request.balance = "static";
+  driver::run(request);
+}
+
 void lead_program(Network& network, const driver::Request& request, const Options& options, ConfigurationFile* file) {
-  Start start{.devices = request.device.empty() ? environment("WEFT_DEVICE").value_or("") : request.device,
+  if (network.size() == 1 && file == nullptr) return run_alone(request, options);
+  Start start{.threads = request.threads,
+              .devices = request.device.empty() ? environment("WEFT_DEVICE").value_or("") : request.device,
               .memory = request.memory,
               .is_static = options.schedule == "static"};
   if (file != nullptr) {
     start.path = fs::absolute(file->path());
     start.text = file->text();
   }
-  Rank own(network, start_all(network, start, request.threads));
+  Rank own(network, start_all(network, start));
   Ranks::Setup setup{{own.name()}, start.is_static, !options.sends_files, file};
   for (int rank = 1; rank < network.size(); ++rank)
     setup.names.push_back(unpack<std::string>(network.receive(rank, handshake)));
   const auto ranks = std::make_shared<Ranks>(network, own, setup);
-  driver::run(request, driver::RemoteTarget{own.controller().devices()[0], ranks,
-                                            std::bind_front(&Ranks::length_for, ranks), network.stop()});
+  driver::RemoteTarget target{own.controller().devices()[0], ranks, std::bind_front(&Ranks::length_for, ranks),
+                              network.stop()};
+  if (runtime::Cluster* const cluster = own.cluster()) {
+    cluster->shares_files = !options.sends_files;
+    target.sharding = {cluster, std::bind_front(&Ranks::summon, ranks), start.is_static};
+  }
+  driver::run(request, target);
 }
 
 void lead_modules(Network& network, const driver::Request& request, ConfigurationFile& file) {
   if (request.repeat > 0 || request.chunk > 0 || request.memory > 0 || !request.balance.empty() ||
-      !request.trace.empty() || !request.layouts.empty() || !request.columns.empty())
+      !request.trace.empty() || !request.layouts.empty() || !request.columns.empty() || !request.snapshots.empty() ||
+      request.shows_progress)
     refuse("an application with a control module takes only files, -o, --set, --threads, --checkpoint and --report");
-  Start start{.path = fs::absolute(file.path()), .text = file.text(), .arguments = request.inputs};
+  Start start{
+      .threads = request.threads, .path = fs::absolute(file.path()), .text = file.text(), .arguments = request.inputs};
   if (!request.checkpoint.empty()) start.checkpoint = fs::absolute(request.checkpoint);
   for (const std::string& output : request.outputs) start.arguments.insert(start.arguments.end(), {"-o", output});
   for (const std::string& setting : request.settings) {
@@ -64,15 +71,14 @@ void lead_modules(Network& network, const driver::Request& request, Configuratio
   if (!request.report.empty()) out.emplace(request.report);
   const driver::Interruption interruption(network.stop());
   driver::Report report;
-  report.workers = timed(report.run_seconds,
-                         [&] { return run_application(network, start_all(network, start, request.threads), &file); });
+  report.workers =
+      timed(report.run_seconds, [&] { return run_application(network, start_all(network, start), &file); });
   if (!out) return;
   out->write(driver::to_json(report));
   out->commit();
 }
 
 void lead_any(Network& network, driver::Request request, const Options& options) {
-  if (!request.checkpoint.empty() && request.repeat > 0) refuse("--checkpoint and --repeat cannot go together");
   if (formats::lower_case(fs::path(request.program).extension().string()) != ".xml")
     return lead_program(network, request, options, nullptr);
   if (!request.device.empty() || !options.schedule.empty())
@@ -107,7 +113,6 @@ void follow(Network& network) {
   const std::stop_callback on_signal(signalled.get_token(), [&] { network.raise_alarm({Cancelled().what()}); });
   const driver::Interruption interruption(signalled);
   try {
-    network.send(0, handshake, pack(RankBinding::here()));
     const auto start = unpack<Start>(network.receive(0, orders));
     if (!start.path.empty() && !parse_configuration(start.text, start.path).program) {
       run_application(network, start, nullptr);

@@ -23,7 +23,7 @@ bool uses_processor(const WorkerEntry& worker) {
   return worker.kind != Kind::control && (kind.empty() || kind[0] == "cpu");
 }
 
-Rows rows_of(runtime::Range range) { return {range.begin, range.length()}; }
+Rows as_module_rows(runtime::Range range) { return {range.begin, range.length()}; }
 
 }  // namespace
 
@@ -77,7 +77,7 @@ void Group::arrange(const Configuration& configuration) {
   const Lock lock(mutex_);
   identity_.group = setup_.place;
   identity_.groups = static_cast<int>(configuration.groups.size());
-  identity_.of_group = rows_of(group.share);
+  identity_.of_group = as_module_rows(group.share);
   std::vector<Worker*> unmatched;
   for (const auto& worker : workers_) {
     if (worker->is_listed) unmatched.push_back(worker.get());
@@ -291,7 +291,7 @@ void Group::handle(Worker& from, const modules::Letter& letter) {
     case Message::WHOAMI:
       identity_.worker = from.number;
       identity_.workers = static_cast<int>(workers_.size());
-      identity_.of_worker = rows_of(from.entry.share);
+      identity_.of_worker = as_module_rows(from.entry.share);
       return from.post({{Message::WHOAMI, 0, modules::bytes_of(identity_)}});
     default:
       if (message.worker < 0 || message.worker >= std::ssize(workers_))

@@ -1,56 +1,43 @@
-// Tagged messages between the ranks of a job, with a mailbox for those that arrive early.
+// The ranks of `weft cluster`: the tags of their messages, and waits that notice a deadlock.
 #pragma once
 
-#include <condition_variable>
-#include <stop_token>
-
-#include "base/failure.hpp"
-#include "services/cluster/transport.hpp"
+#include "runtime/ranks/world.hpp"
 
 namespace weft::cluster {
 
 /// Each reply to an order has a tag of its own, from `first_reply_tag` on.
-enum Tag : std::uint8_t { alarm, handshake, orders, common, outputs, collectives, row_messages, first_reply_tag };
+enum Tag : std::uint8_t { handshake, orders, common, outputs, collectives, row_messages, probes, first_reply_tag };
 
 /// Threads may share it.
-class Network {
+class Network : public runtime::World {
  public:
-  /// A process that no launcher has started is the only rank, and needs no MPI.
-  Network();
+  Network() = default;
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
-  /// On rank 0, sends every other rank the alarm that tells it to stop. Blocks until all ranks shut down.
+  /// On rank 0, raises the alarm that tells the others to stop.
   ~Network();
 
-  int rank() const { return transport_ ? transport_->rank() : 0; }
-  int size() const { return transport_ ? transport_->size() : 1; }
-
-  /// Arrays are sent without a copy, so their memory must stay valid until the future is ready.
-  std::future<void> send(int to, std::int64_t tag, Packet packet);
-  /// Waits without spinning. After a stop, it throws what `throw_if_stopped` does.
-  Packet receive(int from, std::int64_t tag);
   /// Returns a fresh tag for the reply to an order.
   std::int64_t new_reply_tag() { return next_reply_tag_++; }
 
-  /// Stops rank 0, which will throw the failure.
-  void raise_alarm(const Failure& failure) { send(0, alarm, pack(failure)); }
-  /// A stop is requested on this source when an alarm arrives.
-  std::stop_source stop() const { return stop_; }
-  /// After a stop, throws the failure that the alarm carried, or Cancelled if there was no alarm.
-  void throw_if_stopped() const;
+  /// These count the packets, as `await` needs.
+  std::future<void> send(int to, std::int64_t tag, Packet packet);
+  Packet receive(int from, std::int64_t tag);
+  /// As `receive`, for a rank that sends nothing until the packet has come. If ranks wait for each other in a circle,
+  /// it throws InputError with each one's `waiting`, such as "group 0 waits for 'x' from group 1".
+  Packet await(int from, Tag tag, const std::string& waiting);
 
  private:
-  void deliver(int from, std::int64_t tag, Packet packet);
+  struct Probe;
+  using Counts = std::map<std::pair<int, std::int64_t>, std::int64_t>;
 
-  std::stop_source stop_;
+  std::int64_t count(Counts& counts, int peer, std::int64_t tag, std::int64_t more = 0);
+  void pass_on(Probe probe, int to, Tag tag, const std::string& waiting);
+
   std::atomic<std::int64_t> next_reply_tag_ = first_reply_tag;
-
-  mutable std::mutex mutex_;
-  std::multimap<std::pair<int, std::int64_t>, Packet> mail_;
-  std::map<std::pair<int, std::int64_t>, std::condition_variable_any*> waiting_;
-  std::optional<Failure> failure_;
-
-  std::unique_ptr<Transport> transport_;
+  std::mutex counting_;
+  Counts sent_;
+  Counts received_;
 };
 
 }  // namespace weft::cluster

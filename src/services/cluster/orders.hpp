@@ -1,14 +1,14 @@
 // The messages that rank 0 sends to the other ranks, and that a controller sends to its worker processes.
 #pragma once
 
+#include "runtime/ranks/resources.hpp"
 #include "runtime/remote_workers.hpp"
-#include "services/cluster/rank_resources.hpp"
 
 namespace weft::cluster {
 
 /// The first order that every rank receives.
 struct Start {
-  RankResources resources{};
+  int threads = 0;
   std::string devices{};
   std::size_t memory = 0;
   bool is_static = false;
@@ -21,7 +21,7 @@ struct Start {
   std::string checkpoint{};
 
   static auto fields(auto& self) {
-    return std::tie(self.resources, self.devices, self.memory, self.is_static, self.path, self.text, self.overrides,
+    return std::tie(self.threads, self.devices, self.memory, self.is_static, self.path, self.text, self.overrides,
                     self.arguments, self.checkpoint);
   }
 };
@@ -68,6 +68,13 @@ struct Reconfigure {
   static auto fields(auto& self) { return std::tie(self.text); }
 };
 
-using Order = std::variant<Load, Run, Share, Probe, Reconfigure>;
+/// All ranks run the program, on shards. There is no reply.
+struct RunShards {
+  std::string text;
+
+  static auto fields(auto& self) { return std::tie(self.text); }
+};
+
+using Order = std::variant<Load, Run, Share, Probe, Reconfigure, RunShards>;
 
 }  // namespace weft::cluster

@@ -4,7 +4,9 @@
 
 #include <bit>
 
+#include "api/handles.hpp"
 #include "base/shared_file.hpp"
+#include "ir/serialise.hpp"
 #include "services/cluster/processes.hpp"
 #include "services/driver/devices.hpp"
 
@@ -27,20 +29,20 @@ Rank::Rank(Network& network, Start start)
   };
   if (start_.path.empty()) {
     const std::vector<std::string> asked = driver::devices_named(start_.devices);
-    // Listing the installed devices loads their drivers, so it is done only if ranks may have to divide GPUs.
-    const bool needs_list = start_.resources.sharers > 1 && asked != std::vector<std::string>{""} &&
-                            asked != std::vector<std::string>{"cpu"};
-    options.devices = driver::open_devices(
-        devices_at(start_.resources, asked, needs_list ? Device::names() : std::vector<std::string>()),
-        start_.resources.threads);
+    const runtime::RankResources resources = runtime::share_host(network, asked, start_.threads);
+    options.devices = driver::open_devices(runtime::own_devices(resources, asked), resources.threads);
+    std::vector<runtime::NamedDevice> members;
+    for (const Device& device : options.devices) members.push_back(api::Handles::named(device));
+    cluster_.emplace(network, resources, members, options);
     std::vector<std::string> names;
     for (const Device& device : options.devices) names.push_back(device.name());
     name_ = fmt::format("rank {}: {}", network.rank(), fmt::join(names, ","));
     controller_.emplace(options);
     return;
   }
-  group_.emplace(Group::Setup{network.rank(), start_.resources.threads, {{"serves", "tasks"}}}, options.stop);
-  options.devices = driver::open_devices({"cpu"}, start_.resources.threads);
+  const int threads = runtime::share_host(network, {}, start_.threads).threads;
+  group_.emplace(Group::Setup{network.rank(), threads, {{"serves", "tasks"}}}, options.stop);
+  options.devices = driver::open_devices({"cpu"}, threads);
   controller_.emplace(options, std::make_shared<Processes>(*group_));
   arrange(start_.text);
 }
@@ -63,6 +65,8 @@ void Rank::serve() {
     auto [reply_tag, order] = unpack<std::pair<std::int64_t, Order>>(network_.receive(0, orders));
     if (const auto* share = std::get_if<Share>(&order)) {
       take_common(*share);
+    } else if (const auto* sharded = std::get_if<RunShards>(&order)) {
+      run_shards(*sharded);
     } else {
       network_.send(0, reply_tag, reply_to(order));
     }
@@ -77,6 +81,14 @@ Packet Rank::reply_to(Order& order) {
   auto& run = std::get<Run>(order);
   if (run.round != 0) std::ranges::copy(common_.at(run.round), std::back_inserter(run.task.arguments));
   return pack_outcome([&] { return controller_->run(run.program, std::move(run.task)); });
+}
+
+// A job has one sharded program, which it may run several times.
+void Rank::run_shards(const RunShards& order) {
+  network_.expect_few_packets(true);
+  if (!sharded_) sharded_.emplace(ir::deserialise(order.text), cluster_.value(), !start_.is_static);
+  sharded_->follow();
+  network_.expect_few_packets(false);
 }
 
 void Rank::take_common(const Share& share) {

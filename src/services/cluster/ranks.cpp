@@ -93,6 +93,12 @@ void Ranks::take_shares() {
   policy_ = configuration.total() > 0 ? balance::by_shares(weights) : balance::by_throughput();
 }
 
+void Ranks::summon(const ir::Program& program) {
+  const Packet order = pack(std::int64_t{0}, Order(RunShards{ir::serialise(program)}));
+  for (int rank = 1; rank < network_.size(); ++rank) network_.send(rank, orders, order);
+  network_.expect_few_packets(true);
+}
+
 bool Ranks::is_ready(std::size_t worker) const {
   const std::lock_guard lock(mutex_);
   return !idle_.contains(worker);

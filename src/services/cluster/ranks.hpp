@@ -20,6 +20,9 @@ class Ranks final : public runtime::RemoteWorkers {
 
   std::int64_t length_for(const Demand& demand) const { return policy_(demand); }
 
+  /// Has the other ranks follow the next run of a sharded program.
+  void summon(const ir::Program& program);
+
   std::vector<std::string> names() const override { return setup_.names; }
   bool is_ready(std::size_t worker) const override;
   Loaded load(const ir::Program& program, bool is_shared) override;

@@ -46,10 +46,10 @@ void RowExchange::send(const std::vector<int>& groups, Tag tag, const std::strin
 
 Ranges RowExchange::receive(int group, Tag tag, const std::string& array) {
   const Buffer own = arrays_.at(array);
-  const auto message = unpack<std::optional<RowMessage>>(network_.receive(group, tag));
-  if (!message) refuse("group {} waits for '{}' from group {}, which has ended", network_.rank(), array, group);
-  if (message->array != array)
-    refuse("group {} waits for '{}' from group {}, which sends '{}'", network_.rank(), array, group, message->array);
+  const std::string waiting = fmt::format("group {} waits for '{}' from group {}", network_.rank(), array, group);
+  const auto message = unpack<std::optional<RowMessage>>(network_.await(group, tag, waiting));
+  if (!message) refuse("{}, which has ended", waiting);
+  if (message->array != array) refuse("{}, which sends '{}'", waiting, message->array);
   for (std::size_t k = 0; const Buffer& piece : message->pieces) {
     const Buffer to = rows_of(own, array, message->ranges[k++]);
     if (to.dtype() != piece.dtype() || to.extents() != piece.extents())

@@ -110,15 +110,29 @@ CLI::App* add_running_verb(CLI::App& app, const std::string& name, const std::st
   return verb;
 }
 
+std::array<CLI::Option*, 3> add_simulation_options(CLI::App& verb, Request& request) {
+  CLI::Option* const snapshot =
+      verb.add_option("--snapshot", request.snapshots, "Write an output as the loop goes, with {} for the step")
+          ->type_name("[PORT=]FILE")
+          ->allow_extra_args(false);
+  snapshot->needs(verb.add_option("--every", request.every, "The steps between snapshots")
+                      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 62))
+                      ->needs(snapshot));
+  return {snapshot,
+          verb.add_option("--checkpoint", request.checkpoint, "Keep finished work here, and go on from it")
+              ->type_name("DIR"),
+          verb.add_flag("--progress", request.shows_progress, "Print progress even where there is no terminal")};
+}
+
 void add_cluster_verbs(CLI::App& app, Words& words, std::optional<cluster::Network>& network) {
   const CLI::IsMember schedules({"static", "dynamic"});
   CLI::App* verb =
       add_running_verb(app, "cluster", "Run a program or an APP.xml on the ranks of mpirun or srun", words.request);
-  verb->add_option("--schedule", words.cluster.schedule, "Equal shares, or by default ranges as ranks come free")
+  verb->add_option("--schedule", words.cluster.schedule,
+                   "Equal shares, or by default shares that follow the ranks' speeds")
       ->check(schedules)
       ->excludes("--balance");
-  verb->add_option("--checkpoint", words.request.checkpoint, "Keep finished work here, and go on from it")
-      ->type_name("DIR");
+  add_simulation_options(*verb, words.request);
   verb->add_flag("--send-files", words.cluster.sends_files, "Have rank 0 alone read and write the files");
   verb->callback([&] { cluster::lead(network.value(), words.request, words.cluster); });
 
@@ -246,6 +260,7 @@ void add_verbs(CLI::App& app, Words& words) {
   CLI::Option* const remote =
       verb->add_option("--server", words.server, "Run there; the token is in WEFT_TOKEN")->type_name("URL");
   add_priority(*verb, words)->needs(remote);
+  for (CLI::Option* const option : add_simulation_options(*verb, request)) option->excludes(remote);
   verb->add_flag("--profile", request.profile, "Print each kernel's time, bytes and operations")->excludes(remote);
   verb->callback(
       [&, remote] { remote->empty() ? run(request) : run_on_server(words.server, request, words.priority); });
@@ -275,6 +290,8 @@ void add_verbs(CLI::App& app, Words& words) {
   add_device(*verb, request);
   verb->add_option("--emit", words.form, "plan, dot, graph, opencl, cuda, ptx or verilog; on cpu, llvm or asm too")
       ->type_name("FORM");
+  verb->add_option("--ranks", request.ranks, "Show how the plan is sharded on so many ranks")
+      ->check(CLI::Range(2, 1 << 16));
   verb->callback([&] { print(explain(request, words.form)); });
 
   add_export_verb(app, words);

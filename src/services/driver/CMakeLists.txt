@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 weft_layer(driver
   SOURCES arrays.cpp devices.cpp distinct_files.cpp identity.cpp inputs.cpp interruption.cpp invocation.cpp outputs.cpp
-          port_files.cpp progress.cpp report.cpp run.cpp spectra.cpp
+          port_files.cpp progress.cpp report.cpp run.cpp snapshots.cpp spectra.cpp
   USES api programs spectra
   LINKS nlohmann_json::nlohmann_json)

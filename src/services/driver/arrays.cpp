@@ -5,13 +5,13 @@
 
 #include "api/handles.hpp"
 #include "base/memory.hpp"
-#include "base/shared_file.hpp"
 #include "base/text.hpp"
 #include "formats/in_parts.hpp"
-#include "runtime/device_set.hpp"
+#include "runtime/checkpoint/recorder.hpp"
 #include "runtime/estimate.hpp"
 #include "services/driver/interruption.hpp"
 #include "services/driver/outputs.hpp"
+#include "services/driver/snapshots.hpp"
 
 namespace weft::driver {
 namespace {
@@ -52,8 +52,7 @@ class ArrayRun {
     const bool streams = compile(compiled) || asks_to_stream;
     if (!streams) std::ranges::for_each(inputs_, &Input::read_whole);
 
-    const Results results =
-        compiled.job ? run_in_chunks(compiled, *compiled.job, streams) : invocation_.run(compiled, buffers());
+    const Results results = run(compiled, streams);
     std::ranges::for_each(results.warnings, print_warning);
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       const auto writer = writers_.find(k);
@@ -65,7 +64,7 @@ class ArrayRun {
 
  private:
   bool has_plot() const { return std::ranges::any_of(outputs_, formats::is_plot, &PortFile::path); }
-  bool is_watched() const { return request_.on_progress || ProgressBar::is_seen(); }
+  bool is_watched() const { return request_.on_progress || request_.shows_progress || ProgressBar::is_seen(); }
   bool has_pipe() const {
     return std::ranges::any_of(inputs_, [](const Input& input) { return input.pipe != nullptr; });
   }
@@ -84,23 +83,27 @@ class ArrayRun {
   bool compile(Compiled& compiled) {
     std::size_t held = 0;
     for (const Input& input : inputs_) held += input.source_of_parts || input.pipe ? 0 : input.elements.byte_size();
-    if (invocation_.asks_for_chunks() || has_pipe()) invocation_.compile_in_chunks(compiled, held);
-    if (!compiled.job) invocation_.compile_whole(compiled);
-    if (has_pipe()) return true;
-
     std::vector<Argument> arguments = compiled.instance.parameters;
     for (std::size_t port = 0; port < inputs_.size(); ++port)
       arguments.emplace_back(entry_.inputs[port].name, inputs_[port].elements);
-    const runtime::CompiledPlan* const whole = compiled.executable ? &api::Handles::of(*compiled.executable) : nullptr;
-    const runtime::Estimate estimate =
-        runtime::estimate(compiled.job ? api::Handles::of(*compiled.job).prepared() : whole->prepared(), arguments);
+    if (has_pipe() || !invocation_.compile_for_shards(compiled, arguments)) {
+      if (invocation_.asks_for_chunks() || has_pipe()) invocation_.compile_in_chunks(compiled, held);
+      if (!compiled.job) invocation_.compile_whole(compiled);
+    }
+    if (has_pipe() && !request_.snapshots.empty())
+      refuse("--snapshot needs inputs that have ended, and not a long pipe");
+    if (has_pipe()) return true;
+
+    const runtime::Estimate estimate = runtime::estimate(compiled.prepared(), arguments);
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       if (const auto port = outputs_[k].port; port && formats::RowWriter::can_write(files_[k]))
         files_[k].expect_room(estimate.output_bytes[*port]);
     }
     const runtime::PlacementChoice choice = runtime::choose_placement(
         estimate, *api::Handles::of(invocation_.first_device()), held, request_.repeat == 0 && is_watched());
-    if (whole != nullptr && choice.in_chunks) invocation_.compile_in_chunks(compiled, held);
+    // With no loop whose state could be kept, a checkpoint keeps ranges.
+    if (compiled.executable && (choice.in_chunks || (invocation_.checkpoint() != nullptr && !estimate.has_loop)))
+      invocation_.compile_in_chunks(compiled, held);
     return choice.streams;
   }
 
@@ -124,32 +127,46 @@ class ArrayRun {
     };
   }
 
-  runtime::FileLocations places() {
+  // A journal of ranges must have their results, so remote workers cannot then write them.
+  runtime::FileLocations places(const Compiled& compiled) {
     runtime::FileLocations places;
     if (!invocation_.is_remote()) return places;
     for (std::size_t port = 0; port < inputs_.size(); ++port) {
       if (inputs_[port].source_of_parts && inputs_[port].place)
         places.inputs[entry_.inputs[port].name] = *inputs_[port].place;
     }
-    for (std::size_t k = 0; k < outputs_.size() && invocation_.checkpoint() == nullptr && request_.repeat == 0; ++k) {
+    const bool keeps_ranges = compiled.job && invocation_.checkpoint() != nullptr;
+    for (std::size_t k = 0; k < outputs_.size() && !keeps_ranges && request_.repeat == 0; ++k) {
       const std::optional<std::size_t> port = outputs_[k].port;
       if (!port || !can_stream(*port) || files_[k].is_direct() ||
           std::ranges::count(outputs_, port, &PortFile::port) > 1)
         continue;
       places.outputs[entry_.outputs[*port].name] = [this, k](DType type, const Extents& extents) {
-        const auto [file, start] = writers_.at(k).leave_open(type, extents);
-        return runtime::FileLocation{file.string(), static_cast<std::int64_t>(start), can_lock_ranges(file)};
+        return reserve_in(writers_.at(k), type, extents);
       };
     }
     return places;
   }
 
-  Results run_in_chunks(const Compiled& compiled, const Job& job, bool streams) {
+  // A snapshot comes before the checkpoint, so that a run that resumes has missed none.
+  Results run(const Compiled& compiled, bool streams) {
+    const compiler::Plan& plan = compiled.prepared().plan;
+    std::optional<Snapshots> snapshots;
+    std::optional<runtime::StateRecorder> recorder;
+    ProgressBar bar(plan.kernels.size(), !has_pipe(), request_.on_progress);
+    if (!request_.snapshots.empty())
+      invocation_.hooks.push_back(&snapshots.emplace(request_, entry_, compiled.instance, plan.program));
+    if (runtime::Checkpoint* const checkpoint = invocation_.checkpoint())
+      invocation_.hooks.push_back(&recorder.emplace(*checkpoint));
+    if (is_watched() && request_.repeat == 0) invocation_.hooks.push_back(&bar);
+    invocation_.records_ranges = true;
+    if (!compiled.job && !compiled.sharded) return invocation_.run(compiled, buffers());
     const Interruption interruption(invocation_.stop());
-    ProgressBar bar(job.kernels(), !has_pipe(), request_.on_progress);
     if (is_watched()) invocation_.progress = &bar;
-    if (!streams) return invocation_.run(compiled, buffers());
+    return streams ? run_streamed(compiled) : invocation_.run(compiled, buffers());
+  }
 
+  Results run_streamed(const Compiled& compiled) {
     std::vector<Argument> arguments = compiled.instance.parameters;
     Streams ports;
     for (std::size_t port = 0; const Input& input : inputs_) {
@@ -166,7 +183,8 @@ class ArrayRun {
       for (std::size_t port = 0; port < entry_.outputs.size(); ++port) {
         if (can_stream(port)) ports.sinks[entry_.outputs[port].name] = is_last ? sink_for(port) : [](const Buffer&) {};
       }
-      return has_pipe() ? run_on_pipes(job, arguments, ports) : invocation_.run_job(job, arguments, ports, places());
+      return has_pipe() ? run_on_pipes(compiled.job.value(), arguments, ports)
+                        : invocation_.run_streamed(compiled, arguments, ports, places(compiled));
     });
   }
 

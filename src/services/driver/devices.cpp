@@ -5,6 +5,7 @@
 #include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "runtime/shards/cluster_device.hpp"
 
 namespace weft::driver {
 namespace {
@@ -39,6 +40,10 @@ std::vector<std::string> devices_named(const std::string& words) {
   std::vector<std::string> names = split_at_commas(list);
   if (!list.empty() && std::ranges::count(names, "") > 0)
     refuse("the devices '{}' have an empty name among them", list);
+  for (const std::string& name : names) {
+    if (runtime::device_of_ranks(name))
+      refuse("the device '{}' is for Python and C++; here, use 'weft cluster' with the device of each rank", name);
+  }
   return names;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
@@ -84,6 +85,17 @@ class Reader {
     return whole ? Input{{*whole, input.source}} : input;
   }
 
+  // Where an archive is an earlier run's outputs: the one that is the changed input, or else that in its place.
+  std::optional<std::string> output_for(const catalog::Port& port, const formats::NamedArrays& arrays) const {
+    const auto has = [&](const std::string& name) { return std::ranges::count(std::views::keys(arrays), name) > 0; };
+    if (has(port.name + "_out")) return port.name + "_out";
+    const auto is_changed = [&](const catalog::Port& input) { return has(input.name + "_out"); };
+    if (entry_.outputs.size() != entry_.inputs.size() || std::ranges::any_of(entry_.inputs, is_changed) ||
+        !std::ranges::all_of(entry_.outputs, has, &catalog::Port::name))
+      return std::nullopt;
+    return entry_.outputs[&port - entry_.inputs.data()].name;
+  }
+
   // The array of the port's name. An archive's only array will do too, unless the archive stands for several ports.
   Input named(const catalog::Port& port, const fs::path& path) {
     const bool is_shared = archives_.contains(path);
@@ -97,6 +109,10 @@ class Reader {
       if (name == port.name || name == port.alias || (arrays.size() == 1 && !is_shared))
         return {{array, fmt::format("{} in {}", name, path.string())}};
       names.push_back(name);
+    }
+    if (const std::optional<std::string> output = output_for(port, arrays)) {
+      const Buffer& array = std::ranges::find(arrays, *output, &formats::NamedArrays::value_type::first)->second;
+      return {{array, fmt::format("{} in {}", *output, path.string())}};
     }
     refuse("{} has no array named '{}' for the port of that name; it has: {}", path.string(), port.name,
            fmt::join(names, ", "));

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/timed.hpp"
 #include "programs/catalog.hpp"
+#include "runtime/estimate.hpp"
 #include "services/driver/devices.hpp"
 #include "services/driver/identity.hpp"
 
@@ -25,6 +26,10 @@ Policy policy_for(const Request& request, const std::optional<RemoteTarget>& tar
   return policy_named(request.balance);
 }
 
+bool names_ranges(const Request& request) {
+  return request.chunk > 0 || request.memory > 0 || !request.balance.empty() || !request.trace.empty();
+}
+
 // The work axis is the outermost one longer than 1.
 std::int64_t items_in(const Buffer& output) {
   const auto axis = std::ranges::find_if(output.extents(), [](std::int64_t extent) { return extent != 1; });
@@ -32,6 +37,11 @@ std::int64_t items_in(const Buffer& output) {
 }
 
 }  // namespace
+
+const runtime::PreparedPlan& Compiled::prepared() const {
+  if (sharded) return sharded->plan().prepared();
+  return job ? api::Handles::of(*job).prepared() : api::Handles::of(executable.value()).prepared();
+}
 
 bool runs_as_written(const Program& program) {
   return std::ranges::any_of(api::Handles::of(program).definitions, [](const ir::Definition& definition) {
@@ -52,13 +62,12 @@ Invocation::Invocation(const Request& request, std::optional<RemoteTarget> targe
       threads_(target_ ? 2 * static_cast<int>(target_->remote->names().size()) : threads_for(request)),
       stop_(target_ ? target_->stop : std::stop_source()) {
   for (const Device& device : devices_) report_.workers.push_back({device.name(), 0});
+  if (request.repeat > 0 && (!request.checkpoint.empty() || !request.snapshots.empty()))
+    refuse("{} and --repeat cannot go together", request.snapshots.empty() ? "--checkpoint" : "--snapshot");
   if (!request.checkpoint.empty()) checkpoint_.emplace(request.checkpoint, identity_of(entry_, request));
 }
 
-bool Invocation::asks_for_chunks() const {
-  return target_ || devices_.size() > 1 || request_.chunk > 0 || request_.memory > 0 || !request_.balance.empty() ||
-         !request_.trace.empty();
-}
+bool Invocation::asks_for_chunks() const { return target_ || devices_.size() > 1 || names_ranges(request_); }
 
 Compiled Invocation::describe(std::span<const catalog::InputType> inputs) {
   Compiled compiled{timed(report_.compile_seconds, [&] { return catalog::instantiate(entry_, inputs, settings_); })};
@@ -92,6 +101,25 @@ void Invocation::compile_in_chunks(Compiled& compiled, std::size_t held) {
   report_.compiled += made.compiled();
 }
 
+bool Invocation::compile_for_shards(Compiled& compiled, const std::vector<Argument>& arguments) {
+  // A rank holds a little more than its share, as its halos.
+  constexpr double margin = 1.25;
+  if (!target_ || !target_->sharding || names_ranges(request_)) return false;
+  const ShardingTarget& target = *target_->sharding;
+  const auto sharded = timed(report_.compile_seconds, [&] {
+    return std::make_shared<runtime::ShardedProgram>(api::Handles::of(compiled.instance.program), *target.cluster,
+                                                     !target.is_static);
+  });
+  const runtime::Estimate estimate = runtime::estimate(sharded->plan().prepared(), arguments);
+  const runtime::ClusterTraits& traits = target.cluster->traits;
+  if (margin * estimate.bytes > traits.memory * traits.ranks || (checkpoint_ && !estimate.has_loop) ||
+      (!target.is_static && runtime::has_independent_ranges(sharded->plan().prepared(), estimate)))
+    return false;
+  compiled.sharded = sharded;
+  report_.kernels += sharded->plan().plan().kernels.size();
+  return true;
+}
+
 Compiled Invocation::compile(std::span<const catalog::InputType> inputs) {
   Compiled compiled = describe(inputs);
   if (target_) {
@@ -122,20 +150,37 @@ Results Invocation::run(const Compiled& compiled, std::span<const Buffer> inputs
   const std::size_t given = arguments.size();
   return measure([&](bool /*is_last*/) {
     if (compiled.dispatcher) return compiled.dispatcher->run(arguments);
-    JobResults results = compiled.job
-                             ? run_job(*compiled.job, arguments)
-                             : JobResults{api::Handles::of(*compiled.executable).run(arguments, {}, observers())};
-    if (!compiled.job) results.shares = {{devices_[0].name(), items_in(results.outputs[0].second)}};
+    const bool is_whole = !compiled.job && !compiled.sharded;
+    JobResults results = is_whole ? JobResults{api::Handles::of(*compiled.executable).run(arguments, {}, observers())}
+                                  : run_streamed(compiled, arguments);
+    if (is_whole) results.shares = {{devices_[0].name(), items_in(results.outputs[0].second)}};
     for (std::size_t k = arguments.size() - given; k < results.outputs.size(); ++k)
       arguments.emplace_back(results.outputs[k].first, results.outputs[k].second);
     return results;
   });
 }
 
-JobResults Invocation::run_job(const Job& job, const std::vector<Argument>& arguments, const Streams& streams,
-                               runtime::FileLocations places) {
-  runtime::RunState state{.places = std::move(places), .checkpoint = checkpoint(), .observers = observers()};
-  return runtime::run(api::Handles::of(job), arguments, streams, stop_.get_token(), state);
+JobResults Invocation::run_streamed(const Compiled& compiled, const std::vector<Argument>& arguments,
+                                    const Streams& streams, runtime::FileLocations places) {
+  if (compiled.sharded) return run_on_shards(compiled, arguments, streams, places);
+  runtime::RunState state{
+      .places = std::move(places), .checkpoint = records_ranges ? checkpoint() : nullptr, .observers = observers()};
+  return runtime::run(api::Handles::of(compiled.job.value()), arguments, streams, stop_.get_token(), state);
+}
+
+// The ranks compile their kernels as they come to them.
+JobResults Invocation::run_on_shards(const Compiled& compiled, const std::vector<Argument>& arguments,
+                                     const Streams& streams, const runtime::FileLocations& places) {
+  const ShardingTarget& target = target_.value().sharding.value();
+  runtime::ShardedProgram& program = *compiled.sharded;
+  const double before = program.compile_seconds();
+  target.summon(api::Handles::of(compiled.instance.program));
+  JobResults results = program.lead(arguments, streams, places, observers());
+  compiling_ = program.compile_seconds() - before;
+  report_.compile_seconds += compiling_;
+  report_.compiled = std::min(program.compiled(), report_.kernels);
+  for (std::size_t rank = 0; const std::string& name : target_->remote->names()) results.shares[rank++].device = name;
+  return results;
 }
 
 JobResults Invocation::measure(const std::function<JobResults(bool is_last)>& once) {
@@ -145,6 +190,7 @@ JobResults Invocation::measure(const std::function<JobResults(bool is_last)>& on
   JobResults results;
   for (double& each : seconds) {
     results = timed(each, [&] { return once(&each == &seconds.back()); });
+    each -= compiling_;
     std::ranges::copy_if(results.warnings, std::back_inserter(warnings),
                          [&](const std::string& text) { return std::ranges::count(warnings, text) == 0; });
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/shared_file.hpp"
 #include "formats/formats.hpp"
 #include "spectra/signal_output.hpp"
 
@@ -71,6 +72,11 @@ void check_output(const catalog::Instance& instance, const PortFile& output) {
   if (!output.port || output.path == "-") return;
   const Program::Port port = instance.program.outputs()[*output.port];
   formats::check_writable(output.path, formats::is_plot(output.path) ? part_of(port.type) : port.type, port.rank);
+}
+
+runtime::FileLocation reserve_in(formats::RowWriter& writer, DType type, const Extents& extents) {
+  const auto [file, start] = writer.leave_open(type, extents);
+  return {file.string(), static_cast<std::int64_t>(start), can_lock_ranges(file)};
 }
 
 void write_output(AtomicFile& file, const PortFile& output, const Outcome& outcome) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/atomic_file.hpp"
+#include "formats/in_parts.hpp"
 #include "services/driver/inputs.hpp"
 #include "services/driver/port_files.hpp"
 
@@ -21,6 +22,9 @@ struct Outcome {
 
 /// Refuses, before the run, a file that could not hold its port's array.
 void check_output(const catalog::Instance& instance, const PortFile& output);
+
+/// Makes room for the array in the writer's file, for other processes to fill.
+runtime::FileLocation reserve_in(formats::RowWriter& writer, DType type, const Extents& extents);
 
 void write_output(AtomicFile& file, const PortFile& output, const Outcome& outcome);
 

@@ -1,14 +1,15 @@
-// A line on the terminal that tells how far a long run has come.
+// How far a long run has come: a line on the terminal that is drawn again, or else a line in the log now and then.
 #pragma once
 
 #include <chrono>
 #include <map>
 
-#include "weft/job.hpp"
+#include "runtime/loop_hook.hpp"
 
 namespace weft::driver {
 
-class ProgressBar {
+/// It counts the ranges of each phase and, as a hook, the steps of a loop.
+class ProgressBar final : public runtime::LoopHook {
  public:
   /// Whether standard error is a terminal.
   static bool is_seen();
@@ -20,9 +21,11 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   /// Wipes the line.
-  ~ProgressBar();
+  ~ProgressBar() override;
 
   void update(const Event& event);
+  std::int64_t enter(runtime::LoopState& state) override;
+  std::int64_t visit(const runtime::LoopState& state) override;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -32,12 +35,19 @@ class ProgressBar {
     std::int64_t done = 0;
   };
 
+  void draw(const std::string& prefix, const Pass& pass, std::int64_t skipped, std::optional<std::int64_t> total,
+            std::string_view unit);
+
   std::size_t phases_;
   bool knows_total_;
   std::function<void(double)> listener_;
   std::map<std::size_t, Pass> passes_;  // By phase.
   Clock::time_point next_draw_ = Clock::now() + std::chrono::milliseconds(500);
   bool is_drawn_ = false;
+
+  runtime::Pace pace_{std::chrono::milliseconds(200)};
+  Pass loop_;  // When the loop began here, and with how many steps done.
+  bool counts_steps_ = false;
 };
 
 }  // namespace weft::driver

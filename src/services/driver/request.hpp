@@ -26,7 +26,11 @@ struct Request {
   std::string report;
   std::string trace;
   std::string checkpoint;
+  std::vector<std::string> snapshots;  // Each is [PORT=]FILE, with "{}" for the step.
+  std::int64_t every = 1;              // Steps between snapshots.
+  bool shows_progress = false;         // Even if standard error is no terminal.
   bool profile = false;
+  int ranks = 0;  // For `explain`.
 
   // Optional callbacks, for a caller that observes the run.
   std::function<void(const Program&)> on_program;  // Before it runs.

@@ -13,6 +13,7 @@
 #include "compiler/planner.hpp"
 #include "programs/catalog.hpp"
 #include "runtime/ranges/explain.hpp"
+#include "runtime/shards/explain.hpp"
 #include "services/driver/arrays.hpp"
 #include "services/driver/distinct_files.hpp"
 #include "services/driver/spectra.hpp"
@@ -35,6 +36,18 @@ std::vector<catalog::InputType> types_for(const catalog::Entry& entry, const Req
 Program program_for(const Request& request) {
   const catalog::Entry entry = programs::open_program(request.program, request.settings);
   return catalog::instantiate(entry, types_for(entry, request), {entry.parameters, request.settings}).program;
+}
+
+std::string explain_on_ranks(const Request& request) {
+  const catalog::Entry entry = programs::open_program(request.program, request.settings);
+  if (request.inputs.empty() && !entry.inputs.empty())
+    refuse("--ranks needs the input files, whose sizes decide the shards");
+  const std::vector<catalog::InputType> types = types_for(entry, request);
+  const catalog::Instance instance = catalog::instantiate(entry, types, {entry.parameters, request.settings});
+  std::vector<Argument> arguments = instance.parameters;
+  for (std::size_t port = 0; const catalog::InputType& given : types)
+    arguments.emplace_back(entry.inputs[port++].name, runtime::placeholder(given.type, given.extents));
+  return runtime::explain(api::Handles::of(instance.program), {request.ranks}, arguments);
 }
 
 compiler::Plan plan_for_fpga(const Program& program) {
@@ -76,6 +89,7 @@ void run(const Request& request, std::optional<RemoteTarget> target) {
   AtomicFile* const trace = request.trace.empty() ? nullptr : &files.emplace_back(request.trace);
 
   if (spectra) {
+    if (!request.snapshots.empty()) refuse("--snapshot does not apply to the spectra of {}", spectra->string());
     for (std::size_t k = 0; k < outputs.size(); ++k) run_on_spectra(invocation, *spectra, outputs[k], files[k]);
   } else {
     run_on_arrays(invocation, outputs, files);
@@ -101,6 +115,10 @@ std::string explain(const Request& request, const std::string& form) {
   if (programs::names_a_graph(request.program) && (form == "dot" || form == "graph")) {
     const graph::Graph graph = graph::read_graph(request.program);
     return form == "dot" ? graph::print_dot(graph) : graph.document;
+  }
+  if (request.ranks > 0) {
+    if (form != "plan") refuse("--ranks goes only with the plan, and not with --emit {}", form);
+    return explain_on_ranks(request);
   }
   const bool is_for_fpga = request.device == "fpga-sim";
   if (is_for_fpga ? form == "verilog" : request.device.empty() && needs_no_device(form))

@@ -8,6 +8,6 @@ weft_test(cluster SOURCES modules_test.cpp parts_test.cpp programs_test.cpp
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 target_compile_definitions(test_cluster PRIVATE
   WEFT_COMMAND="$<TARGET_FILE:weft_command>" MAKE_SPECTRUM="$<TARGET_FILE:make_spectrum>" ACTOR="$<TARGET_FILE:test_actor>"
-  SAVED="${PROJECT_SOURCE_DIR}/tests/cluster/saved" GRAPHS="${PROJECT_SOURCE_DIR}/examples/graphs"
+  MPIRUN="${PROJECT_SOURCE_DIR}/tests/support/mpirun" SAVED="${PROJECT_SOURCE_DIR}/tests/cluster/saved" GRAPHS="${PROJECT_SOURCE_DIR}/examples/graphs"
   EXAMPLES="${PROJECT_BINARY_DIR}/examples/cluster" CXX_FLAGS="${CMAKE_CXX_FLAGS_${build_type}}")
 add_dependencies(test_cluster weft_command make_spectrum test_actor nbody_control nbody_pull)

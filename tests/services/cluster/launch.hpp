@@ -11,11 +11,7 @@
 
 namespace weft::testing {
 
-/// Its ranks are on this host, and speak over loopback and shared memory alone. Open MPI leaks from plug-ins that it
-/// unloads, which no suppression can name, so the sanitizers look for no leaks in them.
-constexpr const char* mpirun =
-    "timeout -k 5 200 mpirun --allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo "
-    "--mca btl self,vader --mca pml ob1 --mca odls_base_sigkill_timeout 0 -x LSAN_OPTIONS=detect_leaks=0";
+constexpr const char* mpirun = "WEFT_TEST_SECONDS=200 '" MPIRUN "'";
 
 /// Whether it comes true in a minute or so.
 inline bool eventually(const std::function<bool()>& is_true) {

@@ -142,24 +142,6 @@ TEST_F(Configurations, PassesOverAnEditThatCannotBeTakenUp) {
   EXPECT_TRUE(file.reload());
 }
 
-TEST(Seats, GiveEachCoreToOneRank) {
-  const std::vector<RankBinding> ranks{
-      {"a", {0, 1, 2, 3, 4}}, {"a", {0, 1, 2, 3, 4}}, {"b", {0, 1}, "0"}, {"b", {2}, "1"}, {"c", {0}}, {"c", {0}}};
-  EXPECT_THAT(assign_resources(ranks),
-              ElementsAre(RankResources{3, 0, 2}, RankResources{2, 1, 2}, RankResources{2, 0, 1},
-                          RankResources{1, 0, 1}, RankResources{1, 0, 2}, RankResources{1, 1, 2}));
-}
-
-TEST(Seats, GiveEachGpuToOneRank) {
-  const Names installed{"cpu", "cuda:0", "cuda:1"};
-  EXPECT_EQ(devices_at({1, 0, 2}, Names{"cuda"}, installed), Names{"cuda:0"});
-  EXPECT_EQ(devices_at({1, 1, 2}, Names{"cuda"}, installed), Names{"cuda:1"});
-  EXPECT_EQ(devices_at({1, 1, 3}, installed, installed), (Names{"cpu", "cuda:1"}));
-  EXPECT_EQ(devices_at({1, 2, 3}, installed, installed), Names{"cpu"});
-  EXPECT_EQ(devices_at({1, 2, 3}, Names{"cuda"}, installed), Names{"cuda:0"});
-  EXPECT_EQ(devices_at({1, 0, 1}, installed, {}), installed);
-}
-
 TEST(Packets, CarryAnOrderAndLeaveItsArraysInPlace) {
   const Buffer x = Buffer::copy_of(std::vector{1.5F, 2.5F});
   const Packet packet = pack(Order(cluster::Run{3, 4, {{{"x", x}, {"k", std::int16_t{-7}}}}}));

@@ -92,6 +92,8 @@ int weft_count_devices() {
   return count;
 }
 
+void weft_identify_device(int number, std::string& identity) { identity = weft::cuda::Driver().uuid_of(number); }
+
 void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<weft::runtime::Device>& device) {
   device = std::make_unique<weft::cuda::Device>(request);
 }

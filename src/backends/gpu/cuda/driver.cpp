@@ -17,6 +17,18 @@ void Driver::check(int status, const char* call) const {
   fail("CUDA failed in {}: {} ({})", call, text, status);
 }
 
+std::string Driver::uuid_of(int number) const {
+  constexpr int first_version_with_uuids = 11040;
+  int version = 0;
+  get_version(&version);
+  if (version < first_version_with_uuids) return "";
+  int device = 0;
+  get_device(&device, number);
+  std::string uuid(16, '\0');
+  Call<char*, int>(this, "cuDeviceGetUuid_v2")(uuid.data(), device);
+  return uuid;
+}
+
 Context::Context(int number) {
   int count = 0;
   driver.count_devices(&count);

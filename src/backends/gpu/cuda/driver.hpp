@@ -43,6 +43,8 @@ class Driver {
   static constexpr unsigned event_without_timing = 2;
 
   void check(int status, const char* call) const;
+  /// The 16 bytes that name a GPU, or its instance under MIG. A driver before CUDA 11.4 gives "".
+  std::string uuid_of(int number) const;
 
  private:
   Library library_;
@@ -50,6 +52,7 @@ class Driver {
  public:
   Call<int, const char**> error_text{this, "cuGetErrorString"};
   Call<unsigned> initialise{this, "cuInit"};
+  Call<int*> get_version{this, "cuDriverGetVersion"};
   Call<int*> count_devices{this, "cuDeviceGetCount"};
   Call<int*, int> get_device{this, "cuDeviceGet"};
   Call<char*, int, int> get_name{this, "cuDeviceGetName"};

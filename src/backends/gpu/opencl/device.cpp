@@ -1,5 +1,6 @@
 // The OpenCL device. All of a plan's kernels are one program, since each build has a high fixed cost.
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "backends/gpu/opencl/program.hpp"
@@ -82,6 +83,14 @@ class Device final : public runtime::Device {
 }  // namespace weft::opencl
 
 int weft_count_devices() { return static_cast<int>(weft::opencl::all_devices().size()); }
+
+void weft_identify_device(int number, std::string& identity) {
+  using namespace weft::opencl;
+  cl_device_id device = all_devices().at(number);
+  if (text_property(device, CL_DEVICE_EXTENSIONS).find("cl_khr_device_uuid") == std::string::npos) return;
+  const auto uuid = property<std::array<char, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
+  identity.assign(uuid.begin(), uuid.end());
+}
 
 void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<weft::runtime::Device>& device) {
   const std::vector<cl_device_id> devices = weft::opencl::all_devices();

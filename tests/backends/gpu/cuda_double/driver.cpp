@@ -2,7 +2,7 @@
 // nothing until something waits for it, the host cannot read a device address, fresh memory holds junk, copies must
 // stay in one allocation of the current context, and their host side must be pinned.
 //
-// CUDA_DOUBLE_FAIL names a call that is to fail.
+// CUDA_DOUBLE_FAIL names a call that is to fail, and CUDA_DOUBLE_HARDWARE tells one process's GPUs from another's.
 #include <dlfcn.h>
 
 #include <cstring>
@@ -173,6 +173,13 @@ int cuDeviceGet(int* device, int number) {
 }
 int cuDeviceGetName(char* name, int size, int device) {
   return call(__func__, [&] { std::snprintf(name, size, "Test double %d", device); }, false);
+}
+int cuDriverGetVersion(int* version) {
+  return call(__func__, [&] { *version = 12000; }, false);
+}
+int cuDeviceGetUuid_v2(char* uuid, int device) {
+  const std::string machine = weft::environment("CUDA_DOUBLE_HARDWARE").value_or("");
+  return call(__func__, [&] { std::snprintf(uuid, 16, "%d %s", device, machine.c_str()); }, false);
 }
 int cuDeviceGetAttribute(int* value, int which, int) {
   return call(__func__, [&] { *value = which == 75 ? 9 : which == 76 ? 0 : 1; }, false);
