@@ -54,7 +54,6 @@ class CompiledPlan::WholeRun final : private Placement {
       if (const std::byte* const computed = space_.frame[output.array].data; computed != wanted)
         space_.queue->copy(wanted, 0, computed, arrays_.bytes_in(output.array));
     }
-    space_.queue->finish();
   }
 
  private:
@@ -231,8 +230,12 @@ Results CompiledPlan::run(std::span<const Argument> arguments, const std::stop_t
   return results;
 }
 
-void CompiledPlan::run(const ResidentArguments& arguments, MemoryPool& scratch) const {
-  with_workspace([&](Workspace& space) { WholeRun(*this, space, scratch)(arguments); });
+void CompiledPlan::run(const ResidentArguments& arguments, MemoryPool& scratch, Backlog* backlog) const {
+  with_workspace([&](Workspace& space) {
+    if (backlog != nullptr) space.queue->join(*backlog);
+    WholeRun(*this, space, scratch)(arguments);
+    if (backlog == nullptr) space.queue->finish();
+  });
   scratch.give_back_all();
 }
 

@@ -32,8 +32,9 @@ class CompiledPlan {
   /// Threads may call it at once. After a stop, it throws Cancelled in place of the next step.
   Results run(std::span<const Argument> arguments, const std::stop_token& stop = {},
               const Observers& observers = {}) const;
-  /// Returns when the outputs are there. The arrays in between are from `scratch`, which plans of one device may share.
-  void run(const ResidentArguments& arguments, MemoryPool& scratch) const;
+  /// Returns when the outputs are there, or the work is in the backlog, which is the same in every call. The arrays in
+  /// between are from `scratch`. Plans of one device may share both.
+  void run(const ResidentArguments& arguments, MemoryPool& scratch, Backlog* backlog) const;
   /// Frees the memory that is kept for later runs.
   void release_memory() const;
 

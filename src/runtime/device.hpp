@@ -30,6 +30,20 @@ class Memory {
   virtual void finish() {}
 };
 
+/// Launches in host memory that a device has put off, so as to tile them together. The queues of several plans can
+/// share one. The code and the memory of a launch must last until it is done or dropped.
+class Backlog {
+ public:
+  virtual ~Backlog() = default;
+
+  virtual void finish() = 0;
+  /// Does all that reads or writes these bytes, and little else. The host may then read and write them.
+  virtual void settle(std::span<const std::byte> bytes) = 0;
+  /// Uses the time of a wait. It may return before the wait is over, or well after.
+  virtual void work_while(const std::function<bool()>& is_waiting) = 0;
+  virtual void drop() noexcept = 0;
+};
+
 /// Memory and work for one run at a time, in the order of the calls. A device with memory of its own gives handles in
 /// place of addresses, which only it can read or offset.
 class Queue : public Memory {
@@ -46,6 +60,8 @@ class Queue : public Memory {
   virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
   /// The same for the launches of a compiler::Band, whose contracted arrays have no memory. Only a CPU is asked.
   virtual void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame);
+  /// Between runs: from now on it puts its launches in that backlog, which is of its device and outlives it.
+  virtual void join(Backlog& /*backlog*/) {}
 };
 
 /// For arrays in host memory.
@@ -100,6 +116,8 @@ class Device {
   /// The bytes of arrays that it can hold now, if it has memory of its own.
   virtual std::optional<std::size_t> memory() const { return std::nullopt; }
   virtual bool runs_opencl_c() const { return false; }
+  /// Null if it puts nothing off. The device outlives it.
+  virtual std::unique_ptr<Backlog> open_backlog(const compiler::Wavefronts& /*sizes*/) { return nullptr; }
   /// The plan and the device outlive the code.
   virtual std::unique_ptr<Code> compile(const compiler::Plan& plan) = 0;
 };

@@ -1,7 +1,7 @@
-// Bands and wavefronts against the reference. Tiny caches make small arrays take the ways of large ones.
-#include "api/handles.hpp"
+// Bands and wavefronts against the reference.
 #include "backends/random_program.hpp"
-#include "runtime/device.hpp"
+#include "backends/random_solver.hpp"
+#include "support/altered_device.hpp"
 #include "support/buffers.hpp"
 #include "support/devices.hpp"
 
@@ -9,28 +9,6 @@ namespace weft::testing {
 namespace {
 
 WEFT_DEVICE_SUITE(Schedules, cpu_devices);
-
-class WithTinyCaches final : public runtime::Device {
- public:
-  static weft::Device of(const weft::Device& cpu) {
-    return api::Handles::with(cpu, std::make_shared<WithTinyCaches>(api::Handles::of(cpu)));
-  }
-
-  explicit WithTinyCaches(std::shared_ptr<runtime::Device> real) : real_(std::move(real)) {}
-
-  std::string describe() const override { return real_->describe(); }
-  std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override { return real_->compile(plan); }
-  compiler::Machine machine() const override {
-    compiler::Machine machine = real_->machine();
-    machine.processor->first_cache = 1 << 10;
-    machine.processor->second_cache = 8 << 10;
-    machine.processor->last_cache = 32 << 10;
-    return machine;
-  }
-
- private:
-  std::shared_ptr<runtime::Device> real_;
-};
 
 int cases(int usual) { return usual * std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120")) / 120; }
 
@@ -71,47 +49,10 @@ TEST_P(Schedules, RowsGoThroughTheirKernelsInBands) {
   }
 }
 
-// One statement of a solver's step. It changes one of two fields, or the clock.
-void add_statement(std::vector<Array>& state, std::mt19937& random) {
-  const auto below = [&](unsigned count) { return static_cast<int>(random() % count); };
-  const Extent n = "n";
-  const Extent m = "m";
-  Array& target = state[below(2)];
-  const Array source = state[below(2)];
-  const auto window = [&](const Array& of, int row, int column) {
-    return slice(slice(of, 0, row, n - 4 + row), 1, column, m - 2 + column);
-  };
-  const auto edge = [&] { return static_cast<Edge>(below(4)); };
-  const int a = below(5);
-  const int b = below(5);
-  switch (below(9)) {
-    case 0: target = update(target, {2, 1}, (window(source, a, 0) + window(source, b, 2)) / 3 + state[2]); break;
-    case 1: target = update(target, {a, 1}, window(target, a, 1) / 2 - window(source, b, 0) / 3); break;
-    case 2: target = update(target, {a, 0}, take(source, b)); break;
-    case 3: target = update(target, {n - 1, 0}, take(source, below(2) == 0 ? n - 2 : Extent(0))); break;
-    case 4: target = update(target, {0, 0}, slice(source, 1, m - 1, m)); break;
-    case 5: target = target / 2 + shift(source, a - 2, 0, edge()) / 3; break;
-    case 6: {
-      const Array staged = shift(source, a - 2, 0, edge()) - target / 3;
-      target = (staged + shift(staged, b - 2, 0, edge())) / 4;
-      break;
-    }
-    case 7: state[2] = state[2] + (a == 0 ? gather(source, {n / 2, 1}) : 0.25F); break;
-    default: std::swap(state[0], state[1]);
-  }
-}
-
 TEST_P(Schedules, TheStepsOfATimeLoopAdvanceTogether) {
-  const Array x = input("x", DType::float32, {"n", "m"});
   for (int seed = 0; seed < cases(25) && !HasFatalFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    const std::vector<Array> end = for_loop_many(0, 7, {x, flip(x, 0), cast(0, DType::float32)},
-                                                 [&](const Extent& /*step*/, std::vector<Array> state) {
-                                                   std::mt19937 random(GetParam().vector_bits * 1000 + seed);
-                                                   for (int k = 0; k < 2 + seed % 5; ++k) add_statement(state, random);
-                                                   return state;
-                                                 });
-    expect_agreement(Program({x}, {{"u", end[0] * end[2]}, {"v", end[1]}}), device(), {{403, 21}, {67, 150}});
+    expect_agreement(random_solver(GetParam().vector_bits * 1000 + seed), device(), {{403, 21}, {67, 150}});
   }
 }
 

@@ -61,4 +61,30 @@ class AlteredDevice final : public runtime::Device {
   Alteration alteration_;
 };
 
+/// Small arrays then take the ways of large ones.
+class WithTinyCaches final : public runtime::Device {
+ public:
+  static weft::Device of(const weft::Device& cpu) {
+    return api::Handles::with(cpu, std::make_shared<WithTinyCaches>(api::Handles::of(cpu)));
+  }
+
+  explicit WithTinyCaches(std::shared_ptr<runtime::Device> real) : real_(std::move(real)) {}
+
+  std::string describe() const override { return real_->describe(); }
+  std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override { return real_->compile(plan); }
+  std::unique_ptr<runtime::Backlog> open_backlog(const compiler::Wavefronts& sizes) override {
+    return real_->open_backlog(sizes);
+  }
+  compiler::Machine machine() const override {
+    compiler::Machine machine = real_->machine();
+    machine.processor->first_cache = 1 << 10;
+    machine.processor->second_cache = 8 << 10;
+    machine.processor->last_cache = 32 << 10;
+    return machine;
+  }
+
+ private:
+  std::shared_ptr<runtime::Device> real_;
+};
+
 }  // namespace weft::testing

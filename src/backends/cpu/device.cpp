@@ -32,9 +32,9 @@ struct Unit {
 class Queue final : public runtime::HostQueue {
  public:
   Queue(const compiler::Plan& plan, std::span<const CompiledKernel> kernels, Workers& workers)
-      : plan_(plan), kernels_(kernels), workers_(workers), wavefront_(plan.schedule.wavefronts, workers) {}
+      : plan_(plan), kernels_(kernels), workers_(workers), own_(plan.schedule.wavefronts, workers) {}
 
-  void launch(std::size_t kernel, const ir::Frame& frame) override { wavefront_.launch(kernels_[kernel], frame); }
+  void launch(std::size_t kernel, const ir::Frame& frame) override { wavefront_->launch(kernels_[kernel], frame); }
 
   void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame) override {
     finish();
@@ -49,13 +49,15 @@ class Queue final : public runtime::HostQueue {
     workers_.copy(to + offset, from, bytes);
   }
 
-  void finish() override { wavefront_.finish(); }
+  void finish() override { wavefront_->finish(); }
+  void join(runtime::Backlog& backlog) override { wavefront_ = &static_cast<Wavefront&>(backlog); }
 
  private:
   const compiler::Plan& plan_;
   std::span<const CompiledKernel> kernels_;
   Workers& workers_;
-  Wavefront wavefront_;
+  Wavefront own_;
+  Wavefront* wavefront_ = &own_;
 };
 
 class Code final : public runtime::Code {
@@ -179,6 +181,10 @@ class Device final : public runtime::Device {
   compiler::Machine machine() const override {
     return {
         .nests = compiler::Nests::device, .multiplies_matrices = true, .fuses_updates = true, .processor = processor_};
+  }
+
+  std::unique_ptr<runtime::Backlog> open_backlog(const compiler::Wavefronts& sizes) override {
+    return std::make_unique<Wavefront>(sizes, workers_);
   }
 
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {

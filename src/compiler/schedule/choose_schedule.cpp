@@ -38,7 +38,11 @@ void choose_schedule(Plan& plan, const Processor& processor) {
     schedule.overwritable = find_overwritable(plan.program, kernel, schedule.layouts.back());
   }
   find_bands(plan, processor);
-  plan.schedule.wavefronts = {cost::wavefront_bytes(processor), cost::cached_bytes(processor)};
+  plan.schedule.wavefronts = choose_wavefronts(processor);
+}
+
+Wavefronts choose_wavefronts(const Processor& processor) {
+  return {cost::wavefront_bytes(processor), cost::cached_bytes(processor)};
 }
 
 }  // namespace weft::compiler

@@ -8,4 +8,6 @@ namespace weft::compiler {
 
 void choose_schedule(Plan& plan, const Processor& processor);
 
+Wavefronts choose_wavefronts(const Processor& processor);
+
 }  // namespace weft::compiler

@@ -42,6 +42,7 @@ class Communicator {
   class Exchange {
    public:
     virtual ~Exchange() = default;
+    virtual bool has_arrived() = 0;
     virtual void wait() = 0;
   };
 

@@ -18,6 +18,9 @@ constexpr double least_sampled_cost = 1e10;
 constexpr double most_cost_of_sample = 2e9;
 constexpr double most_sampled_part = 1.0 / 32;
 
+// Their launches may be put off.
+bool is_elementwise(Method method) { return method == Method::in_parts || method == Method::update; }
+
 double cost_on(int rank, const Sharding& sharding) {
   const std::optional<Box> own = sharding.work->of(rank);
   const auto all = static_cast<double>(volume_of(whole_box(sharding.work->extents)));
@@ -58,21 +61,29 @@ Box window_in_base(const ir::Update& update, const ir::Point& start, Box box) {
   return box;
 }
 
+LocalProgram& copying_code(ShardKernel::Variant& variant) {
+  if (variant.copying) return *variant.copying;
+  ir::Program program = variant.part.program;
+  for (ir::Definition& definition : program.definitions) {
+    if (auto* const input = std::get_if<ir::Input>(&definition.operation)) input->is_donated = false;
+  }
+  return variant.copying.emplace(std::move(program));
+}
+
+// A new array gets the rest of the base from the first piece, if the device can do that in the same pass.
 void launch_update(ShardLaunch& launch) {
   LocalDevice& device = launch.cluster.device;
   const auto& update = std::get<ir::Update>(launch.kernel.kernel.collective);
   const ir::Point start = ir::evaluate_shape(launch.program().graph, update.start, launch.arrays.frame());
-  Block target = launch.arrays[update.base].block;
-  if (launch.kernel.kernel.writing == compiler::Writing::to_new_array) {
-    const Block base = target;
-    if (base.memory) {
-      const std::optional<Box> own = launch.sharding.work->of(launch.cluster.rank);
-      target = device.allocate(base.type, base.box);
-      for (const Box& rest :
-           own ? difference(base.box, window_in_base(update, start, *own)) : std::vector<Box>{base.box})
-        device.copy(target, base, rest);
-    }
-    launch.put(0, target);
+  const Block base = launch.arrays[update.base].block;
+  const bool is_new = launch.kernel.kernel.writing == compiler::Writing::to_new_array;
+  const Block target = is_new && base.memory ? device.allocate(base.type, base.box) : base;
+  if (is_new) launch.put(0, target);
+  bool piece_copies = is_new && device.fuses_updates() && !launch.sharding.pieces.empty();
+  if (is_new && base.memory && !piece_copies) {
+    const std::optional<Box> own = launch.sharding.work->of(launch.cluster.rank);
+    for (const Box& rest : own ? difference(base.box, window_in_base(update, start, *own)) : std::vector<Box>{base.box})
+      device.copy(target, base, rest);
   }
   for (Piece& piece : launch.sharding.pieces) {
     const PartProgram& part = piece.variant->part;
@@ -80,7 +91,11 @@ void launch_update(ShardLaunch& launch) {
       piece.own.variables[slot(part.program.variable_of(part.starts[axis]))] =
           ir::to_bits(start.at(axis) + update.step[axis] * piece.range[axis].begin - target.box[axis].begin);
     }
-    launch.run(piece, {&target, 1});
+    if (std::exchange(piece_copies, false)) {
+      launch.run(piece, copying_code(*piece.variant), {base}, {&target, 1});
+    } else {
+      launch.run(piece, piece.variant->code, {target}, {&target, 1});
+    }
   }
 }
 
@@ -119,12 +134,10 @@ std::vector<Block> ShardLaunch::outputs_for(const Piece& piece, const Box& box) 
   return blocks;
 }
 
-void ShardLaunch::run(Piece& piece, std::span<const Block> outputs) {
+void ShardLaunch::run(Piece& piece, LocalProgram& code, std::vector<Block> inputs, std::span<const Block> outputs) {
   const PartProgram& part = piece.variant->part;
   if (piece.waits) wait();
   import_values(program(), part, arrays.frame(), piece.own);
-  std::vector<Block> inputs;
-  if (sharding.method == Method::update) inputs.push_back(outputs[0]);
   for (std::size_t k = 0; const Operand& operand : part.operands) {
     const Block& at_hand = fetches_[k].at_hand();
     const bool will_do =
@@ -135,7 +148,8 @@ void ShardLaunch::run(Piece& piece, std::span<const Block> outputs) {
       piece.own.variables[slot(part.program.variable_of(axis.origin))] = ir::to_bits(block.box[axis.number].begin);
     ++k;
   }
-  cluster.device.run(piece.variant->code, piece.own.variables, inputs, outputs);
+  cluster.device.enqueue(code, piece.own.variables, inputs, outputs);
+  if (!is_elementwise(sharding.method)) cluster.device.finish();
 }
 
 void ShardLaunch::run_helper(const std::string& name, const std::function<ir::Program()>& make,
@@ -197,6 +211,7 @@ void Launcher::run(ShardKernel& kernel, Sharding& sharding) {
     default: launch_in_parts(launch);
   }
   launch.wait();
+  if (!is_elementwise(sharding.method)) cluster_.device.finish();
 }
 
 std::optional<Effort> Launcher::sample(ShardKernel& kernel) {
@@ -214,9 +229,19 @@ std::optional<Effort> Launcher::sample(ShardKernel& kernel) {
   rows.end = rows.begin + static_cast<std::int64_t>(count);
   Piece piece = sharder_.piece_for(kernel, sharding, range);
   ShardLaunch launch(cluster_, arrays_, kernel, sharding);
+  take_effort();
   const double before = cluster_.device.totals().run_seconds;
   launch.run(piece, launch.outputs_for(piece, result_box(piece.variant->part, piece.window, sharding.result->extents)));
-  return Effort{cost_on(cluster_.rank, sharding) * count / all, cluster_.device.totals().run_seconds - before};
+  effort_ = {cost_on(cluster_.rank, sharding) * count / all, cluster_.device.totals().run_seconds - before};
+  return take_effort();
+}
+
+// Only large launches are put off, and those are split.
+Effort Launcher::take_effort() {
+  cluster_.device.finish();
+  const double before = std::exchange(backlog_seconds_, cluster_.device.totals().backlog_seconds);
+  effort_.seconds += backlog_seconds_ - before;
+  return std::exchange(effort_, {});
 }
 
 // An item is a position along the outermost axis that is split. Ranks that share one count their parts of it.

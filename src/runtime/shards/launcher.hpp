@@ -16,8 +16,9 @@ class ShardLaunch {
   const ir::Program& program() const { return arrays.program(); }
   /// For a method that has no pieces: just what this rank needs of an input, if anything.
   std::optional<Block> input(std::size_t which);
-  /// An update's base is its one output, and its first input too.
-  void run(Piece& piece, std::span<const Block> outputs);
+  void run(Piece& piece, std::span<const Block> outputs) { run(piece, piece.variant->code, {}, outputs); }
+  /// The `inputs` come before the operands.
+  void run(Piece& piece, LocalProgram& code, std::vector<Block> inputs, std::span<const Block> outputs);
   /// New blocks for the outputs of the piece's program.
   std::vector<Block> outputs_for(const Piece& piece, const Box& box) const;
   /// Makes a program for this kernel once, and runs it.
@@ -51,7 +52,7 @@ class Launcher {
   Sharder& sharder() { return sharder_; }
 
   /// Since the last call.
-  Effort take_effort() { return std::exchange(effort_, {}); }
+  Effort take_effort();
   /// Times a little of a long kernel that needs nothing from other ranks, or gives nothing on any rank.
   std::optional<Effort> sample(ShardKernel& kernel);
   /// By rank: its items of the costliest kernel so far.
@@ -65,6 +66,7 @@ class Launcher {
   ShardStore& arrays_;
   Sharder sharder_;
   Effort effort_;
+  double backlog_seconds_ = cluster_.device.totals().backlog_seconds;
   double heaviest_ = -1;
   SharedLayout heaviest_work_;
 };

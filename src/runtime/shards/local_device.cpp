@@ -7,10 +7,21 @@
 #include "base/memory.hpp"
 #include "base/timed.hpp"
 #include "compiler/planner.hpp"
+#include "compiler/schedule/choose_schedule.hpp"
 #include "runtime/ranges/part_geometry.hpp"
 
 namespace weft::runtime {
 namespace {
+
+// From the part's first element to its last.
+std::span<const std::byte> span_of(const Block& block, const Box& part) {
+  if (volume_of(part) == 0) return {};
+  Box last = part;
+  for (Range& range : last) range.begin = range.end - 1;
+  const std::size_t size = size_of(block.type);
+  return {block.memory.get() + offset_in(block.box, part) * size,
+          block.memory.get() + (offset_in(block.box, last) + 1) * size};
+}
 
 ir::StoredArray stored_block(const Block& block) {
   ir::StoredArray array{block.memory.get()};
@@ -54,11 +65,20 @@ struct LocalDevice::Pools {
   struct PlainMemory final : Memory {
     std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return weft::allocate(bytes); }
     void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override {
+      finish();
       std::copy_n(from, bytes, to + offset);
     }
+    void finish() override {
+      if (backlog) backlog->finish();
+    }
+
+    std::shared_ptr<Backlog> backlog;
   };
 
-  explicit Pools(Queue* queue) : device(queue != nullptr ? *queue : static_cast<Memory&>(plain)) {}
+  Pools(Queue* queue, std::shared_ptr<Backlog> backlog)
+      : device(queue != nullptr ? *queue : static_cast<Memory&>(plain)) {
+    plain.backlog = std::move(backlog);
+  }
 
   PlainMemory plain;
   MemoryPool host{plain};
@@ -74,7 +94,10 @@ LocalDevice::LocalDevice(std::vector<NamedDevice> devices, JobOptions options)
     queue_ = any.whole_.value().code().open_queue();
     if (queue_->uses_host_memory()) queue_.reset();
   }
-  pools_ = std::make_shared<Pools>(queue_.get());
+  if (const std::optional<compiler::Processor> processor = devices_[0].device->machine().processor;
+      processor && devices_.size() == 1)
+    backlog_ = devices_[0].device->open_backlog(compiler::choose_wavefronts(*processor));
+  pools_ = std::make_shared<Pools>(queue_.get(), backlog_);
 }
 
 LocalDevice::~LocalDevice() = default;
@@ -85,7 +108,11 @@ Block LocalDevice::allocate(DType type, Box box) {
 }
 
 Block LocalDevice::allocate_on_host(DType type, Box box) {
-  if (is_on_host()) return allocate(type, std::move(box));
+  if (is_on_host()) {
+    const Block block = allocate(type, std::move(box));
+    settle(block, block.box);
+    return block;
+  }
   std::byte* const data = pools_->host.take(room_for(type, extents_of(box)));
   return {type, std::move(box), {data, [pools = pools_](std::byte* taken) { pools->host.give_back(taken); }}};
 }
@@ -102,7 +129,11 @@ LocalProgram& LocalDevice::copier_for(DType type, std::size_t rank) {
 
 void LocalDevice::copy(const Block& to, const Block& from, const Box& part) {
   if (volume_of(part) == 0) return;
-  if (is_on_host()) return copy_box(to, from, part);
+  if (is_on_host()) {
+    settle(from, part);
+    settle(to, part);
+    return copy_box(to, from, part);
+  }
   if (part == from.box && is_contiguous_in(to.box, part)) {
     queue_->copy(to.memory.get(), offset_in(to.box, part) * size_of(to.type), from.memory.get(), from.bytes());
     return queue_->finish();
@@ -129,7 +160,10 @@ Block LocalDevice::crop(const Block& block, const Box& part) {
 }
 
 Block LocalDevice::to_host(const Block& block, const Box& part) {
-  if (is_on_host()) return crop(block, part);
+  if (is_on_host()) {
+    settle(block, part);
+    return crop(block, part);
+  }
   const Block source = is_contiguous_in(block.box, part) ? block : clone(block, part);
   Block copied = allocate_on_host(block.type, part);
   if (copied.bytes() > 0)
@@ -160,6 +194,29 @@ void LocalDevice::compile(LocalProgram& program) {
 
 void LocalDevice::run(LocalProgram& program, std::span<const ir::Bits> variables, std::span<const Block> inputs,
                       std::span<const Block> outputs) {
+  finish();
+  enqueue(program, variables, inputs, outputs);
+  if (backlog_) timed(totals_.run_seconds, [&] { backlog_->finish(); });
+}
+
+void LocalDevice::finish() {
+  if (backlog_) timed(totals_.backlog_seconds, [&] { backlog_->finish(); });
+}
+
+void LocalDevice::settle(const Block& block, const Box& part) {
+  if (backlog_) timed(totals_.backlog_seconds, [&] { backlog_->settle(span_of(block, part)); });
+}
+
+void LocalDevice::work_while(const std::function<bool()>& is_waiting) {
+  if (backlog_) timed(totals_.backlog_seconds, [&] { backlog_->work_while(is_waiting); });
+}
+
+void LocalDevice::abandon() noexcept {
+  if (backlog_) backlog_->drop();
+}
+
+void LocalDevice::enqueue(LocalProgram& program, std::span<const ir::Bits> variables, std::span<const Block> inputs,
+                          std::span<const Block> outputs) {
   compile(program);
   timed(totals_.run_seconds, [&] {
     if (!program.whole_) return run_in_chunks(program, variables, inputs, outputs);
@@ -167,7 +224,7 @@ void LocalDevice::run(LocalProgram& program, std::span<const ir::Bits> variables
     std::vector<std::byte*> addresses(outputs.size());
     std::ranges::transform(inputs, stored_inputs.begin(), stored_block);
     std::ranges::transform(outputs, addresses.begin(), [](const Block& block) { return block.memory.get(); });
-    program.whole_->run({variables, stored_inputs, addresses}, pools_->scratch);
+    program.whole_->run({variables, stored_inputs, addresses}, pools_->scratch, backlog_.get());
   });
 }
 

@@ -41,10 +41,13 @@ class LocalProgram {
 };
 
 /// Several devices keep their blocks in host memory, and share each run in chunks. For one thread at a time.
+///
+/// Work that is enqueued may be put off, so the host reads and writes only what `to_host` and `allocate_on_host` give.
 class LocalDevice {
  public:
   struct Totals {
     double run_seconds = 0;
+    double backlog_seconds = 0;  // Besides those.
     double compile_seconds = 0;
     std::size_t compiled = 0;
   };
@@ -55,6 +58,7 @@ class LocalDevice {
 
   const std::vector<NamedDevice>& devices() const { return devices_; }
   bool is_on_host() const { return queue_ == nullptr; }
+  bool fuses_updates() const { return devices_.size() == 1 && devices_[0].device->machine().fuses_updates; }
   const Totals& totals() const { return totals_; }
   /// Those since the last call, such as of a device that was dropped.
   std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
@@ -76,16 +80,27 @@ class LocalDevice {
   void run(LocalProgram& program, std::span<const ir::Bits> variables, std::span<const Block> inputs,
            std::span<const Block> outputs);
 
+  /// As `run`. The program, and blocks that the device has not allocated, must last until `finish`.
+  void enqueue(LocalProgram& program, std::span<const ir::Bits> variables, std::span<const Block> inputs,
+               std::span<const Block> outputs);
+  void finish();
+  /// Gets on with the work that was put off, if there is any.
+  void work_while(const std::function<bool()>& is_waiting);
+  /// After a failure: forgets that work.
+  void abandon() noexcept;
+
  private:
   struct Pools;
 
   void compile(LocalProgram& program);
+  void settle(const Block& block, const Box& part);
   void run_in_chunks(LocalProgram& program, std::span<const ir::Bits> variables, std::span<const Block> inputs,
                      std::span<const Block> outputs);
   LocalProgram& copier_for(DType type, std::size_t rank);
 
   std::vector<NamedDevice> devices_;
   JobOptions options_;
+  std::shared_ptr<Backlog> backlog_;  // Only for one device that puts work off.
   std::map<std::pair<DType, std::size_t>, LocalProgram> copiers_;
   std::unique_ptr<Queue> queue_;  // Only for a device with memory of its own.
   std::shared_ptr<Pools> pools_;

@@ -17,6 +17,7 @@ struct ShardKernel {
 
     PartProgram part;
     LocalProgram code;
+    std::optional<LocalProgram> copying{};  // Of an update: the same, into a copy of the base.
   };
 
   /// The kernel reads `table` at the row-major `offsets`, and does no more.

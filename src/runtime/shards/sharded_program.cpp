@@ -55,6 +55,7 @@ class ShardedProgram::Run final : private Placement {
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run() override {
+    cluster_.device.abandon();
     owner_.compiled_ += cluster_.device.totals().compiled - before_.compiled;
     owner_.compile_seconds_ += cluster_.device.totals().compile_seconds - before_.compile_seconds;
     cluster_.ranks().while_waiting = [&world = cluster_.world] { world.throw_if_stopped(); };
@@ -238,6 +239,7 @@ class ShardedProgram::Run final : private Placement {
       observers = {of_run.printer, of_run.profile, {&guard}};
       std::vector<ir::Bits> registers;
       std::vector<std::string> warnings = Executor(prepared_, *this, arrays_, registers, stop_).run();
+      finish();
       std::ranges::move(cluster_.device.take_warnings(), std::back_inserter(warnings));
       return warnings;
     } catch (const InputError&) {
@@ -314,6 +316,7 @@ class ShardedProgram::Run final : private Placement {
   }
 
   void make_readable(std::span<const ArrayId> /*arrays*/) override {}
+  void finish() override { cluster_.device.finish(); }
   const Code& nest_code() const override { bug("a sharded plan has a loop nest for its device"); }
 
   void download(std::byte* to, ArrayId array) override {

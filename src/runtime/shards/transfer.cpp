@@ -107,6 +107,7 @@ Fetch::Fetch(Cluster& cluster, const Shard& shard, const Transfer& transfer, boo
 
 void Fetch::wait() {
   if (!exchange_) return;
+  cluster_.device.work_while([&] { return !exchange_->has_arrived(); });
   exchange_->wait();
   exchange_.reset();
   for (Block& block : received_) block = cluster_.device.to_device(block);
@@ -131,7 +132,7 @@ Block Fetch::assemble(const Box& box) const {
 void all_gather_into(const Block& all, Cluster& cluster, const Shard& shard) {
   LocalDevice& device = cluster.device;
   const auto copy_own = [&](const Block& to, const Box& part) {
-    copy_box(to, device.is_on_host() ? shard.block : device.to_host(shard.block, part), part);
+    copy_box(to, device.to_host(shard.block, device.is_on_host() ? shard.block.box : part), part);
   };
   if (shard.layout->is_replicated()) return copy_own(all, all.box);
   std::vector<Block> parts;

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "backends/random_program.hpp"
+#include "backends/random_solver.hpp"
 #include "runtime/shards/cluster_device.hpp"
 #include "runtime/shards/sharded_program.hpp"
 #include "support/altered_device.hpp"
@@ -30,14 +31,17 @@ Device eager_cluster(const std::string& own, bool is_uniform = true) {
   return device;
 }
 
+runtime::Partitioner& partitioner_of(const Executable& executable) {
+  return api::Handles::sharded(executable)->partitioner();
+}
+
 void choose_axes(const Executable& executable, bool takes_two) {
-  runtime::Partitioner& partitioner = api::Handles::sharded(executable)->partitioner();
+  runtime::Partitioner& partitioner = partitioner_of(executable);
   partitioner = runtime::Partitioner(partitioner.ranks(), takes_two ? 1e9 : 0);
 }
 
 // Shares from 1 to 20, so that some shards are empty or thinner than their halos.
-void unbalance(const Executable& executable, unsigned seed) {
-  runtime::Partitioner& partitioner = api::Handles::sharded(executable)->partitioner();
+void unbalance(runtime::Partitioner& partitioner, unsigned seed) {
   std::mt19937 random(seed);
   std::vector<double> shares(partitioner.ranks());
   for (double& share : shares) share = std::array{1, 5, 20}.at(random() % 3);
@@ -46,19 +50,25 @@ void unbalance(const Executable& executable, unsigned seed) {
   partitioner.set_shares(shares);
 }
 
+int count_of_programs(int divisor) {
+  return std::max(std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120")) / divisor, 1);
+}
+
+unsigned first_seed(int ranks, int divisor) {
+  return std::stoi(environment("WEFT_TEST_SEED").value_or(std::to_string(1000 * (100 * ranks + divisor))));
+}
+
 void compare_random_programs(const std::string& own, int divisor, bool on_two_axes = false) {
-  const int count = std::max(std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120")) / divisor, 1);
+  const int count = count_of_programs(divisor);
   const Device alone(own == "cuda" ? "cpu" : own);
-  const int ranks = cluster_of(eager_cluster(own)).traits.ranks;
-  const unsigned first =
-      std::stoi(environment("WEFT_TEST_SEED").value_or(std::to_string(1000 * (100 * ranks + divisor))));
+  const unsigned first = first_seed(cluster_of(eager_cluster(own)).traits.ranks, divisor);
   int compared = 0;
   for (unsigned seed = first; seed < first + count && !::testing::Test::HasFatalFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     RandomProgram random(seed);
     const Executable sharded = compile(random.program(), eager_cluster(own, seed % 5 != 0));
     choose_axes(sharded, on_two_axes);
-    if (seed % 2 == 0) unbalance(sharded, seed);
+    if (seed % 2 == 0) unbalance(partitioner_of(sharded), seed);
     compare_runs(
         random, compile(random.program(), alone), sharded,
         {{0, 5}, {3, 0}, {1, 1}, {2, 3}, {5, 16}, {70, 33}, seed % 4 < 2 ? std::pair{3, 3000} : std::pair{600, 11}},
@@ -68,8 +78,28 @@ void compare_random_programs(const std::string& own, int divisor, bool on_two_ax
 }
 
 TEST(RandomPrograms, OnTheReference) { compare_random_programs("reference", 2); }
-TEST(RandomPrograms, OnTheProcessor) { compare_random_programs("cpu", 10); }
+TEST(RandomPrograms, OnTheProcessor) { compare_random_programs("cpu", 20); }
 TEST(RandomPrograms, OnTwoAxes) { compare_random_programs("reference", 3, true); }
+
+// Each rank puts its launches off, and does only what its neighbours need before the next step.
+TEST(RandomPrograms, TimeLoopsInWavefronts) {
+  runtime::Cluster cluster(cluster_of(Device("cluster")).world, {},
+                           {api::Handles::named(WithTinyCaches::of(Device("cpu", {.threads = 1})))}, {});
+  cluster.traits.least_split_cost = 0;
+  std::mt19937 random(1);
+  const unsigned first = first_seed(cluster.traits.ranks, 12);
+  for (unsigned seed = first; seed < first + count_of_programs(12); ++seed) {
+    const Program program = random_solver(seed);
+    runtime::ShardedProgram sharded(api::Handles::of(program), cluster);
+    if (seed % 3 == 0) unbalance(sharded.partitioner(), seed);
+    for (const Extents& extents : {Extents{403 * std::int64_t{cluster.traits.ranks}, 21}, Extents{267, 150}}) {
+      const std::vector<Argument> arguments{{"x", random_buffer(DType::float32, extents, random)}};
+      const Results got = sharded.run(arguments);
+      for (const auto& [name, wanted] : compile(program, Device("reference")).run(arguments).outputs)
+        ASSERT_TRUE(same_bits(got[name], wanted)) << name << " of seed " << seed << '\n' << sharded.explain(nullptr);
+    }
+  }
+}
 
 // With equal and unequal shards, and on two axes where the number of ranks allows.
 void expect_bits_of_one(const std::vector<Array>& inputs, const Array& result, const std::vector<Extents>& extents,
@@ -84,7 +114,7 @@ void expect_bits_of_one(const std::vector<Array>& inputs, const Array& result, c
     const Executable sharded = compile(program, eager_cluster(own));
     choose_axes(sharded, on_two_axes);
     EXPECT_TRUE(same_bits(sharded.run(arguments)["result"], wanted)) << sharded.explain();
-    unbalance(sharded, 3);
+    unbalance(partitioner_of(sharded), 3);
     EXPECT_TRUE(same_bits(sharded.run(arguments)["result"], wanted)) << sharded.explain();
   }
 }

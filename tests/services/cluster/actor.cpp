@@ -152,6 +152,8 @@ void list_descriptors(Module& module) {
 void misbehave(Module& module) {
   const std::string how = module.attribute("how").value_or("");
   make(module, "x", 100);
+  if (how == "mutual") module.receive_rows(1 - module.whoami().group, "x");
+  if (how == "crossed") module.whoami().group == 0 ? void(module.receive_rows(1, "x")) : module.broadcast("x", 0);
   if (module.whoami().group > 0) return;
   if (how == "alone") module.round(100, {"x"});
   if (how == "orphan") module.receive_rows(1, "x");

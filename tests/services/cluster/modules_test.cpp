@@ -185,6 +185,9 @@ TEST_F(Modules, AMistakeEndsTheApplicationWithItsCause) {
   write_cast(2, "misbehave");
   expect_failure(2, "app.xml --set how=alone", "group 10 has ended, while group 0 calls for round 1");
   expect_failure(2, "app.xml --set how=orphan", "group 0 waits for 'x' from group 1, which has ended");
+  expect_failure(2, "app.xml --set how=mutual", "group 1 waits for 'x' from group 0");
+  EXPECT_THAT(errors(), HasSubstr("group 0 waits for 'x' from group 1"));
+  expect_failure(2, "app.xml --set how=crossed", "so none can go on");
   write_cast(1, "misbehave");
   for (const auto& [how, saying, status] : std::vector<std::tuple<std::string, std::string, int>>{
            {"stranger", "there is no group 2; they count from 0 to 0", 2},

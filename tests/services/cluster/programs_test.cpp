@@ -250,7 +250,7 @@ TEST_F(Faults, ARankIsKilledInALoop) {
   run(2, words + " -o alone.npy");
   const int all = ranges_traced();
   ASSERT_NO_FATAL_FAILURE(start(words));
-  ASSERT_NO_FATAL_FAILURE(hold_when([&] { return has("kept/loop-1"); }));
+  ASSERT_NO_FATAL_FAILURE(hold_when([&] { return has("kept/state-1"); }));
   lose_a_rank(1);
   run(2, words + " -o shared.npy --checkpoint kept");
   expect_same("shared.npy", "alone.npy");
@@ -262,7 +262,7 @@ TEST_F(Faults, AnEditTakesEffectAtTheNextStep) {
   output_of(fmt::format("run nbody {} -o alone.npy", loop));
   scratch.write("app.xml", application_of("nbody", {1, 1, 1, 1}));
   ASSERT_NO_FATAL_FAILURE(start(fmt::format("app.xml {}", loop)));
-  ASSERT_NO_FATAL_FAILURE(hold_when([&] { return has("kept/loop-1"); }));
+  ASSERT_NO_FATAL_FAILURE(hold_when([&] { return has("kept/state-1"); }));
   scratch.write("app.xml", R"(<application><module id="1" name="nbody" type="compute" pe="cpu"/>
     <group id="0" ofst="0" size="1"><worker module="1"/></group>
     <group id="1" ofst="1" size="3"><worker module="1" threads="1"/></group></application>)");

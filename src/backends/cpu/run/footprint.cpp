@@ -1,14 +1,20 @@
 #include "backends/cpu/run/footprint.hpp"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
+
 namespace weft::cpu {
 namespace {
 
-Touch touch_of(const Geometry& geometry, ir::ArrayId array, Span rows, bool writes) {
+Touch touch_of_rows(const Geometry& geometry, ir::ArrayId array, Span rows, bool writes) {
   const auto& [type, shape] = geometry.compiled.program[array];
   const ir::StoredArray& stored = geometry.frame[array];
   auto pitch = static_cast<std::int64_t>(size_of(type));
   for (std::size_t axis = 1; axis < shape.size(); ++axis) pitch *= stored.extents[axis];
-  return {stored.data, shape.empty() ? Span{0, pitch} : Span{rows.begin * pitch, rows.end * pitch}, writes};
+  if (shape.empty()) rows = {0, 1};
+  const auto address = reinterpret_cast<std::intptr_t>(stored.data);
+  return {stored.data, {address + rows.begin * pitch, address + rows.end * pitch}, writes, pitch};
 }
 
 Span rows_read(const AccessGeometry& access, const Box& box) {
@@ -31,13 +37,41 @@ void add_writes(const Geometry& geometry, Span rows, std::vector<Touch>& touches
       // The first and the last rows also copy the base before and after the window.
       if (is_first) rows.begin = 0;
       if (is_last) rows.end = geometry.frame[update->base].extents[0];
-      touches.push_back(touch_of(geometry, update->base, rows, false));
+      touches.push_back(touch_of_rows(geometry, update->base, rows, false));
     }
   }
-  for (const ir::ArrayId result : kernel.results) touches.push_back(touch_of(geometry, result, rows, true));
+  for (const ir::ArrayId result : kernel.results) touches.push_back(touch_of_rows(geometry, result, rows, true));
 }
 
 }  // namespace
+
+void Footprints::add(std::span<const Touch> touches) {
+  for (const Touch& touch : touches) {
+    const auto known = std::ranges::find_if(
+        hulls_, [&](const Touch& each) { return each.array == touch.array && each.writes == touch.writes; });
+    if (known == hulls_.end()) {
+      hulls_.push_back(touch);
+    } else {
+      known->addresses = hull(known->addresses, touch.addresses);
+    }
+  }
+}
+
+bool Footprints::conflict_with(std::span<const Touch> others) const {
+  return std::ranges::any_of(others, [&](const Touch& other) {
+    return std::ranges::any_of(hulls_, [&](const Touch& own) {
+      return (own.writes || other.writes) && intersect(own.addresses, other.addresses).length() > 0;
+    });
+  });
+}
+
+std::int64_t Footprints::bytes() const {
+  std::map<const std::byte*, Span> by_array;
+  for (const Touch& touch : hulls_) by_array[touch.array] = hull(by_array[touch.array], touch.addresses);
+  std::int64_t all = 0;
+  for (const Span span : std::views::values(by_array)) all += span.length();
+  return all;
+}
 
 bool can_go_by_rows(const Geometry& geometry) {
   const compiler::Kernel& kernel = geometry.compiled.kernel;
@@ -68,7 +102,7 @@ std::vector<Touch> footprint_of(const Geometry& geometry, Span rows) {
       if (const auto& source = geometry.compiled.stages[stage].sources[which]) {
         needs[source->stage] = hull(needs[source->stage], read);
       } else {
-        touches.push_back(touch_of(geometry, own.accesses[which].access->array, read, false));
+        touches.push_back(touch_of_rows(geometry, own.accesses[which].access->array, read, false));
       }
     }
   }

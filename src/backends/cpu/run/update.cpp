@@ -32,26 +32,32 @@ class Surroundings {
   }
 
   /// Copies them to the result. Of a window that has steps, it copies the inside too.
-  void copy() {
+  void copy() const {
     if (rank_ == 0) return;
-    skip_rows(0, 0);
-    copy_up_to(own_.end);
+    const Span rows = window_[0];
+    for (const auto [begin, end] : {Span{own_.begin, rows.begin * strides_[0]}, Span{rows.end * strides_[0], own_.end}})
+      workers_.copy(result_ + begin * element_size_, base_.data + begin * element_size_, (end - begin) * element_size_);
+    if (rank_ == 1) return;
+    workers_.for_each(rows.length(), static_cast<double>(rows.length() * strides_[0]), [&](std::int64_t k) {
+      std::int64_t done = (rows.begin + k) * strides_[0];
+      skip_window(1, done, done);
+      copy_between(done, (rows.begin + k + 1) * strides_[0]);
+    });
   }
 
  private:
-  void skip_rows(std::size_t axis, std::int64_t offset) {
+  void skip_window(std::size_t axis, std::int64_t offset, std::int64_t& done) const {
     const Span span = window_[axis];
     if (axis + 1 < rank_) {
-      for (std::int64_t k = span.begin; k < span.end; ++k) skip_rows(axis + 1, offset + k * strides_[axis]);
+      for (std::int64_t k = span.begin; k < span.end; ++k) skip_window(axis + 1, offset + k * strides_[axis], done);
       return;
     }
-    copy_up_to(offset + span.begin);
-    own_.begin = offset + span.end;
+    copy_between(done, offset + span.begin);
+    done = offset + span.end;
   }
 
-  void copy_up_to(std::int64_t end) {
-    const std::size_t done = own_.begin * element_size_;
-    workers_.copy(result_ + done, base_.data + done, end * element_size_ - done);
+  void copy_between(std::int64_t begin, std::int64_t end) const {
+    std::copy(base_.data + begin * element_size_, base_.data + end * element_size_, result_ + begin * element_size_);
   }
 
   const ir::Update& update_;
@@ -62,7 +68,7 @@ class Surroundings {
   Workers& workers_;
   Point strides_ = dense_strides(base_.extents, rank_);
   Box window_;
-  Span own_;  // The elements that are still to be looked at, in row-major order.
+  Span own_;  // The elements to look at, in row-major order.
 };
 
 // Whether the memory has the strides that are compiled into the last stage (see Signature).

@@ -71,6 +71,12 @@ std::string describe_status(int status) {
   return text.data();
 }
 
+bool are_done(std::span<MPI_Request> requests) {
+  int flag = 0;
+  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &flag, MPI_STATUSES_IGNORE);
+  return flag != 0;
+}
+
 }  // namespace
 
 class Collectives::Pending final : public Exchange {
@@ -93,6 +99,8 @@ class Collectives::Pending final : public Exchange {
   ~Pending() override {
     if (!requests_.empty()) std::ignore = memory_.release();
   }
+
+  bool has_arrived() override { return are_done(requests_); }
 
   void wait() override {
     owner_.set_overlapped_(false);
@@ -118,9 +126,7 @@ Collectives::Collectives(Heartbeat& heartbeat, std::function<void(bool)> set_ove
 
 void Collectives::wait_for(std::span<MPI_Request> requests) {
   const Clock::time_point started = Clock::now();
-  for (int is_done = 0;;) {
-    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &is_done, MPI_STATUSES_IGNORE);
-    if (is_done != 0) return;
+  while (!are_done(requests)) {
     const Clock::duration waited = Clock::now() - started;
     if (waited < spin_time) continue;
     while_waiting();
