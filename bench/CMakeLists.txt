@@ -20,7 +20,7 @@ set_target_properties(bench_opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_C
 target_link_libraries(bench_opencl PRIVATE bench_common OpenCL::OpenCL)
 
 add_executable(weft_bench
-  application_peers.cpp applications.cpp chunks.cpp cluster.cpp command.cpp files.cpp halide_peers.cpp
+  application_peers.cpp applications.cpp chunks.cpp command.cpp files.cpp halide_peers.cpp
   loop_peers.cpp loops.cpp main.cpp opencv_peers.cpp openmp_peers.cpp overheads.cpp server.cpp workloads.cpp)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -8,7 +8,6 @@
 
 #include "base/text.hpp"
 #include "chunks.hpp"
-#include "cluster.hpp"
 #include "files.hpp"
 #include "overheads.hpp"
 #include "server.hpp"
@@ -33,7 +32,7 @@ void print_row(const Workload& workload) {
 }
 
 void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) {
-  std::vector<std::string> names{"opencl", "files", "chunks", "cluster", "server", "overheads"};
+  std::vector<std::string> names{"opencl", "files", "chunks", "server", "overheads"};
   for (const Workloads& group : {stencils_and_sums(), applications(), sequential_loops()}) {
     for (const auto& [name, make] : group) names.push_back(name);
   }
@@ -62,7 +61,6 @@ void print_tables(const std::set<std::string>& chosen, const fs::path& scratch) 
     throw RunError("the OpenCL workload failed");
   if (is_chosen("files")) print_file_speeds(scratch);
   if (is_chosen("chunks")) print_chunk_speeds(scratch);
-  if (is_chosen("cluster")) print_cluster_speeds(scratch);
   if (is_chosen("server")) print_server_speeds(scratch);
   if (!is_chosen("overheads")) return;
   fmt::print("\n| Overhead | |\n|---|--:|\n");

@@ -1,8 +1,11 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "bench/python"))
 
 
 @pytest.fixture(scope="session")

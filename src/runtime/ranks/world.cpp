@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "base/environment.hpp"
 #include "base/errors.hpp"
@@ -14,6 +15,9 @@ namespace weft::runtime {
 namespace {
 
 constexpr std::int64_t alarm_tag = -1;
+
+// Between the tag of an announcement and the one under which it travels, either way.
+constexpr std::int64_t mirrored(std::int64_t tag) { return -2 - tag; }
 
 // What Open MPI, PMIx, the Hydra of MPICH and Intel MPI (in its two modes), and Cray's PALS set for each process.
 constexpr std::array launcher_marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID"};
@@ -80,13 +84,29 @@ std::future<void> World::send(int to, std::int64_t tag, Packet packet) {
   return sent.get_future();
 }
 
+std::vector<std::future<void>> World::announce(std::int64_t tag, const Packet& packet) {
+  return pass_down(mirrored(tag), packet);
+}
+
+std::vector<std::future<void>> World::pass_down(std::int64_t tag, const Packet& packet) {
+  std::vector<std::future<void>> sent;
+  for (auto step = static_cast<int>(std::bit_ceil(rank() + 1U)); rank() + step < size(); step *= 2)
+    sent.push_back(send(rank() + step, tag, packet));
+  return sent;
+}
+
 void World::deliver(int from, std::int64_t tag, Packet packet) {
+  if (tag < alarm_tag) {
+    pass_down(tag, packet);
+    from = 0;
+    tag = mirrored(tag);
+  }
   std::unique_lock lock(mutex_);
   if (tag == alarm_tag) {
     if (failure_) return;
     failure_ = unpack<Failure>(packet);
     lock.unlock();
-    for (int other = 1; other < size() && rank() == 0; ++other) send(other, alarm_tag, packet);
+    pass_down(alarm_tag, packet);
     stop_.request_stop();
     return;
   }

@@ -29,6 +29,8 @@ class World {
   /// The tag is not negative. Arrays are sent without a copy, so their memory must stay valid until the future is
   /// ready.
   std::future<void> send(int to, std::int64_t tag, Packet packet);
+  /// As `send`, from rank 0 to all others. It goes down a binomial tree, so what is sent later may overtake it.
+  std::vector<std::future<void>> announce(std::int64_t tag, const Packet& packet);
   /// These wait without spinning. After a stop, they throw what `throw_if_stopped` does.
   Packet receive(int from, std::int64_t tag);
   std::optional<Packet> receive_within(int from, std::int64_t tag, std::chrono::milliseconds time);
@@ -47,6 +49,7 @@ class World {
 
  private:
   void deliver(int from, std::int64_t tag, Packet packet);
+  std::vector<std::future<void>> pass_down(std::int64_t tag, const Packet& packet);
 
   int forks_;
   std::stop_source stop_;

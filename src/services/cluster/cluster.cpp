@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 const Start& start_all(Network& network, const Start& start) {
-  for (int rank = 1; rank < network.size(); ++rank) network.send(rank, orders, pack(start));
+  network.announce(handshake, pack(start));
   return start;
 }
 
@@ -113,7 +113,7 @@ void follow(Network& network) {
   const std::stop_callback on_signal(signalled.get_token(), [&] { network.raise_alarm({Cancelled().what()}); });
   const driver::Interruption interruption(signalled);
   try {
-    const auto start = unpack<Start>(network.receive(0, orders));
+    const auto start = unpack<Start>(network.receive(0, handshake));
     if (!start.path.empty() && !parse_configuration(start.text, start.path).program) {
       run_application(network, start, nullptr);
       return;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "api/handles.hpp"
 #include "base/shared_file.hpp"
 #include "ir/serialise.hpp"
@@ -93,18 +91,7 @@ void Rank::run_shards(const RunShards& order) {
 
 void Rank::take_common(const Share& share) {
   std::erase_if(common_, [&](const auto& round) { return std::ranges::count(share.still_open, round.first) == 0; });
-  const auto own = static_cast<unsigned>(network_.rank());
-  const Packet packet = network_.receive(static_cast<int>(own - std::bit_floor(own)), common);
-  pass_down(network_, packet);
-  common_[share.round] = unpack<std::vector<Argument>>(packet);
-}
-
-std::vector<std::future<void>> pass_down(Network& network, const Packet& packet) {
-  std::vector<std::future<void>> sent;
-  for (auto step = static_cast<int>(std::bit_ceil(network.rank() + 1U)); network.rank() + step < network.size();
-       step *= 2)
-    sent.push_back(network.send(network.rank() + step, common, packet));
-  return sent;
+  common_[share.round] = unpack<std::vector<Argument>>(network_.receive(0, common));
 }
 
 }  // namespace weft::cluster

@@ -41,7 +41,4 @@ class Rank {
   std::map<std::int64_t, std::vector<Argument>> common_;  // The broadcast arguments of each open round.
 };
 
-/// Forwards a broadcast to this rank's children in a binomial tree rooted at rank 0.
-std::vector<std::future<void>> pass_down(Network& network, const Packet& packet);
-
 }  // namespace weft::cluster

@@ -35,7 +35,7 @@ class Ranks::OpenRound final : public Round {
     const std::lock_guard lock(ranks.mutex_);
     const Packet order = pack(number_, Order(Share{number_, {ranks.open_.begin(), ranks.open_.end()}}));
     for (int rank = 1; rank < network.size(); ++rank) network.send(rank, orders, order);
-    sent_ = pass_down(network, pack(common_));
+    sent_ = network.announce(Tag::common, pack(common_));
     ranks.open_.insert(number_);
   }
 
@@ -94,8 +94,7 @@ void Ranks::take_shares() {
 }
 
 void Ranks::summon(const ir::Program& program) {
-  const Packet order = pack(std::int64_t{0}, Order(RunShards{ir::serialise(program)}));
-  for (int rank = 1; rank < network_.size(); ++rank) network_.send(rank, orders, order);
+  network_.announce(orders, pack(std::int64_t{0}, Order(RunShards{ir::serialise(program)})));
   network_.expect_few_packets(true);
 }
 
