@@ -14,7 +14,7 @@ from ranks import COMMAND, Traffic, with_steps
 ROUNDS = 5
 COUNTED = [2, 4, 8, 16, 32, 64]
 NODES = 1024
-# The model's network. TCP between two namespaces takes about a third of this for a short message.
+# The model's network.
 SECONDS_PER_MESSAGE = 50e-6
 MEGABITS = 10_000
 
@@ -54,7 +54,7 @@ class Bench:
 
     def seconds_of_step(self, launcher: list[object], words: list[str], steps: int) -> float:
         def typical(count: int) -> float:
-            return statistics.median(self.seconds(launcher, with_steps(words, count)) for _ in range(3))
+            return statistics.median(self.seconds(launcher, [*with_steps(words, count), "--schedule", "static"]) for _ in range(3))
 
         return (typical(1 + steps) - typical(1)) / steps
 

@@ -13,7 +13,8 @@ Cluster::Cluster(World& of, const RankResources& resources, std::vector<NamedDev
       device(std::move(devices), std::move(options)),
       memory(device.is_on_host() ? static_cast<double>(spare_memory()) / resources.ranks_on_host
                                  : static_cast<double>(device.devices()[0].device->memory().value_or(0))),
-      traits{of.size()} {
+      traits{of.size()},
+      has_network(resources.ranks_on_host < of.size()) {
   // LAPACK's bits depend on the number of cores. Devices of two models may share a run in another way each time.
   std::set<std::string> models;
   for (const NamedDevice& named : device.devices()) models.insert(named.device->describe());

@@ -30,6 +30,7 @@ struct Cluster {
   LocalDevice device;
   double memory;  // This rank's.
   ClusterTraits traits;
+  bool has_network;          // Whether the ranks are on several hosts.
   bool shares_files = true;  // On rank 0. If not, it alone reads and writes them.
 };
 

@@ -12,7 +12,8 @@ namespace {
 
 using Method = Sharding::Method;
 
-// In additions. For less, waking a thread to move the halos on would cost more than it saves.
+// In additions. For less, waking a thread to move the halos on would cost more than it saves. Within a host
+// it always would, since the copy takes a core.
 constexpr double least_overlapped_cost = 2e7;
 constexpr double least_sampled_cost = 1e10;
 constexpr double most_cost_of_sample = 2e9;
@@ -108,8 +109,8 @@ ShardLaunch::ShardLaunch(Cluster& on, ShardStore& store, ShardKernel& of, Shardi
     if (input.is_kept && !shard.layout->is_replicated())
       shard = {replicated(shard.layout->extents), Fetch(cluster, shard, input.transfer).at_hand()};
   }
-  const bool is_overlapped =
-      !sharding.pieces.empty() && !sharding.pieces[0].waits && cost_on(cluster.rank, sharding) > least_overlapped_cost;
+  const bool is_overlapped = cluster.has_network && !sharding.pieces.empty() && !sharding.pieces[0].waits &&
+                             cost_on(cluster.rank, sharding) > least_overlapped_cost;
   const std::optional<ir::ArrayId> base = base_of(kernel.kernel);
   const Transfer none;
   for (const Sharding::Input& input : sharding.inputs)

@@ -14,6 +14,10 @@ using Message = Communicator::Message;
 
 // MPI counts in `int`.
 constexpr std::size_t most_bytes_at_once = 1 << 30;
+// Over TCP, Open MPI sends more than 64 KiB only once the receiver has agreed. That answer queues behind the halo that
+// goes the other way, so the two would take turns.
+constexpr std::size_t halo_portion = 60'000;
+constexpr std::size_t most_halo_portions = 256;
 // A wait spins, then gives way to other processes, and at last sleeps for a small part of the time so far.
 constexpr std::chrono::microseconds spin_time{20};
 constexpr std::chrono::milliseconds waking_time{10};
@@ -29,9 +33,9 @@ void call_combine(void* earlier, void* later, int* count, MPI_Datatype* /*type*/
 }
 
 template <class Visit>
-void for_each_portion(std::span<std::byte> bytes, const Visit& visit) {
-  for (std::size_t at = 0; at < bytes.size(); at += most_bytes_at_once)
-    visit(bytes.data() + at, static_cast<int>(std::min(most_bytes_at_once, bytes.size() - at)));
+void for_each_portion(std::span<std::byte> bytes, const Visit& visit, std::size_t most = most_bytes_at_once) {
+  for (std::size_t at = 0; at < bytes.size(); at += most)
+    visit(bytes.data() + at, static_cast<int>(std::min(most, bytes.size() - at)));
 }
 
 // For each peer, one datatype of all its messages, at their addresses.
@@ -85,9 +89,11 @@ class Collectives::Pending final : public Exchange {
       : owner_(owner), memory_(std::make_unique<std::array<std::vector<Message>, 2>>()) {
     const auto post = [&](const auto& operation, const std::vector<Message>& messages) {
       for (const Message& message : messages) {
-        for_each_portion({message.data.get(), message.bytes}, [&](std::byte* data, int count) {
+        const auto post_portion = [&](std::byte* data, int count) {
           operation(data, count, MPI_BYTE, message.peer, 0, owner.all_, &requests_.emplace_back());
-        });
+        };
+        for_each_portion({message.data.get(), message.bytes}, post_portion,
+                         std::clamp(message.bytes / most_halo_portions, halo_portion, most_bytes_at_once));
       }
     };
     post(MPI_Irecv, receives);
