@@ -109,6 +109,7 @@ struct Interpreter::Machine {
       auto at = from_bits<std::int64_t>(registers[instruction.sources[axis]]);
       if (at < 0 || at >= extent) {
         const std::optional<Edge> rule = node.edges().at(axis);
+        if (extent == 0 && at == 0) return 0;  // Where `resolve_edges` leaves a read whose value it discards.
         if (!rule) refuse("the program reads position {} of an axis of extent {}", at, extent);
         const std::optional<std::int64_t> resolved = resolve_edge(*rule, at, extent);
         if (!resolved) return 0;

@@ -40,7 +40,9 @@ void compare_runs(RandomProgram& random, const Executable& reference, const Exec
     const std::vector<Argument> arguments = random.arguments(n, m, n * m < 100 ? 0.2 : 0.002);
     const auto wanted = outcome(reference, arguments);
     const auto got = outcome(fused, arguments);
-    ASSERT_EQ(got.index(), wanted.index()) << "seed " << random.seed();
+    ASSERT_EQ(got.index(), wanted.index()) << "seed " << random.seed() << ", n = " << n << ", m = " << m << ": "
+                                           << std::get<std::string>(got.index() == 1 ? got : wanted) << "\n"
+                                           << fused.explain();
     if (const auto* message = std::get_if<std::string>(&wanted)) {
       ASSERT_EQ(std::get<std::string>(got), *message) << "seed " << random.seed();
       continue;
