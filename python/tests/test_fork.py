@@ -1,7 +1,10 @@
 """A forked child can go on using what its parent has compiled."""
 
+import os
 import subprocess
 import sys
+
+import pytest
 
 PRELUDE = """
 import os, signal, threading, time, numpy as np, weft
@@ -65,3 +68,18 @@ f(np.ones(3))
 in_child(lambda: f(np.zeros(3)).sum() == 3)
 assert f(np.ones(3)).sum() == 6
 """)
+
+
+@pytest.mark.parametrize("device", ["cuda", "opencl"])
+def test_workers_can_use_a_gpu_after_the_devices_were_listed(build, device):
+    script = f"""
+import os, numpy as np, weft
+assert "cuda:1" in weft.devices()
+if os.fork() == 0:
+    os._exit(int(weft.jit(lambda x: x + 1, device={device!r})(np.ones(9)).sum()))
+assert os.waitstatus_to_exitcode(os.wait()[1]) == 18
+weft.jit(lambda x: x + 1, device={device!r})(np.ones(9))
+assert "cuda:1" in weft.devices()
+"""
+    stand_in = dict.fromkeys(["WEFT_CUDA_DRIVER", "WEFT_NVRTC"], str(build / "tests/lib/libcuda_double.so"))
+    subprocess.run([sys.executable, "-c", script], env=os.environ | stand_in, check=True, timeout=120)

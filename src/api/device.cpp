@@ -17,6 +17,6 @@ Device::Device(const std::string& name, const DeviceOptions& options)
 
 std::string Device::description() const { return device_->describe(); }
 
-std::vector<std::string> Device::names() { return runtime::installed_devices(); }
+std::vector<std::string> Device::names() { return runtime::installed_devices(runtime::Drivers::left_alone); }
 
 }  // namespace weft

@@ -15,9 +15,9 @@ std::string gpu_source(const Program& program, std::string_view language) {
   if (language != "opencl" && language != "cuda" && language != "ptx")
     refuse("there is no GPU language '{}'", language);
   const compiler::Plan plan = compiler::make_plan(api::Handles::of(program), gpu::for_gpus.machine());
-  const std::string source =
-      gpu::translate(plan, language == "opencl" ? gpu::opencl_c : gpu::cuda_c, gpu::for_gpus).source;
-  return language == "ptx" ? gpu::Nvrtc().ptx(source, oldest_architecture).code : source;
+  const std::string source = gpu::translate(plan, language == "opencl" ? gpu::opencl_c : gpu::cuda_c, gpu::for_gpus)
+                                 .source(gpu::Width::narrow);
+  return language == "ptx" ? gpu::Nvrtc::find().ptx(source, oldest_architecture).code : source;
 }
 
 std::vector<SourceFile> export_source(const Program& program, std::string_view target, std::string_view name) {

@@ -28,6 +28,8 @@ Library::Library(std::string what, const char* variable, std::span<const std::st
   fail("{} is missing ({}); install it, or name its file in {}", what_, first_cause, variable);
 }
 
+bool Library::can_open(const std::string& file) { return dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr; }
+
 void Library::preload_neighbour(const std::string& name) const {
   link_map* loaded = nullptr;
   if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) return;

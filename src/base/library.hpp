@@ -17,6 +17,8 @@ class Library {
   /// Throws RunError, which calls the library `what`.
   Library(std::string what, const char* variable, std::span<const std::string> files);
 
+  static bool can_open(const std::string& file);
+
   /// Looks up a function. Throws RunError where the library lacks it.
   template <class Function>
   void bind(Function*& function, const char* name) const {

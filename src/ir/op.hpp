@@ -97,6 +97,8 @@ std::optional<Op> parse_op(std::string_view name);
 bool accepts(Domain domain, DType type);
 
 constexpr bool is_arithmetic(Op op) { return op >= Op::cast; }
+/// Whether all devices give the same bits for it.
+constexpr bool is_correctly_rounded(Op op) { return op < Op::exp && op != Op::rsqrt; }
 constexpr bool is_comparison(Op op) { return op >= Op::eq && op <= Op::le; }
 
 }  // namespace weft::ir

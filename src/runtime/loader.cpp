@@ -1,6 +1,9 @@
 #include "runtime/loader.hpp"
 
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <csignal>
 
 #include <charconv>
 #include <filesystem>
@@ -45,11 +48,32 @@ Function* entry_of(const fs::path& module, const char* name) {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
+// To count starts the driver, which forked workers then cannot use. So a child does it, and fails if it is too late.
+std::optional<int> count_in_child(decltype(weft_count_devices)* count) {
+  constexpr int failed = 255;
+  constexpr unsigned patience_seconds = 30;
+  const pid_t child = fork();
+  if (child == 0) {
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(patience_seconds);
+    try {
+      _exit(std::min(count(), failed));
+    } catch (...) {
+      _exit(failed);
+    }
+  }
+  int status = 0;
+  if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child || !WIFEXITED(status)) return std::nullopt;
+  return WEXITSTATUS(status) != failed ? std::optional(WEXITSTATUS(status)) : std::nullopt;
+}
+
 // Returns 0 if the module does not number its devices, or cannot find them.
-int count_devices(const fs::path& module) {
+int count_devices(const fs::path& module, Drivers drivers = Drivers::may_start) {
   try {
     auto* const count = entry_of<decltype(weft_count_devices)>(module, "weft_count_devices");
-    return count != nullptr ? count() : 0;
+    if (count == nullptr) return 0;
+    const std::optional<int> counted = drivers == Drivers::left_alone ? count_in_child(count) : std::nullopt;
+    return counted ? *counted : count();
   } catch (const Error&) {
     return 0;  // Opening the device tells why.
   }
@@ -57,10 +81,10 @@ int count_devices(const fs::path& module) {
 
 }  // namespace
 
-std::vector<std::string> installed_devices() {
+std::vector<std::string> installed_devices(Drivers drivers) {
   std::vector<std::string> names;
   for (const auto& [name, path] : find_modules()) {
-    const int count = count_devices(path);
+    const int count = count_devices(path, drivers);
     if (count < 2) names.push_back(name);
     for (int number = 0; number < count && count > 1; ++number) names.push_back(fmt::format("{}:{}", name, number));
   }

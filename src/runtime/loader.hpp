@@ -10,8 +10,10 @@
 
 namespace weft::runtime {
 
+enum class Drivers : std::uint8_t { may_start, left_alone };
+
 /// In alphabetical order.
-std::vector<std::string> installed_devices();
+std::vector<std::string> installed_devices(Drivers drivers);
 
 /// Names the hardware of all devices of a kind that this process sees, or gives "" if their module cannot.
 std::string hardware_of(const std::string& kind);

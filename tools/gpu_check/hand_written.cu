@@ -1,4 +1,4 @@
-// blur, charge-map and denoise as one would write them in CUDA, at the sizes of samples.cpp, and a copy on the device.
+// blur, charge-map, nbody and denoise as one would write them in CUDA, at the sizes of samples.cpp, and a copy.
 // Each is timed from pageable host memory to pageable host memory, as Weft is, and then for its kernels alone.
 #include <algorithm>
 #include <chrono>
@@ -99,6 +99,27 @@ __global__ void charge_map(const float4* __restrict__ atoms, float* __restrict__
   for (int point = 0; point < 4; ++point) map[blockIdx.x * grid + threadIdx.x + point * row_threads] = totals[point];
 }
 
+constexpr int body_count = 16384, body_threads = 256;
+
+// The pulls of one step, from rows of x, y, z and mass.
+__global__ void nbody(const float4* __restrict__ bodies, float4* __restrict__ pulls) {
+  __shared__ float4 shared[body_threads];
+  const float4 own = bodies[blockIdx.x * body_threads + threadIdx.x];
+  float4 total = {};
+  for (int first = 0; first < body_count; first += body_threads) {
+    __syncthreads();
+    shared[threadIdx.x] = bodies[first + threadIdx.x];
+    __syncthreads();
+    for (int k = 0; k < body_threads; ++k) {
+      const float dx = shared[k].x - own.x, dy = shared[k].y - own.y, dz = shared[k].z - own.z;
+      const float inverse = rsqrtf(dx * dx + dy * dy + dz * dz + 1e-4F);
+      const float weight = shared[k].w * inverse * inverse * inverse;
+      total = {total.x + weight * dx, total.y + weight * dy, total.z + weight * dz, 0};
+    }
+  }
+  pulls[blockIdx.x * body_threads + threadIdx.x] = total;
+}
+
 constexpr int length = 1 << 22, levels = 6, taps = 8;
 __constant__ float low[taps] = {0.23037781F, 0.71484657F, 0.63088077F, -0.02798377F, -0.18703481F, 0.03084138F, 0.03288301F, -0.01059740F};
 __device__ float high(int k) { return k % 2 == 0 ? low[taps - 1 - k] : -low[taps - 1 - k]; }
@@ -156,6 +177,9 @@ int main() {
   time("charge-map", 4 * atom_count, 64, grid * grid,
        [](const float* atoms, float* map) { charge_map<<<grid, row_threads>>>(reinterpret_cast<const float4*>(atoms), map); });
   time_denoise();
+  time("nbody", 4 * body_count, 1, 4 * body_count, [](const float* bodies, float* pulls) {
+    nbody<<<body_count / body_threads, body_threads>>>(reinterpret_cast<const float4*>(bodies), reinterpret_cast<float4*>(pulls));
+  });
   time("copy", side * side, 1, side * side,
        [](const float* from, float* to) { check(cudaMemcpy(to, from, side * side * sizeof(float), cudaMemcpyDeviceToDevice)); });
 }

@@ -37,7 +37,11 @@ Bounds at_corners(const Bounds& a, const Bounds& b, const Function& function) {
 }
 
 std::optional<Bounds> of_division(Op op, const Bounds& a, const Bounds& b) {
-  if (b.low <= 0) return std::nullopt;
+  if (b.low <= 0) {
+    const Bounds& limit = op == Op::div || op == Op::floor_div ? a : b;
+    const Wide most = std::max(-limit.low, limit.high);
+    return Bounds{-most, most};
+  }
   if (op == Op::div) return at_corners(a, b, [](Wide x, Wide y) { return x / y; });
   if (op == Op::floor_div) return at_corners(a, b, [](Wide x, Wide y) { return x / y - (x % y < 0 ? 1 : 0); });
   if (a.low >= 0 && b.low == b.high && a.low / b.low == a.high / b.low) return Bounds{a.low % b.low, a.high % b.low};
@@ -74,6 +78,8 @@ class BoundsFinder {
  public:
   BoundsFinder(const Graph& graph, const Frame* frame, const Point* extents)
       : graph_(graph), frame_(frame), extents_(extents) {}
+
+  void assume(Expr value, Interval within) { known_[value] = {within.low, within.high}; }
 
   std::optional<Interval> operator()(Expr value, int max_depth) {
     const Bounds found = bounds(value, max_depth);
@@ -117,6 +123,17 @@ std::optional<Interval> bounds_of(const Graph& graph, Expr value) {
 
 std::optional<Interval> bounds_of(const Graph& graph, Expr value, const Frame& frame, const Point& extents) {
   return BoundsFinder(graph, &frame, &extents)(value, 512);
+}
+
+std::unordered_map<Expr, Interval> bounds_of_all(const Graph& graph, std::span<const Expr> nodes,
+                                                 const std::function<std::optional<Interval>(const Node&)>& assumed) {
+  BoundsFinder finder(graph, nullptr, nullptr);
+  std::unordered_map<Expr, Interval> all;
+  for (const Expr expr : nodes) {
+    if (const std::optional<Interval> given = assumed(graph[expr])) finder.assume(expr, *given);
+    if (const std::optional<Interval> found = finder(expr, 1)) all.emplace(expr, *found);
+  }
+  return all;
 }
 
 }  // namespace weft::ir

@@ -56,7 +56,7 @@ RankResources share_host(World& world, std::span<const std::string> asked, int m
 
 std::vector<std::string> own_devices(const RankResources& resources, std::span<const std::string> asked) {
   const bool may_divide = resources.sharers > 1 && std::ranges::any_of(asked, is_gpu);
-  return devices_at(resources, asked, may_divide ? installed_devices() : std::vector<std::string>());
+  return devices_at(resources, asked, may_divide ? installed_devices(Drivers::may_start) : std::vector<std::string>());
 }
 
 std::vector<RankResources> assign_resources(std::span<const RankBinding> ranks) {

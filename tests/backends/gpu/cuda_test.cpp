@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <regex>
 
 #include "backends/gpu/codegen/nvrtc.hpp"
+#include "backends/random_program.hpp"
 #include "gpu_check/samples.hpp"
 #include "support/buffers.hpp"
 #include "support/devices.hpp"
@@ -14,21 +17,69 @@ using ::testing::HasSubstr;
 
 auto fails_with(const std::string& words) { return ::testing::ThrowsMessage<RunError>(HasSubstr(words)); }
 
-TEST(Nvrtc, BuildsEveryStandardProgramWithoutSpills) {
-  std::optional<gpu::Nvrtc> compiler;
-  try {
-    compiler.emplace();
-  } catch (const RunError& error) {
-    GTEST_SKIP() << error.what();
-  }
-  for (const check::Sample& sample : check::small_samples()) {
-    for (const int architecture : {75, 90}) {
-      const std::string log = compiler->loadable(gpu_source(sample.program, "cuda"), architecture).log;
-      EXPECT_THAT(log, HasSubstr(" 0 bytes spill stores")) << sample.name;
-      EXPECT_FALSE(std::regex_search(log, std::regex(" [1-9][0-9]* bytes spill"))) << sample.name << log;
+// Each is a folder of scripts/test's, off the loader's path, or else "" for the machine's own.
+std::vector<std::string> toolkits() {
+  std::istringstream list(environment("WEFT_TEST_TOOLKITS").value_or(""));
+  std::vector<std::string> folders;
+  for (std::string folder; std::getline(list, folder, ':');) folders.push_back(folder);
+  return folders.empty() ? std::vector<std::string>{environment("CUDA_HOME").value_or("")} : folders;
+}
+
+class Nvrtc : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      for (const std::string& toolkit : toolkits()) {
+        const Variables chosen("CUDA_HOME", toolkit);
+        compilers.push_back(gpu::Nvrtc::find());
+      }
+    } catch (const RunError& error) {
+      GTEST_SKIP() << error.what();
     }
   }
-  EXPECT_THAT(gpu_source(check::small_samples()[0].program, "ptx"), HasSubstr(".visible .entry weft_0"));
+
+  // NVRTC 11 reports no spills.
+  void expect_clean_builds(const Program& program, const std::string& name) const {
+    const std::string source = gpu_source(program, "cuda");
+    for (const gpu::Nvrtc& compiler : compilers) {
+      for (const int architecture : {75, 90}) {
+        const std::string log = compiler.loadable(source, architecture).log;
+        EXPECT_TRUE(compiler.version().starts_with("11") || log.find(" 0 bytes spill stores") != log.npos) << name;
+        EXPECT_FALSE(std::regex_search(log, std::regex(" [1-9][0-9]* bytes spill"))) << name << log;
+      }
+    }
+  }
+
+  static std::string ptx_of(const std::string& name) {
+    return gpu_source(std::ranges::find(samples(), name, &check::Sample::name)->program, "ptx");
+  }
+  static const std::vector<check::Sample>& samples() {
+    static const std::vector<check::Sample> all = check::small_samples();
+    return all;
+  }
+
+  std::vector<gpu::Nvrtc> compilers;
+};
+
+TEST_F(Nvrtc, BuildsEveryStandardProgramWithoutSpills) {
+  for (const check::Sample& sample : samples()) expect_clean_builds(sample.program, sample.name);
+}
+
+TEST_F(Nvrtc, BuildsRandomProgramsWithoutSpills) {
+  for (int seed = 0; seed < std::stoi(environment("WEFT_TEST_PROGRAMS").value_or("120")) / 40; ++seed)
+    expect_clean_builds(RandomProgram(seed).program(), fmt::format("seed {}", seed));
+}
+
+TEST_F(Nvrtc, GivesNarrowIndicesAndWarpOperations) {
+  const Variables chosen("CUDA_HOME", toolkits().back());
+  const auto lines_with = [](const std::string& text, const char* pattern) {
+    const std::regex expression(pattern);
+    return std::distance(std::sregex_iterator(text.begin(), text.end(), expression), std::sregex_iterator());
+  };
+  const std::string blur = ptx_of("blur");
+  EXPECT_LT(5 * lines_with(blur, R"(\n\t[a-z][a-z0-9.]*\.[subf]64)"), lines_with(blur, R"(\n\t[a-z@])"));
+  EXPECT_THAT(ptx_of("select"), AllOf(HasSubstr("shfl.sync"), HasSubstr("vote.sync")));
+  EXPECT_EQ(lines_with(ptx_of("fft"), R"((div|rem)\.[su]64)"), 0);
 }
 
 class CudaDouble : public ::testing::Test {
@@ -83,6 +134,28 @@ TEST_F(CudaDouble, GivesTheLogOfAFailedBuild) {
   EXPECT_THAT([&] { eval(sample, Device("cuda", {.cache = cache.folder()})); },
               ::testing::ThrowsMessage<RunError>(
                   AllOf(HasSubstr("could not build the kernels"), HasSubstr("error: expected"))));
+}
+
+TEST_F(CudaDouble, TakesTheCompilerThatSuitsTheDriver) {
+  const Variables newer("CUDA_DOUBLE_NVRTC", "13");
+  EXPECT_THAT([] { Device("cuda"); },
+              fails_with("NVRTC 13.0 is too new for this driver, which supports CUDA 12.0; install NVRTC 12"));
+  const Variables updated("CUDA_DOUBLE_VERSION", "13010");
+  EXPECT_THAT(Device("cuda").description(), HasSubstr("NVRTC 13.0"));
+}
+
+TEST_F(CudaDouble, FindsTheCompilerThatPipOrCondaHasInstalled) {
+  const Variables unnamed(
+      {{"WEFT_NVRTC", ""}, {"CUDA_HOME", ""}, {"CUDA_DOUBLE_VERSION", "99000"}, {"CONDA_PREFIX", cache.folder()}});
+  const auto is_found_in = [&](const std::string& folder) {
+    std::filesystem::create_directories(cache / folder);
+    std::filesystem::create_symlink(CUDA_DOUBLE, cache / folder / "libnvrtc.so.99");
+    const std::string description = Device("cuda").description();
+    std::filesystem::remove(cache / folder / "libnvrtc.so.99");
+    return description.ends_with("NVRTC 12.0");
+  };
+  EXPECT_TRUE(is_found_in("lib"));
+  EXPECT_TRUE(is_found_in("lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib"));
 }
 
 TEST_F(CudaDouble, SaysWhatIsMissing) {

@@ -1,8 +1,10 @@
 #include "backends/gpu/codegen/dialect.hpp"
 
+#include "backends/gpu/codegen/soft_float.hpp"
+
 namespace weft::gpu {
 
-const Dialect opencl_c{R"c(#pragma OPENCL FP_CONTRACT OFF
+constexpr Dialect opencl_c{R"c(#pragma OPENCL FP_CONTRACT OFF
 typedef char i8; typedef short i16; typedef int i32; typedef long i64;
 typedef uchar u8; typedef ushort u16; typedef uint u32; typedef ulong u64;
 typedef float f32;
@@ -20,10 +22,13 @@ typedef float f32;
 #define INTERLEAVE
 #endif
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define THREAD ((i32)get_local_id(0))
-#define GROUP ((i64)get_group_id(0))
+#define GROUP ((idx)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
-#define COUNT_ONE(counter) atomic_inc(&(counter))
+#define COUNT(counter, more) atomic_add(&(counter), more)
+#define HIGH_PRODUCT mul_hi
+#define LEADING_ZEROS clz
 #define f32_from_bits(bits) as_float((u32)(bits))
 #define bits_of_f32(value) as_uint(value)
 #if THREADS == 1
@@ -40,12 +45,14 @@ static inline f32 rsqrt_f32(f32 x) {
 #define rsqrt_f32 rsqrt
 #endif
 )c",
-                       R"c(#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+                           R"c(#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double f64;
 #define f64_from_bits(bits) as_double((u64)(bits))
 #define bits_of_f64(value) as_ulong(value)
 )c",
-                       ""};
+                           ""};
+
+const Dialect opencl_c_with_soft_float64{opencl_c.prelude, soft_float64_prelude, opencl_c.float32_suffix, true};
 
 const Dialect cuda_c{R"c(// Build with --fmad=false: each fused multiply-add is written out.
 typedef signed char i8; typedef short i16; typedef int i32; typedef long long i64;
@@ -56,11 +63,17 @@ typedef float f32;
 #define RESTRICT __restrict__
 #define KERNEL(name) extern "C" __global__ void __launch_bounds__(THREADS, 2) name
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define rsqrt_f32 rsqrtf
 #define THREAD ((i32)threadIdx.x)
-#define GROUP ((i64)blockIdx.x)
+#define GROUP ((idx)blockIdx.x)
 #define BARRIER() __syncthreads()
-#define COUNT_ONE(counter) atomicAdd(&(counter), 1U)
+#define COUNT(counter, more) atomicAdd(&(counter), more)
+#define HIGH_PRODUCT __umulhi
+#define LEADING_ZEROS __clz
+#define WARP 32
+#define SHUFFLE(value, thread) __shfl_sync(~0U, value, thread)
+#define VOTES(condition) __popc(__ballot_sync(~0U, condition))
 #define f32_from_bits(bits) __uint_as_float((u32)(bits))
 #define bits_of_f32(value) __float_as_uint(value)
 )c",
@@ -90,7 +103,7 @@ typedef float f32; typedef double f64;
 #define INTERLEAVE
 #define THREAD 0
 #define BARRIER()
-#define COUNT_ONE(counter) (++(counter))
+#define COUNT(counter, more) ((counter) += (more))
 #define f32_from_bits(bits) ((union { u32 from; f32 to; }){(u32)(bits)}.to)
 #define bits_of_f32(value) ((union { f32 from; u32 to; }){value}.to)
 #define f64_from_bits(bits) ((union { u64 from; f64 to; }){(u64)(bits)}.to)

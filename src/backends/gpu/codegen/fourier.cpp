@@ -17,14 +17,14 @@ constexpr std::string_view roots_form = R"(
   roots[2 * w + 1] = sinpi$f(turn);)";
 
 constexpr std::string_view pass_form = R"(
-  const i64 own = w % length;
-  const i64 k = own / stride % radix;
-  const i64 group = own / stride / radix;
-  const i64 apart = length / radix;
-  i64 from = w - own + group * stride + own % stride;
-  i64 turn = k * group * stride;
+  const idx own = REMAINDER(length, w);
+  const idx k = REMAINDER(radix, QUOTIENT(stride, own));
+  const idx group = QUOTIENT(radix, QUOTIENT(stride, own));
+  const idx apart = QUOTIENT(radix, length);
+  idx from = w - own + group * stride + REMAINDER(stride, own);
+  idx turn = k * group * stride;
   $T re = 0, im = 0;
-  for (i64 j = 0; j < radix; ++j, from += apart) {
+  for (idx j = 0; j < radix; ++j, from += apart) {
     const $T c = roots[2 * turn], s = inverse ? -roots[2 * turn + 1] : roots[2 * turn + 1];
     re = fma$f(source[2 * from], c, fma$f(-source[2 * from + 1], s, re));
     im = fma$f(source[2 * from], s, fma$f(source[2 * from + 1], c, im));
@@ -33,16 +33,20 @@ constexpr std::string_view pass_form = R"(
   result[2 * w] = re / ($T)divisor;
   result[2 * w + 1] = im / ($T)divisor;)";
 
-// The chirp at `k`, as `c` and `s`.
+// The chirp at `k`, as `c` and `s`. Its square modulo twice the length goes by doubling, and so cannot overflow.
 constexpr std::string_view chirp_form = R"(
-  const i64 square = (i64)((u64)k * (u64)k % (u64)(2 * length));
+  idx square = 0;
+  for (idx bits = k < length ? k : 0, term = bits; bits > 0; bits /= 2) {
+    if (bits % 2 != 0) square += square + term < 2 * length ? term : term - 2 * length;
+    term += term < length ? term : term - 2 * length;
+  }
   const $T turn = ($T)(square > length ? 2 * length - square : -square) / ($T)length;
   const $T c = cospi$f(turn), s = inverse ? -sinpi$f(turn) : sinpi$f(turn);)";
 
 // Multiplies each row by the chirp and pads it. One extra row is the filter: the chirp's conjugate, mirrored about 0.
 constexpr std::string_view pad_form = R"(
-  const i64 row = w / padded;
-  const i64 k = row < rows ? w % padded : MIN(w % padded, padded - w % padded);
+  const idx row = QUOTIENT(padded, w), own = REMAINDER(padded, w);
+  const idx k = row < rows ? own : MIN(own, padded - own);
   $chirp
   const $T re = k >= length ? 0 : row < rows ? source[2 * (row * length + k)] : 1;
   const $T im = k >= length || row == rows ? 0 : source[2 * (row * length + k) + 1];
@@ -50,14 +54,14 @@ constexpr std::string_view pad_form = R"(
   result[2 * w + 1] = row < rows ? re * s + im * c : -re * s;)";
 
 constexpr std::string_view filter_form = R"(
-  const $T c = source[2 * (items + w % padded)], s = source[2 * (items + w % padded) + 1];
+  const $T c = source[2 * (items + (w & (padded - 1)))], s = source[2 * (items + (w & (padded - 1))) + 1];
   result[2 * w] = source[2 * w] * c - source[2 * w + 1] * s;
   result[2 * w + 1] = source[2 * w] * s + source[2 * w + 1] * c;)";
 
 constexpr std::string_view crop_form = R"(
-  const i64 k = w % length;
+  const idx k = REMAINDER(length, w), at = QUOTIENT(length, w) * padded + k;
   $chirp
-  const $T re = source[2 * (w / length * padded + k)], im = source[2 * (w / length * padded + k) + 1];
+  const $T re = source[2 * at], im = source[2 * at + 1];
   result[2 * w] = (re * c - im * s) / ($T)(inverse ? length : 1);
   result[2 * w + 1] = (re * s + im * c) / ($T)(inverse ? length : 1);)";
 

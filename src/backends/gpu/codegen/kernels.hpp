@@ -27,8 +27,9 @@ Sorted sort_rows(Script& script, ir::ArrayId source, bool with_positions);
 
 /// How partial results are held and joined: $P is their type, $identity the first, and `$join` joins `x` into `total`.
 /// `$addLater` and `$addEarlier` do so for a scan, in which the later of the two zeros wins.
+/// `$toTotal(element)` and `$toResult(total)` convert.
 struct Accumulator {
-  Accumulator(ir::Reduction kind, DType element);
+  Accumulator(const Script& script, ir::Reduction kind, DType element);
 
   DType type;
   Blanks blanks;

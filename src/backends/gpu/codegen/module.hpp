@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/gpu/codegen/dialect.hpp"
+#include "backends/gpu/codegen/narrowing.hpp"
 #include "compiler/machine.hpp"
 #include "compiler/plan.hpp"
 
@@ -20,6 +21,8 @@ struct Schedule {
 
   /// With one thread, a group takes long runs of neighbouring elements, which a processor's compiler vectorises.
   bool is_serial() const { return threads == 1; }
+  /// A processor gains nothing by narrow indices.
+  Width usual_width() const { return is_serial() ? Width::wide : Width::narrow; }
   compiler::Machine machine() const;
 };
 
@@ -29,7 +32,7 @@ constexpr Schedule for_processors{1, 256 << 10, 128};
 
 constexpr std::int64_t max_groups = (std::int64_t{1} << 31) - 1;
 
-// Expressions here are integer arithmetic on variables. Arrays and variables past the plan's own last for one launch.
+// Expressions here are arithmetic on variables. Arrays and variables past the plan's own last for one launch.
 struct Command;
 
 struct Set {
@@ -46,12 +49,14 @@ struct Point {
   ir::ArrayId alias;
   ir::ArrayId array;
 };
-/// Runs a function in zero or more work-groups. Its arguments are the arrays, and then the numbers as 64-bit words.
+/// Runs a function in zero or more work-groups. Its arguments are in the order of the fields.
 struct Dispatch {
   std::size_t function;
   ir::Expr groups;
   std::vector<ir::ArrayId> arrays;
-  std::vector<ir::Expr> numbers;
+  std::vector<ir::Expr> words;     // Of 64 bits.
+  std::vector<ir::Expr> indices;   // Each is an `idx`.
+  std::vector<ir::Expr> divisors;  // For each, an `idx` that in a narrow launch is its `multiplier_for`.
 };
 /// Runs a kernel that is a Native.
 struct AsWritten {
@@ -69,15 +74,19 @@ struct Command {
 };
 
 struct Module {
-  ir::Program program;                        // The plan's, with more expressions, variables and arrays.
-  std::vector<std::vector<Command>> scripts;  // By kernel.
+  ir::Program program;  // The plan's, with more expressions, variables and arrays.
+  const Dialect& dialect;
+  Schedule schedule;
+  std::vector<std::vector<Command>> scripts{};   // By kernel.
+  std::vector<std::vector<ir::Shape>> spaces{};  // By kernel: those of its arrays and its stages.
   std::size_t functions = 0;
-  std::string source;
-  bool needs_float64 = false;
+  std::string text{};  // Of the functions.
+
+  std::string source(Width width) const;
 };
 
 /// What comes before the functions.
-std::string prelude_of(const Dialect& dialect, const Schedule& schedule, bool with_float64);
+std::string prelude_of(const Dialect& dialect, const Schedule& schedule, Width width, bool with_float64);
 
 std::string function_name(std::size_t function);
 

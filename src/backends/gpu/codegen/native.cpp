@@ -5,7 +5,7 @@
 namespace weft::gpu {
 
 void write(const ir::Native& native, Script& script) {
-  if (&script.dialect != &opencl_c) refuse("{}, so it runs only on an OpenCL device", native.reason);
+  if (script.dialect.prelude != opencl_c.prelude) refuse("{}, so it runs only on an OpenCL device", native.reason);
   for (const ir::ArrayId result : script.kernel.results)
     script.for_each(script.count(result), {{{"result", result}}, {}, {}}, "result[w] = 0;");
   script.run_as_written();

@@ -14,19 +14,24 @@ constexpr std::int64_t max_select_blocks = 256;
 constexpr std::int64_t bins = 257;  // The last counts NaN.
 
 // Each row has two searches, for the low and the high rank. A search's state is the key prefix found so far, and the
-// wanted rank among the keys with that prefix.
+// wanted rank among the keys with that prefix. Most keys of a warp fall in one bin as a rule, so its first thread
+// counts for all that are like it.
 constexpr std::string_view count_form = R"(
   LOCAL u32 bins[257];
-  const i64 search = GROUP / blocks;
-  const u64 found = is_first ? 0 : states[2 * search];
+  const idx search = GROUP / blocks;
+  const $K found = is_first ? 0 : ($K)states[2 * search];
   for (i32 k = THREAD; k < 257; k += THREADS) bins[k] = 0;
   BARRIER();
-  const i64 share = (length + blocks - 1) / blocks;
-  const i64 begin = GROUP % blocks * share;
-  for (i64 k = begin + THREAD; k < MIN(begin + share, length); k += THREADS) {
-    const $T x = source[search / 2 * length + k];
-    const u64 key = ($key) >> shift;
-    if (x != x) COUNT_ONE(bins[256]); else if (key >> 8 == found) COUNT_ONE(bins[key & 255]);
+  const idx share = (length + blocks - 1) / blocks;
+  const idx begin = GROUP % blocks * share;
+  const idx end = MIN(begin + share, length);
+  for (idx first = begin; first < end; first += THREADS) {
+    const $T x = source[search / 2 * length + MIN(first + THREAD, end - 1)];
+    const $K key = ($K)($key) >> shift;
+    const i32 bin = first + THREAD >= end ? -1 : x != x ? 256 : key >> 8 == found ? (i32)(key & 255) : -1;
+    const bool is_like_first = bin == SHUFFLE(bin, 0);
+    const u32 alike = VOTES(is_like_first);
+    if (bin >= 0 && (THREAD % WARP == 0 || !is_like_first)) COUNT(bins[bin], is_like_first ? alike : 1U);
   }
   BARRIER();
   for (i32 k = THREAD; k < 257; k += THREADS) counts[GROUP * 257 + k] = bins[k];)";
@@ -35,7 +40,7 @@ constexpr std::string_view pick_form = R"(
   LOCAL u64 bins[257];
   for (i32 k = THREAD; k < 257; k += THREADS) {
     u64 total = 0;
-    for (i64 block = 0; block < blocks; ++block) total += counts[(GROUP * blocks + block) * 257 + k];
+    for (idx block = 0; block < blocks; ++block) total += counts[(GROUP * blocks + block) * 257 + k];
     bins[k] = total;
   }
   BARRIER();
@@ -62,6 +67,7 @@ Blanks blanks_for(DType type) {
                      {"bits", "(u64)" + to_word(type, "x")}};
   const auto nan = is_float(type) ? literal(type, ir::convert(ir::to_bits(std::nan("")), DType::float64, type)) : "0";
   return {{"T", stored_type_name(type)},
+          {"K", size_of(type) == 8 ? "u64" : "u32"},
           {"nan", nan},
           {"key", fill(is_float(type) ? "$bits ^ ($bits >= $sign ? $all : $sign)" : "($bits & $all) ^ $sign", parts)},
           {"value",

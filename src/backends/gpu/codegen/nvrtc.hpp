@@ -1,7 +1,9 @@
 // NVIDIA's run-time compiler, which needs no GPU.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/library.hpp"
 
@@ -9,15 +11,20 @@ namespace weft::gpu {
 
 class Nvrtc {
  public:
-  /// Throws RunError where it is not installed.
-  Nvrtc();
+  struct Gpu {
+    int driver_version;  // As 12040 for 12.4.
+    int architecture;
+  };
+
+  /// The first that is installed and suits the GPU and its driver. Throws RunError, which says what to install.
+  static Nvrtc find(std::optional<Gpu> gpu = {});
 
   /// "13.0".
   std::string version() const;
 
   struct Output {
     std::string code;
-    std::string log;  // For machine code, it has each function's registers and spills.
+    std::string log;  // For machine code from CUDA 12 on, it has each function's registers and spills.
   };
 
   /// An architecture is a compute capability times ten. These throw RunError with the log where the build fails.
@@ -27,6 +34,11 @@ class Nvrtc {
 
  private:
   struct Program;
+  explicit Nvrtc(const std::vector<std::string>& files);
+  int major_version() const { return std::stoi(version()); }
+  /// The newest that it knows and the GPU can run.
+  std::optional<int> target_for(int architecture) const;
+  std::optional<std::string> objection_to(Gpu gpu) const;
   Output build(const std::string& source, int architecture, bool is_native) const;
   void check(int status) const;
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backends/gpu/codegen/soft_float.hpp"
 #include "backends/gpu/codegen/text.hpp"
 #include "base/errors.hpp"
 
@@ -81,6 +82,21 @@ std::string_view form_of(Op op, DType type) {
   return is_signed_integer(type) && !signed_form(op).empty() ? signed_form(op) : integer_form(op);
 }
 
+std::string soft_conversion(const std::string& value, DType from, DType to) {
+  if (from == DType::float64 && to == DType::boolean) return fmt::format("f64_ne({}, f64_from_bits(0))", value);
+  if (from == DType::float64 && is_integer(to)) {
+    return fmt::format("({})f64_to_integer({}, {}, {})", type_name(to), value, literal(DType::int64, ir::lowest(to)),
+                       literal(DType::uint64, ir::highest(to)));
+  }
+  const DType source = is_float(from) ? from : is_signed_integer(from) ? DType::int64 : DType::uint64;
+  return fmt::format("{}_of_{}({})", type_name(to), type_name(source), value);
+}
+
+std::string soft_operation(Op op, std::span<const std::string> operands) {
+  if (op >= Op::exp || op == Op::rem) refuse_without_float64(ir::info(op).name);
+  return fmt::format("f64_{}({})", ir::info(op).name, fmt::join(operands, ", "));
+}
+
 std::string conversion(const std::string& value, DType from, DType to) {
   if (to == DType::boolean) return value + " != 0";
   if (!is_float(from) || is_float(to)) return fmt::format("({}){}", type_name(to), value);
@@ -110,6 +126,16 @@ std::string literal(DType type, ir::Bits value) {
   return type == DType::int32 && real >= 0 ? text : from_word(type, text);
 }
 
+std::string literal(const Dialect& dialect, DType type, ir::Bits value) {
+  const bool is_soft = dialect.has_soft_float64 && type == DType::float64;
+  return is_soft ? from_word(type, fmt::format("{:#x}UL", value)) : literal(type, value);
+}
+
+std::string converter(DType from, DType to) {
+  if (from == to) return "";
+  return is_float(to) ? fmt::format("{}_of_{}", type_name(to), type_name(from)) : "(" + stored_type_name(to) + ")";
+}
+
 std::string from_word(DType type, const std::string& word) {
   return fmt::format(fmt::runtime(is_float(type) ? "{}_from_bits({})" : "(({}){})"), type_name(type), word);
 }
@@ -119,9 +145,12 @@ std::string to_word(DType type, const std::string& value) {
                         : fmt::format("((i64){})", value);
 }
 
-std::string operation(const Dialect& dialect, Op op, DType from, DType to, std::span<const std::string> operands) {
-  if (op == Op::cast) return conversion(operands[0], from, to);
+std::string operation(const Dialect& dialect, Op op, DType from, DType to, std::span<const std::string> operands,
+                      bool is_narrow) {
+  const bool is_soft = dialect.has_soft_float64 && (from == DType::float64 || to == DType::float64);
+  if (op == Op::cast) return (is_soft ? soft_conversion : conversion)(operands[0], from, to);
   if (op == Op::bitcast) return from_word(to, to_word(from, operands[0]));
+  if (is_soft && op != Op::select) return soft_operation(op, operands);
   if (op == Op::rsqrt && from == DType::float32) return fmt::format("rsqrt_f32({})", operands[0]);
   const std::string_view form = form_of(op, from);
   if (form.empty()) {
@@ -131,6 +160,7 @@ std::string operation(const Dialect& dialect, Op op, DType from, DType to, std::
   }
   Blanks blanks{
       {"T", type_name(from)}, {"U", size_of(from) == 8 ? "u64" : "u32"}, {"bits", std::to_string(8 * size_of(from))}};
+  if (is_narrow) blanks = {{"T", "idx"}, {"U", "uidx"}, {"bits", "32"}};
   for (char name = 'a'; const std::string& operand : operands) blanks[{name++}] = operand;
   return fill(form, blanks);
 }

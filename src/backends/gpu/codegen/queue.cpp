@@ -10,6 +10,11 @@ void Queue::launch(std::size_t kernel, const ir::Frame& frame) {
   frame_.variables.resize(module_.program.variables.size());
   frame_.arrays = frame.arrays;
   frame_.arrays.resize(module_.program.arrays.size());
+  is_large_ = std::ranges::any_of(module_.spaces[kernel], [&](const ir::Shape& shape) {
+    double volume = 1;
+    for (const ir::Expr extent : shape) volume *= static_cast<double>(std::max<std::int64_t>(evaluate(extent), 1));
+    return volume > max_narrow;
+  });
   run(module_.scripts[kernel]);
   scratch_.give_back_all();  // Safe before the work ends, since the queue runs in order.
 }
@@ -17,8 +22,9 @@ void Queue::launch(std::size_t kernel, const ir::Frame& frame) {
 void Queue::run(const std::vector<Command>& commands) {
   const auto reserve = [&](const Reserve& command) {
     const DType type = module_.program[command.array].type;
-    frame_.arrays[slot(command.array)].data =
-        scratch_.take(element_count(type, std::array{evaluate(command.count)}) * size_of(type));
+    const std::int64_t count = evaluate(command.count);
+    is_large_ = is_large_ || count > max_narrow;
+    frame_.arrays[slot(command.array)].data = scratch_.take(element_count(type, std::array{count}) * size_of(type));
   };
   const auto branch = [&](const Branch& command) {
     for (bool may_run = true; may_run && evaluate(command.condition) != 0; may_run = command.repeats) run(command.body);
@@ -42,11 +48,19 @@ void Queue::run(const Dispatch& command) {
   if (groups <= 0) return;
   if (groups > max_groups)
     fail("an array is too large for this device: it needs {} groups of threads, over {}", groups, max_groups);
-  std::vector<std::byte*> arrays;
-  std::vector<std::int64_t> numbers;
-  for (const ir::ArrayId array : command.arrays) arrays.push_back(frame_[array].data);
-  for (const ir::Expr number : command.numbers) numbers.push_back(evaluate(number));
-  dispatch(command.function, groups, arrays, numbers);
+  Call call{command.function, module_.schedule.usual_width(), groups};
+  for (const ir::ArrayId array : command.arrays) call.arrays.push_back(frame_[array].data);
+  for (const ir::Expr word : command.words) call.words.push_back(evaluate(word));
+  std::vector<std::int64_t> indices;
+  for (const ir::Expr index : command.indices) indices.push_back(evaluate(index));
+  if (is_large_ || groups * module_.schedule.threads > 2 * max_narrow ||
+      std::ranges::any_of(indices, [](std::int64_t index) { return index > max_narrow || index < -max_narrow; }))
+    call.width = Width::wide;
+  for (const ir::Expr divisor : command.divisors)
+    indices.push_back(call.width == Width::narrow ? multiplier_for(evaluate(divisor)) : 0);
+  for (const std::int64_t index : indices)
+    call.width == Width::narrow ? call.narrow.push_back(static_cast<std::int32_t>(index)) : call.words.push_back(index);
+  dispatch(call);
 }
 
 }  // namespace weft::gpu

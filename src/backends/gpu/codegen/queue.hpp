@@ -1,11 +1,42 @@
 // What the OpenCL and the CUDA device share at run time.
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "backends/gpu/codegen/module.hpp"
 #include "runtime/device.hpp"
 #include "runtime/memory_pool.hpp"
 
 namespace weft::gpu {
+
+/// One run of a function, in at least one group.
+struct Call {
+  std::size_t function;
+  Width width;
+  std::int64_t groups;
+  std::vector<std::byte*> arrays{};
+  std::vector<std::int64_t> words{};
+  std::vector<std::int32_t> narrow{};  // They follow the words.
+};
+
+/// A module's code of each width, built when it is first asked for. Threads may share it.
+template <class Code>
+class ByWidth {
+ public:
+  explicit ByWidth(std::function<Code(Width)> build) : build_(std::move(build)) {}
+
+  const Code& operator[](Width width) const {
+    const std::lock_guard lock(mutex_);
+    const auto known = built_.find(width);
+    return known != built_.end() ? known->second : built_.emplace(width, build_(width)).first->second;
+  }
+
+ private:
+  std::function<Code(Width)> build_;
+  mutable std::mutex mutex_;
+  mutable std::map<Width, Code> built_;
+};
 
 /// Launches a kernel by running its script.
 class Queue : public runtime::Queue {
@@ -16,9 +47,7 @@ class Queue : public runtime::Queue {
   void launch(std::size_t kernel, const ir::Frame& frame) final;
 
  protected:
-  /// There is at least one group.
-  virtual void dispatch(std::size_t function, std::int64_t groups, std::span<std::byte* const> arrays,
-                        std::span<const std::int64_t> numbers) = 0;
+  virtual void dispatch(const Call& call) = 0;
   /// Runs an ir::Native kernel, which only OpenCL can.
   virtual void run_as_written(const compiler::Kernel& kernel, const ir::Frame& frame);
 
@@ -32,6 +61,7 @@ class Queue : public runtime::Queue {
   const Module& module_;
   runtime::MemoryPool scratch_;
   ir::Frame frame_;
+  bool is_large_ = false;  // Whether the kernel in hand has an array or a stage that is too large to be narrow.
 };
 
 }  // namespace weft::gpu

@@ -1,6 +1,7 @@
-// Reductions and scatters. A task reduces one range of elements with a team of threads, which ends with a tree in local
-// memory. A long reduction is a task for each block, and then a task over the blocks. For a sum or product of floats,
-// the blocks are the leaves of ir/reduction.hpp, a team is its lanes, and further launches join the leaves pairwise.
+// Reductions and scatters. A task reduces one range of elements with a team of threads, which ends with a tree: in
+// local memory, and within a warp by shuffles. A long reduction is a task for each block, and then a task over the
+// blocks. For a sum or product of floats, the blocks are the leaves of ir/reduction.hpp, a team is its lanes, and
+// further launches join the leaves pairwise.
 #include "backends/gpu/codegen/addressing.hpp"
 #include "backends/gpu/codegen/kernels.hpp"
 #include "backends/gpu/codegen/operators.hpp"
@@ -19,35 +20,43 @@ constexpr std::int64_t max_column_team = 8;
 // Where the elements of a range are not neighbours in memory, neighbouring threads are in different teams.
 constexpr std::string_view teams_form = R"(
   LOCAL $P totals[THREADS];
-  LOCAL i64 places[$placeCount];
+  LOCAL idx places[$placeCount];
   const i32 teams = THREADS / (i32)team;
   const i32 apart = by_column ? teams : 1;
   const i32 member = THREAD / apart % (i32)team;
-  const i64 task = GROUP * teams + (by_column ? THREAD % teams : THREAD / (i32)team);
-  const i64 output = task % outputs;
-  const i64 block = task / outputs;
+  const idx task = GROUP * teams + (by_column ? THREAD % teams : THREAD / (i32)team);
+  const idx output = REMAINDER(outputs, task);
+  const idx block = QUOTIENT(outputs, task);
   $P total = $identity;
-  i64 place = $nowhere;
+  idx place = $nowhere;
   if (block < blocks) {
-    i64 begin, end;
+    idx begin, end;
     $range
-    for (i64 k = begin + member; k < end; k += team) {
+    for (idx k = begin + member; k < end; k += team) {
       $P x;
-      i64 at = k;
+      idx at = k;
       $element
       $join
     }
   }
   for (i32 reach = (i32)team / 2; reach > 0; reach /= 2) {
-    totals[THREAD] = total;
-    if ($hasPlaces) places[THREAD] = place;
-    BARRIER();
+    const i32 other = (THREAD + reach * apart) % THREADS;
+    $P x;
+    idx at = 0;
+    if (2 * reach * apart <= WARP) {
+      x = SHUFFLE(total, other);
+      if ($hasPlaces) at = SHUFFLE(place, other);
+    } else {
+      totals[THREAD] = total;
+      if ($hasPlaces) places[THREAD] = place;
+      BARRIER();
+      x = totals[other];
+      if ($hasPlaces) at = places[other];
+      BARRIER();
+    }
     if (member < reach) {
-      const $P x = totals[THREAD + reach * apart];
-      const i64 at = $hasPlaces ? places[THREAD + reach * apart] : 0;
       $join
     }
-    BARRIER();
   }
   if (member == 0 && block < blocks) {
     $store
@@ -65,7 +74,7 @@ void run_teams(Script& script, Reduction kind, const Accumulator& accumulator, c
   Blanks blanks = accumulator.blanks;
   blanks.insert({{"hasPlaces", ir::gives_position(kind) ? "true" : "false"},
                  {"placeCount", ir::gives_position(kind) ? "THREADS" : "1"},
-                 {"nowhere", literal(DType::int64, ir::highest(DType::int64))}});
+                 {"nowhere", "(idx)(~(uidx)0 >> 1)"}});
   arguments.numbers.insert(
       arguments.numbers.end(),
       {{"outputs", tasks.outputs}, {"blocks", tasks.blocks}, {"team", tasks.team}, {"by_column", tasks.by_column}});
@@ -82,56 +91,61 @@ Size team_for(Script& script, const Size& length, const Size& limit) {
 }
 
 // Element k of the reduced axes, for an output.
-std::string print_element(Script& script, const ir::Reduce& reduce, Arguments& arguments) {
+std::string print_element(Script& script, const ir::Reduce& reduce, DType held, Arguments& arguments) {
   const compiler::Stage& stage = script.kernel.stages.back();
   Text text;
-  text.line("i64 kept = output, removed = k;");
+  text.line("idx kept = output, removed = k;");
   for (int axis = static_cast<int>(stage.shape.size()); axis-- > 0;) {
     const bool is_removed = axis >= reduce.first_axis && axis < reduce.end_axis;
     const bool is_outermost = axis == (is_removed ? reduce.first_axis : reduce.first_axis > 0 ? 0 : reduce.end_axis);
-    text.line(fmt::runtime(is_outermost ? "const i64 at{0} = {1};" : "const i64 at{0} = {1} % e{0};\n{1} /= e{0};"),
+    text.line(fmt::runtime(is_outermost ? "const idx at{0} = {1};"
+                                        : "const idx at{0} = REMAINDER(e{0}, {1});\n{1} = QUOTIENT(e{0}, {1});"),
               axis, is_removed ? "removed" : "kept");
     if (!is_outermost) arguments.numbers.emplace_back(fmt::format("e{}", axis), script.size(stage.shape[axis]));
   }
-  const std::vector<ir::Expr> value = Addressing(script.program, script.kernel, {}).flatten(stage, stage.values, false);
-  print_values(text, {script.program.graph, script.dialect}, value,
-               [&](std::span<const std::string> names) { text.line("x = ($P){};", names[0]); });
+  const std::vector<ir::Expr> value =
+      Addressing(script.program, script.kernel, {}).flatten(stage, script.for_device(stage.values), false);
+  print_values(text,
+               {.graph = script.program.graph, .dialect = script.dialect, .narrowing = {script.program, value, {}}},
+               value, [&](std::span<const std::string> names) {
+                 text.line("x = {}({});", converter(script.type(reduce.source), held), names[0]);
+               });
   script.pass_operands(value, arguments);
   return text.str();
 }
 
-constexpr std::string_view leaf_range = R"(begin = block / leaves * row + block % leaves * leaf;
-  end = MIN(begin + leaf, (block / leaves + 1) * row);)";
+constexpr std::string_view leaf_range = R"(begin = QUOTIENT(leaves, block) * row + REMAINDER(leaves, block) * leaf;
+  end = MIN(begin + leaf, (QUOTIENT(leaves, block) + 1) * row);)";
 
 // One thread does all the lanes of a leaf.
 constexpr std::string_view leaf_form = R"(
-  const i64 output = w % outputs;
-  const i64 block = w / outputs;
-  i64 begin, end;
+  const idx output = REMAINDER(outputs, w);
+  const idx block = QUOTIENT(outputs, w);
+  idx begin, end;
   $range
   f64 lanes[$lanes];
   for (i32 lane = 0; lane < $lanes; ++lane) lanes[lane] = $identity;
-  for (i64 first = begin; first < end; first += $lanes) {
+  for (idx first = begin; first < end; first += $lanes) {
     for (i32 lane = 0; lane < $lanes && first + lane < end; ++lane) {
-      const i64 k = first + lane;
+      const idx k = first + lane;
       f64 x;
       $element
-      lanes[lane] $op= x;
+      lanes[lane] = $op(lanes[lane], x);
     }
   }
   for (i32 apart = $lanes / 2; apart > 0; apart /= 2) {
-    for (i32 lane = 0; lane < apart; ++lane) lanes[lane] $op= lanes[lane + apart];
+    for (i32 lane = 0; lane < apart; ++lane) lanes[lane] = $op(lanes[lane], lanes[lane + apart]);
   }
   partials[w] = lanes[0];)";
 
 // The totals are [lines, length, stride]. A thread joins up to 16 of a line that are `width` apart, into the first.
 constexpr std::int64_t totals_per_thread = 16;
 constexpr std::string_view pairwise_form = R"(
-  const i64 first = w / outputs % runs * 16 * width;
-  const i64 at = (w / outputs / runs * length + first) * stride + w % outputs;
-  for (i64 apart = width; apart < 16 * width; apart *= 2) {
-    for (i64 k = 0; k < 16 * width && first + k + apart < length; k += 2 * apart)
-      partials[at + k * stride] $op= partials[at + (k + apart) * stride];
+  const idx first = w / outputs % runs * 16 * width;
+  const idx at = (w / outputs / runs * length + first) * stride + w % outputs;
+  for (idx apart = width; apart < 16 * width; apart *= 2) {
+    for (idx k = 0; k < 16 * width && first + k + apart < length; k += 2 * apart)
+      partials[at + k * stride] = $op(partials[at + k * stride], partials[at + (k + apart) * stride]);
   })";
 
 // As `ir::leaves_of`, in the host's arithmetic.
@@ -168,16 +182,16 @@ void write_in_order(const ir::Reduce& reduce, const Size& outputs, Script& scrip
   const LeafSizes sizes = leaf_sizes(reduce, is_row ? ir::row_leaf : ir::column_leaf, script);
   const Size blocks =
       script.hold(script.count(reduce.source, reduce.first_axis, reduce.end_axis) / most(sizes.row, 1) * sizes.leaves);
-  const Accumulator accumulator(reduce.kind, DType::float64);
+  const Accumulator accumulator(script, reduce.kind, script.type(reduce.source));
   Blanks blanks = accumulator.blanks;
-  blanks.insert(
-      {{"op", reduce.kind == Reduction::sum ? "+" : "*"}, {"lanes", std::to_string(is_row ? ir::row_lanes : 1)}});
+  blanks.insert({{"op", reduce.kind == Reduction::sum ? "f64_add" : "f64_mul"},
+                 {"lanes", std::to_string(is_row ? ir::row_lanes : 1)}});
 
   const ir::ArrayId partials = script.scratch(DType::float64, outputs * blocks);
   Arguments arguments{
       {{"partials", partials}}, {}, {{"row", sizes.row}, {"leaf", sizes.leaf}, {"leaves", sizes.leaves}}};
   const Blanks parts{{"range", std::string(leaf_range)},
-                     {"element", print_element(script, reduce, arguments)},
+                     {"element", print_element(script, reduce, accumulator.type, arguments)},
                      {"store", "partials[task] = total;"}};
   if (is_row && script.schedule.threads >= ir::row_lanes) {
     run_teams(script, reduce.kind, accumulator, {outputs, blocks, ir::row_lanes, 0}, arguments, parts);
@@ -204,12 +218,12 @@ void write_in_order(const ir::Reduce& reduce, const Size& outputs, Script& scrip
     script.set(stride, stride * length);
   }
   script.for_each(outputs, {{{"result", script.result()}}, {{"partials", partials}}, {{"blocks", blocks}}},
-                  fill("result[w] = blocks > 0 ? partials[w] : $identity;", blanks));
+                  fill("result[w] = $toResult(blocks > 0 ? partials[w] : $identity);", blanks));
 }
 
 }  // namespace
 
-Accumulator::Accumulator(Reduction kind, DType element) : type(element) {
+Accumulator::Accumulator(const Script& script, Reduction kind, DType element) : type(element) {
   const ir::Op op = ir::operation_of(kind);
   const std::string beats = op == ir::Op::minimum ? "<" : ">";
   std::string later = fmt::format("if (x {}= total || x != x) total = x;", beats);
@@ -221,7 +235,9 @@ Accumulator::Accumulator(Reduction kind, DType element) : type(element) {
           : earlier;
   if (op == ir::Op::add || op == ir::Op::mul) {
     type = is_float(element) ? DType::float64 : DType::uint64;
-    join = later = earlier = op == ir::Op::add ? "total += x;" : "total *= x;";
+    join = later = earlier = is_float(element)   ? fmt::format("total = f64_{}(total, x);", ir::info(op).name)
+                             : op == ir::Op::add ? "total += x;"
+                                                 : "total *= x;";
   } else if (ir::gives_position(kind)) {
     join = fill(R"(if (x != x ? total == total || at < place : x $beats total || (x == total && at < place)) {
                      total = x;
@@ -230,14 +246,16 @@ Accumulator::Accumulator(Reduction kind, DType element) : type(element) {
                 {{"beats", beats}});
   }
   blanks = {{"P", stored_type_name(type)},
-            {"identity", literal(type, ir::identity_of(kind, type))},
+            {"identity", literal(script.dialect, type, ir::identity_of(kind, type))},
+            {"toTotal", converter(element, type)},
+            {"toResult", is_float(script.type(script.result())) ? converter(type, script.type(script.result())) : ""},
             {"join", join},
             {"addLater", later},
             {"addEarlier", earlier}};
 }
 
 void write(const ir::Reduce& reduce, Script& script) {
-  const Accumulator accumulator(reduce.kind, script.type(reduce.source));
+  const Accumulator accumulator(script, reduce.kind, script.type(reduce.source));
   const bool has_places = ir::gives_position(reduce.kind);
   const Size outputs = script.hold(script.count(script.result(), 0, script.rank(script.result())));
   if (ir::depends_on_order(reduce.kind, script.type(reduce.source))) return write_in_order(reduce, outputs, script);
@@ -252,7 +270,7 @@ void write(const ir::Reduce& reduce, Script& script) {
   const ir::ArrayId places = script.scratch(DType::int64, has_places ? outputs * blocks : 0);
   Arguments arguments{
       {{"partials", partials}, {"found", places}}, {}, {{"length", length}, {"share", ceil_divide(length, blocks)}}};
-  const std::string element = print_element(script, reduce, arguments);
+  const std::string element = print_element(script, reduce, accumulator.type, arguments);
   run_teams(script, reduce.kind, accumulator, {outputs, blocks, team, by_column}, arguments,
             {{"range", "begin = block * share;\nend = MIN(begin + share, length);"},
              {"element", element},
@@ -270,7 +288,7 @@ void write(const ir::Scatter& scatter, Script& script) {
   const Sorted sorted = sort_rows(script, scatter.positions, true);
   const Size bins = script.count(scatter.base);
   const Size length = script.count(scatter.values);
-  run_teams(script, scatter.kind, Accumulator(scatter.kind, script.type(scatter.base)),
+  run_teams(script, scatter.kind, Accumulator(script, scatter.kind, script.type(scatter.base)),
             {bins, 1, team_for(script, length / bins, script.schedule.threads), 0},
             {{{"result", script.result()}},
              {{"base", scatter.base},
@@ -279,15 +297,15 @@ void write(const ir::Scatter& scatter, Script& script) {
               {"order", sorted.positions.value_or(sorted.values)}},
              {{"length", length}}},
             {{"range", R"(for (i32 side = 0; side < 2; ++side) {
-                            i64 low = 0, high = length;
+                            idx low = 0, high = length;
                             while (low < high) {
-                              const i64 middle = (low + high) / 2;
+                              const idx middle = (low + high) / 2;
                               if (bins[middle] < output + side) low = middle + 1; else high = middle;
                             }
                             if (side == 0) begin = low; else end = low;
                           })"},
-             {"element", "x = ($P)values[order[k]];"},
-             {"store", "const $P x = ($P)base[output];\n$join\nresult[output] = total;"}});
+             {"element", "x = $toTotal(values[order[k]]);"},
+             {"store", "const $P x = $toTotal(base[output]);\n$join\nresult[output] = $toResult(total);"}});
 }
 
 }  // namespace weft::gpu

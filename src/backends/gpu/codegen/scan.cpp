@@ -21,34 +21,35 @@ struct Lines {
 
 // For task `w`: its block's elements are `source[at]` for `count` steps, and its total is `totals[own]`.
 constexpr std::string_view block_form = R"(
-  const i64 block = w / inner % blocks;
-  const i64 line = w / inner / blocks;
-  const i64 front = line % segments * segment;
-  const i64 rows = MIN(segment, length - front);
-  const i64 count = MIN(block_length, rows - block * block_length);
-  const i64 row = backwards ? rows - 1 - block * block_length : block * block_length;
-  const i64 step = backwards ? -inner : inner;
-  const i64 own = (line * inner + w % inner) * blocks + block;
-  i64 at = (line / segments * length + front + row) * inner + w % inner;)";
+  const idx column = REMAINDER(inner, w);
+  const idx block = REMAINDER(blocks, QUOTIENT(inner, w));
+  const idx line = QUOTIENT(blocks, QUOTIENT(inner, w));
+  const idx front = REMAINDER(segments, line) * segment;
+  const idx rows = MIN(segment, length - front);
+  const idx count = MIN(block_length, rows - block * block_length);
+  const idx row = backwards ? rows - 1 - block * block_length : block * block_length;
+  const idx step = backwards ? -inner : inner;
+  const idx own = (line * inner + column) * blocks + block;
+  idx at = (QUOTIENT(segments, line) * length + front + row) * inner + column;)";
 
 constexpr std::string_view sweep_form = R"(
   $P total = $first;
-  for (i64 k = 0; k < count; ++k, at += step) {
+  for (idx k = 0; k < count; ++k, at += step) {
     const $P x = ($P)$element;
     $each
   })";
 
 // `$each` sees the running total `v[j]` of the leaf's element `k + j`.
 constexpr std::string_view scan_leaf_form = R"(
-  f64 total = 0;
-  for (i64 k = 0; k < count; k += $group) {
+  f64 total = $identity;
+  for (idx k = 0; k < count; k += $group) {
     f64 v[$group];
-    for (i32 j = 0; j < $group; ++j) v[j] = k + j < count ? (f64)source[at + (k + j) * step] : 0;
+    for (i32 j = 0; j < $group; ++j) v[j] = k + j < count ? $toTotal(source[at + (k + j) * step]) : $identity;
     for (i32 apart = 1; apart < $group; apart *= 2) {
-      for (i32 j = $group - 1; j >= apart; --j) v[j] += v[j - apart];
+      for (i32 j = $group - 1; j >= apart; --j) v[j] = f64_add(v[j], v[j - apart]);
     }
     for (i32 j = 0; j < $group; ++j) {
-      v[j] += total;
+      v[j] = f64_add(v[j], total);
       $each
     }
     total = v[$group - 1];
@@ -56,19 +57,19 @@ constexpr std::string_view scan_leaf_form = R"(
 
 // After the tree has been built in place, the total of each whole subtree is at its last leaf.
 constexpr std::string_view earlier_leaves_form = R"(
-  f64 before = 0;
-  for (i64 size = top; size > 0; size /= 2) {
-    if (block & size) before += totals[own - block % size - 1];
+  f64 before = $identity;
+  for (idx size = top; size > 0; size /= 2) {
+    if (block & size) before = f64_add(before, totals[own - (block & (size - 1)) - 1]);
   })";
 
 // Replaces each total by that of all before it in its line.
 constexpr std::string_view totals_form = R"(
   LOCAL $P shares[THREADS];
-  const i64 share = (blocks + THREADS - 1) / THREADS;
-  const i64 begin = GROUP * blocks + THREAD * share;
-  const i64 end = MIN(begin + share, (GROUP + 1) * blocks);
+  const idx share = (blocks + THREADS - 1) / THREADS;
+  const idx begin = GROUP * blocks + THREAD * share;
+  const idx end = MIN(begin + share, (GROUP + 1) * blocks);
   $P total = $identity;
-  for (i64 k = begin; k < end; ++k) {
+  for (idx k = begin; k < end; ++k) {
     const $P x = totals[k];
     $addLater
   }
@@ -82,7 +83,7 @@ constexpr std::string_view totals_form = R"(
     }
   }
   total = THREAD > 0 ? shares[MAX(THREAD - 1, 0)] : $identity;
-  for (i64 k = begin; k < end; ++k) {
+  for (idx k = begin; k < end; ++k) {
     const $P x = totals[k];
     totals[k] = total;
     $addLater
@@ -130,8 +131,9 @@ void sum_in_order(Script& script, ir::ArrayId source, const Lines& lines, std::i
   const Size count = lines.outer * segments * lines.inner;
   const ir::ArrayId totals = script.scratch(DType::float64, count * blocks * (blocks > 1));
   Arguments::Named<Size> numbers = numbers_for(lines, segments, ir::scan_leaf, blocks);
+  const Blanks blanks = Accumulator(script, ir::Reduction::sum, script.type(source)).blanks;
   const auto leaf = [&](const std::string& each) {
-    return fill(scan_leaf_form, {{"group", std::to_string(group)}, {"each", each}});
+    return fill(fill(scan_leaf_form, {{"group", std::to_string(group)}, {"each", each}}), blanks);
   };
   const Size width = script.hold(1);
   script.when(blocks > 1, [&] {
@@ -140,15 +142,15 @@ void sum_in_order(Script& script, ir::ArrayId source, const Lines& lines, std::i
   });
   script.repeat_while(2 * width < blocks, [&] {
     script.for_each(count * (blocks / (2 * width)), {{{"totals", totals}}, {}, {{"blocks", blocks}, {"width", width}}},
-                    R"(const i64 pairs = blocks / (2 * width);
-                       const i64 last = w / pairs * blocks + (w % pairs + 1) * 2 * width - 1;
-                       totals[last] += totals[last - width];)");
+                    R"(const idx pairs = blocks / (2 * width);
+                       const idx last = w / pairs * blocks + (w % pairs + 1) * 2 * width - 1;
+                       totals[last] = f64_add(totals[last], totals[last - width]);)");
     script.set(width, 2 * width);
   });
   numbers.emplace_back("top", width);
   script.for_each(count * blocks, {{{"result", script.result()}}, {{"source", source}, {"totals", totals}}, numbers},
-                  std::string(block_form) + std::string(earlier_leaves_form) +
-                      leaf("if (k + j < count) result[at + (k + j) * step] = before + v[j];"));
+                  std::string(block_form) + fill(earlier_leaves_form, blanks) +
+                      leaf("if (k + j < count) result[at + (k + j) * step] = $toResult(f64_add(before, v[j]));"));
 }
 
 }  // namespace
@@ -162,15 +164,15 @@ void write(const ir::Scan& scan, Script& script) {
     const bool is_innermost = ir::is_innermost(script.program.graph, script.program[scan.source].shape, scan.axis + 1);
     return sum_in_order(script, scan.source, lines, is_innermost ? ir::scan_group : 1);
   }
-  sweep(script, scan.source, lines, Accumulator(scan.kind, script.type(scan.source)), "source[at]",
+  sweep(script, scan.source, lines, Accumulator(script, scan.kind, script.type(scan.source)), "source[at]",
         "$addLater\nresult[at] = total;", {});
 }
 
 void write(const ir::Compact& compact, Script& script) {
   const Size length = script.count(compact.mask);
-  sweep(script, compact.mask, {1, length, 1, most(length, 1), false}, Accumulator(ir::Reduction::sum, DType::int64),
-        "(source[at] != 0)", "if (x != 0 && total < (u64)room) result[total] = at;\n$addLater",
-        {{"room", script.count(script.result())}});
+  sweep(script, compact.mask, {1, length, 1, most(length, 1), false},
+        Accumulator(script, ir::Reduction::sum, DType::int64), "(source[at] != 0)",
+        "if (x != 0 && total < (u64)room) result[total] = at;\n$addLater", {{"room", script.count(script.result())}});
 }
 
 }  // namespace weft::gpu

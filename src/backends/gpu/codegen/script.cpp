@@ -5,6 +5,8 @@
 #include "backends/gpu/codegen/operators.hpp"
 #include "backends/gpu/codegen/values.hpp"
 #include "base/errors.hpp"
+#include "ir/maths.hpp"
+#include "ir/rewrite.hpp"
 #include "ir/traverse.hpp"
 
 namespace weft::gpu {
@@ -24,7 +26,8 @@ Size Script::count(ir::ArrayId array, std::size_t first, std::size_t end) const 
 }
 
 Size Script::hold(const Size& value) {
-  const Size variable = size(program.declare({ir::Variable::Kind::computed, ""}));
+  const Size variable =
+      size(program.declare({ir::Variable::Kind::computed, "", program.graph[value.in(program.graph)].type}));
   set(variable, value);
   return variable;
 }
@@ -71,9 +74,18 @@ void Script::dispatch(const Size& groups, const Arguments& arguments, std::strin
       command.arrays.push_back(array);
     }
   }
-  for (const auto& [name, number] : arguments.numbers) {
+  for (const auto& [name, word] : arguments.words) {
     parameters.push_back("i64 " + name);
-    command.numbers.push_back(number.in(program.graph));
+    command.words.push_back(word.in(program.graph));
+  }
+  for (const auto& [name, number] : arguments.numbers) {
+    parameters.push_back("idx " + name);
+    command.indices.push_back(number.in(program.graph));
+  }
+  for (const auto& [name, number] : arguments.numbers) {
+    if (body.find("QUOTIENT(" + name + ",") == body.npos && body.find("REMAINDER(" + name + ",") == body.npos) continue;
+    parameters.push_back("idx " + name + "_multiplier");
+    command.divisors.push_back(number.in(program.graph));
   }
   if (parameters.size() > schedule.max_arguments) {
     refuse("one operation takes {} arrays and numbers, and this device allows {}; do it in smaller steps",
@@ -94,14 +106,51 @@ void Script::for_each(const Size& count, Arguments arguments, std::string_view b
   arguments.numbers.emplace_back("items", count);
   dispatch(
       ceil_divide(count, batch), arguments,
-      fmt::format("for (i64 w = GROUP * {0} + THREAD; w < MIN((GROUP + 1) * {0}, items); w += THREADS) {{\n{1}\n}}",
+      fmt::format("for (idx w = GROUP * {0} + THREAD; w < MIN((GROUP + 1) * {0}, items); w += THREADS) {{\n{1}\n}}",
                   batch, body));
+}
+
+// The host's maths functions have other last bits than the device's, so it does only those that the device lacks.
+std::vector<ir::Expr> Script::for_device(std::span<const ir::Expr> roots) {
+  constexpr std::size_t most_hoisted = 16;
+  ir::Graph& graph = program.graph;
+  std::vector<Command> sets;
+  const auto rewrite = [&](bool hoists) {
+    return ir::rewrite(
+        graph, graph, roots, [&](ir::Expr old, std::span<const ir::Expr> operands) -> std::optional<ir::Expr> {
+          const ir::Node& node = graph[old];
+          if (!ir::is_arithmetic(node.op) ||
+              (node.type != DType::float64 && graph[operands.back()].type != DType::float64))
+            return std::nullopt;
+          if (node.op == ir::Op::exp && dialect.has_soft_float64) return ir::expand_float64_exp(graph, operands[0]);
+          const auto is_known = [&](ir::Expr each) {
+            return graph[each].op == ir::Op::constant || graph[each].op == ir::Op::variable || graph.is_size(each);
+          };
+          if (!hoists || !std::ranges::all_of(operands, is_known) ||
+              !(ir::is_correctly_rounded(node.op) || dialect.has_soft_float64))
+            return std::nullopt;
+          const ir::Expr variable = program.declare({ir::Variable::Kind::computed, "", node.type});
+          sets.push_back({Set{program.variable_of(variable), graph.remake(node, {operands.begin(), operands.end()})}});
+          return variable;
+        });
+  };
+  const std::size_t first = program.variables.size();
+  std::vector<ir::Expr> hoisted = rewrite(true);
+  const std::size_t passed = std::ranges::count_if(ir::find_all(graph, hoisted, ir::Op::variable),
+                                                   [&](ir::Expr variable) { return graph[variable].payload >= first; });
+  if (hoisted_ + passed > most_hoisted) return rewrite(false);
+  hoisted_ += passed;
+  std::ranges::move(sets, std::back_inserter(commands_));
+  return hoisted;
 }
 
 void Script::pass_operands(std::span<const ir::Expr> roots, Arguments& arguments) const {
   for (const ir::Expr expr : ir::post_order(program.graph, roots)) {
     const ir::Node& node = program.graph[expr];
-    if (node.op == ir::Op::variable) arguments.numbers.emplace_back(variable_name(node.payload), size(expr));
+    if (node.op == ir::Op::variable) {
+      (is_index(program, program.variable_of(expr)) ? arguments.numbers : arguments.words)
+          .emplace_back(variable_name(node.payload), size(expr));
+    }
     if (node.op != ir::Op::load) continue;
     const std::pair operand{array_name(node.array()), node.array()};
     if (!compiler::is_staged(kernel, node.array()) && std::ranges::count(arguments.read, operand) == 0)

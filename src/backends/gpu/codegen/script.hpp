@@ -55,7 +55,8 @@ struct Arguments {
 
   Named<ir::ArrayId> written;
   Named<ir::ArrayId> read;
-  Named<Size> numbers;
+  Named<Size> numbers;  // Each is an `idx`, which QUOTIENT and REMAINDER can divide by.
+  Named<Size> words{};  // Each is an i64.
 };
 
 class Script {
@@ -94,6 +95,9 @@ class Script {
 
   void run_as_written() { commands_.push_back({AsWritten{&kernel}}); }
 
+  /// A stage's values as the device is to compute them. The host does their float64 arithmetic on settings, which most
+  /// GPUs are slow at, and each thread would repeat.
+  std::vector<ir::Expr> for_device(std::span<const ir::Expr> roots);
   /// Adds the variables that generated code reads to the arguments, and the arrays that are not staged.
   void pass_operands(std::span<const ir::Expr> roots, Arguments& arguments) const;
 
@@ -105,6 +109,7 @@ class Script {
 
   Functions& functions_;
   std::vector<Command> commands_;
+  std::size_t hoisted_ = 0;  // The arguments that `for_device` has added.
 };
 
 }  // namespace weft::gpu

@@ -9,30 +9,30 @@ namespace {
 constexpr std::int64_t piece = 16;
 
 constexpr std::string_view runs_form = R"(
-  const i64 own = w % length;
-  const i64 begin = w - own % $piece;
-  const i64 end = MIN(begin + $piece, w - own + length);
+  const idx own = REMAINDER(length, w);
+  const idx begin = w - own % $piece;
+  const idx end = MIN(begin + $piece, w - own + length);
   const $T x = source[w];
-  i64 place = begin;
-  for (i64 k = begin; k < end; ++k) place += k < w ? !IS_BEFORE(x, source[k]) : IS_BEFORE(source[k], x);
+  idx place = begin;
+  for (idx k = begin; k < end; ++k) place += k < w ? !IS_BEFORE(x, source[k]) : IS_BEFORE(source[k], x);
   values[place] = x;
   if ($hasPositions) positions[place] = own;)";
 
 constexpr std::string_view merge_form = R"(
-  const i64 row = w / pieces * length;
-  const i64 first = w % pieces * $piece;
-  const i64 begin = row + first / (2 * width) * 2 * width;
-  const i64 middle = MIN(begin + width, row + length);
-  const i64 end = MIN(middle + width, row + length);
-  const i64 taken = row + first - begin;
-  i64 low = MAX(taken - (end - middle), 0), high = MIN(taken, middle - begin);
+  const idx row = QUOTIENT(pieces, w) * length;
+  const idx first = REMAINDER(pieces, w) * $piece;
+  const idx begin = row + (first & -2 * width);
+  const idx middle = MIN(begin + width, row + length);
+  const idx end = MIN(middle + width, row + length);
+  const idx taken = row + first - begin;
+  idx low = MAX(taken - (end - middle), 0), high = MIN(taken, middle - begin);
   while (low < high) {
-    const i64 left = (low + high) / 2;
+    const idx left = (low + high) / 2;
     if (IS_BEFORE(source[middle + taken - left - 1], source[begin + left])) high = left; else low = left + 1;
   }
-  i64 a = begin + low, b = middle + taken - low;
-  for (i64 k = row + first; k < MIN(row + first + $piece, end); ++k) {
-    const i64 from = a == middle || (b < end && IS_BEFORE(source[b], source[a])) ? b++ : a++;
+  idx a = begin + low, b = middle + taken - low;
+  for (idx k = row + first; k < MIN(row + first + $piece, end); ++k) {
+    const idx from = a == middle || (b < end && IS_BEFORE(source[b], source[a])) ? b++ : a++;
     values[k] = source[from];
     if ($hasPositions) positions[k] = sources[from];
   })";

@@ -7,12 +7,12 @@ void write(const ir::Update& update, Script& script) {
   const std::size_t rank = update.start.size();
   Arguments arguments{{{"result", script.result()}}, {{"values", update.values}}, {}};
   Text text;
-  text.line("i64 rest = w, at = corner;");
+  text.line("idx rest = w, at = corner;");
   Size corner = 0;
   for (std::size_t axis = rank; axis-- > 0;) {
     const Size stride = script.count(script.result(), axis + 1, rank);
     corner = corner + script.size(update.start[axis]) * stride;
-    text.line("at += rest % e{0} * s{0};\nrest /= e{0};", axis);
+    text.line("at += REMAINDER(e{0}, rest) * s{0};\nrest = QUOTIENT(e{0}, rest);", axis);
     arguments.numbers.emplace_back(fmt::format("e{}", axis), script.count(update.values, axis, axis + 1));
     arguments.numbers.emplace_back(fmt::format("s{}", axis), stride * update.step[axis]);
   }

@@ -41,11 +41,20 @@ class Printer {
 
   std::vector<std::string> names_of(std::span<const Expr> exprs) {
     std::vector<std::string> names;
-    for (const Expr expr : exprs) names.push_back(facts_[expr].name);
+    for (const Expr expr : exprs) {
+      const bool is_unsigned = is_narrow(expr) && graph_[expr].type == DType::uint64;
+      names.push_back(is_unsigned ? "(u64)(idx)" + facts_[expr].name : facts_[expr].name);
+    }
     return names;
   }
 
  private:
+  bool is_narrow(Expr expr) const { return printing_.narrowing.is_held_narrow(expr); }
+
+  std::string type_of(Expr expr) const {
+    return !is_narrow(expr) ? type_name(graph_[expr].type) : graph_[expr].type == DType::int64 ? "idx" : "uidx";
+  }
+
   // A loop's carried values are taken to vary with everything that the loop reads.
   void find_variation(const std::vector<Expr>& nodes) {
     std::unordered_map<Expr, bool> carries_by_place;
@@ -105,7 +114,7 @@ class Printer {
     }
     if (!by_place || printing_.places.varying == 0) return tail();
     for (const Expr expr : nodes) {
-      if (facts_[expr].is_kept && needs_statement(graph_[expr])) facts_[expr].name = declare(graph_[expr].type, true);
+      if (facts_[expr].is_kept && needs_statement(graph_[expr])) facts_[expr].name = declare(type_of(expr), true);
     }
     text_.open("{}", printing_.places.loop);
     text_.add(printing_.places.prologue);
@@ -120,17 +129,16 @@ class Printer {
 
   std::string fresh(char letter) { return fmt::format("{}{}", letter, names_++); }
 
-  std::string declare(DType type, bool by_place) {
+  std::string declare(const std::string& type, bool by_place) {
     const std::string name = fresh('t');
-    text_.line("{} {}{};", type_name(type), name,
-               by_place ? fmt::format("[{}]", printing_.places.elements_per_thread) : "");
+    text_.line("{} {}{};", type, name, by_place ? fmt::format("[{}]", printing_.places.elements_per_thread) : "");
     return by_place ? name + "[u]" : name;
   }
 
   // Not `const`: Clang would try to evaluate a chain of those by every path through it, which can take for ever.
-  std::string define(DType type, const std::string& value) {
+  std::string define(const std::string& type, const std::string& value) {
     std::string name = fresh('t');
-    text_.line("{} {} = {};", type_name(type), name, value);
+    text_.line("{} {} = {};", type, name, value);
     return name;
   }
 
@@ -139,17 +147,18 @@ class Printer {
     NodeInfo& facts = facts_[expr];
     if (node.op == Op::counter) return;
     if (!needs_statement(node)) {
-      facts.name = leaf(node);
+      facts.name = leaf(expr);
     } else if (facts.is_kept) {
-      text_.line("{} = {};", facts.name, value_of(node));
+      text_.line("{} = {};", facts.name, value_of(expr));
     } else {
-      facts.name = define(node.type, value_of(node));
+      facts.name = define(type_of(expr), value_of(expr));
     }
   }
 
-  std::string leaf(const ir::Node& node) {
+  std::string leaf(Expr expr) {
+    const ir::Node& node = graph_[expr];
     switch (node.op) {
-      case Op::constant: return literal(node.type, node.payload);
+      case Op::constant: return literal(printing_.dialect, is_narrow(expr) ? DType::int32 : node.type, node.payload);
       case Op::variable:
         return node.type == DType::int64 ? variable_name(node.payload)
                                          : from_word(node.type, variable_name(node.payload));
@@ -158,13 +167,33 @@ class Printer {
     }
   }
 
-  std::string value_of(const ir::Node& node) {
-    const std::vector<std::string> operands = names_of(node.operands);
-    if (node.op != Op::load)
-      return operation(printing_.dialect, node.op, graph_[node.operands.back()].type, node.type, operands);
-    const std::string element = printing_.load ? printing_.load(node, operands[0])
-                                               : fmt::format("{}[{}]", array_name(node.array()), operands[0]);
-    return node.type == DType::boolean ? element + " != 0" : element;
+  std::string value_of(Expr expr) {
+    const ir::Node& node = graph_[expr];
+    if (node.op == Op::load) return node.type == DType::boolean ? element_of(expr) + " != 0" : element_of(expr);
+    const bool is_computed_narrow = printing_.narrowing.is_computed_narrow(expr);
+    std::vector<std::string> operands = names_of(node.operands);
+    for (std::size_t k = 0; const Expr operand : node.operands) {
+      if (is_computed_narrow) operands[k] = facts_[operand].name;
+      if (!is_computed_narrow && type_of(operand) == "idx") operands[k] = "(i64)" + operands[k];
+      ++k;
+    }
+    const DType from = graph_[node.operands.back()].type;
+    return operation(printing_.dialect, node.op, from, node.type, operands, is_computed_narrow);
+  }
+
+  // A constant that is added in 64 bits becomes part of the instruction, so a stencil's reads share one address.
+  std::string element_of(Expr load) {
+    const ir::Node& node = graph_[load];
+    std::string offset = facts_[node.operands[0]].name;
+    if (printing_.load) return printing_.load(node, offset);
+    if (const ir::Node& sum = graph_[node.operands[0]]; sum.op == Op::add && is_narrow(node.operands[0])) {
+      const NodeInfo& start = facts_[sum.operands[0]];
+      const std::optional<std::int64_t> step = graph_.as_integer(sum.operands[1]);
+      if (step && *step <= max_narrow && *step >= -max_narrow &&
+          (!start.by_place || start.segment == facts_[load].segment))
+        offset = fmt::format("(i64)(idx){} + {}", start.name, *step);
+    }
+    return fmt::format("{}[{}]", array_name(node.array()), offset);
   }
 
   // `before` is the segment that precedes the loop.
@@ -173,13 +202,13 @@ class Printer {
     const bool by_place = facts_[expr].by_place;
     const bool is_guarded = ir::is_guarded(graph_, loop);
     std::vector<std::string> slots;
-    for (const Expr initial : loop.initial()) slots.push_back(declare(graph_[initial].type, by_place));
+    for (const Expr initial : loop.initial()) slots.push_back(declare(type_name(graph_[initial].type), by_place));
     slots_[expr] = slots_[loop.counter()] = slots;
     const std::string goes_on = is_guarded ? define_flag() : "";
     const auto assign = [&](std::span<const Expr> values) {
       std::vector<std::string> names = names_of(values);
       for (std::size_t k = 0; k < names.size(); ++k) {
-        if (graph_[values[k]].op == Op::carried) names[k] = define(graph_[values[k]].type, names[k]);
+        if (graph_[values[k]].op == Op::carried) names[k] = define(type_of(values[k]), names[k]);
       }
       for (std::size_t k = 0; k < names.size(); ++k) text_.line("{} = {};", slots[k], names[k]);
       if (is_guarded) text_.line("{0} = {0} | {1};", goes_on, slots[0]);
@@ -191,13 +220,17 @@ class Printer {
     const Action step = [&] { assign(loop.next()); };
     if (const std::vector<Expr> shared = is_guarded ? std::vector<Expr>() : choose_shared(loop); !shared.empty())
       return print_shared_loop(loop, by_place, shared, step);
-    text_.open("for (i64 {0} = 0; {0} < {1}{2}; ++{0})", counter, count, is_guarded ? " && " + goes_on : "");
+    text_.open("for ({3} {0} = 0; {0} < {1}{2}; ++{0})", counter, count, is_guarded ? " && " + goes_on : "",
+               counter_type(loop));
     if (is_guarded) text_.line("{} = false;", goes_on);
     guards_ += is_guarded ? 1 : 0;
     print_block(order_.body(loop), by_place, step);
     guards_ -= is_guarded ? 1 : 0;
     text_.close();
   }
+
+  // The counter reaches the count, which may be one more than its own bounds.
+  std::string counter_type(const ir::Node& loop) const { return type_of(graph_[loop.counter()].operands[0]); }
 
   std::string define_flag() {
     std::string name = fresh('g');
@@ -234,12 +267,14 @@ class Printer {
   bool is_common(Expr expr) { return facts_[expr].is_loaded && !facts_[expr].by_thread; }
 
   void print_shared_loop(const ir::Node& loop, bool by_place, const std::vector<Expr>& shared, const Action& step) {
-    const Blanks names{{"k", facts_[loop.counter()].name}, {"count", facts_[graph_[loop.counter()].operands[0]].name}};
+    const Blanks names{{"k", facts_[loop.counter()].name},
+                       {"count", facts_[graph_[loop.counter()].operands[0]].name},
+                       {"K", counter_type(loop)}};
     text_.add(fill(R"(for (i64 first = 0; first < $count; first += THREADS) {
                       const i32 left = (i32)MIN($count - first, THREADS);
                       BARRIER();
                       if (THREAD < left) {
-                      const i64 $k = first + THREAD;)",
+                      const $K $k = ($K)first + THREAD;)",
                    names));
     std::vector<Expr> rest;
     for (const Expr expr : order_.body(loop)) {
@@ -249,17 +284,18 @@ class Printer {
     std::vector<std::string> tables;
     for (const Expr value : shared) {
       tables.push_back(fresh('s'));
-      printing_.sharing->declarations.line("LOCAL {} {}[THREADS];", stored_type_name(graph_[value].type),
+      printing_.sharing->declarations.line("LOCAL {} {}[THREADS];",
+                                           is_narrow(value) ? type_of(value) : stored_type_name(graph_[value].type),
                                            tables.back());
       text_.line("{}[THREAD] = {};", tables.back(), facts_[value].name);
     }
     text_.add(fill(R"(}
                       BARRIER();
                       for (i32 turn = 0; turn < left; ++turn) {
-                      const i64 $k = first + turn;)",
+                      const $K $k = ($K)first + turn;)",
                    names));
     for (std::size_t k = 0; k < shared.size(); ++k)
-      facts_[shared[k]].name = define(graph_[shared[k]].type, tables[k] + "[turn]");
+      facts_[shared[k]].name = define(type_of(shared[k]), tables[k] + "[turn]");
     print_segment(rest, by_place, step);
     text_.add("}\n}");
   }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backends/gpu/codegen/dialect.hpp"
+#include "backends/gpu/codegen/narrowing.hpp"
 #include "backends/gpu/codegen/text.hpp"
 #include "ir/graph.hpp"
 
@@ -35,10 +36,11 @@ struct Printing {
   LocalMemory* sharing = nullptr;
   /// A load has one operand, its offset. By default it is `a7[offset]`.
   std::function<std::string(const ir::Node& load, const std::string& offset)> load{};
+  Narrowing narrowing{};
 };
 
 /// Computes the roots, and calls `use` with their names at each place. The surrounding code must declare `at3` for
-/// `index` node 3, and the i64 `p5` for variable 5.
+/// `index` node 3, and `p5` for variable 5.
 void print_values(Text& text, const Printing& printing, std::span<const ir::Expr> roots,
                   const std::function<void(std::span<const std::string>)>& use);
 

@@ -9,62 +9,63 @@ namespace weft::cuda {
 namespace {
 
 struct Gpu {
-  Context context;
-  gpu::Nvrtc compiler;
-  KernelCache cache;
+  explicit Gpu(const runtime::Request& request) : context(request.number.value_or(0)), cache(request.options.cache) {}
 
-  int architecture() const {
-    return 10 * context.attribute(Driver::capability_major) + context.attribute(Driver::capability_minor);
+  Loaded load(const gpu::Module& module, gpu::Width width) const {
+    const std::string source = module.source(width);
+    const std::string key = "cuda_" + fingerprint(fmt::format("{} {}\n{}", compiler.version(), architecture, source));
+    std::optional<std::string> image = cache.find(key);
+    const bool was_cached = image.has_value();
+    if (!image) {
+      image = compiler.loadable(source, architecture).code;
+      cache.store(key, *image);
+      cache.trim();
+    }
+    const Driver& driver = context.driver;
+    const auto entered = context.enter();
+    Handle handle = nullptr;
+    driver.load_module(&handle, image->c_str());
+    Loaded loaded{context.own(handle, [&driver](Handle each) { driver.unload_module.status_of(each); }),
+                  std::vector<Handle>(module.functions), was_cached};
+    for (std::size_t k = 0; k < module.functions; ++k)
+      driver.get_function(&loaded.functions[k], handle, gpu::function_name(k).c_str());
+    return loaded;
   }
+
+  Context context;
+  int architecture = 10 * context.attribute(Driver::capability_major) + context.attribute(Driver::capability_minor);
+  gpu::Nvrtc compiler = gpu::Nvrtc::find({{context.driver.version(), architecture}});
+  KernelCache cache;
 };
 
 class Code final : public runtime::Code {
  public:
   Code(const Gpu& on, const compiler::Plan& plan)
-      : gpu_(on), module_(gpu::translate(plan, gpu::cuda_c, gpu::for_gpus)) {
-    const std::string key =
-        "cuda_" + fingerprint(fmt::format("{} {}\n{}", on.compiler.version(), on.architecture(), module_.source));
-    std::optional<std::string> image = on.cache.find(key);
-    was_cached_ = image.has_value();
-    if (!image) {
-      image = on.compiler.loadable(module_.source, on.architecture()).code;
-      on.cache.store(key, *image);
-      on.cache.trim();
-    }
-    const Driver& driver = on.context.driver;
-    const auto entered = on.context.enter();
-    Handle handle = nullptr;
-    driver.load_module(&handle, image->c_str());
-    loaded_ = on.context.own(handle, [&driver](Handle each) { driver.unload_module.status_of(each); });
-    functions_.resize(module_.functions);
-    for (std::size_t k = 0; k < functions_.size(); ++k)
-      driver.get_function(&functions_[k], handle, gpu::function_name(k).c_str());
-  }
+      : gpu_(on), module_(gpu::translate(plan, gpu::cuda_c, gpu::for_gpus)) {}
 
   std::unique_ptr<runtime::Queue> open_queue() const override {
-    return std::make_unique<Queue>(gpu_.context, module_, functions_);
+    return std::make_unique<Queue>(gpu_.context, module_, code_);
   }
   std::size_t compiled() const override { return was_cached_ ? 0 : module_.scripts.size(); }
   std::optional<std::string> listing(std::string_view form) const override {
-    if (form == "ptx") return gpu_.compiler.ptx(module_.source, gpu_.architecture()).code;
-    return form == "cuda" ? std::optional(module_.source) : std::nullopt;
+    const std::string source = module_.source(gpu::Width::narrow);
+    if (form == "ptx") return gpu_.compiler.ptx(source, gpu_.architecture).code;
+    return form == "cuda" ? std::optional(source) : std::nullopt;
   }
 
  private:
   const Gpu& gpu_;
   gpu::Module module_;
-  std::shared_ptr<void> loaded_;
-  std::vector<Handle> functions_;
-  bool was_cached_ = false;
+  gpu::ByWidth<Loaded> code_{[this](gpu::Width width) { return gpu_.load(module_, width); }};
+  bool was_cached_ = code_[gpu::Width::narrow].was_cached;
 };
 
 class Device final : public runtime::Device {
  public:
-  explicit Device(const runtime::Request& request)
-      : gpu_{Context(request.number.value_or(0)), {}, KernelCache(request.options.cache)} {}
+  explicit Device(const runtime::Request& request) : gpu_(request) {}
 
   std::string describe() const override {
-    return fmt::format("{}, sm_{}, {} multiprocessors, NVRTC {}", gpu_.context.name(), gpu_.architecture(),
+    return fmt::format("{}, sm_{}, {} multiprocessors, NVRTC {}", gpu_.context.name(), gpu_.architecture,
                        gpu_.context.attribute(Driver::multiprocessor_count), gpu_.compiler.version());
   }
   std::optional<std::size_t> memory() const override {

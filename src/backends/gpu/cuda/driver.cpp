@@ -17,11 +17,15 @@ void Driver::check(int status, const char* call) const {
   fail("CUDA failed in {}: {} ({})", call, text, status);
 }
 
+int Driver::version() const {
+  int number = 0;
+  get_version(&number);
+  return number;
+}
+
 std::string Driver::uuid_of(int number) const {
   constexpr int first_version_with_uuids = 11040;
-  int version = 0;
-  get_version(&version);
-  if (version < first_version_with_uuids) return "";
+  if (version() < first_version_with_uuids) return "";
   int device = 0;
   get_device(&device, number);
   std::string uuid(16, '\0');

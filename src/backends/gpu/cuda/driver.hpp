@@ -43,6 +43,8 @@ class Driver {
   static constexpr unsigned event_without_timing = 2;
 
   void check(int status, const char* call) const;
+  /// The newest CUDA that it supports, as 12040 for 12.4.
+  int version() const;
   /// The 16 bytes that name a GPU, or its instance under MIG. A driver before CUDA 11.4 gives "".
   std::string uuid_of(int number) const;
 

@@ -16,8 +16,8 @@ Address address_of(const void* handle) { return std::bit_cast<Address>(handle); 
 
 }  // namespace
 
-Queue::Queue(const Context& context, const gpu::Module& module, std::span<const Handle> functions)
-    : gpu::Queue(module), context_(context), driver_(context.driver), functions_(functions) {
+Queue::Queue(const Context& context, const gpu::Module& module, const gpu::ByWidth<Loaded>& code)
+    : gpu::Queue(module), context_(context), driver_(context.driver), code_(code) {
   const auto entered = context.enter();
   computing_ = make_stream();
   uploading_ = make_stream();
@@ -107,14 +107,18 @@ void Queue::finish() {
   driver_.wait_for_stream(computing_.get());
 }
 
-void Queue::dispatch(std::size_t function, std::int64_t groups, std::span<std::byte* const> arrays,
-                     std::span<const std::int64_t> numbers) {
+void Queue::dispatch(const gpu::Call& call) {
   std::vector<void*> arguments;
-  for (std::byte* const& array : arrays) arguments.push_back(static_cast<void*>(const_cast<std::byte**>(&array)));
-  for (const std::int64_t& number : numbers) arguments.push_back(const_cast<std::int64_t*>(&number));
+  const auto pass = [&]<class T>(const std::vector<T>& values) {
+    for (const T& value : values) arguments.push_back(static_cast<void*>(const_cast<T*>(&value)));
+  };
+  pass(call.arrays);
+  pass(call.words);
+  pass(call.narrow);
+  Handle function = code_[call.width].functions[call.function];
   const auto entered = context_.enter();
-  driver_.launch(functions_[function], static_cast<unsigned>(groups), 1, 1, gpu::for_gpus.threads, 1, 1, 0,
-                 computing_.get(), arguments.data(), nullptr);
+  driver_.launch(function, static_cast<unsigned>(call.groups), 1, 1, gpu::for_gpus.threads, 1, 1, 0, computing_.get(),
+                 arguments.data(), nullptr);
 }
 
 }  // namespace weft::cuda

@@ -11,9 +11,16 @@
 
 namespace weft::cuda {
 
+/// A module that the driver has loaded.
+struct Loaded {
+  std::shared_ptr<void> module;
+  std::vector<Handle> functions;
+  bool was_cached;
+};
+
 class Queue final : public gpu::Queue {
  public:
-  Queue(const Context& context, const gpu::Module& module, std::span<const Handle> functions);
+  Queue(const Context& context, const gpu::Module& module, const gpu::ByWidth<Loaded>& code);
   ~Queue() override;
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override;
@@ -28,14 +35,13 @@ class Queue final : public gpu::Queue {
     std::shared_ptr<void> is_free;  // An event.
   };
 
-  void dispatch(std::size_t function, std::int64_t groups, std::span<std::byte* const> arrays,
-                std::span<const std::int64_t> numbers) override;
+  void dispatch(const gpu::Call& call) override;
   std::shared_ptr<void> make_stream() const;
   Staging make_staging() const;
 
   const Context& context_;
   const Driver& driver_;
-  std::span<const Handle> functions_;
+  const gpu::ByWidth<Loaded>& code_;
   std::shared_ptr<void> computing_;
   std::shared_ptr<void> uploading_;
   std::array<Staging, 2> staging_;

@@ -236,7 +236,7 @@ class HostWriter {
   void write(const std::vector<gpu::Command>& commands) {
     for (const gpu::Command& command : commands) std::visit([&](const auto& action) { write(action); }, command.action);
   }
-  void write(const gpu::Set& set) { text_.line("{} = {};", variable_name(slot(set.variable)), evaluate(set.value)); }
+  void write(const gpu::Set& set) { write(ir::Let{set.variable, set.value}); }
   static void write(const gpu::AsWritten& command) {
     refuse("{}, so it cannot be exported", std::get<ir::Native>(command.kernel->collective).reason);
   }
@@ -258,8 +258,11 @@ class HostWriter {
     text_.line("const i64 count = {};", evaluate(dispatch.groups));
     std::vector<std::string> arguments;
     for (const ir::ArrayId each : dispatch.arrays) arguments.push_back((by_address_ ? "&" : "") + array(each));
-    for (std::size_t k = 0; const std::string& value : evaluate(dispatch.numbers)) {
-      const std::string word = gpu::to_word(program_.graph[dispatch.numbers[k++]].type, value);
+    std::vector<Expr> numbers = dispatch.words;
+    numbers.insert(numbers.end(), dispatch.indices.begin(), dispatch.indices.end());
+    numbers.insert(numbers.end(), dispatch.divisors.size(), program_.graph.integer(0));
+    for (std::size_t k = 0; const std::string& value : evaluate(numbers)) {
+      const std::string word = gpu::to_word(program_.graph[numbers[k++]].type, value);
       arguments.push_back(by_address_ ? "&(i64){" + word + "}" : word);
     }
     text_.line("LAUNCH({}, count, {});", dispatch.function, fmt::join(arguments, ", "));

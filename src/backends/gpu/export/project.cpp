@@ -50,7 +50,7 @@ std::string as_strings(const std::string& source) {
 // Makes the kernels static and exports a table of them, so that several exports can be linked together.
 std::string with_table(const gpu::Module& module, const std::string& name) {
   constexpr std::string_view linkage = "extern \"C\"";
-  std::string text = module.source;
+  std::string text = module.source(gpu::Width::wide);
   text.replace(text.find(linkage), linkage.size(), "static");
   text += fmt::format("\nextern \"C\" const void* const {}_kernels[] = {{\n", name);
   for (std::size_t k = 0; k < module.functions; ++k) text += fmt::format("  (const void*){},\n", gpu::function_name(k));
@@ -69,8 +69,9 @@ std::vector<SourceFile> make_project(const ir::Program& program, std::string_vie
   const Blanks blanks{
       {"name", interface.name()}, {"includes", std::string(target.includes)}, {"state", std::string(target.state)}};
   std::string source = fill(source_form, blanks);
-  source += is_host ? module.source : gpu::prelude_of(gpu::plain_c, target.schedule, true);
-  if (&target.dialect == &gpu::opencl_c) source += as_strings(module.source);
+  source += is_host ? module.source(gpu::Width::wide)
+                    : gpu::prelude_of(gpu::plain_c, target.schedule, gpu::Width::wide, true);
+  if (&target.dialect == &gpu::opencl_c) source += as_strings(module.source(gpu::Width::wide));
   source += fill(fill(runtime_form, {{"functions", std::string(target.functions)}}), blanks);
   source += "\n" + write_host(plan, module, interface, !is_host) + interface.functions();
 

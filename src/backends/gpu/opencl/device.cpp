@@ -23,14 +23,19 @@ gpu::Schedule schedule_for(cl_device_id device) {
                    property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE) / sizeof(std::int64_t))};
 }
 
+const gpu::Dialect& dialect_for(cl_device_id device) {
+  const bool has_own = text_property(device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
+  const std::string word = environment("WEFT_OPENCL_FLOAT64").value_or("own");
+  if (word != "own" && word != "software") refuse("WEFT_OPENCL_FLOAT64 must be own or software, not '{}'", word);
+  return has_own && word == "own" ? gpu::opencl_c : gpu::opencl_c_with_soft_float64;
+}
+
 class Code final : public runtime::Code {
  public:
-  Code(const Context& context, const KernelCache& cache, const compiler::Plan& plan, const gpu::Schedule& schedule)
-      : context_(context), threads_(schedule.threads), module_(gpu::translate(plan, gpu::opencl_c, schedule)) {
-    if (module_.needs_float64 &&
-        text_property(context.device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") == std::string::npos)
-      fail("{} has no float64, which this program needs for its arrays, its parameters or its long sums", context.name);
-    program_ = build(context, cache, module_.source);
+  Code(const Context& context, const KernelCache& cache, const compiler::Plan& plan, gpu::Module module)
+      : context_(context),
+        module_(std::move(module)),
+        code_([&context, &cache, this](gpu::Width width) { return build(context, cache, module_.source(width)); }) {
     for (const compiler::Kernel& kernel : plan.kernels) {
       if (const auto* native = std::get_if<ir::Native>(&kernel.collective))
         natives_[&kernel] = build(context, cache, native->source).handle;
@@ -38,30 +43,30 @@ class Code final : public runtime::Code {
   }
 
   std::unique_ptr<runtime::Queue> open_queue() const override {
-    return std::make_unique<Queue>(context_, module_, program_.handle.get(), natives_, threads_);
+    return std::make_unique<Queue>(context_, module_, code_, natives_);
   }
-  std::size_t compiled() const override { return program_.was_cached ? 0 : module_.scripts.size(); }
+  std::size_t compiled() const override { return was_cached_ ? 0 : module_.scripts.size(); }
   std::optional<std::string> listing(std::string_view form) const override {
-    return form == "opencl" ? std::optional(module_.source) : std::nullopt;
+    return form == "opencl" ? std::optional(module_.source(module_.schedule.usual_width())) : std::nullopt;
   }
 
  private:
   const Context& context_;
-  int threads_;
   gpu::Module module_;
-  Program program_{};
+  gpu::ByWidth<Program> code_;
+  bool was_cached_ = code_[module_.schedule.usual_width()].was_cached;
   Natives natives_;
 };
 
 class Device final : public runtime::Device {
  public:
   Device(cl_device_id device, const DeviceOptions& options)
-      : context_(device), schedule_(schedule_for(device)), cache_(options.cache) {}
+      : context_(device), schedule_(schedule_for(device)), dialect_(dialect_for(device)), cache_(options.cache) {}
 
   std::string describe() const override {
-    return fmt::format("{}, {} compute units, {} schedule", context_.name,
+    return fmt::format("{}, {} compute units, {} schedule{}", context_.name,
                        property<cl_uint>(context_.device, CL_DEVICE_MAX_COMPUTE_UNITS),
-                       schedule_.is_serial() ? "CPU" : "GPU");
+                       schedule_.is_serial() ? "CPU" : "GPU", dialect_.has_soft_float64 ? ", float64 in software" : "");
   }
   // Reports the largest single allocation, which is commonly a quarter of the device's memory.
   std::optional<std::size_t> memory() const override {
@@ -70,12 +75,13 @@ class Device final : public runtime::Device {
   bool runs_opencl_c() const override { return true; }
   compiler::Machine machine() const override { return schedule_.machine(); }
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
-    return std::make_unique<Code>(context_, cache_, plan, schedule_);
+    return std::make_unique<Code>(context_, cache_, plan, gpu::translate(plan, dialect_, schedule_));
   }
 
  private:
   Context context_;
   gpu::Schedule schedule_;
+  const gpu::Dialect& dialect_;
   KernelCache cache_;
 };
 

@@ -14,18 +14,14 @@ cl_mem memory_of(const std::byte* handle) { return reinterpret_cast<cl_mem>(cons
 
 }  // namespace
 
-Queue::Queue(const Context& context, const gpu::Module& module, cl_program program, const Natives& natives, int threads)
+Queue::Queue(const Context& context, const gpu::Module& module, const gpu::ByWidth<Program>& code,
+             const Natives& natives)
     : gpu::Queue(module),
       context_(context),
+      code_(code),
       natives_(natives),
-      threads_(threads),
       queue_(create("make a queue", clReleaseCommandQueue, clCreateCommandQueue, context.handle.get(), context.device,
-                    0U)) {
-  while (kernels_.size() < module.functions) {
-    kernels_.push_back(
-        create("find a kernel", clReleaseKernel, clCreateKernel, program, gpu::function_name(kernels_.size()).c_str()));
-  }
-}
+                    0U)) {}
 
 std::shared_ptr<std::byte> Queue::allocate(std::size_t bytes) {
   if (const auto limit = property<cl_ulong>(context_.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE); bytes > limit) {
@@ -54,16 +50,23 @@ void Queue::copy(std::byte* to, std::size_t offset, const std::byte* from, std::
           "copy on the device");
 }
 
-void Queue::dispatch(std::size_t function, std::int64_t groups, std::span<std::byte* const> arrays,
-                     std::span<const std::int64_t> numbers) {
-  cl_kernel kernel = kernels_[function].get();
+void Queue::dispatch(const gpu::Call& call) {
+  Owned<cl_kernel>& kernel = kernels_[{call.width, call.function}];
+  if (!kernel) {
+    kernel = create("find a kernel", clReleaseKernel, clCreateKernel, code_[call.width].handle.get(),
+                    gpu::function_name(call.function).c_str());
+  }
   cl_uint place = 0;
-  for (std::byte* const& array : arrays)
-    check(clSetKernelArg(kernel, place++, sizeof(cl_mem), static_cast<const void*>(&array)), "pass an array");
-  for (const std::int64_t& number : numbers)
-    check(clSetKernelArg(kernel, place++, sizeof number, &number), "pass a number");
-  const std::size_t items = groups * threads_;
-  check(clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &items, &threads_, 0, nullptr, nullptr),
+  const auto pass = [&]<class T>(const std::vector<T>& values) {
+    for (const T& value : values)
+      check(clSetKernelArg(kernel.get(), place++, sizeof(T), static_cast<const void*>(&value)), "pass an argument");
+  };
+  pass(call.arrays);
+  pass(call.words);
+  pass(call.narrow);
+  const std::size_t threads = module().schedule.threads;
+  const std::size_t items = call.groups * threads;
+  check(clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &items, &threads, 0, nullptr, nullptr),
         "start a kernel");
 }
 

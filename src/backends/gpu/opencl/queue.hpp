@@ -4,7 +4,7 @@
 #include <map>
 
 #include "backends/gpu/codegen/queue.hpp"
-#include "backends/gpu/opencl/api.hpp"
+#include "backends/gpu/opencl/program.hpp"
 
 namespace weft::opencl {
 
@@ -13,7 +13,7 @@ using Natives = std::map<const compiler::Kernel*, Owned<cl_program>>;
 
 class Queue final : public gpu::Queue {
  public:
-  Queue(const Context& context, const gpu::Module& module, cl_program program, const Natives& natives, int threads);
+  Queue(const Context& context, const gpu::Module& module, const gpu::ByWidth<Program>& code, const Natives& natives);
   ~Queue() override { clFinish(queue_.get()); }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override;
@@ -23,15 +23,15 @@ class Queue final : public gpu::Queue {
   void finish() override { check(clFinish(queue_.get()), "run the kernels"); }
 
  private:
-  void dispatch(std::size_t function, std::int64_t groups, std::span<std::byte* const> arrays,
-                std::span<const std::int64_t> numbers) override;
+  void dispatch(const gpu::Call& call) override;
   void run_as_written(const compiler::Kernel& kernel, const ir::Frame& frame) override;
 
   const Context& context_;
+  const gpu::ByWidth<Program>& code_;
   const Natives& natives_;
-  std::size_t threads_;
   Owned<cl_command_queue> queue_;
-  std::vector<Owned<cl_kernel>> kernels_;  // A kernel holds its arguments, so queues cannot share one.
+  // By width and function. A kernel holds its arguments, so queues cannot share one.
+  std::map<std::pair<gpu::Width, std::size_t>, Owned<cl_kernel>> kernels_;
 };
 
 }  // namespace weft::opencl

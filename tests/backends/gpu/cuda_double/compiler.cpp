@@ -4,22 +4,40 @@
 
 #include <cstring>
 
+#include "base/environment.hpp"
 #include "support/scratch.hpp"
 
 namespace {
 
 constexpr int compilation_failed = 6;
 
-// The driver sets `weft_thread` and `weft_barrier`. It runs one group at a time, so shared memory is static.
+// The driver sets `weft_hardware`. It runs one group at a time, so shared memory is static.
 constexpr std::string_view shim = R"(
 struct Index { unsigned x; };
-extern "C" { Index weft_thread, weft_group; void (*weft_barrier)(); }
-#define threadIdx weft_thread
-#define blockIdx weft_group
+typedef unsigned long long Bits;
+struct Hardware { Index thread, group; void (*barrier)(); const Bits* (*meet_warp)(Bits); };
+extern "C" { Hardware weft_hardware; }
+#define threadIdx weft_hardware.thread
+#define blockIdx weft_hardware.group
+template <class T> T __shfl_sync(unsigned, T value, int lane) {
+  Bits word = 0;
+  __builtin_memcpy(&word, &value, sizeof value);
+  __builtin_memcpy(&value, weft_hardware.meet_warp(word) + lane % 32, sizeof value);
+  return value;
+}
+inline unsigned __ballot_sync(unsigned, bool vote) {
+  const Bits* const votes = weft_hardware.meet_warp(vote);
+  unsigned mask = 0;
+  for (int lane = 0; lane < 32; ++lane) mask |= votes[lane] << lane;
+  return mask;
+}
+inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
+#define __popc __builtin_popcount
+#define __umulhi(a, b) ((unsigned)((Bits)(a) * (b) >> 32))
 #define __global__
 #define __launch_bounds__(...)
 #define __shared__ static
-#define __syncthreads() weft_barrier()
+#define __syncthreads() weft_hardware.barrier()
 #define atomicAdd(counter, value) (*(counter) += (value))
 #define __uint_as_float(x) __builtin_bit_cast(float, x)
 #define __float_as_uint(x) __builtin_bit_cast(unsigned, x)
@@ -45,7 +63,8 @@ template <class T> struct Word<T*> { static T* at(void* word) { return (T*)(*(un
 template <int... k, class... Ts> void call(void (*kernel)(Ts...), void** words) { kernel(Word<Ts>::at(words[k])...); }
 template <class... Ts> void enter(void (*kernel)(Ts...), void** words) { call<__integer_pack((int)sizeof...(Ts))...>(kernel, words); }
 template <class... Ts> constexpr int arity(void (*)(Ts...)) { return sizeof...(Ts); }
-struct Entry { void (*run)(void**); int arguments; bool has_barriers; };
+template <class... Ts> const int* sizes(void (*)(Ts...)) { static const int each[] = {sizeof(Ts)...}; return each; }
+struct Entry { void (*run)(void**); int arguments; const int* sizes; bool has_waits; };
 )";
 
 std::string with_entries(const std::string& source) {
@@ -54,8 +73,10 @@ std::string with_entries(const std::string& source) {
   for (std::size_t at = source.find(opening); at != std::string::npos;) {
     const std::size_t next = source.find(opening, at += opening.size());
     text += fmt::format(
-        "extern \"C\" const Entry entry_{0}{{[](void** words) {{ enter({0}, words); }}, arity({0}), {1}}};\n",
-        source.substr(at, source.find(')', at) - at), source.find("BARRIER", at) < next);
+        "extern \"C\" const Entry entry_{0}{{[](void** words) {{ enter({0}, words); }}, arity({0}), sizes({0}), "
+        "{1}}};\n",
+        source.substr(at, source.find(')', at) - at),
+        std::min(source.find("BARRIER", at), source.find("SHUFFLE", at)) < next);
     at = next;
   }
   return text;
@@ -82,7 +103,10 @@ int copy(const std::string& part, char* to) {
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA's names.
 extern "C" {
 
-int nvrtcVersion(int* major, int* minor) { return *major = *minor = 0; }
+int nvrtcVersion(int* major, int* minor) {
+  *major = std::stoi(weft::environment("CUDA_DOUBLE_NVRTC").value_or("12"));
+  return *minor = 0;
+}
 const char* nvrtcGetErrorString(int /*status*/) { return "NVRTC_ERROR_COMPILATION"; }
 int nvrtcGetNumSupportedArchs(int* count) { return (*count = 1) - 1; }
 int nvrtcGetSupportedArchs(int* architectures) { return (*architectures = 90) - 90; }

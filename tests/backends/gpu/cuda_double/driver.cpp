@@ -4,6 +4,8 @@
 //
 // CUDA_DOUBLE_FAIL names a call that is to fail, and CUDA_DOUBLE_HARDWARE tells one process's GPUs from another's.
 #include <dlfcn.h>
+#include <unistd.h>
+#include <atomic>
 
 #include <cstring>
 #include <deque>
@@ -25,6 +27,7 @@ enum Status : std::uint16_t {
   success = 0,
   invalid_value = 1,
   out_of_memory = 2,
+  not_initialised = 3,
   invalid_context = 201,
   not_found = 500,
   launch_failed = 719
@@ -75,6 +78,7 @@ struct State {
   std::map<Address, Block> blocks;  // Pinned ones too, under their own addresses.
   std::size_t used = 0;
   Status sticky = success;
+  std::atomic<pid_t> owner = 0;  // A child that is forked after `cuInit` can do nothing.
 };
 
 State state;
@@ -138,15 +142,14 @@ Status load(Module** module, const char* image) {
 Status find_function(Function** function, Module* module, const std::string& name) {
   const auto symbol = [&](const std::string& each) { return dlsym(module->library, each.c_str()); };
   *function = &module->functions.emplace_back(
-      Function{static_cast<const Entry*>(symbol("entry_" + name)), static_cast<unsigned*>(symbol("weft_thread")),
-               static_cast<unsigned*>(symbol("weft_group")), static_cast<void (**)()>(symbol("weft_barrier"))});
+      Function{static_cast<const Entry*>(symbol("entry_" + name)), static_cast<Hardware*>(symbol("weft_hardware"))});
   return (*function)->entry != nullptr ? success : not_found;
 }
 
 Status enqueue_launch(const Function& function, unsigned groups, unsigned threads, Stream* stream, void** arguments) {
   if (groups == 0 || threads == 0) return invalid_value;
   std::vector<std::uint64_t> words(function.entry->arguments);
-  for (std::size_t k = 0; k < words.size(); ++k) std::memcpy(&words[k], arguments[k], sizeof(std::uint64_t));
+  for (std::size_t k = 0; k < words.size(); ++k) std::memcpy(&words[k], arguments[k], function.entry->sizes[k]);
   stream->pending.emplace_back([=] {
     if (!run_groups(function, groups, threads, words)) state.sticky = launch_failed;
   });
@@ -163,7 +166,8 @@ int cuGetErrorString(int status, const char** text) {
   return success;
 }
 int cuInit(unsigned) {
-  return call(__func__, [] {}, false);
+  if (state.owner == 0) state.owner = getpid();
+  return call(__func__, [] { return state.owner == getpid() ? success : not_initialised; }, false);
 }
 int cuDeviceGetCount(int* count) {
   return call(__func__, [&] { *count = static_cast<int>(state.contexts.size()); }, false);
@@ -175,7 +179,8 @@ int cuDeviceGetName(char* name, int size, int device) {
   return call(__func__, [&] { std::snprintf(name, size, "Test double %d", device); }, false);
 }
 int cuDriverGetVersion(int* version) {
-  return call(__func__, [&] { *version = 12000; }, false);
+  return call(
+      __func__, [&] { *version = std::stoi(weft::environment("CUDA_DOUBLE_VERSION").value_or("12000")); }, false);
 }
 int cuDeviceGetUuid_v2(char* uuid, int device) {
   const std::string machine = weft::environment("CUDA_DOUBLE_HARDWARE").value_or("");

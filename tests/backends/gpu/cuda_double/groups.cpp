@@ -1,8 +1,12 @@
 #include "backends/gpu/cuda_double/groups.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
+#include <optional>
+#include <set>
+#include <span>
 
 namespace cuda_double {
 namespace {
@@ -10,14 +14,54 @@ namespace {
 using boost::context::fiber;
 
 constexpr std::size_t stack_bytes = 256 << 10;
+constexpr unsigned warp_size = 32;
 
-// The way back from the thread that is running. The driver runs one kernel at a time.
+enum class Stop : std::uint8_t { end, barrier, warp };
+
+// The driver runs one kernel at a time, so these are of the thread that is running, and of its warp.
 fiber* scheduler = nullptr;
+Stop stopped_at = Stop::end;
+std::uint64_t brought = 0;
+std::array<std::uint64_t, warp_size> exchanged;
 
-void wait_at_barrier() {
+void stop_at(Stop stop) {
+  stopped_at = stop;
   fiber* const own = scheduler;
   *own = std::move(*own).resume();
   scheduler = own;
+}
+
+const std::uint64_t* meet_warp(std::uint64_t word) {
+  brought = word;
+  stop_at(Stop::warp);
+  return exchanged.data();
+}
+
+// A warp goes all the way to a barrier before another moves. Gives nothing if its lanes part ways.
+std::optional<Stop> run_warp(std::span<fiber> lanes, unsigned first, Hardware& hardware) {
+  for (;;) {
+    std::array<std::uint64_t, warp_size> words{};
+    std::optional<Stop> common;
+    for (unsigned lane = lanes.size(); lane-- > 0;) {
+      hardware.thread = first + lane;
+      stopped_at = Stop::end;
+      lanes[lane] = std::move(lanes[lane]).resume();
+      if (common.value_or(stopped_at) != stopped_at) return std::nullopt;
+      common = stopped_at;
+      words.at(lane) = brought;
+    }
+    if (common != Stop::warp) return common;
+    exchanged = words;
+  }
+}
+
+bool run_group(std::span<fiber> threads, Hardware& hardware) {
+  for (;;) {
+    std::set<std::optional<Stop>> stops;
+    for (unsigned warp = threads.size() / warp_size; warp-- > 0;)
+      stops.insert(run_warp(threads.subspan(std::size_t{warp} * warp_size, warp_size), warp * warp_size, hardware));
+    if (stops.size() > 1 || *stops.begin() != Stop::barrier) return stops.size() == 1 && *stops.begin() == Stop::end;
+  }
 }
 
 }  // namespace
@@ -25,7 +69,9 @@ void wait_at_barrier() {
 bool run_groups(const Function& function, unsigned groups, unsigned threads, std::vector<std::uint64_t> words) {
   std::vector<void*> arguments;
   for (std::uint64_t& word : words) arguments.push_back(&word);
-  *function.barrier = wait_at_barrier;
+  Hardware& hardware = *function.hardware;
+  hardware.barrier = [] { stop_at(Stop::barrier); };
+  hardware.meet_warp = meet_warp;
   const boost::context::pooled_fixedsize_stack stacks(stack_bytes);
   const auto run_thread = [&](fiber&& back) {
     scheduler = &back;
@@ -33,23 +79,15 @@ bool run_groups(const Function& function, unsigned groups, unsigned threads, std
     return std::move(back);
   };
   // Backwards, so that nothing can lean on the order.
-  for (unsigned group = groups; group-- > 0;) {
-    *function.group = group;
-    std::vector<fiber> fibres(function.entry->has_barriers ? threads : 0);
+  for (hardware.group = groups; hardware.group-- > 0;) {
+    if (!function.entry->has_waits) {
+      for (hardware.thread = threads; hardware.thread-- > 0;) function.entry->run(arguments.data());
+      continue;
+    }
+    std::vector<fiber> fibres(threads);
     for (fiber& each : fibres)
       each = fiber(std::allocator_arg, boost::context::pooled_fixedsize_stack(stacks), run_thread);
-    for (unsigned waiting = threads; waiting > 0;) {
-      if (waiting != threads) return false;
-      for (unsigned thread = threads; thread-- > 0;) {
-        *function.thread = thread;
-        if (fibres.empty()) {
-          function.entry->run(arguments.data());
-        } else {
-          fibres[thread] = std::move(fibres[thread]).resume();
-        }
-      }
-      waiting = std::ranges::count_if(fibres, [](const fiber& each) { return static_cast<bool>(each); });
-    }
+    if (!run_group(fibres, hardware)) return false;
   }
   return true;
 }
