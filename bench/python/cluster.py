@@ -54,7 +54,9 @@ class Bench:
 
     def seconds_of_step(self, launcher: list[object], words: list[str], steps: int) -> float:
         def typical(count: int) -> float:
-            return statistics.median(self.seconds(launcher, [*with_steps(words, count), "--schedule", "static"]) for _ in range(3))
+            return statistics.median(
+                self.seconds(launcher, [*with_steps(words, count), "--schedule", "static"]) for _ in range(3)
+            )
 
         return (typical(1 + steps) - typical(1)) / steps
 
@@ -82,7 +84,7 @@ def print_speeds(bench: Bench) -> None:
         "`price`, Asian, 2²⁴ paths of 64 steps": bench.price(1 << 24),
     }.items():
         turns = [(bench.seconds([], words, 2), bench.seconds(ranks.mpirun(2), words)) for _ in range(ROUNDS)]
-        threads, shards = map(statistics.median, zip(*turns, strict=True))
+        threads, shards = np.median(turns, axis=0)
         print_row(name, f"{1e3 * threads:.0f}", f"{1e3 * shards:.0f}", f"{threads / shards:.0%}")
 
 
@@ -112,9 +114,24 @@ def print_model(bench: Bench) -> None:
 
     print_head(f"Model, at {NODES:,} nodes", "W (ms)", "Messages", "MB", "Efficiency")
     for name, title, work, growth in [
-        ("heat", "heat, 256³ a node", bench.seconds_of_step([], bench.heat(256, 256, 256), 50), 256**2 / math.prod(ranks.PLANE)),
-        ("cg", "conjugate gradients, 3,000² a node", bench.seconds_of_step([], bench.cg(3000, 3000), 20), 3000 / ranks.ROW),
-        ("nbody", "`nbody`, 2²¹ bodies, or 2³² pairs a node", bench.seconds_of_step([], bench.nbody(1 << 16), 2), 2**21 / ranks.BODIES),
+        (
+            "heat",
+            "heat, 256³ a node",
+            bench.seconds_of_step([], bench.heat(256, 256, 256), 50),
+            256**2 / math.prod(ranks.PLANE),
+        ),
+        (
+            "cg",
+            "conjugate gradients, 3,000² a node",
+            bench.seconds_of_step([], bench.cg(3000, 3000), 20),
+            3000 / ranks.ROW,
+        ),
+        (
+            "nbody",
+            "`nbody`, 2²¹ bodies, or 2³² pairs a node",
+            bench.seconds_of_step([], bench.nbody(1 << 16), 2),
+            2**21 / ranks.BODIES,
+        ),
         ("price", "`price`, Asian, 2²² paths a node", bench.seconds([], bench.price(1 << 22)), 1),
     ]:
         # Two ranks have one neighbour each, and so are left out of the fit.

@@ -29,7 +29,8 @@ def over_network(ranks: int, megabits: int) -> list[object]:
 
 
 def run(folder: Path, *words: object, **options: Any) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(list(map(str, words)), cwd=folder, capture_output=True, text=True, timeout=600, **options)
+    line = list(map(str, words))
+    return subprocess.run(line, cwd=folder, capture_output=True, text=True, timeout=600, check=False, **options)
 
 
 def succeed(folder: Path, *words: object, **options: Any) -> subprocess.CompletedProcess[str]:
@@ -56,7 +57,7 @@ class Traffic(NamedTuple):
 
 
 def most_of(sent: Iterable[Traffic]) -> Traffic:
-    return Traffic(*map(max, zip(*sent, strict=True)))
+    return Traffic(*np.max(list(sent), axis=0))
 
 
 def count_traffic(folder: Path, ranks: int, words: list[str]) -> list[Traffic]:

@@ -108,10 +108,13 @@ def test_a_rank_that_leaves_early_is_named(tmp_path):
 
 @pytest.fixture
 def stand_in(build):
-    return [word for name in ("CUDA_DRIVER", "NVRTC") for word in ("-x", f"WEFT_{name}={build}/tests/lib/libcuda_double.so")]
+    return [
+        word for name in ("CUDA_DRIVER", "NVRTC") for word in ("-x", f"WEFT_{name}={build}/tests/lib/libcuda_double.so")
+    ]
 
 
-@pytest.mark.parametrize(("hardware", "asked", "given"),
+@pytest.mark.parametrize(
+    ("hardware", "asked", "given"),
     [
         ("$OMPI_COMM_WORLD_RANK", "cpu,cuda:0", ["cpu,cuda:0", "cpu,cuda:0"]),
         ("one", "cpu,cuda:0", ["cpu,cuda:0", "cpu"]),
@@ -121,7 +124,18 @@ def stand_in(build):
 def test_each_gpu_goes_to_one_rank(folder, stand_in, hardware, asked, given):
     """Under --gpus-per-task, ranks see different GPUs under the same numbers."""
     seeing = f'export CUDA_DOUBLE_HARDWARE={hardware} CUDA_VISIBLE_DEVICES=0; exec "$0" "$@"'
-    words = [COMMAND, "cluster", "heat.json", "field.npy", "-o", "out.npy", "--device", asked, "--report", "report.json"]
+    words = [
+        COMMAND,
+        "cluster",
+        "heat.json",
+        "field.npy",
+        "-o",
+        "out.npy",
+        "--device",
+        asked,
+        "--report",
+        "report.json",
+    ]
     succeed(folder, *mpirun(2), *stand_in, "sh", "-c", seeing, *words)
     workers = json.loads((folder / "report.json").read_text())["workers"]
     assert [worker["device"] for worker in workers] == [f"rank {k}: {own}" for k, own in enumerate(given)]

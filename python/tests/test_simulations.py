@@ -61,7 +61,9 @@ class Job:
     def __init__(self, folder, ranks, *words, **environment):
         self.folder = folder
         line = [*map(str, launch(ranks)), *map(str, words)]
-        self.process = subprocess.Popen(line, cwd=folder, env=os.environ | environment, stderr=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            line, cwd=folder, env=os.environ | environment, stderr=subprocess.PIPE, text=True
+        )
         marks = [folder / f"rank-{rank}" for rank in range(ranks)]
         eventually(lambda: all(mark.exists() and mark.read_text() for mark in marks))
         self.ranks = [int(mark.read_text()) for mark in marks]

@@ -383,8 +383,7 @@ JobResults ShardedProgram::lead(std::vector<Argument> arguments, const Streams& 
 void ShardedProgram::follow() {
   try {
     Run(*this, cluster_.world.stop().get_token()).follow();
-  } catch (const Error&) {
-    // Rank 0 has met the same error, or has been told of it.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): rank 0 has met the same error, or has been told of it.
   }
 }
 

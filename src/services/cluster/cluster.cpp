@@ -18,11 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Start& start_all(Network& network, const Start& start) {
-  network.announce(handshake, pack(start));
-  return start;
-}
-
 void run_alone(driver::Request request, const Options& options) {
   if (options.schedule == "static" && request.chunk == 0 && driver::devices_named(request.device).size() > 1)
     request.balance = "static";
@@ -39,7 +34,8 @@ void lead_program(Network& network, const driver::Request& request, const Option
     start.path = fs::absolute(file->path());
     start.text = file->text();
   }
-  Rank own(network, start_all(network, start));
+  network.announce(handshake, pack(start));
+  Rank own(network, start);
   Ranks::Setup setup{{own.name()}, start.is_static, !options.sends_files, file};
   for (int rank = 1; rank < network.size(); ++rank)
     setup.names.push_back(unpack<std::string>(network.receive(rank, handshake)));
@@ -71,8 +67,10 @@ void lead_modules(Network& network, const driver::Request& request, Configuratio
   if (!request.report.empty()) out.emplace(request.report);
   const driver::Interruption interruption(network.stop());
   driver::Report report;
-  report.workers =
-      timed(report.run_seconds, [&] { return run_application(network, start_all(network, start), &file); });
+  report.workers = timed(report.run_seconds, [&] {
+    network.announce(handshake, pack(start));
+    return run_application(network, start, &file);
+  });
   if (!out) return;
   out->write(driver::to_json(report));
   out->commit();

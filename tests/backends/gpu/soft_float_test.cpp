@@ -1,4 +1,6 @@
 // An OpenCL device that has no float64, played by one that is not allowed to use its own.
+#include <fmt/format.h>
+
 #include "gpu_check/samples.hpp"
 #include "support/buffers.hpp"
 #include "support/devices.hpp"
