@@ -1,4 +1,4 @@
-// Arrays of known values in host memory.
+// Arrays of known values.
 #pragma once
 
 #include <cstddef>
@@ -6,12 +6,15 @@
 #include <memory>
 #include <ranges>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "weft/dtype.hpp"
 
 namespace weft {
+
+class DeviceMemory;
 
 /// The extents of an array in memory, outermost axis first.
 using Extents = std::vector<std::int64_t>;
@@ -21,7 +24,8 @@ template <class R>
 concept ElementRange =
     std::ranges::contiguous_range<R> && std::ranges::sized_range<R> && Element<std::ranges::range_value_t<R>>;
 
-/// A contiguous row-major array. It is a handle: copies share the elements.
+/// A contiguous row-major array. It is a handle: copies share the elements. They are in host memory, unless it comes
+/// from `to_device` or from a run on such buffers; to read or write those here throws InputError.
 class Buffer {
  public:
   /// An empty float32 vector.
@@ -63,7 +67,15 @@ class Buffer {
   std::int64_t size() const { return size_; }
   std::size_t byte_size() const { return static_cast<std::size_t>(size_) * size_of(type_); }
 
-  const std::byte* data() const { return data_; }
+  /// The device in whose own memory it lies, as "cuda:0", or "" for the host.
+  std::string device() const;
+  /// Itself, or else a copy.
+  Buffer to_host() const;
+
+  const std::byte* data() const {
+    if (memory_ != nullptr) refuse_on_device();
+    return data_;
+  }
   /// Throws InputError on a view of constant memory.
   std::byte* mutable_data() const;
 
@@ -71,7 +83,7 @@ class Buffer {
   template <Element T>
   std::span<const T> values() const {
     expect_type(dtype_of<T>());
-    return {reinterpret_cast<const T*>(data_), static_cast<std::size_t>(size_)};
+    return {reinterpret_cast<const T*>(data()), static_cast<std::size_t>(size_)};
   }
 
   template <Element T>
@@ -88,17 +100,20 @@ class Buffer {
 
   /// The same elements under other extents.
   Buffer reshaped(Extents extents) const;
-  /// A copy in new memory.
+  /// A copy in new host memory.
   Buffer clone() const;
 
  private:
+  friend DeviceMemory;
   void expect_type(DType type) const;
+  [[noreturn]] void refuse_on_device() const;
 
   DType type_ = DType::float32;
   bool writable_ = true;
   Extents extents_{0};
   std::int64_t size_ = 0;
   std::byte* data_ = nullptr;
+  DeviceMemory* memory_ = nullptr;  // `owner_` keeps it.
   std::shared_ptr<std::byte> owner_;
 };
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "weft/buffer.hpp"
+
 namespace weft {
 
 namespace api {
@@ -46,5 +48,9 @@ class Device {
   bool is_named_;
   std::shared_ptr<runtime::Device> device_;
 };
+
+/// The elements in the device's own memory, or in the host's if it has none. They are copied unless they are there.
+/// A run that is given such a buffer uses it in place, and leaves its outputs on the device too.
+Buffer to_device(const Buffer& elements, const Device& device);
 
 }  // namespace weft

@@ -8,6 +8,7 @@ namespace weft::python {
 namespace py = pybind11;
 
 void bind_buffers(py::module_& module);
+void bind_device_arrays(py::module_& module);
 void bind_language(py::module_& module);
 void bind_statements(py::module_& module);
 void bind_guards(py::module_& module);

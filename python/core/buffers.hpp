@@ -20,11 +20,16 @@ class View {
   /// It is empty unless the memory allows the access, and is aligned, in this machine's byte order and of a type that
   /// Weft has.
   explicit View(py::handle object, Access access = Access::read);
+  /// One that is on a device, with all that it needs to last.
+  explicit View(Buffer on_device) : elements(std::move(on_device)) {}
   View(View&& other) noexcept : elements(std::move(other.elements)), held_(std::exchange(other.held_, {})) {}
   View& operator=(View&&) = delete;
   ~View() { PyBuffer_Release(&held_); }
 
-  std::span<const std::int64_t> extents() const { return {held_.shape, static_cast<std::size_t>(held_.ndim)}; }
+  std::span<const std::int64_t> extents() const {
+    if (held_.obj == nullptr) return elements->extents();
+    return {held_.shape, static_cast<std::size_t>(held_.ndim)};
+  }
   /// These two count elements, as `weft::strided` does.
   std::int64_t stride(std::size_t axis) const { return held_.strides[axis] / held_.itemsize; }
   std::int64_t offset() const { return (static_cast<const std::byte*>(held_.buf) - elements->data()) / held_.itemsize; }

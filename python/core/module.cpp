@@ -47,6 +47,7 @@ PYBIND11_MODULE(_core, module) {
   bind_errors(module);
   module.def("devices", &Device::names);
   bind_buffers(module);
+  bind_device_arrays(module);
   bind_language(module);
   bind_statements(module);
   bind_guards(module);

@@ -65,21 +65,26 @@ void Runner::prepare() {
 
 Runner::Outlook Runner::outlook_for(const std::vector<Argument>& arguments) {
   std::size_t sizes = 1;
+  bool is_on_device = false;
   for (const Argument& argument : arguments) {
     if (const auto* number = std::get_if<Scalar>(&argument.value)) {
       if (is_integer(number->dtype())) sizes = mix_hash(sizes, number->bits());
       continue;
     }
-    for (const std::int64_t extent : std::get<Buffer>(argument.value).extents()) sizes = mix_hash(sizes, extent);
+    const auto& elements = std::get<Buffer>(argument.value);
+    is_on_device = is_on_device || DeviceMemory::of(elements) != nullptr;
+    for (const std::int64_t extent : elements.extents()) sizes = mix_hash(sizes, extent);
   }
+  sizes = mix_hash(sizes, is_on_device ? 1 : 0);
   if (sizes == last_sizes_) return last_outlook_;
   const runtime::CompiledPlan& whole = Handles::of(*prepared_->whole);
-  const runtime::Estimate estimate = runtime::estimate(whole.prepared(), arguments);
+  const runtime::Estimate estimate = runtime::estimate(whole.prepared(), arguments, whole.device().own_memory());
   // All that matters here is the device's memory and the time: the caller holds the inputs, and takes the outputs
   // whole.
   const auto held = static_cast<std::size_t>(std::min(estimate.bytes, 0x1p62));
   last_sizes_ = sizes;
-  return last_outlook_ = {estimate.cost, runtime::choose_placement(estimate, whole.device(), held, true).in_chunks};
+  return last_outlook_ = {estimate.cost,
+                          !is_on_device && runtime::choose_placement(estimate, whole.device(), held, true).in_chunks};
 }
 
 Results Runner::run_until(const std::vector<Argument>& arguments, bool in_chunks, const std::stop_token& stop,

@@ -5,6 +5,7 @@
 
 #include "base/dtype.hpp"
 #include "base/errors.hpp"
+#include "device_arrays.hpp"
 #include "guard.hpp"
 #include "runner.hpp"
 
@@ -22,6 +23,7 @@ struct Slot {
   py::object value{};
   /// For a strided array: each stride, or nothing for a long one, which is a parameter.
   std::vector<std::optional<std::int64_t>> strides{};
+  std::string device{};  // In whose own memory an array lies.
 };
 
 // Equal numbers of different types, such as 0.0 and -0.0 or (1,) and (1.0,), would trace differently.
@@ -53,8 +55,9 @@ class Variant {
       slot.value = detail;
       if (kind == "array" || parameters_.contains(name)) slot.name = name;
       if (kind != "array") continue;
-      const auto [type, extents, strides] = detail.cast<std::tuple<std::string, Extents, decltype(slot.strides)>>();
-      slot = {Slot::Kind::array, name, parse_dtype(type).value(), extents, {}, strides};
+      const auto [type, extents, strides, device] =
+          detail.cast<std::tuple<std::string, Extents, decltype(slot.strides), std::string>>();
+      slot = {Slot::Kind::array, name, parse_dtype(type).value(), extents, {}, strides, device};
     }
     for (const Program::Port& port : program.outputs()) outputs_.push_back(port.name);
   }
@@ -71,7 +74,7 @@ class Variant {
     py::list list(results.outputs.size());
     for (std::size_t k = 0; k < results.outputs.size(); ++k) {
       const py::handle given_out = out.is_none() ? out : py::handle(PyTuple_GET_ITEM(out.ptr(), k));
-      list[k] = given_out.is_none() ? to_numpy(std::move(results.outputs[k].second))
+      list[k] = given_out.is_none() ? to_array(std::move(results.outputs[k].second))
                                     : py::reinterpret_borrow<py::object>(given_out);
     }
     for (const std::string& warning : results.warnings) list.append(warning);
@@ -123,8 +126,15 @@ class Variant {
     }
 
     bool take_array(const Variant& variant, const Slot& slot, py::handle object) {
-      if (!is_ndarray(object)) return false;
-      View& view = views.emplace_back(object, slot.strides.empty() ? View::Access::read : View::Access::strided);
+      if (slot.device.empty()) {
+        if (!is_ndarray(object)) return false;
+        views.emplace_back(object, slot.strides.empty() ? View::Access::read : View::Access::strided);
+      } else {
+        const std::optional<Buffer> elements = device_buffer_of(object);
+        if (!elements || elements->device() != slot.device) return false;
+        views.emplace_back(*elements);
+      }
+      View& view = views.back();
       if (!view.elements || view.elements->dtype() != slot.type || view.extents().size() != slot.extents.size())
         return false;
       for (std::size_t axis = 0; const std::int64_t wanted : slot.extents) {
@@ -162,7 +172,8 @@ class Variant {
         bug("`out` has {} entries for {} outputs", out.size(), variant.outputs_.size());
       for (std::size_t k = 0; const std::string& name : variant.outputs_) {
         if (out[k++].is_none()) continue;
-        const std::optional<Buffer>& elements = views.emplace_back(out[k - 1], View::Access::write).elements;
+        std::optional<Buffer> elements = views.emplace_back(out[k - 1], View::Access::write).elements;
+        if (!elements) elements = device_buffer_of(out[k - 1]);
         if (!elements) refuse("`out` must be contiguous and writable, and of a type that Weft has");
         arguments.emplace_back(name, *elements);
       }

@@ -18,10 +18,12 @@ from . import _core, _numbers  # noqa: F401
 from . import ms as ms
 from . import random as random
 from ._array import Array as Array
+from ._core import DeviceArray as DeviceArray
 from ._core import Error as Error
 from ._core import InputError as InputError
 from ._core import RunError as RunError
 from ._core import devices as devices
+from ._data import to_device as to_device
 from ._files import read as read
 from ._files import write as write
 from ._jit import Jitted as Jitted

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._core import InputError
+from . import _core
+from ._core import DeviceArray, InputError
 
 TYPES = frozenset(
     ["bool", "float32", "float64", "complex64", "complex128"]
@@ -37,7 +38,7 @@ def is_array_like(value: Any) -> bool:
     if isinstance(value, (type, bytes, str)):
         return False
     if isinstance(value, list) or any(
-        hasattr(value, way) for way in ("__array__", "__array_interface__", "__dlpack__")
+        hasattr(value, way) for way in ("__array__", "__array_interface__", "__cuda_array_interface__", "__dlpack__")
     ):
         return True
     try:
@@ -47,14 +48,34 @@ def is_array_like(value: Any) -> bool:
     return True
 
 
+def on_device(value: Any) -> DeviceArray | None:
+    """The same memory, if that is a device's own."""
+    return None if isinstance(value, (np.ndarray, np.generic, list)) else _core.on_device(value)
+
+
+def on_host(value: Any) -> NDArray[Any]:
+    """With its own memory and layout, unless that is a device's."""
+    if isinstance(value, np.ndarray):
+        return value
+    if held := on_device(value):
+        return np.asarray(held)
+    return np.from_dlpack(value) if hasattr(value, "__dlpack__") else np.asarray(value)
+
+
 def as_contiguous(value: Any) -> NDArray[Any]:
-    """The same memory, unless it is strided, unaligned or in the other byte order."""
+    """The same memory, unless it is strided, unaligned, in the other byte order or on a device."""
     if isinstance(value, np.ma.MaskedArray):
         raise InputError("a masked array would lose its mask; fill it first")
-    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
-        value = np.from_dlpack(value)
-    array = np.asarray(value)
+    array = np.asarray(on_host(value))
     return np.require(array, np.dtype(type_name(array.dtype)), ["C", "A"])
+
+
+def to_device(array: Any, device: str = "") -> Any:
+    """The array in the memory of a GPU, as a DeviceArray, or as an ndarray for a device that works in the host's.
+
+    It is copied unless it is there. A compiled function uses it in place, and leaves its results there too.
+    """
+    return _core.to_device(on_device(array) or as_contiguous(array), device)
 
 
 def is_readable_by_strides(value: Any) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 
 from . import _core
 from ._array import Array, Number, Operand, as_array
-from ._data import as_contiguous
+from ._data import as_contiguous, on_device
 from ._jit import Jitted
 from ._numpy.views import moveaxis
 from ._tracing import caller, current, is_tracing
@@ -72,7 +72,7 @@ def _compiled(name: str, words: tuple[str, ...], device: str, server: str) -> Ji
 
 
 def _as_inputs(inputs: Sequence[Operand]) -> list[Any]:
-    return [each if isinstance(each, Array) else as_contiguous(each) for each in inputs]
+    return [each if isinstance(each, Array) or on_device(each) else as_contiguous(each) for each in inputs]
 
 
 def _run(name: str, inputs: Sequence[Operand], device: str, server: str, **settings: Any) -> Any:
@@ -151,8 +151,16 @@ def fft(signal: Operand, *, axis: int = -1, inverse: bool = False, device: str =
     """The discrete Fourier transform of any length, or its inverse, as in numpy.fft."""
     move: Any = moveaxis if is_tracing() else np.moveaxis
     (rows,) = _as_inputs([signal])
+    if not is_tracing() and not isinstance(rows, (Array, np.ndarray)):
+        return _compiled_fft(axis, inverse, device, server)(rows)
     rows = rows if rows.dtype.kind in "fc" else rows.astype(np.float64)
     return move(_run("fft", [move(rows, axis, -1)], device, server, inverse=inverse), -1, axis)
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled_fft(axis: int, inverse: bool, device: str, server: str) -> Jitted:
+    """NumPy cannot move the axes of an array that is on a device."""
+    return Jitted(lambda signal: fft(signal, axis=axis, inverse=inverse), device, server)
 
 
 def ifft(spectrum: Operand, *, axis: int = -1, device: str = "", server: str = "") -> Any:

@@ -1,5 +1,6 @@
 #include "weft/device.hpp"
 
+#include "api/handles.hpp"
 #include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "runtime/loader.hpp"
@@ -18,5 +19,11 @@ Device::Device(const std::string& name, const DeviceOptions& options)
 std::string Device::description() const { return device_->describe(); }
 
 std::vector<std::string> Device::names() { return runtime::installed_devices(runtime::Drivers::left_alone); }
+
+Buffer to_device(const Buffer& elements, const Device& device) {
+  DeviceMemory* const memory = api::Handles::of(device)->own_memory();
+  if (memory == DeviceMemory::of(elements)) return elements;
+  return memory != nullptr ? memory->copy_of(elements) : elements.to_host();
+}
 
 }  // namespace weft

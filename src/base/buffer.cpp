@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/device_memory.hpp"
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "base/text.hpp"
@@ -31,7 +32,16 @@ Buffer Buffer::view(DType type, Extents extents, const void* data) {
 
 std::byte* Buffer::mutable_data() const {
   if (!writable_) refuse("this buffer is a view of constant memory and cannot be written");
+  if (memory_ != nullptr) refuse_on_device();
   return data_;
+}
+
+std::string Buffer::device() const { return memory_ != nullptr ? memory_->device() : ""; }
+
+Buffer Buffer::to_host() const { return memory_ != nullptr ? clone() : *this; }
+
+void Buffer::refuse_on_device() const {
+  refuse("this array is in the memory of {}; copy it to the host first", device());
 }
 
 Buffer Buffer::reshaped(Extents extents) const {
@@ -45,7 +55,11 @@ Buffer Buffer::reshaped(Extents extents) const {
 
 Buffer Buffer::clone() const {
   Buffer copy(type_, extents_);
-  std::copy_n(data_, byte_size(), copy.data_);
+  if (memory_ == nullptr) {
+    std::copy_n(data_, byte_size(), copy.data_);
+  } else if (size_ > 0) {
+    memory_->download(copy.data_, data_, byte_size());
+  }
   return copy;
 }
 

@@ -30,11 +30,13 @@ Library::Library(std::string what, const char* variable, std::span<const std::st
 
 bool Library::can_open(const std::string& file) { return dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr; }
 
-void Library::preload_neighbour(const std::string& name) const {
+std::filesystem::path Library::folder() const {
   link_map* loaded = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) return;
-  dlopen(std::filesystem::path(loaded->l_name).replace_filename(name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) bug("{} cannot find itself", what_);
+  return std::filesystem::path(loaded->l_name).parent_path();
 }
+
+void Library::preload_neighbour(const std::string& name) const { can_open(folder() / name); }
 
 void* Library::find(const char* name) const {
   void* const function = dlsym(handle_, name);

@@ -25,6 +25,7 @@ class Library {
     function = reinterpret_cast<Function*>(find(name));
   }
 
+  std::filesystem::path folder() const;
   /// Also opens the file `name`, if it is in this library's folder, so that a later dlopen of the bare name finds it.
   void preload_neighbour(const std::string& name) const;
 

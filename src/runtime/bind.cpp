@@ -13,14 +13,20 @@ namespace {
 
 using ir::Variable;
 
-void assign(const Buffer*& port, const Argument& argument, DType type) {
+void assign(const Buffer*& port, const Argument& argument, DType type, Ports& ports) {
   const auto* buffer = std::get_if<Buffer>(&argument.value);
   if (buffer == nullptr) refuse("'{}' is a port and takes an array, not a number", argument.name);
   if (port != nullptr) refuse("'{}' is given twice", argument.name);
   if (buffer->dtype() != type) {
     refuse("'{}' takes {}, but is given {}", argument.name, name_of(type), name_of(buffer->dtype()));
   }
-  if (reinterpret_cast<std::uintptr_t>(buffer->data()) % size_of(part_of(type)) != 0) {
+  if (const DeviceMemory* const memory = DeviceMemory::of(*buffer)) {
+    if (memory != ports.device_memory)
+      refuse("'{}' is in the memory of {}, which this run cannot use; copy it to the host first", argument.name,
+             memory->device());
+    ports.are_on_device = true;
+  }
+  if (reinterpret_cast<std::uintptr_t>(DeviceMemory::handle_of(*buffer)) % size_of(part_of(type)) != 0) {
     refuse("the memory given for '{}' is not aligned for {}", argument.name, name_of(type));
   }
   port = buffer;
@@ -45,7 +51,7 @@ bool Ports::takes_in_place(std::size_t port, const std::string& name, std::span<
   if (!std::ranges::equal(given->extents(), extents))
     refuse("the output '{}' has the shape {}, but its memory has {}", name, format_extents(extents),
            format_extents(given->extents()));
-  given->mutable_data();  // It throws for constant memory.
+  if (!DeviceMemory::is_writable(*given)) given->mutable_data();  // It throws.
   return std::ranges::count_if(inputs, [&](const Buffer* input) { return overlap(*input, *given); }) <=
          (overwrites ? 1 : 0);
 }
@@ -80,6 +86,7 @@ Binder::Binder(const ir::Program& program) : program_(program) {
 void Binder::bind(std::span<const Argument> arguments, ir::Frame& frame, Ports& ports) const {
   frame.variables = defaults_;
   frame.arrays.resize(program_.arrays.size());
+  ports.are_on_device = false;
   ports.inputs.assign(inputs_.size(), nullptr);
   ports.outputs.assign(program_.outputs.size(), nullptr);
   for (const Argument& argument : arguments) bind(argument, frame, ports);
@@ -114,12 +121,13 @@ void Binder::bind(std::span<const ir::Bits> variables, std::span<const ir::Store
 
 void Binder::bind(const Argument& argument, ir::Frame& frame, Ports& ports) const {
   if (const auto input = std::ranges::find(inputs_, argument.name, &Input::name); input != inputs_.end()) {
-    return assign(ports.inputs[input - inputs_.begin()], argument, input->port.type);
+    return assign(ports.inputs[input - inputs_.begin()], argument, input->port.type, ports);
   }
   const auto& outputs = program_.outputs;
   if (const auto output = std::ranges::find(outputs, argument.name, &ir::Output::name); output != outputs.end()) {
     const DType type = program_[output->array].type;
-    return assign(ports.outputs[output - outputs.begin()], argument, output->is_complex ? complex_of(type) : type);
+    return assign(ports.outputs[output - outputs.begin()], argument, output->is_complex ? complex_of(type) : type,
+                  ports);
   }
   const auto parameter = std::ranges::find_if(program_.variables, [&](const Variable& variable) {
     return variable.kind == Variable::Kind::parameter && variable.name == argument.name;
@@ -159,17 +167,20 @@ void Binder::refuse_unknown(const Argument& argument) const {
 }
 
 ir::StoredArray stored(const Buffer& buffer) {
-  // The frame has one type of pointer for all arrays; only results are written through it.
-  ir::StoredArray array{const_cast<std::byte*>(buffer.data())};
+  ir::StoredArray array{DeviceMemory::handle_of(buffer)};
   std::ranges::copy(buffer.extents(), array.extents.begin());
   if (is_complex(buffer.dtype())) array.extents.at(buffer.rank()) = 2;
   return array;
 }
 
 bool overlap(const Buffer& a, const Buffer& b) {
+  const DeviceMemory* const memory = DeviceMemory::of(a);
+  if (a.size() == 0 || b.size() == 0 || memory != DeviceMemory::of(b)) return false;
+  const std::byte* const first = DeviceMemory::handle_of(a);
+  const std::byte* const second = DeviceMemory::handle_of(b);
+  if (memory != nullptr && !memory->has_addresses()) return first == second;
   const std::less<> before;
-  return a.size() > 0 && b.size() > 0 && before(a.data(), b.data() + b.byte_size()) &&
-         before(b.data(), a.data() + a.byte_size());
+  return before(first, second + b.byte_size()) && before(second, first + a.byte_size());
 }
 
 }  // namespace weft::runtime

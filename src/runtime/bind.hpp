@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/device_memory.hpp"
 #include "ir/interpreter.hpp"
 #include "ir/program.hpp"
 #include "weft/arguments.hpp"
@@ -13,8 +14,10 @@ namespace weft::runtime {
 
 /// The caller's buffers for one run, by port. An output's may be null.
 struct Ports {
-  std::vector<const Buffer*> inputs;
-  std::vector<const Buffer*> outputs;
+  std::vector<const Buffer*> inputs{};
+  std::vector<const Buffer*> outputs{};
+  DeviceMemory* device_memory = nullptr;  // Where buffers may lie, beside the host. It is set before binding.
+  bool are_on_device = false;             // Whether any does.
 
   /// Whether the output can be computed straight into memory that the caller gave. Throws InputError if that memory
   /// does not suit it. With `overwrites`, one input is known to lie there, and to allow it.

@@ -13,7 +13,8 @@ namespace weft::runtime {
 
 // The resources of a run, kept for later runs to reuse.
 struct CompiledPlan::Workspace {
-  explicit Workspace(const Code& code) : queue(code.open_queue()), memory(*queue) {
+  Workspace(const Device& device, const Code& code) : queue(code.open_queue()), memory(*queue) {
+    ports.device_memory = device.own_memory();
     if (!queue->uses_host_memory()) frame.fetch = std::bind_front(&Queue::download, queue.get());
   }
 
@@ -35,7 +36,9 @@ class CompiledPlan::WholeRun final : private Placement {
   Results operator()(std::span<const Argument> arguments, const std::stop_token& stop, const Observers& of_run) {
     observers = of_run;
     compiled_.prepared_.binder.bind(arguments, space_.frame, space_.ports);
-    for (const ir::ArrayId array : compiled_.prepared_.binder.given()) place_given(array);
+    if (space_.ports.are_on_device) space_.ports.device_memory->wait_for_others();
+    for (std::size_t port = 0; const ir::ArrayId array : compiled_.prepared_.binder.given())
+      place_given(array, port < space_.ports.inputs.size() && is_addressable(*space_.ports.inputs[port++]));
     results_.outputs.reserve(program_.outputs.size());
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
     results_.warnings = Executor(compiled_.prepared_, *this, arrays_, space_.registers, stop).run();
@@ -92,6 +95,9 @@ class CompiledPlan::WholeRun final : private Placement {
 
   void update(std::size_t kernel) override { space_.queue->launch(kernel, space_.frame); }
   void finish() override { space_.queue->finish(); }
+  double time(const std::function<void()>& work) override {
+    return space_.queue->has_clock() ? space_.queue->time(work) : Placement::time(work);
+  }
   const Code& nest_code() const override { return compiled_.code(); }
 
   void download(std::byte* to, ir::ArrayId array) override {
@@ -105,10 +111,15 @@ class CompiledPlan::WholeRun final : private Placement {
     space_.queue->finish();
   }
 
+  // Whether kernels can use the buffer where it is.
+  bool is_addressable(const Buffer& buffer) const {
+    return DeviceMemory::of(buffer) != nullptr || space_.queue->uses_host_memory();
+  }
+
   // The device's copy is made just before the first step that reads it, while the steps before that are running.
-  void place_given(ir::ArrayId array) {
+  void place_given(ir::ArrayId array, bool is_there) {
     const bool has_elements = std::ranges::count(arrays_.extents_of(array), 0) == 0;
-    if (has_elements && space_.queue->uses_host_memory()) return;
+    if (has_elements && (is_there || space_.queue->uses_host_memory())) return;
     if (has_elements) uploads_.emplace(array, space_.frame[array].data);
     arrays_.provide_memory(array);
   }
@@ -138,8 +149,8 @@ class CompiledPlan::WholeRun final : private Placement {
       }
     } else if (output != program_.outputs.end()) {
       const Buffer& buffer = choose_buffer(output - program_.outputs.begin(), overwritable);
-      space_.frame.arrays[slot(array)].data = buffer.mutable_data();
-      if (buffer.size() > 0 && space_.queue->uses_host_memory()) return;
+      space_.frame.arrays[slot(array)].data = DeviceMemory::handle_of(buffer);
+      if (buffer.size() > 0 && is_addressable(buffer)) return;
     }
     arrays_.provide_memory(array);
   }
@@ -151,13 +162,17 @@ class CompiledPlan::WholeRun final : private Placement {
 
   const Buffer& choose_buffer(std::size_t port, std::span<const ir::ArrayId> overwritable = {}) {
     const Buffer* const given = space_.ports.outputs[port];
-    const auto is_given = [&](ir::ArrayId array) { return space_.frame[array].data == given->data(); };
+    const auto is_given = [&](ir::ArrayId array) {
+      return space_.frame[array].data == DeviceMemory::handle_of(*given);
+    };
     const bool overwrites = given != nullptr && std::ranges::any_of(overwritable, is_given);
     const ir::Output& output = program_.outputs[port];
     const auto [type, extents] = as_port(output, program_[output.array].type, arrays_.extents_of(output.array));
-    return results_.outputs[port].second = space_.ports.takes_in_place(port, output.name, extents, overwrites)
-                                               ? *space_.ports.outputs[port]
-                                               : Buffer(type, {extents.begin(), extents.end()});
+    Buffer& result = results_.outputs[port].second;
+    if (space_.ports.takes_in_place(port, output.name, extents, overwrites)) return result = *given;
+    Extents own(extents.begin(), extents.end());
+    return result = space_.ports.are_on_device ? space_.ports.device_memory->make(type, std::move(own))
+                                               : Buffer(type, std::move(own));
   }
 
   // Copies out the outputs that were not computed in place: those that overlap an input, that come from a loop, a
@@ -165,12 +180,15 @@ class CompiledPlan::WholeRun final : private Placement {
   void deliver() {
     for (std::size_t port = 0; port < results_.outputs.size(); ++port) {
       Buffer& result = results_.outputs[port].second;
-      if (result.data() == nullptr) choose_buffer(port);
+      if (DeviceMemory::handle_of(result) == nullptr) choose_buffer(port);
       const Buffer& wanted = space_.ports.outputs[port] != nullptr ? *space_.ports.outputs[port] : result;
       const std::byte* const computed = space_.frame[program_.outputs[port].array].data;
-      if (wanted.size() > 0 && computed != wanted.data())
-        space_.queue->download(wanted.mutable_data(), computed, 0, wanted.byte_size());
-      if (wanted.data() != result.data()) result = wanted;
+      std::byte* const to = DeviceMemory::handle_of(wanted);
+      if (wanted.size() > 0 && computed != to) {
+        DeviceMemory::of(wanted) != nullptr ? space_.queue->copy(to, 0, computed, wanted.byte_size())
+                                            : space_.queue->download(to, computed, 0, wanted.byte_size());
+      }
+      if (to != DeviceMemory::handle_of(result)) replaced_.push_back(std::exchange(result, wanted));
     }
   }
 
@@ -180,6 +198,7 @@ class CompiledPlan::WholeRun final : private Placement {
   PooledStore arrays_;
   std::map<ir::ArrayId, const std::byte*> uploads_;  // Inputs and constants not yet uploaded.
   std::span<std::byte* const> resident_outputs_;
+  std::vector<Buffer> replaced_;  // They must last until they have been copied.
   Results results_;
 };
 
@@ -194,7 +213,8 @@ void CompiledPlan::prepare_fallbacks(bool may_use_opencl) {
   for (std::size_t kernel = 0; kernel < plan().kernels.size(); ++kernel) {
     const auto* native = std::get_if<ir::Native>(&plan().kernels[kernel].collective);
     if (native == nullptr) continue;
-    if (!may_use_opencl) refuse("{}, so it runs only as written, on OpenCL; name that device, or none", native->reason);
+    if (!may_use_opencl)
+      refuse("{}, so it runs only as written, on opencl or cuda; name one of those, or no device", native->reason);
     try {
       if (!opencl) opencl = open_device("opencl", {});
     } catch (const Error& error) {
@@ -214,7 +234,7 @@ void CompiledPlan::with_workspace(const Run& run) const {
     idle_.pop_back();
   }
   try {
-    if (!workspace) workspace = std::make_unique<Workspace>(*code_);
+    if (!workspace) workspace = std::make_unique<Workspace>(*device_, *code_);
     run(*workspace);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(workspace));

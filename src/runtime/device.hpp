@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/device_memory.hpp"
 #include "compiler/machine.hpp"
 #include "compiler/plan.hpp"
 #include "ir/interpreter.hpp"
@@ -60,6 +61,9 @@ class Queue : public Memory {
   virtual void launch(std::size_t kernel, const ir::Frame& frame) = 0;
   /// The same for the launches of a compiler::Band, whose contracted arrays have no memory. Only a CPU is asked.
   virtual void launch_in_bands(std::span<const compiler::Step> steps, const ir::Frame& frame);
+  virtual bool has_clock() const { return false; }
+  /// Waits for the work that the function starts, and gives its seconds by that clock.
+  virtual double time(const std::function<void()>& /*work*/) { return 0; }
   /// Between runs: from now on it puts its launches in that backlog, which is of its device and outlives it.
   virtual void join(Backlog& /*backlog*/) {}
 };
@@ -115,6 +119,8 @@ class Device {
   virtual compiler::Machine machine() const = 0;
   /// The bytes of arrays that it can hold now, if it has memory of its own.
   virtual std::optional<std::size_t> memory() const { return std::nullopt; }
+  /// Where its queues' arrays lie, unless that is the host.
+  virtual DeviceMemory* own_memory() const { return nullptr; }
   virtual bool runs_opencl_c() const { return false; }
   /// Null if it puts nothing off. The device outlives it.
   virtual std::unique_ptr<Backlog> open_backlog(const compiler::Wavefronts& /*sizes*/) { return nullptr; }

@@ -17,8 +17,8 @@ class Estimator {
  public:
   explicit Estimator(const PreparedPlan& prepared) : prepared_(prepared), program_(prepared.plan.program) {}
 
-  Estimate operator()(const std::vector<Argument>& arguments) {
-    Ports ports;
+  Estimate operator()(const std::vector<Argument>& arguments, DeviceMemory* memory) {
+    Ports ports{.device_memory = memory};
     prepared_.binder.bind(arguments, frame_, ports);
     add(prepared_.plan.steps, bytes_in(prepared_.binder.given()));
     for (const ir::Output& output : program_.outputs) estimate_.output_bytes.push_back(bytes_in({&output.array, 1}));
@@ -68,8 +68,8 @@ class Estimator {
 
 }  // namespace
 
-Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments) {
-  return Estimator(prepared)(arguments);
+Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments, DeviceMemory* memory) {
+  return Estimator(prepared)(arguments, memory);
 }
 
 bool has_independent_ranges(const PreparedPlan& prepared, const Estimate& estimate) {

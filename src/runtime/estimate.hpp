@@ -16,8 +16,8 @@ struct Estimate {
   std::vector<double> array_bytes{};  // Of those that a step outside any region reads.
 };
 
-/// The inputs may be placeholders.
-Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments);
+/// The inputs may be placeholders, or lie in that memory.
+Estimate estimate(const PreparedPlan& prepared, const std::vector<Argument>& arguments, DeviceMemory* memory = nullptr);
 
 /// Whether ranges can be dealt out to other processes at little cost: the plan has no loop or branch, and no large
 /// array is between two kernels, or is an operand of one that runs whole.

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/memory.hpp"
+#include "base/timed.hpp"
 #include "ir/guard.hpp"
 #include "runtime/lapack.hpp"
 #include "runtime/loop_hook.hpp"
@@ -71,6 +72,15 @@ class WholeArrays final : public LoopArrays {
 
 }  // namespace
 
+double Placement::time(const std::function<void()>& work) {
+  double seconds = 0;
+  timed(seconds, [&] {
+    work();
+    finish();
+  });
+  return seconds;
+}
+
 PreparedPlan::PreparedPlan(compiler::Plan from) : plan(std::move(from)), binder(plan.program) {
   prepare_host_code(*this, plan.steps);
 }
@@ -100,13 +110,11 @@ std::size_t Executor::run_first(std::span<const Step> steps) {
 std::size_t Executor::run_timed(std::span<const Step> steps) {
   const Step& step = steps.front();
   const compiler::Band* const band = band_from(prepared_.plan, step);
-  const auto started = std::chrono::steady_clock::now();
-  const std::size_t count = run_first(steps.first(band != nullptr ? band->kernels : 1));
-  placement_.finish();
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
+  std::size_t count = 0;
+  const double seconds = placement_.time([&] { count = run_first(steps.first(band != nullptr ? band->kernels : 1)); });
   const auto* const loop = std::get_if<compiler::Loop>(&step.action);
   if (blocks_of(step).empty() || (loop != nullptr && loop->nest))
-    placement_.observers.profile->record(prepared_.plan, steps.first(count), arrays_.frame(), taken.count());
+    placement_.observers.profile->record(prepared_.plan, steps.first(count), arrays_.frame(), seconds);
   return count;
 }
 

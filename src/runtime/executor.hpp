@@ -69,6 +69,8 @@ class Placement {
   virtual bool defers(const compiler::Step& /*step*/) const { return false; }
   /// Waits for the work that has been started.
   virtual void finish() {}
+  /// Waits for the work that the function starts, and gives its seconds.
+  virtual double time(const std::function<void()>& work);
 
   Observers observers;
 };

@@ -77,6 +77,12 @@ void Profile::record(const compiler::Plan& plan, std::span<const compiler::Step>
   }
 }
 
+double Profile::seconds() const {
+  double total = 0;
+  for (const auto& [step, row] : rows_) total += row.seconds;
+  return total;
+}
+
 std::string Profile::print() const {
   const auto values = std::views::values(rows_);
   std::vector<Row> rows(values.begin(), values.end());

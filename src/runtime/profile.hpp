@@ -18,6 +18,7 @@ class Profile {
   /// For a step, or the launches of a band, that have just run. Their arrays are still measured in the frame.
   void record(const compiler::Plan& plan, std::span<const compiler::Step> steps, const ir::Frame& frame,
               double seconds);
+  double seconds() const;
   /// A table with the longest steps first.
   std::string print() const;
 

@@ -43,7 +43,8 @@ struct DeviceCase {
 
   bool operator==(const DeviceCase&) const = default;
   Variables::List variables() const {
-    if (name == "cuda") return {{"WEFT_CUDA_DRIVER", CUDA_DOUBLE}, {"WEFT_NVRTC", CUDA_DOUBLE}};
+    if (name == "cuda")
+      return {{"WEFT_CUDA_DRIVER", CUDA_DOUBLE}, {"WEFT_NVRTC", CUDA_DOUBLE}, {"WEFT_CUBLAS", CUDA_DOUBLE}};
     return {{"WEFT_OPENCL_SCHEDULE", schedule}};
   }
 };

@@ -1,5 +1,5 @@
 // blur, charge-map, nbody and denoise as one would write them in CUDA, at the sizes of samples.cpp, and a copy.
-// Each is timed from pageable host memory to pageable host memory, as Weft is, and then for its kernels alone.
+// Each is timed from pageable host memory to pageable host memory, as Weft is, and then by events for its kernels alone.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -23,14 +23,30 @@ float* on_device(size_t count) {
   return memory;
 }
 
-double median_ms(const std::function<void()>& work) {
+double by_the_host(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+double by_events(const std::function<void()>& work) {
+  cudaEvent_t events[2];
+  for (cudaEvent_t& event : events) check(cudaEventCreate(&event));
+  check(cudaEventRecord(events[0]));
+  work();
+  check(cudaEventRecord(events[1]));
+  check(cudaEventSynchronize(events[1]));
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, events[0], events[1]));
+  for (cudaEvent_t event : events) check(cudaEventDestroy(event));
+  return milliseconds;
+}
+
+double median_ms(double (*clock)(const std::function<void()>&), const std::function<void()>& work) {
   std::vector<double> times;
   for (int run = 0; run < 22; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
+    times.push_back(clock(work));
     check(cudaGetLastError());
-    check(cudaDeviceSynchronize());
-    times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
   }
   std::sort(times.begin() + 1, times.end());
   return times[times.size() / 2];
@@ -41,12 +57,12 @@ void time(const char* name, size_t inputs, float scale, size_t outputs, const st
   for (float& value : input) value = scale * static_cast<float>(std::rand()) / RAND_MAX;
   float* const from = on_device(inputs);
   float* const to = on_device(outputs);
-  const double whole = median_ms([&] {
+  const double whole = median_ms(by_the_host, [&] {
     check(cudaMemcpy(from, input.data(), inputs * sizeof(float), cudaMemcpyHostToDevice));
     kernels(from, to);
     check(cudaMemcpy(output.data(), to, outputs * sizeof(float), cudaMemcpyDeviceToHost));
   });
-  std::printf("%-12s%-14s%9.3f ms   (on the device %.3f ms)\n", name, "hand-written", whole, median_ms([&] { kernels(from, to); }));
+  std::printf("%-12s%-14s%9.3f%9.3f\n", name, "hand-written", whole, median_ms(by_events, [&] { kernels(from, to); }));
 }
 
 constexpr int side = 4096, radius = 8, tile_width = 64, tile_height = 32;
@@ -180,6 +196,6 @@ int main() {
   time("nbody", 4 * body_count, 1, 4 * body_count, [](const float* bodies, float* pulls) {
     nbody<<<body_count / body_threads, body_threads>>>(reinterpret_cast<const float4*>(bodies), reinterpret_cast<float4*>(pulls));
   });
-  time("copy", side * side, 1, side * side,
+  time("stream", side * side, 1, side * side,
        [](const float* from, float* to) { check(cudaMemcpy(to, from, side * side * sizeof(float), cudaMemcpyDeviceToDevice)); });
 }

@@ -134,7 +134,7 @@ class Template:
         item = Template().add(rows.make(parts))
 
         def recipe(arrays: Sequence[Any], sources: Sequence[Any]) -> list[Any]:
-            values = [each(arrays, sources) for each in columns]
+            values = [np.asarray(each(arrays, sources)) for each in columns]
             return [item([each[k, ...] for each in values], sources) for k in range(length(arrays, sources))]
 
         return recipe

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._array import LENGTHS, Array, Number, as_array, fits_int64
-from .._data import as_plain_array, is_readable_by_strides
+from .._data import as_plain_array, is_readable_by_strides, on_device, on_host
 from .._evaluator.outside import Sources
 from .._tracing import NeedsValue, current
 from .overlap import Group, layout_of, member_of, span_of
@@ -53,22 +53,22 @@ class Input:
 
 
 def as_ndarray(value: Any) -> NDArray[Any]:
-    """With its own memory and layout, if it has any."""
-    if isinstance(value, np.ndarray):
-        return value
-    value = value.eval() if isinstance(value, Array) else value
-    return np.from_dlpack(value) if hasattr(value, "__dlpack__") else np.asarray(value)
+    return on_host(value.eval() if isinstance(value, Array) else value)
 
 
-def prepared(value: Any, keeps_strides: bool) -> NDArray[Any]:
+def resident(value: Any) -> _core.DeviceArray | None:
+    return None if isinstance(value, Array) else on_device(value)
+
+
+def prepared(value: Any, keeps_strides: bool) -> Any:
     """As a run takes it."""
     if keeps_strides and is_readable_by_strides(value):
-        return value  # type: ignore[no-any-return]
-    return as_plain_array(value.eval() if isinstance(value, Array) else value)
+        return value
+    return resident(value) or as_plain_array(value.eval() if isinstance(value, Array) else value)
 
 
 def is_row_major(value: Any) -> bool:
-    return isinstance(value, (list, np.generic)) or bool(as_ndarray(value).flags.c_contiguous)
+    return isinstance(value, (list, np.generic)) or bool(resident(value) or as_ndarray(value).flags.c_contiguous)
 
 
 def is_list_of_numbers(value: Any) -> bool:
@@ -89,6 +89,7 @@ class Inputs:
         self.arrays: list[Input] = []
         self.slots: list[tuple[int, tuple[str, str, Any]]] = []  # What each source must be, as a Variant takes it.
         self.ports: list[_core.Node] = []
+        self.device = ""  # The first in whose own memory an array lies.
         # Where a call has each open variable: k is its kth slot, and -1 - k the kth of its open lengths.
         self.places: dict[str, int] = {}
         self._lengths: dict[int, tuple[str, Any]] = {}  # Long axes of one length share a name, or would not broadcast.
@@ -209,9 +210,11 @@ class Inputs:
 
     def _port(self, source: int, name: str) -> tuple[_core.Node, Array]:
         value = prepared(self.sources.values[source], self.choices.keeps_strides)
-        shape = [self._extent(length, value.flags.c_contiguous) for length in value.shape]
+        device = "" if isinstance(value, np.ndarray) else value.device
+        self.device = self.device or device
+        shape = [self._extent(length, is_row_major(value)) for length in value.shape]
         strides: list[int | None] = []
-        if value.flags.c_contiguous:
+        if is_row_major(value):
             port = node = _core.apply("input", [name, value.dtype.name, shape])
         else:
             port, node, strides = _strided_input(name, value, shape)
@@ -219,7 +222,7 @@ class Inputs:
             own if isinstance(own, int) else self.places[self._lengths[length][0]]
             for own, length in zip(shape, value.shape)
         ]
-        self.slots.append((source, ("array", name, (value.dtype.name, lengths, strides))))
+        self.slots.append((source, ("array", name, (value.dtype.name, lengths, strides, device))))
         self.ports.append(port)
         return port, Array(node)
 

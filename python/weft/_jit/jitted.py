@@ -142,13 +142,14 @@ class Jitted:
             raise error.with_traceback(None if is_located else error.__traceback__) from None
 
     def _compile(self, arguments: Arguments) -> Variant:
-        is_on_host = not self._server and (self._device or os.environ.get("WEFT_DEVICE") or "cpu") in HOST_DEVICES
+        named = self._device or os.environ.get("WEFT_DEVICE", "")
+        is_on_host = not self._server and (named or "cpu") in HOST_DEVICES
         traced = self._trace(arguments, Choices(keeps_strides=is_on_host, history=self._history))
         self._traces += 1
         if self._traces == MAX_VARIANTS + 1:
             message = f"{self._function!r} has been compiled {MAX_VARIANTS} times, for constants that keep changing"
             warnings.warn(message, RuntimeWarning, stacklevel=4)
-        return Variant(traced, self._device, self._server)
+        return Variant(traced, self._device if named else traced.inputs.device, self._server)
 
 
 @overload
@@ -163,7 +164,8 @@ def jit(function: Callable[..., Any] | None = None, *, device: str | Sequence[st
     """Compiles a function of arrays when it is first called, and again for other types or short axes.
 
     The function means what it means in NumPy. What cannot be compiled is a CompileError that names the line.
-    `device` is as for the command's --device, or "cluster" for all ranks of an MPI job.
+    `device` is as for the command's --device, or "cluster" for all ranks of an MPI job. With none, it runs where its
+    arrays lie.
     With a `server`, it runs there, with the token of WEFT_TOKEN.
     """
     if function is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import types
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._array import Array, apply
+from .._core import DeviceArray, InputError
 from .._tracing import cannot_compile
 from .._windows import Window
 
@@ -84,6 +86,12 @@ def groups_in(arrays: Mapping[str, NDArray[Any]], changed: Sequence[str]) -> tup
         if len(members) > 1 or _overlaps_itself(arrays[name]):
             groups.append(_group({each: arrays[each] for each in arrays if each in members}))
     return tuple(groups)
+
+
+def expect_apart(on_devices: Mapping[str, DeviceArray], changed: Sequence[str]) -> None:
+    for name, other in itertools.permutations(on_devices, 2):
+        if name in changed and on_devices[name].overlaps(on_devices[other]):
+            raise InputError(f"{name} and {other} share memory on {on_devices[name].device}, and {name} is changed")
 
 
 def span_of(group: Group, name: str, member: NDArray[Any]) -> NDArray[Any]:

@@ -19,8 +19,8 @@ from .._evaluator.reports import Recipe, Template, Text
 from .._evaluator.sequences import rows_in
 from .._evaluator.state import Choice, Contents, refill
 from .._tracing import TRACE, CompileError, NeedsValue, Tracing, cannot_compile, raising_now
-from .inputs import Choices, Input, Inputs, as_ndarray, is_list_of_numbers
-from .overlap import Group, groups_in
+from .inputs import Choices, Input, Inputs, as_ndarray, is_list_of_numbers, resident
+from .overlap import Group, expect_apart, groups_in
 
 
 class Arguments(NamedTuple):
@@ -87,9 +87,8 @@ class Trace:
             *outside.stand_ins.values(),
             *((each.source, each.stand_in) for each in self.inputs.arrays),
         ]:
-            if stand_in is not None and not (
-                type(stand_in) is Array and not isinstance(self.sources.values[source], np.ndarray)
-            ):
+            given = self.sources.values[source]
+            if stand_in is not None and (type(stand_in) is not Array or isinstance(given, np.ndarray) or resident(given)):
                 known[id(stand_in)] = lambda arrays, sources, source=source: sources[source]  # type: ignore[misc]
         template = Template(known)
         if self.choices.is_saved:
@@ -141,7 +140,14 @@ class Trace:
         names = [*(each.name for each, _ in self.changed), *grouped]
         if not names or self.choices.is_saved:
             return None
-        return lambda values: groups_in({name: as_ndarray(values[k]) for name, k in sources.items()}, names)
+
+        def find(values: Sequence[Any]) -> tuple[Group, ...]:
+            held = {name: array for name, k in sources.items() if (array := resident(values[k]))}
+            expect_apart(held, names)
+            others = {name: as_ndarray(values[k]) for name, k in sources.items() if name not in held}
+            return groups_in(others, [name for name in names if name in others])
+
+        return find
 
     def guard(self) -> _core.Guard | None:
         """All the guards as one, which is tested before each call."""

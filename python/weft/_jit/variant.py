@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import _core
 from .._evaluator.reports import PRINTED
-from .inputs import LONGEST_FIXED, as_ndarray, is_row_major, prepared
+from .inputs import LONGEST_FIXED, as_ndarray, is_row_major, prepared, resident
 from .trace import Trace
 
 UNSUITED: Any = object()
@@ -124,9 +124,11 @@ class Variant:
         memory: list[Any] = [None] * self._count
         for source, output in self._changed:
             target = values[source]
-            if not isinstance(target, list) and not as_ndarray(target).flags.writeable:
+            held = resident(target)
+            if not isinstance(target, list) and not (held or as_ndarray(target).flags).writeable:
                 raise ValueError("assignment destination is read-only")
-            if type(target) is np.ndarray and target.flags.carray and target.dtype.isnative and not self._has_groups:
+            is_plain = type(target) is np.ndarray and target.flags.carray and target.dtype.isnative
+            if held or (is_plain and not self._has_groups):
                 memory[output] = target
         given = () if out is None else out if isinstance(out, tuple) else (out,)
         if out is not None and len(given) != len(self._result_outputs):
@@ -144,7 +146,7 @@ class Variant:
                 warnings.warn(message, ProgramWarning, stacklevel=4)
         for source, output in self._changed:
             if isinstance(values[source], list):
-                values[source][:] = arrays[output].tolist()
+                values[source][:] = np.asarray(arrays[output]).tolist()
             elif arrays[output] is not values[source]:
                 np.copyto(as_ndarray(values[source]), arrays[output])
         for effect in self._effects:

@@ -223,6 +223,7 @@ std::int64_t RangeLaunch::limit(std::size_t worker) const {
 void RangeLaunch::tidy() {
   slots_.clear();
   round_.reset();
+  on_devices_.clear();
   for (const auto& [worker, items] : capacities_) {
     Worker& each = context_.device_set.worker(worker);
     if (items == 0 || most_bytes(items, &Bytes::device) < static_cast<double>(each.memory.value_or(0)) / 64) continue;
@@ -307,10 +308,27 @@ TaskResult RangeLaunch::run(Slot& slot, std::size_t worker) {
   if (!context_.device_set.can_run(each, number_)) fail("the device {} has been dropped", each.named.name);
   if (round_) return round_->run(worker, std::move(slot.task), slot.outputs);
   const CompiledPlan& plan = context_.device_set.plan_for(each, number_);
-  std::ranges::copy(slot.outputs, std::back_inserter(slot.task.arguments));
+  std::vector<Argument> arguments = slot.task.arguments;
+  std::ranges::copy(slot.outputs, std::back_inserter(arguments));
+  if (DeviceMemory* const memory = each.named.device->own_memory(); memory != nullptr && slot.chunk.range != range_)
+    keep_whole_operands(arguments, worker, *memory);
   TaskResult done;
-  done.results = timed(done.seconds, [&] { return plan.run(slot.task.arguments); });
+  done.results = timed(done.seconds, [&] { return plan.run(arguments); });
+  for (auto& [name, output] : done.results.outputs) output = output.to_host();
   return done;
+}
+
+// What every range reads whole goes to a device once.
+void RangeLaunch::keep_whole_operands(std::vector<Argument>& arguments, std::size_t worker, DeviceMemory& memory) {
+  std::unique_lock lock(mutex_);
+  std::map<std::string, Buffer>& kept = on_devices_[worker];
+  lock.unlock();
+  for (const Operand& operand : phase_.operands) {
+    if (!operand.axes.empty()) continue;
+    auto& elements = std::get<Buffer>(std::ranges::find(arguments, operand.port, &Argument::name)->value);
+    if (!kept.contains(operand.port)) kept[operand.port] = memory.copy_of(elements);
+    elements = kept[operand.port];
+  }
 }
 
 double RangeLaunch::compute(std::size_t slot, std::size_t worker) {

@@ -78,6 +78,7 @@ class RangeLaunch final : public Work {
   void fetch_operand(Slot& slot, std::size_t which) const;
   void place_result(Slot& slot, std::size_t which) const;
   TaskResult run(Slot& slot, std::size_t worker);
+  void keep_whole_operands(std::vector<Argument>& arguments, std::size_t worker, DeviceMemory& memory);
   void put_in_order(const Slot& slot, std::size_t which) const;
   void reduce(const Buffer& partial);
 
@@ -102,7 +103,8 @@ class RangeLaunch final : public Work {
   std::optional<SubtreeJoiner> subtrees_;
   std::size_t appended_ = 0;  // Bytes.
 
-  mutable std::mutex mutex_;  // Guards `capacities_` and a reduction's result.
+  mutable std::mutex mutex_;                                         // Guards these two maps, and a reduction's result.
+  std::map<std::size_t, std::map<std::string, Buffer>> on_devices_;  // By worker and port.
   mutable std::map<std::size_t, std::int64_t> capacities_;
 };
 

@@ -134,7 +134,7 @@ std::string check(const Request& request) {
   std::string text = request.program + " is valid.\n";
   for (const ir::Definition& definition : api::Handles::of(program).definitions) {
     if (const auto* native = std::get_if<ir::Native>(&definition.operation))
-      text += native->reason + ", so it runs as written, on OpenCL.\n";
+      text += native->reason + ", so it runs as written, on OpenCL or CUDA.\n";
   }
   return text;
 }

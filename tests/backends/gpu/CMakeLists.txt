@@ -11,7 +11,8 @@ target_compile_options(cuda_double PRIVATE -fno-sanitize=all)
 add_library(keep_buffers MODULE keep_buffers.cpp)
 set_target_properties(keep_buffers PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
 
-weft_test(gpu SOURCES cuda_test.cpp export_test.cpp opencl_test.cpp schedule_test.cpp soft_float_test.cpp
+weft_test(gpu SOURCES collectives_test.cpp cuda_test.cpp export_test.cpp opencl_test.cpp residence_test.cpp
+                      schedule_test.cpp soft_float_test.cpp
                       ../random_program.cpp
           LINKS weft_api_headers weft_gpu_headers weft_samples)
 target_compile_definitions(test_gpu PRIVATE GPU_CHECK="$<TARGET_FILE:weft_gpu_check>"

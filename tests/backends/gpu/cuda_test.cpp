@@ -79,6 +79,7 @@ TEST_F(Nvrtc, GivesNarrowIndicesAndWarpOperations) {
   const std::string blur = ptx_of("blur");
   EXPECT_LT(5 * lines_with(blur, R"(\n\t[a-z][a-z0-9.]*\.[subf]64)"), lines_with(blur, R"(\n\t[a-z@])"));
   EXPECT_THAT(ptx_of("select"), AllOf(HasSubstr("shfl.sync"), HasSubstr("vote.sync")));
+  EXPECT_THAT(ptx_of("stream"), AllOf(HasSubstr("ld.global.nc.v4"), HasSubstr("st.global.v4")));
   EXPECT_EQ(lines_with(ptx_of("fft"), R"((div|rem)\.[su]64)"), 0);
 }
 
@@ -108,6 +109,34 @@ TEST_F(CudaDouble, CopiesArraysLargerThanItsPinnedMemory) {
   const Buffer x = random_buffer(DType::int32, {1'800'001}, random);
   EXPECT_TRUE(
       same_bits(eval(array(x) + flip(array(x.clone()), 0), Device("cuda")), eval(array(x) + flip(array(x), 0))));
+}
+
+TEST_F(CudaDouble, ReplaysALoopOfShortKernelsAsAGraph) {
+  const Array diffused = for_loop(0, 400, iota(3000, DType::float32), [](const Extent& /*step*/, const Array& u) {
+    return (shift(u, 1, 0, Edge::wrap) + shift(u, -1, 0, Edge::wrap)) / 2;
+  });
+  EXPECT_TRUE(same_bits(eval(diffused, Device("cuda")), eval(diffused, Device("cpu"))));
+  const Variables failing("CUDA_DOUBLE_FAIL", "cuGraphLaunch");
+  EXPECT_THAT([&] { eval(diffused, Device("cuda")); }, fails_with("CUDA failed in cuGraphLaunch"));
+}
+
+TEST_F(CudaDouble, GivesLargeProductsToCublas) {
+  std::mt19937 random(1);
+  const auto whole_numbers = [&](const Extents& extents) {
+    return array(eval(cast(array(random_buffer(DType::int8, extents, random)), DType::float32)));
+  };
+  const Array a = whole_numbers({2, 190, 230});
+  const Array b = whole_numbers({2, 230, 200});
+  const Array c = whole_numbers({200, 230});
+  const std::vector products{contract("bik,bkj->bij", a, b), contract("bik,bkj->bji", a, b),
+                             contract("bik,jk->bij", a, c), contract("bki,bkj->bij", cast(b, DType::float64), b + 1)};
+  for (std::size_t k = 0; const Buffer& got : eval_many(products, Device("cuda")))
+    EXPECT_TRUE(same_bits(got, eval(products[k++], Device("cpu")))) << k;
+  const Variables failing("CUDA_DOUBLE_FAIL", "cublasSgemmStridedBatched");
+  for (const Array& product : std::span(products).first(3))
+    EXPECT_THAT([&] { eval(product, Device("cuda")); }, fails_with("cuBLAS failed in cublasSgemmStridedBatched"));
+  const Variables without("WEFT_CUBLAS", "none");
+  EXPECT_TRUE(same_bits(eval(products[0], Device("cuda")), eval(products[0], Device("cpu"))));
 }
 
 TEST_F(CudaDouble, CachesItsCode) {

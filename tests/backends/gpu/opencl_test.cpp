@@ -38,8 +38,8 @@ TEST(OpenCl, RefusesAnUnknownScheduleOrNumber) {
 using Oclgrind = ::testing::TestWithParam<std::string>;
 INSTANTIATE_TEST_SUITE_P(Of, Oclgrind,
                          ::testing::Values("blur", "charge-map", "denoise", "peaks", "fft", "compress", "decompress",
-                                           "nbody", "match", "price", "copy", "reduce", "scan", "sort", "select",
-                                           "scatter"));
+                                           "nbody", "match", "price", "copy", "stream", "reduce", "scan", "sort",
+                                           "select", "scatter", "matmul"));
 
 // Unoptimised, since Oclgrind cannot follow all that its optimiser makes. Buffers are leaked on purpose.
 TEST_P(Oclgrind, FindsNoFaultInTheGpuSchedule) {

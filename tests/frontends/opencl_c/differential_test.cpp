@@ -47,10 +47,19 @@ TEST_P(Differential, Agrees) {
   ASSERT_EQ(obstacle(lifted), "");
   const std::vector<Array> inputs = inputs_for(kernel, lifted.dimensions);
   const std::vector<Buffer> wanted = run_on(Device("opencl"), opencl_c::translate(kernel, true), inputs);
-  for (const char* device : {"reference", "cpu"}) {
-    const std::vector<Buffer> got = run_on(Device(device), lifted, inputs);
+  const auto expect_agreement = [&](const char* device, const opencl_c::Lifted& form) {
+    const std::vector<Buffer> got = run_on(Device(device), form, inputs);
     ASSERT_EQ(got.size(), wanted.size());
     for (std::size_t k = 0; k < got.size(); ++k) EXPECT_TRUE(agree(got[k], wanted[k])) << device << ", output " << k;
+  };
+  expect_agreement("reference", lifted);
+  expect_agreement("cpu", lifted);
+  // As written, CUDA has only a part of the language, but must not take any of it to mean something else.
+  try {
+    const Variables stand_in(DeviceCase{"cuda"}.variables());
+    expect_agreement("cuda", opencl_c::translate(kernel, true));
+  } catch (const InputError& error) {
+    EXPECT_THAT(error.what(), ::testing::HasSubstr("so run it on opencl"));
   }
 }
 

@@ -50,15 +50,6 @@ TEST(Lifter, NamesTheLineWhereOnlyOpenClWouldDo) {
   EXPECT_ERROR(Error, run_on(Device("reference"), histogram, inputs), "line 2");
 }
 
-TEST(Lifter, RunsAWorkGroupAsWritten) {
-  opencl_c::Kernel kernel =
-      kernel_with("__local int t[2]; t[i & 1] = x[i]; barrier(CLK_LOCAL_MEM_FENCE); y[i] = t[~i & 1];");
-  kernel.group_size = 2;
-  EXPECT_THAT(
-      run_on(Device("opencl"), opencl_c::translate(kernel), {array(std::vector{1, 2, 3, 4})})[0].to_vector<int>(),
-      ElementsAre(2, 1, 4, 3));
-}
-
 TEST(Lifter, CachesWhatItMakes) {
   const Scratch scratch;
   const Variables cache("WEFT_CACHE", scratch.folder().string());

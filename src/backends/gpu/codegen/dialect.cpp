@@ -27,6 +27,10 @@ typedef float f32;
 #define GROUP ((idx)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define COUNT(counter, more) atomic_add(&(counter), more)
+#define ATOMIC_ADD(word, more) atomic_add(&(word), more)
+#define ATOMIC_MAX(word, other) atomic_max(&(word), other)
+#define ATOMIC_SET(word, value) atomic_xchg(&(word), value)
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define HIGH_PRODUCT mul_hi
 #define LEADING_ZEROS clz
 #define f32_from_bits(bits) as_float((u32)(bits))
@@ -54,7 +58,7 @@ typedef double f64;
 
 const Dialect opencl_c_with_soft_float64{opencl_c.prelude, soft_float64_prelude, opencl_c.float32_suffix, true};
 
-const Dialect cuda_c{R"c(// Build with --fmad=false: each fused multiply-add is written out.
+const Dialect cuda_c{.prelude = R"c(// Build with --fmad=false: each fused multiply-add is written out.
 typedef signed char i8; typedef short i16; typedef int i32; typedef long long i64;
 typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned long long u64;
 typedef float f32;
@@ -69,6 +73,13 @@ typedef float f32;
 #define GROUP ((idx)blockIdx.x)
 #define BARRIER() __syncthreads()
 #define COUNT(counter, more) atomicAdd(&(counter), more)
+#define ATOMIC_ADD(word, more) atomicAdd(&(word), more)
+#define ATOMIC_MAX(word, other) atomicMax(&(word), other)
+#define ATOMIC_SET(word, value) atomicExch(&(word), value)
+#define FRESH(type, element) (*(volatile type*)&(element))
+#define PUBLISH(flag) (__threadfence(), FRESH(u32, flag) = 1)
+#define AWAIT(flag) do { while (FRESH(u32, flag) == 0) continue; __threadfence(); } while (0)
+#define ALIGNED(bytes) __align__(bytes)
 #define HIGH_PRODUCT __umulhi
 #define LEADING_ZEROS __clz
 #define WARP 32
@@ -76,12 +87,19 @@ typedef float f32;
 #define VOTES(condition) __popc(__ballot_sync(~0U, condition))
 #define f32_from_bits(bits) __uint_as_float((u32)(bits))
 #define bits_of_f32(value) __float_as_uint(value)
+static __device__ __forceinline__ f32 rsqrt_of_normal(f32 x) {
+  f32 y;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+  return y;
+}
 )c",
-                     R"c(typedef double f64;
+                     .float64_prelude = R"c(typedef double f64;
 #define f64_from_bits(bits) __longlong_as_double((i64)(bits))
 #define bits_of_f64(value) ((u64)__double_as_longlong(value))
 )c",
-                     "f"};
+                     .float32_suffix = "f",
+                     .groups_can_wait = true,
+                     .has_rsqrt_of_normal = true};
 
 const Dialect plain_c{R"c(#include <math.h>
 #include <stdbool.h>

@@ -15,21 +15,26 @@ void write(const ir::Compact& compact, Script& script);
 void write(const ir::Sort& sort, Script& script);
 void write(const ir::NthElement& nth, Script& script);
 void write(const ir::Fourier& fourier, Script& script);
+void write(const ir::Contract& contract, Script& script);
 void write(const ir::Native& native, Script& script);
 
-struct Sorted {
-  ir::ArrayId values;
-  std::optional<ir::ArrayId> positions;
-};
+/// For a kernel of Maps that is cheap and reads each array at the element's own place. Gives whether it was one.
+bool write_stream(Script& script);
+/// For a scatter whose bits do not depend on its order. Gives whether it was one.
+bool write_with_atomics(const ir::Scatter& scatter, Script& script);
 
-/// Sorts each row of the source's last axis into scratch arrays.
-Sorted sort_rows(Script& script, ir::ArrayId source, bool with_positions);
+inline void write_zeros(Script& script, ir::ArrayId array, const Size& count) {
+  script.for_each(count, {{{"result", array}}, {}, {}}, "result[w] = 0;");
+}
+
+/// The running sums of each row of integers.
+void sum_rows(Script& script, ir::ArrayId source, ir::ArrayId result, const Size& rows, const Size& length);
 
 /// How partial results are held and joined: $P is their type, $identity the first, and `$join` joins `x` into `total`.
-/// `$addLater` and `$addEarlier` do so for a scan, in which the later of the two zeros wins.
+/// `$inOrder` is the value of an earlier `a` joined with a later `b`, for a scan, in which the later of two zeros wins.
 /// `$toTotal(element)` and `$toResult(total)` convert.
 struct Accumulator {
-  Accumulator(const Script& script, ir::Reduction kind, DType element);
+  Accumulator(const Dialect& dialect, ir::Reduction kind, DType element, DType result);
 
   DType type;
   Blanks blanks;

@@ -367,6 +367,7 @@ Size write_tiles(Function& function, const ir::Point& tile, Arguments& arguments
 }  // namespace
 
 void write(std::monostate /*no_collective*/, Script& script) {
+  if (write_stream(script)) return;
   const ir::Point tile = choose_tile(script);
   Function function{
       script, {script.program, script.kernel, tile}, {script.schedule.threads, script.schedule.local_bytes}};

@@ -5,7 +5,6 @@
 #include "backends/gpu/codegen/kernels.hpp"
 #include "backends/gpu/codegen/settings.hpp"
 #include "backends/gpu/codegen/soft_float.hpp"
-#include "base/errors.hpp"
 #include "ir/reduction.hpp"
 
 namespace weft::gpu {
@@ -72,7 +71,8 @@ compiler::Machine Schedule::machine() const {
   return {.local_bytes = local_bytes,
           .copies_windows = !is_serial(),
           .max_arrays = max_arguments / 2,
-          .nests = compiler::Nests::host};
+          .nests = compiler::Nests::host,
+          .multiplies_matrices = threads == for_gpus.threads && local_bytes >= for_gpus.local_bytes};
 }
 
 std::string prelude_of(const Dialect& dialect, const Schedule& schedule, Width width, bool with_float64) {
@@ -86,7 +86,8 @@ std::string Module::source(Width width) const {
   return prelude_of(dialect, schedule, width, text.find("f64") != std::string::npos) + text;
 }
 
-std::string function_name(std::size_t function) { return fmt::format("weft_{}", function); }
+// No name begins with another: Oclgrind would give the shorter one the local memory of both.
+std::string function_name(std::size_t function) { return fmt::format("weft_{}_kernel", function); }
 
 Module translate(const compiler::Plan& plan, const Dialect& dialect, const Schedule& schedule) {
   Module module{plan.program, dialect, schedule};
@@ -101,9 +102,7 @@ Module translate(const compiler::Plan& plan, const Dialect& dialect, const Sched
     if (settings.contains(kernel.results[0])) {
       write(settings, script);
     } else {
-      std::visit(ir::Overloaded{[](const ir::Contract&) { bug("a GPU is given a contraction"); },
-                                [&](const auto& collective) { write(collective, script); }},
-                 kernel.collective);
+      std::visit([&](const auto& collective) { write(collective, script); }, kernel.collective);
     }
     module.scripts.push_back(script.take_commands());
   }

@@ -3,6 +3,7 @@
 // The host's part is data too, so that one description serves a device at run time and exported C alike.
 #pragma once
 
+#include <array>
 #include <string>
 #include <variant>
 #include <vector>
@@ -62,6 +63,16 @@ struct Dispatch {
 struct AsWritten {
   const compiler::Kernel* kernel;
 };
+/// Offers a batch of matrix products to the device's library, and sets `is_taken` to whether that has computed them.
+struct OfferProduct {
+  struct Matrices {
+    ir::ArrayId array;
+    std::array<ir::Expr, 3> strides;  // Between matrices, rows and columns.
+  };
+  ir::VariableId is_taken;
+  std::array<ir::Expr, 4> sizes;   // The batch, the rows, the columns and the depth.
+  std::array<Matrices, 3> arrays;  // The result, and the left and the right operand.
+};
 /// An `if`, or a `while`.
 struct Branch {
   ir::Expr condition;
@@ -70,7 +81,7 @@ struct Branch {
 };
 
 struct Command {
-  std::variant<Set, Reserve, Point, Dispatch, AsWritten, Branch> action;
+  std::variant<Set, Reserve, Point, Dispatch, AsWritten, OfferProduct, Branch> action;
 };
 
 struct Module {

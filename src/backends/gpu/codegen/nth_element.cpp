@@ -1,10 +1,8 @@
 // Radix select, a byte at a time from the highest, on keys that sort as unsigned integers in the values' order. In each
 // round, work-groups count the candidates by their next byte, and a second launch picks the byte that holds the rank.
 // Short rows are sorted instead.
-#include <cmath>
-
 #include "backends/gpu/codegen/kernels.hpp"
-#include "backends/gpu/codegen/operators.hpp"
+#include "backends/gpu/codegen/sort.hpp"
 
 namespace weft::gpu {
 namespace {
@@ -14,8 +12,7 @@ constexpr std::int64_t max_select_blocks = 256;
 constexpr std::int64_t bins = 257;  // The last counts NaN.
 
 // Each row has two searches, for the low and the high rank. A search's state is the key prefix found so far, and the
-// wanted rank among the keys with that prefix. Most keys of a warp fall in one bin as a rule, so its first thread
-// counts for all that are like it.
+// wanted rank among the keys with that prefix.
 constexpr std::string_view count_form = R"(
   LOCAL u32 bins[257];
   const idx search = GROUP / blocks;
@@ -29,9 +26,7 @@ constexpr std::string_view count_form = R"(
     const $T x = source[search / 2 * length + MIN(first + THREAD, end - 1)];
     const $K key = ($K)($key) >> shift;
     const i32 bin = first + THREAD >= end ? -1 : x != x ? 256 : key >> 8 == found ? (i32)(key & 255) : -1;
-    const bool is_like_first = bin == SHUFFLE(bin, 0);
-    const u32 alike = VOTES(is_like_first);
-    if (bin >= 0 && (THREAD % WARP == 0 || !is_like_first)) COUNT(bins[bin], is_like_first ? alike : 1U);
+    $countBin
   }
   BARRIER();
   for (i32 k = THREAD; k < 257; k += THREADS) counts[GROUP * 257 + k] = bins[k];)";
@@ -60,20 +55,6 @@ constexpr std::string_view from_sorted_form = R"(
   low[w] = length == 0 || last != last ? last : sorted[w * length + low_rank];
   high[w] = length == 0 || last != last ? last : sorted[w * length + high_rank];)";
 
-Blanks blanks_for(DType type) {
-  const ir::Bits top = ir::Bits{1} << (8 * size_of(type) - 1);
-  const Blanks parts{{"sign", literal(DType::uint64, is_float(type) || is_signed_integer(type) ? top : 0)},
-                     {"all", literal(DType::uint64, 2 * top - 1)},
-                     {"bits", "(u64)" + to_word(type, "x")}};
-  const auto nan = is_float(type) ? literal(type, ir::convert(ir::to_bits(std::nan("")), DType::float64, type)) : "0";
-  return {{"T", stored_type_name(type)},
-          {"K", size_of(type) == 8 ? "u64" : "u32"},
-          {"nan", nan},
-          {"key", fill(is_float(type) ? "$bits ^ ($bits >= $sign ? $all : $sign)" : "($bits & $all) ^ $sign", parts)},
-          {"value",
-           from_word(type, fill(is_float(type) ? "(key ^ (key >= $sign ? $sign : $all))" : "(key ^ $sign)", parts))}};
-}
-
 }  // namespace
 
 void write(const ir::NthElement& nth, Script& script) {
@@ -81,7 +62,8 @@ void write(const ir::NthElement& nth, Script& script) {
   const Size rows = script.count(nth.source, 0, last);
   const Size length = script.count(nth.source, last, last + 1);
   const Size rank = most(least(script.size(nth.rank), length - 1), -1);
-  const Blanks blanks = blanks_for(script.type(nth.source));
+  Blanks blanks = key_blanks(script.type(nth.source));
+  blanks.emplace("countBin", count_bin_form);
   const Arguments results{
       {{"low", script.result(0)}, {"high", script.result(1)}},
       {},
@@ -89,7 +71,7 @@ void write(const ir::NthElement& nth, Script& script) {
 
   script.when(length < max_sorted_length + 1, [&] {
     Arguments arguments = results;
-    arguments.read = {{"sorted", sort_rows(script, nth.source, false).values}};
+    arguments.read = {{"sorted", merge_sort(script, nth.source, false).values}};
     script.for_each(rows, arguments, fill(from_sorted_form, blanks));
   });
 

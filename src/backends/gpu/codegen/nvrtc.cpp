@@ -105,6 +105,12 @@ std::string Nvrtc::version() const {
   return fmt::format("{}.{}", major, minor);
 }
 
+// Before CUDA 13, each of pip's packages has a folder of its own.
+std::vector<std::string> Nvrtc::cublas_files() const {
+  const std::string name = fmt::format("libcublas.so.{}", major_version());
+  return {library_.folder() / name, library_.folder() / "../../cublas/lib" / name};
+}
+
 std::optional<int> Nvrtc::target_for(int architecture) const {
   int count = 0;
   check(count_architectures_(&count));
@@ -141,7 +147,8 @@ Nvrtc::Output Nvrtc::build(const std::string& source, int architecture, bool is_
   if (major_version() > oldest_usable) options.push_back("--ptxas-options=--verbose");
   const int status = compile_(created, static_cast<int>(options.size()), options.data());
   std::string log = fetch("ProgramLog");
-  if (status != 0) fail("NVRTC could not build the kernels ({}):\n{}", error_text_(status), log);
+  if (status != 0)
+    throw BuildError(fmt::format("NVRTC could not build the kernels ({}):\n{}", error_text_(status), log));
   return {fetch(is_native ? "CUBIN" : "PTX"), std::move(log)};
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/library.hpp"
+#include "weft/error.hpp"
 
 namespace weft::gpu {
 
@@ -22,12 +23,21 @@ class Nvrtc {
   /// "13.0".
   std::string version() const;
 
+  /// Where the cuBLAS of its toolkit would be.
+  std::vector<std::string> cublas_files() const;
+
   struct Output {
     std::string code;
     std::string log;  // For machine code from CUDA 12 on, it has each function's registers and spills.
   };
 
-  /// An architecture is a compute capability times ten. These throw RunError with the log where the build fails.
+  /// It has the log.
+  class BuildError : public RunError {
+   public:
+    using RunError::RunError;
+  };
+
+  /// An architecture is a compute capability times ten.
   Output ptx(const std::string& source, int architecture) const { return build(source, architecture, false); }
   /// Machine code or, for a GPU that is newer than this compiler, PTX for the driver to finish.
   Output loadable(const std::string& source, int architecture) const;

@@ -1,5 +1,7 @@
 #include "backends/gpu/codegen/queue.hpp"
 
+#include <utility>
+
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 
@@ -33,14 +35,42 @@ void Queue::run(const std::vector<Command>& commands) {
     std::visit(
         ir::Overloaded{[&](const Set& set) { frame_.variables[slot(set.variable)] = ir::to_bits(evaluate(set.value)); },
                        [&](const Point& point) { frame_.arrays[slot(point.alias)] = frame_[point.array]; },
-                       [&](const Dispatch& command) { run(command); },
-                       [&](const AsWritten& command) { run_as_written(*command.kernel, frame_); }, reserve, branch},
+                       [&](const auto& command) { run(command); }, reserve, branch},
         each.action);
   }
 }
 
-void Queue::run_as_written(const compiler::Kernel& /*kernel*/, const ir::Frame& /*frame*/) {
-  bug("this device is given OpenCL C");
+void Queue::run(const AsWritten& command) {
+  const auto& native = std::get<ir::Native>(command.kernel->collective);
+  NativeCall call{*command.kernel, native};
+  for (const ir::Expr items : native.range) call.range.push_back(evaluate(items));
+  if (std::ranges::count(call.range, 0) > 0) return;
+  if (native.group_size > 0 && call.range[0] % native.group_size != 0)
+    refuse("{}; and its {} work-items do not fill groups of {}", native.reason, call.range[0], native.group_size);
+  for (const std::vector<ir::ArrayId>& arrays : {command.kernel->results, native.arrays}) {
+    for (const ir::ArrayId array : arrays) {
+      const auto& [type, shape] = module_.program[array];
+      call.arrays.push_back(frame_[array].data);
+      call.bytes.push_back(element_count(type, std::span(frame_[array].extents).first(shape.size())) * size_of(type));
+    }
+  }
+  for (const ir::Expr count : native.counts) {
+    if (!std::in_range<std::int32_t>(evaluate(count)))
+      refuse("a constant of {} elements is too long for its count to be an int", evaluate(count));
+    call.counts.push_back(static_cast<std::int32_t>(evaluate(count)));
+  }
+  run_as_written(call);
+}
+
+void Queue::run(const OfferProduct& command) {
+  const auto matrices = [&](std::size_t side) -> Product::Matrices {
+    const auto& [array, strides] = command.arrays.at(side);
+    return {frame_[array].data, evaluate(strides[0]), evaluate(strides[1]), evaluate(strides[2])};
+  };
+  const auto& [batch, rows, columns, depth] = command.sizes;
+  const bool is_taken = multiply({module_.program[command.arrays[0].array].type, evaluate(batch), evaluate(rows),
+                                  evaluate(columns), evaluate(depth), matrices(0), matrices(1), matrices(2)});
+  frame_.variables[slot(command.is_taken)] = is_taken ? 1 : 0;
 }
 
 void Queue::run(const Dispatch& command) {

@@ -20,6 +20,27 @@ struct Call {
   std::vector<std::int32_t> narrow{};  // They follow the words.
 };
 
+/// One run of a body as written, with at least one work-item.
+struct NativeCall {
+  const compiler::Kernel& kernel;
+  const ir::Native& native;
+  std::vector<std::byte*> arrays{};
+  std::vector<std::uint64_t> bytes{};  // Of each array.
+  std::vector<std::int32_t> counts{};
+  std::vector<std::size_t> range{};
+};
+
+/// An OfferProduct with its values.
+struct Product {
+  struct Matrices {
+    std::byte* data;
+    std::int64_t between, down, across;  // Strides.
+  };
+  DType type;
+  std::int64_t batch, rows, columns, depth;
+  Matrices result, left, right;
+};
+
 /// A module's code of each width, built when it is first asked for. Threads may share it.
 template <class Code>
 class ByWidth {
@@ -48,14 +69,17 @@ class Queue : public runtime::Queue {
 
  protected:
   virtual void dispatch(const Call& call) = 0;
-  /// Runs an ir::Native kernel, which only OpenCL can.
-  virtual void run_as_written(const compiler::Kernel& kernel, const ir::Frame& frame);
+  virtual void run_as_written(const NativeCall& call) = 0;
+  /// Gives whether a library has taken it.
+  virtual bool multiply(const Product& /*product*/) { return false; }
 
   const Module& module() const { return module_; }
 
  private:
   void run(const std::vector<Command>& commands);
   void run(const Dispatch& command);
+  void run(const AsWritten& command);
+  void run(const OfferProduct& command);
   std::int64_t evaluate(ir::Expr expr) const { return ir::evaluate_size(module_.program.graph, expr, frame_); }
 
   const Module& module_;

@@ -5,6 +5,7 @@
 #include "backends/gpu/codegen/addressing.hpp"
 #include "backends/gpu/codegen/kernels.hpp"
 #include "backends/gpu/codegen/operators.hpp"
+#include "backends/gpu/codegen/sort.hpp"
 #include "backends/gpu/codegen/values.hpp"
 #include "ir/reduction.hpp"
 
@@ -182,7 +183,7 @@ void write_in_order(const ir::Reduce& reduce, const Size& outputs, Script& scrip
   const LeafSizes sizes = leaf_sizes(reduce, is_row ? ir::row_leaf : ir::column_leaf, script);
   const Size blocks =
       script.hold(script.count(reduce.source, reduce.first_axis, reduce.end_axis) / most(sizes.row, 1) * sizes.leaves);
-  const Accumulator accumulator(script, reduce.kind, script.type(reduce.source));
+  const Accumulator accumulator(script.dialect, reduce.kind, script.type(reduce.source), script.type(script.result()));
   Blanks blanks = accumulator.blanks;
   blanks.insert({{"op", reduce.kind == Reduction::sum ? "f64_add" : "f64_mul"},
                  {"lanes", std::to_string(is_row ? ir::row_lanes : 1)}});
@@ -223,21 +224,22 @@ void write_in_order(const ir::Reduce& reduce, const Size& outputs, Script& scrip
 
 }  // namespace
 
-Accumulator::Accumulator(const Script& script, Reduction kind, DType element) : type(element) {
+Accumulator::Accumulator(const Dialect& dialect, Reduction kind, DType element, DType result) : type(element) {
   const ir::Op op = ir::operation_of(kind);
   const std::string beats = op == ir::Op::minimum ? "<" : ">";
-  std::string later = fmt::format("if (x {}= total || x != x) total = x;", beats);
-  std::string earlier = fmt::format("if (x {} total || x != x) total = x;", beats);
+  std::string in_order = fmt::format("(b {}= a || b != b ? b : a)", beats);
   // The reciprocal tells the two zeros apart.
   std::string join =
       is_float(element)
           ? fmt::format("if (x {0} total || x != x || (x == 0 && total == 0 && 1 / x {0} 0)) total = x;", beats)
-          : earlier;
+          : fmt::format("if (x {} total) total = x;", beats);
   if (op == ir::Op::add || op == ir::Op::mul) {
     type = is_float(element) ? DType::float64 : DType::uint64;
-    join = later = earlier = is_float(element)   ? fmt::format("total = f64_{}(total, x);", ir::info(op).name)
-                             : op == ir::Op::add ? "total += x;"
-                                                 : "total *= x;";
+    const std::string_view form = is_float(element)   ? op == ir::Op::add ? "f64_add({}, {})" : "f64_mul({}, {})"
+                                  : op == ir::Op::add ? "({} + {})"
+                                                      : "({} * {})";
+    in_order = fmt::format(fmt::runtime(form), "a", "b");
+    join = "total = " + fmt::format(fmt::runtime(form), "total", "x") + ";";
   } else if (ir::gives_position(kind)) {
     join = fill(R"(if (x != x ? total == total || at < place : x $beats total || (x == total && at < place)) {
                      total = x;
@@ -246,16 +248,15 @@ Accumulator::Accumulator(const Script& script, Reduction kind, DType element) : 
                 {{"beats", beats}});
   }
   blanks = {{"P", stored_type_name(type)},
-            {"identity", literal(script.dialect, type, ir::identity_of(kind, type))},
+            {"identity", literal(dialect, type, ir::identity_of(kind, type))},
             {"toTotal", converter(element, type)},
-            {"toResult", is_float(script.type(script.result())) ? converter(type, script.type(script.result())) : ""},
+            {"toResult", is_float(result) ? converter(type, result) : ""},
             {"join", join},
-            {"addLater", later},
-            {"addEarlier", earlier}};
+            {"inOrder", in_order}};
 }
 
 void write(const ir::Reduce& reduce, Script& script) {
-  const Accumulator accumulator(script, reduce.kind, script.type(reduce.source));
+  const Accumulator accumulator(script.dialect, reduce.kind, script.type(reduce.source), script.type(script.result()));
   const bool has_places = ir::gives_position(reduce.kind);
   const Size outputs = script.hold(script.count(script.result(), 0, script.rank(script.result())));
   if (ir::depends_on_order(reduce.kind, script.type(reduce.source))) return write_in_order(reduce, outputs, script);
@@ -285,22 +286,21 @@ void write(const ir::Reduce& reduce, Script& script) {
 
 // With the positions sorted, each bin is a range. Atomics would leave the order of a sum to chance.
 void write(const ir::Scatter& scatter, Script& script) {
-  const Sorted sorted = sort_rows(script, scatter.positions, true);
+  if (write_with_atomics(scatter, script)) return;
   const Size bins = script.count(scatter.base);
+  const Sorted sorted = sort_positions(script, scatter.positions, bins);
   const Size length = script.count(scatter.values);
-  run_teams(script, scatter.kind, Accumulator(script, scatter.kind, script.type(scatter.base)),
+  run_teams(script, scatter.kind,
+            Accumulator(script.dialect, scatter.kind, script.type(scatter.base), script.type(scatter.base)),
             {bins, 1, team_for(script, length / bins, script.schedule.threads), 0},
             {{{"result", script.result()}},
-             {{"base", scatter.base},
-              {"values", scatter.values},
-              {"bins", sorted.values},
-              {"order", sorted.positions.value_or(sorted.values)}},
+             {{"base", scatter.base}, {"values", scatter.values}, {"bins", sorted.values}, {"order", sorted.positions}},
              {{"length", length}}},
             {{"range", R"(for (i32 side = 0; side < 2; ++side) {
                             idx low = 0, high = length;
                             while (low < high) {
                               const idx middle = (low + high) / 2;
-                              if (bins[middle] < output + side) low = middle + 1; else high = middle;
+                              if ((idx)bins[middle] < output + side) low = middle + 1; else high = middle;
                             }
                             if (side == 0) begin = low; else end = low;
                           })"},

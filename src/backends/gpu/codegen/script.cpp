@@ -158,4 +158,20 @@ void Script::pass_operands(std::span<const ir::Expr> roots, Arguments& arguments
   }
 }
 
+PingPong::PingPong(Script& script, ir::ArrayId source, ir::ArrayId result, const Size& count)
+    : from(script.alias_of(source)),
+      to(script.scratch(script.type(result), count)),
+      script_(script),
+      spare_(script.scratch(script.type(result), count)),
+      result_(result) {}
+
+void PingPong::begin(const Size& is_last) const {
+  script_.when(is_last, [&] { script_.point(to, result_); });
+}
+
+void PingPong::end() const {
+  script_.point(from, to);
+  script_.exchange(to, spare_);
+}
+
 }  // namespace weft::gpu

@@ -93,7 +93,7 @@ class Script {
   /// Runs the body for each `w` below the count, in any order. It may `continue`.
   void for_each(const Size& count, Arguments arguments, std::string_view body);
 
-  void run_as_written() { commands_.push_back({AsWritten{&kernel}}); }
+  void add(Command command) { commands_.push_back(std::move(command)); }
 
   /// A stage's values as the device is to compute them. The host does their float64 arithmetic on settings, which most
   /// GPUs are slow at, and each thread would repeat.
@@ -110,6 +110,25 @@ class Script {
   Functions& functions_;
   std::vector<Command> commands_;
   std::size_t hoisted_ = 0;  // The arguments that `for_device` has added.
+};
+
+/// The arrays of passes that each read what the one before has written. The last writes the result.
+class PingPong {
+ public:
+  PingPong(Script& script, ir::ArrayId source, ir::ArrayId result, const Size& count);
+
+  /// Comes before each pass.
+  void begin(const Size& is_last) const;
+  /// Comes after each.
+  void end() const;
+
+  ir::ArrayId from;
+  ir::ArrayId to;
+
+ private:
+  Script& script_;
+  ir::ArrayId spare_;
+  ir::ArrayId result_;
 };
 
 }  // namespace weft::gpu

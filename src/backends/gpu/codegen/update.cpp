@@ -1,5 +1,6 @@
 // Updates. The result holds the base's elements already, so a thread only writes one value into it.
 #include "backends/gpu/codegen/kernels.hpp"
+#include "backends/gpu/codegen/sort.hpp"
 
 namespace weft::gpu {
 
@@ -21,16 +22,33 @@ void write(const ir::Update& update, Script& script) {
   script.for_each(script.count(update.values, 0, rank), arguments, text.str());
 }
 
-// The sort is stable, so of equal positions the last in the sorted order is the one that must win.
+// Of equal positions the last must win. Where a GPU writes a good part of the array, each value claims its element.
+// Otherwise the positions are sorted, which is stable.
 void write(const ir::UpdateAt& update, Script& script) {
-  const Sorted sorted = sort_rows(script, update.positions, true);
-  script.for_each(
-      script.count(update.values),
-      {{{"result", script.result()}},
-       {{"values", update.values}, {"targets", sorted.values}, {"order", sorted.positions.value_or(sorted.values)}},
-       {{"size", script.count(script.result(), 0, script.rank(script.result()))}}},
-      R"(if (w + 1 < items && targets[w + 1] == targets[w]) continue;
-                     if (targets[w] >= 0 && targets[w] < size) result[targets[w]] = values[order[w]];)");
+  constexpr std::int64_t most_elements_per_value = 64;
+  const Size count = script.count(update.values);
+  const Size size = script.count(script.result(), 0, script.rank(script.result()));
+  const auto by_sorting = [&] {
+    const Sorted sorted = merge_sort(script, update.positions, true);
+    script.for_each(count,
+                    {{{"result", script.result()}},
+                     {{"values", update.values}, {"targets", sorted.values}, {"order", sorted.positions}},
+                     {{"size", size}}},
+                    R"(if (w + 1 < items && targets[w + 1] == targets[w]) continue;
+                       if (targets[w] >= 0 && targets[w] < size) result[targets[w]] = values[order[w]];)");
+  };
+  if (script.schedule.is_serial()) return by_sorting();
+  const Size is_dense = (size < most_elements_per_value * count) * (count < std::int64_t{1} << 32);
+  script.when(1 - is_dense, by_sorting);
+  script.when(is_dense, [&] {
+    const Arguments arguments{{{"result", script.result()}, {"claims", script.scratch(DType::uint32, size)}},
+                              {{"values", update.values}, {"targets", update.positions}},
+                              {{"size", size}}};
+    for (const std::string_view step : {"ATOMIC_SET(claims[at], 0U);", "ATOMIC_MAX(claims[at], (u32)w);",
+                                        "if (claims[at] == (u32)w) result[at] = values[w];"})
+      script.for_each(count, arguments,
+                      fmt::format("const i64 at = targets[w];\nif (at < 0 || at >= size) continue;\n{}", step));
+  });
 }
 
 }  // namespace weft::gpu

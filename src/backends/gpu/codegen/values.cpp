@@ -178,6 +178,10 @@ class Printer {
       ++k;
     }
     const DType from = graph_[node.operands.back()].type;
+    if (is_speculating_ && can_speculate(expr)) {
+      text_.line("has_slipped |= {} < 0x1p-126F;", operands[0]);
+      return fmt::format("rsqrt_of_normal({})", operands[0]);
+    }
     return operation(printing_.dialect, node.op, from, node.type, operands, is_computed_narrow);
   }
 
@@ -289,15 +293,44 @@ class Printer {
                                            tables.back());
       text_.line("{}[THREAD] = {};", tables.back(), facts_[value].name);
     }
-    text_.add(fill(R"(}
-                      BARRIER();
-                      for (i32 turn = 0; turn < left; ++turn) {
-                      const $K $k = ($K)first + turn;)",
-                   names));
-    for (std::size_t k = 0; k < shared.size(); ++k)
-      facts_[shared[k]].name = define(type_of(shared[k]), tables[k] + "[turn]");
-    print_segment(rest, by_place, step);
-    text_.add("}\n}");
+    text_.add("}\nBARRIER();");
+    const Action batch = [&] {
+      text_.add(fill("for (i32 turn = 0; turn < left; ++turn) {\nconst $K $k = ($K)first + turn;", names));
+      for (std::size_t k = 0; k < shared.size(); ++k)
+        facts_[shared[k]].name = define(type_of(shared[k]), tables[k] + "[turn]");
+      print_segment(rest, by_place, step);
+      text_.close();
+    };
+    std::ranges::any_of(rest, [&](Expr expr) { return can_speculate(expr); }) ? speculate(loop, by_place, batch)
+                                                                              : batch();
+    text_.close();
+  }
+
+  bool can_speculate(Expr expr) const {
+    return printing_.dialect.has_rsqrt_of_normal && graph_[expr].op == Op::rsqrt && graph_[expr].type == DType::float32;
+  }
+
+  // Three of the four instructions of `rsqrt_f32` are for subnormal numbers. A batch runs without them, and a thread
+  // that has met one, or a zero, runs it again.
+  void speculate(const ir::Node& loop, bool by_place, const Action& batch) {
+    const std::vector<std::string> carried = slots_.at(loop.counter());
+    std::vector<std::string> saved;
+    for (const Expr initial : loop.initial()) saved.push_back(declare(type_name(graph_[initial].type), by_place));
+    const auto copy = [&](const std::vector<std::string>& to, const std::vector<std::string>& from) {
+      print_segment({}, by_place, [&] {
+        for (std::size_t k = 0; k < to.size(); ++k) text_.line("{} = {};", to[k], from[k]);
+      });
+    };
+    copy(saved, carried);
+    text_.line("bool has_slipped = false;");
+    is_speculating_ = true;
+    batch();
+    is_speculating_ = false;
+    text_.open("if (has_slipped)");
+    copy(carried, saved);
+    text_.line("NO_UNROLL");
+    batch();
+    text_.close();
   }
 
   Text& text_;
@@ -308,6 +341,7 @@ class Printer {
   std::unordered_map<Expr, std::vector<std::string>> slots_;  // Carried variables, keyed by counter and by loop.
   int segments_ = 0;
   int names_ = 0;
+  bool is_speculating_ = false;
   int guards_ = 0;  // The guarded loops around the code being printed. Threads diverge in them, so no barriers.
 };
 

@@ -1,1 +1,1 @@
-weft_device(cuda SOURCES device.cpp driver.cpp queue.cpp USES gpu)
+weft_device(cuda SOURCES blas.cpp device.cpp driver.cpp launcher.cpp memory.cpp queue.cpp USES gpu)

@@ -1,6 +1,7 @@
 // The part of CUDA's driver API that Weft uses, found at run time. Every call throws RunError where it fails.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -12,6 +13,8 @@ namespace weft::cuda {
 
 using Address = unsigned long long;  // NOLINT(google-runtime-int): CUdeviceptr.
 using Handle = void*;                // A context, a module, a function, a stream or an event.
+
+inline Address address_of(const void* handle) { return reinterpret_cast<Address>(handle); }
 
 class Driver {
  public:
@@ -35,7 +38,18 @@ class Driver {
     int (*function_)(Parameters...);
   };
 
+  /// CUDA_KERNEL_NODE_PARAMS_v1.
+  struct KernelNode {
+    Handle function;
+    std::array<unsigned, 3> groups;
+    std::array<unsigned, 3> threads;
+    unsigned shared_bytes;
+    void** arguments;
+    void** extra;
+  };
+
   static constexpr int out_of_memory = 2;
+  static constexpr int pointer_device_ordinal = 9;
   static constexpr int multiprocessor_count = 16;
   static constexpr int capability_major = 75;
   static constexpr int capability_minor = 76;
@@ -63,6 +77,7 @@ class Driver {
   Call<int> release_context{this, "cuDevicePrimaryCtxRelease_v2"};
   Call<Handle> push_context{this, "cuCtxPushCurrent_v2"};
   Call<Handle*> pop_context{this, "cuCtxPopCurrent_v2"};
+  Call<> wait_for_context{this, "cuCtxSynchronize"};
   Call<Handle*, const void*> load_module{this, "cuModuleLoadData"};
   Call<Handle> unload_module{this, "cuModuleUnload"};
   Call<Handle*, Handle, const char*> get_function{this, "cuModuleGetFunction"};
@@ -73,6 +88,9 @@ class Driver {
   Call<void*> free_pinned{this, "cuMemFreeHost"};
   Call<Address, const void*, std::size_t, Handle> upload{this, "cuMemcpyHtoDAsync_v2"};
   Call<void*, Address, std::size_t, Handle> download{this, "cuMemcpyDtoHAsync_v2"};
+  Call<Address, const void*, std::size_t> upload_now{this, "cuMemcpyHtoD_v2"};
+  Call<void*, Address, std::size_t> download_now{this, "cuMemcpyDtoH_v2"};
+  Call<void*, int, Address> get_pointer_attribute{this, "cuPointerGetAttribute"};
   Call<Address, Address, std::size_t, Handle> copy{this, "cuMemcpyDtoDAsync_v2"};
   Call<Handle*, unsigned> create_stream{this, "cuStreamCreate"};
   Call<Handle> destroy_stream{this, "cuStreamDestroy_v2"};
@@ -84,6 +102,13 @@ class Driver {
   Call<Handle> wait_for_event{this, "cuEventSynchronize"};
   Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**> launch{
       this, "cuLaunchKernel"};
+  Call<float*, Handle, Handle> milliseconds_between{this, "cuEventElapsedTime"};
+  Call<Handle*, unsigned> create_graph{this, "cuGraphCreate"};
+  Call<Handle> destroy_graph{this, "cuGraphDestroy"};
+  Call<Handle*, Handle, const Handle*, std::size_t, const KernelNode*> add_kernel_node{this, "cuGraphAddKernelNode"};
+  Call<Handle*, Handle, Handle*, char*, std::size_t> instantiate_graph{this, "cuGraphInstantiate_v2"};
+  Call<Handle> destroy_instance{this, "cuGraphExecDestroy"};
+  Call<Handle, Handle> launch_graph{this, "cuGraphLaunch"};
 };
 
 /// One GPU's primary context, which other CUDA code in the process shares.
@@ -98,6 +123,9 @@ class Context {
   [[nodiscard]] std::shared_ptr<void> enter() const;
   /// Takes ownership of the handle. `destroy` is called with this context current.
   std::shared_ptr<void> own(Handle handle, std::function<void(Handle)> destroy) const;
+  std::shared_ptr<void> own(Handle handle, const Driver::Call<Handle>& destroy) const {
+    return own(handle, [&destroy](Handle each) { destroy.status_of(each); });
+  }
 
   int attribute(int which) const;
   const std::string& name() const { return name_; }

@@ -1,4 +1,4 @@
-// A queue of two CUDA streams, so that uploads overlap the kernels launched before them. A handle is a device address.
+// A queue of two CUDA streams, so that uploads overlap the kernels launched before them.
 //
 // A GPU copies at full speed only from and to pinned memory, so transfers alternate between two pinned buffers: one is
 // on the bus while the CPU copies the other.
@@ -7,7 +7,9 @@
 #include <array>
 
 #include "backends/gpu/codegen/queue.hpp"
-#include "backends/gpu/cuda/driver.hpp"
+#include "backends/gpu/cuda/blas.hpp"
+#include "backends/gpu/cuda/launcher.hpp"
+#include "backends/gpu/cuda/memory.hpp"
 
 namespace weft::cuda {
 
@@ -18,16 +20,26 @@ struct Loaded {
   bool was_cached;
 };
 
+/// What the queues of a plan share.
+struct Kernels {
+  gpu::Module module;
+  gpu::ByWidth<Loaded> code;
+  std::map<const compiler::Kernel*, Loaded> natives{};
+  std::vector<std::string> cublas_files{};
+};
+
 class Queue final : public gpu::Queue {
  public:
-  Queue(const Context& context, const gpu::Module& module, const gpu::ByWidth<Loaded>& code);
+  Queue(cuda::Memory& memory, const Kernels& kernels);
   ~Queue() override;
 
-  std::shared_ptr<std::byte> allocate(std::size_t bytes) override;
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) override { return memory_.allocate_anew(bytes); }
   void upload(std::byte* to, const std::byte* from, std::size_t bytes) override;
   void download(std::byte* to, const std::byte* from, std::size_t offset, std::size_t bytes) override;
   void copy(std::byte* to, std::size_t offset, const std::byte* from, std::size_t bytes) override;
   void finish() override;
+  bool has_clock() const override { return true; }
+  double time(const std::function<void()>& work) override;
 
  private:
   struct Staging {
@@ -36,16 +48,24 @@ class Queue final : public gpu::Queue {
   };
 
   void dispatch(const gpu::Call& call) override;
+  void run_as_written(const gpu::NativeCall& call) override;
+  bool multiply(const gpu::Product& product) override;
+  /// Enters the context, with all launches so far on the stream.
+  std::shared_ptr<void> catch_up();
   std::shared_ptr<void> make_stream() const;
+  std::shared_ptr<void> make_event(unsigned flags) const;
   Staging make_staging() const;
 
+  cuda::Memory& memory_;
   const Context& context_;
   const Driver& driver_;
-  const gpu::ByWidth<Loaded>& code_;
-  std::shared_ptr<void> computing_;
-  std::shared_ptr<void> uploading_;
-  std::array<Staging, 2> staging_;
+  const Kernels& kernels_;
+  std::shared_ptr<void> computing_ = make_stream();
+  std::shared_ptr<void> uploading_ = make_stream();
+  std::array<Staging, 2> staging_{make_staging(), make_staging()};
   std::size_t turn_ = 0;
+  Launcher launcher_{context_, computing_.get()};
+  std::optional<std::unique_ptr<Blas>> blas_;  // It is looked for when first wanted.
 };
 
 }  // namespace weft::cuda

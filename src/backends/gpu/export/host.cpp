@@ -240,6 +240,7 @@ class HostWriter {
   static void write(const gpu::AsWritten& command) {
     refuse("{}, so it cannot be exported", std::get<ir::Native>(command.kernel->collective).reason);
   }
+  void write(const gpu::OfferProduct& offer) { write(ir::Let{offer.is_taken, program_.graph.integer(0)}); }
   void write(const gpu::Point& point) { text_.line("{} = {};", array(point.alias), array(point.array)); }
   void write(const gpu::Reserve& reserve) {
     text_.line("{} = take(run, bytes_of({}, true));", array(reserve.array),

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view cpu_functions = R"c(#define IS_HOST 1
 #define LAUNCH(number, groups, ...) \
-  _Pragma("omp parallel for schedule(dynamic, 16) if (count > 16)") for (i64 group = 0; group < count; ++group) weft_##number(group, __VA_ARGS__)
+  _Pragma("omp parallel for schedule(dynamic, 16) if (count > 16)") for (i64 group = 0; group < count; ++group) weft_##number##_kernel(group, __VA_ARGS__)
 static void open_device(Run* run) { (void)run; }
 static void close_device(Run* run) { (void)run; }
 static void* allocate(Run* run, size_t bytes) { return (void)run, malloc(bytes); }
@@ -104,7 +104,7 @@ static void launch(Run* run, const char* name, i64 groups, void** arguments, cl_
   check(run, status);
 }
 #define LAUNCH(number, groups, ...) \
-  launch(run, "weft_" #number, groups, (void*[]){__VA_ARGS__}, sizeof((void*[]){__VA_ARGS__}) / sizeof(void*))
+  launch(run, "weft_" #number "_kernel", groups, (void*[]){__VA_ARGS__}, sizeof((void*[]){__VA_ARGS__}) / sizeof(void*))
 static void* allocate(Run* run, size_t bytes) { return (void)run, clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL); }
 static void release(void* memory) { clReleaseMemObject(memory); }
 static void copy(Run* run, void* to, size_t offset, const void* from, size_t bytes) {

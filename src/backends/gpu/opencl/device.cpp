@@ -11,9 +11,12 @@
 namespace weft::opencl {
 namespace {
 
+bool is_processor(cl_device_id device) {
+  return property<cl_device_type>(device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
+}
+
 gpu::Schedule schedule_for(cl_device_id device) {
-  const bool is_processor = property<cl_device_type>(device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
-  const std::string word = environment("WEFT_OPENCL_SCHEDULE").value_or(is_processor ? "cpu" : "gpu");
+  const std::string word = environment("WEFT_OPENCL_SCHEDULE").value_or(is_processor(device) ? "cpu" : "gpu");
   if (word != "cpu" && word != "gpu") refuse("WEFT_OPENCL_SCHEDULE must be cpu or gpu, not '{}'", word);
   const gpu::Schedule wanted = word == "cpu" ? gpu::for_processors : gpu::for_gpus;
   const std::size_t threads = std::bit_floor(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
@@ -32,18 +35,21 @@ const gpu::Dialect& dialect_for(cl_device_id device) {
 
 class Code final : public runtime::Code {
  public:
-  Code(const Context& context, const KernelCache& cache, const compiler::Plan& plan, gpu::Module module)
-      : context_(context),
+  Code(Memory& memory, const KernelCache& cache, const compiler::Plan& plan, gpu::Module module)
+      : memory_(memory),
         module_(std::move(module)),
-        code_([&context, &cache, this](gpu::Width width) { return build(context, cache, module_.source(width)); }) {
+        code_([&cache, this](gpu::Width width) { return build(memory_.context, cache, module_.source(width)); }) {
     for (const compiler::Kernel& kernel : plan.kernels) {
-      if (const auto* native = std::get_if<ir::Native>(&kernel.collective))
-        natives_[&kernel] = build(context, cache, native->source).handle;
+      const auto* const native = std::get_if<ir::Native>(&kernel.collective);
+      if (native == nullptr) continue;
+      // A processor runs it in this process's own memory.
+      auto checked = is_processor(memory.context.device) ? gpu::rewriter().with_checks(*native) : std::nullopt;
+      natives_[&kernel] = {build(memory.context, cache, checked ? checked->text : native->source).handle, checked};
     }
   }
 
   std::unique_ptr<runtime::Queue> open_queue() const override {
-    return std::make_unique<Queue>(context_, module_, code_, natives_);
+    return std::make_unique<Queue>(memory_, module_, code_, natives_);
   }
   std::size_t compiled() const override { return was_cached_ ? 0 : module_.scripts.size(); }
   std::optional<std::string> listing(std::string_view form) const override {
@@ -51,7 +57,7 @@ class Code final : public runtime::Code {
   }
 
  private:
-  const Context& context_;
+  Memory& memory_;
   gpu::Module module_;
   gpu::ByWidth<Program> code_;
   bool was_cached_ = code_[module_.schedule.usual_width()].was_cached;
@@ -60,8 +66,11 @@ class Code final : public runtime::Code {
 
 class Device final : public runtime::Device {
  public:
-  Device(cl_device_id device, const DeviceOptions& options)
-      : context_(device), schedule_(schedule_for(device)), dialect_(dialect_for(device)), cache_(options.cache) {}
+  Device(int number, cl_device_id device, const DeviceOptions& options)
+      : memory_(Memory::of(number, device)),
+        schedule_(schedule_for(device)),
+        dialect_(dialect_for(device)),
+        cache_(options.cache) {}
 
   std::string describe() const override {
     return fmt::format("{}, {} compute units, {} schedule{}", context_.name,
@@ -72,14 +81,16 @@ class Device final : public runtime::Device {
   std::optional<std::size_t> memory() const override {
     return property<cl_ulong>(context_.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   }
+  DeviceMemory* own_memory() const override { return memory_.get(); }
   bool runs_opencl_c() const override { return true; }
   compiler::Machine machine() const override { return schedule_.machine(); }
   std::unique_ptr<runtime::Code> compile(const compiler::Plan& plan) override {
-    return std::make_unique<Code>(context_, cache_, plan, gpu::translate(plan, dialect_, schedule_));
+    return std::make_unique<Code>(*memory_, cache_, plan, gpu::translate(plan, dialect_, schedule_));
   }
 
  private:
-  Context context_;
+  std::shared_ptr<Memory> memory_;
+  const Context& context_ = memory_->context;
   gpu::Schedule schedule_;
   const gpu::Dialect& dialect_;
   KernelCache cache_;
@@ -103,5 +114,5 @@ void weft_open_device(const weft::runtime::Request& request, std::unique_ptr<wef
   const int number = request.number.value_or(0);
   if (number >= std::ssize(devices))
     weft::refuse("there is no device 'opencl:{}'; the last is opencl:{}", number, devices.size() - 1);
-  device = std::make_unique<weft::opencl::Device>(devices[number], request.options);
+  device = std::make_unique<weft::opencl::Device>(number, devices[number], request.options);
 }

@@ -1,38 +1,34 @@
 #include "backends/gpu/opencl/queue.hpp"
 
-#include <algorithm>
 #include <array>
-#include <limits>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "runtime/executor.hpp"
 
 namespace weft::opencl {
 namespace {
 
-cl_mem memory_of(const std::byte* handle) { return reinterpret_cast<cl_mem>(const_cast<std::byte*>(handle)); }
+// Sets a kernel's arguments in order.
+class ArgumentSetter {
+ public:
+  explicit ArgumentSetter(cl_kernel kernel) : kernel_(kernel) {}
+
+  template <class T>
+  void pass(const std::vector<T>& values) {
+    for (const T& value : values)
+      check(clSetKernelArg(kernel_, place_++, sizeof(T), static_cast<const void*>(&value)), "pass an argument");
+  }
+
+ private:
+  cl_kernel kernel_;
+  cl_uint place_ = 0;
+};
 
 }  // namespace
 
-Queue::Queue(const Context& context, const gpu::Module& module, const gpu::ByWidth<Program>& code,
+Queue::Queue(opencl::Memory& memory, const gpu::Module& module, const gpu::ByWidth<Program>& code,
              const Natives& natives)
-    : gpu::Queue(module),
-      context_(context),
-      code_(code),
-      natives_(natives),
-      queue_(create("make a queue", clReleaseCommandQueue, clCreateCommandQueue, context.handle.get(), context.device,
-                    0U)) {}
-
-std::shared_ptr<std::byte> Queue::allocate(std::size_t bytes) {
-  if (const auto limit = property<cl_ulong>(context_.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE); bytes > limit) {
-    fail("out of memory: cannot allocate {} on {}, which allows {} at once", format_bytes(bytes), context_.name,
-         format_bytes(limit));
-  }
-  const Owned<cl_mem> memory =
-      create("allocate " + format_bytes(bytes), clReleaseMemObject, clCreateBuffer, context_.handle.get(),
-             cl_mem_flags{CL_MEM_READ_WRITE}, std::max(bytes, sizeof(std::uint64_t)), nullptr);
-  return {memory, reinterpret_cast<std::byte*>(memory.get())};
-}
+    : gpu::Queue(module), memory_(memory), code_(code), natives_(natives), queue_(memory.make_queue()) {}
 
 void Queue::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
   check(clEnqueueWriteBuffer(queue_.get(), memory_of(to), CL_FALSE, 0, bytes, from, 0, nullptr, nullptr),
@@ -56,47 +52,40 @@ void Queue::dispatch(const gpu::Call& call) {
     kernel = create("find a kernel", clReleaseKernel, clCreateKernel, code_[call.width].handle.get(),
                     gpu::function_name(call.function).c_str());
   }
-  cl_uint place = 0;
-  const auto pass = [&]<class T>(const std::vector<T>& values) {
-    for (const T& value : values)
-      check(clSetKernelArg(kernel.get(), place++, sizeof(T), static_cast<const void*>(&value)), "pass an argument");
-  };
-  pass(call.arrays);
-  pass(call.words);
-  pass(call.narrow);
+  ArgumentSetter arguments(kernel.get());
+  arguments.pass(call.arrays);
+  arguments.pass(call.words);
+  arguments.pass(call.narrow);
   const std::size_t threads = module().schedule.threads;
   const std::size_t items = call.groups * threads;
   check(clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &items, &threads, 0, nullptr, nullptr),
         "start a kernel");
 }
 
-void Queue::run_as_written(const compiler::Kernel& kernel, const ir::Frame& frame) {
-  const auto& native = std::get<ir::Native>(kernel.collective);
-  const auto size_of = [&](ir::Expr size) { return ir::evaluate_size(module().program.graph, size, frame); };
-  std::vector<std::size_t> range(native.range.size());
-  std::ranges::transform(native.range, range.begin(), size_of);
-  if (std::ranges::count(range, 0) > 0) return;
-  const std::array<std::size_t, 3> group{static_cast<std::size_t>(native.group_size), 1, 1};
-  if (group[0] > 0 && range[0] % group[0] != 0)
-    refuse("{}; and its {} work-items do not fill groups of {}", native.reason, range[0], group[0]);
-
+void Queue::run_as_written(const gpu::NativeCall& call) {
+  const auto& [program, checked] = natives_.at(&call.kernel);
   const Owned<cl_kernel> entry =
-      create("find a kernel", clReleaseKernel, clCreateKernel, natives_.at(&kernel).get(), native.entry.c_str());
-  cl_uint place = 0;
-  for (const std::vector<ir::ArrayId>& arrays : {kernel.results, native.arrays}) {
-    for (const ir::ArrayId array : arrays)
-      check(clSetKernelArg(entry.get(), place++, sizeof(cl_mem), static_cast<const void*>(&frame[array].data)),
-            "pass an array");
+      create("find a kernel", clReleaseKernel, clCreateKernel, program.get(), call.native.entry.c_str());
+  ArgumentSetter arguments(entry.get());
+  arguments.pass(call.arrays);
+  arguments.pass(call.counts);
+  std::shared_ptr<std::byte> spare;
+  if (checked) {
+    spare = allocate(checked->spare_bytes);
+    memory_.upload(spare.get(), std::vector<std::byte>(checked->spare_bytes).data(), checked->spare_bytes);
+    arguments.pass(std::vector{spare.get()});
+    arguments.pass(call.bytes);
   }
-  for (const ir::Expr count : native.counts) {
-    if (size_of(count) > std::numeric_limits<cl_int>::max())
-      refuse("a constant of {} elements is too long for its count to be an int", size_of(count));
-    const auto narrow = static_cast<cl_int>(size_of(count));
-    check(clSetKernelArg(entry.get(), place++, sizeof narrow, &narrow), "pass a number");
-  }
-  check(clEnqueueNDRangeKernel(queue_.get(), entry.get(), range.size(), nullptr, range.data(),
+  const std::array<std::size_t, 3> group{static_cast<std::size_t>(call.native.group_size), 1, 1};
+  check(clEnqueueNDRangeKernel(queue_.get(), entry.get(), call.range.size(), nullptr, call.range.data(),
                                group[0] > 0 ? group.data() : nullptr, 0, nullptr, nullptr),
         "start a kernel that runs as written");
+  if (!checked) return;
+  gpu::Fault fault{};
+  download(reinterpret_cast<std::byte*>(&fault), spare.get(), 0, sizeof fault);
+  if (fault.site != 0)
+    throw runtime::CheckFailure(
+        fmt::format("{}, so it runs as written; and in {}", call.native.reason, checked->describe(fault)));
 }
 
 }  // namespace weft::opencl

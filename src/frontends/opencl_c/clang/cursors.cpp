@@ -9,7 +9,6 @@ namespace weft::opencl_c {
 namespace {
 
 constexpr unsigned max_errors = 5;
-constexpr unsigned local_address_space = 2;
 constexpr int max_type_depth = 16;
 constexpr std::int64_t max_parts = 1 << 16;
 
@@ -58,7 +57,7 @@ std::optional<Type> record_from(CXType type, int& budget, int depth) {
 std::optional<Type> type_within(CXType type, int& budget, int depth) {
   type = clang_getCanonicalType(type);
   if (depth > max_type_depth || --budget < 0 || type.kind == CXType_Invalid ||
-      clang_getAddressSpace(type) == local_address_space)
+      address_space_of(type) == AddressSpace::local)
     return std::nullopt;
   if (type.kind == CXType_Void) return Type{};
   if (const std::optional<DType> base = number_from(type)) return number_type(*base);
@@ -128,6 +127,33 @@ std::optional<ir::Bits> constant_of(CXCursor expression, DType type) {
   }
 }
 
+std::optional<std::vector<int>> lanes_named(std::string_view swizzle, int width) {
+  const std::string_view name = swizzle.substr(swizzle.find_last_of(".> \n") + 1);
+  std::vector<int> lanes;
+  const int half = (width + 1) / 2;
+  if (name == "lo" || name == "hi" || name == "even" || name == "odd") {
+    for (int k = 0; k < half; ++k)
+      lanes.push_back(name == "lo" ? k : name == "hi" ? half + k : 2 * k + (name == "odd" ? 1 : 0));
+  } else {
+    const bool is_numbered = name.size() > 1 && (name[0] == 's' || name[0] == 'S');
+    for (const char letter : name.substr(is_numbered ? 1 : 0)) {
+      const std::string_view letters = is_numbered ? "0123456789abcdef" : "xyzwrgba";
+      const std::size_t at = letters.find(static_cast<char>(std::tolower(letter)));
+      if (at == std::string_view::npos) return std::nullopt;
+      lanes.push_back(static_cast<int>(is_numbered ? at : at % 4));
+    }
+  }
+  return !lanes.empty() && std::ranges::max(lanes) < width ? std::optional(lanes) : std::nullopt;
+}
+
+AddressSpace address_space_of(CXType type) {
+  for (type = clang_getCanonicalType(type); type.kind != CXType_Invalid; type = clang_getArrayElementType(type)) {
+    if (const unsigned space = clang_getAddressSpace(type); space >= 1 && space <= 3)
+      return static_cast<AddressSpace>(space);
+  }
+  return AddressSpace::own;
+}
+
 Translation::Translation(const std::string& source) : index_(clang_createIndex(0, 0), clang_disposeIndex) {
   constexpr std::array options{"-x",     "cl",           "-cl-std=CL1.2", "-target",
                                "spir64", "-nostdlibinc", "-isystem",      CLANG_HEADERS};
@@ -156,6 +182,13 @@ std::vector<CXCursor> Translation::declarations() const {
   std::vector<CXCursor> all = children_of(clang_getTranslationUnitCursor(unit_.get()));
   std::erase_if(all, [](CXCursor each) { return clang_Location_isInSystemHeader(clang_getCursorLocation(each)) != 0; });
   return all;
+}
+
+std::optional<std::string> Translation::last_string() const {
+  if (!errors().empty()) return std::nullopt;
+  const std::shared_ptr<void> result(clang_Cursor_Evaluate(declarations().back()), clang_EvalResult_dispose);
+  const char* const text = clang_EvalResult_getAsStr(result.get());
+  return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
 }
 
 }  // namespace weft::opencl_c

@@ -29,6 +29,13 @@ std::optional<Type> type_from(CXType type);
 /// The expression's value in that type, if Clang can evaluate it.
 std::optional<ir::Bits> constant_of(CXCursor expression, DType type);
 
+/// The lanes that the last word of a swizzle's text picks from a vector of that width.
+std::optional<std::vector<int>> lanes_named(std::string_view swizzle, int width);
+
+/// Where an object of the type lies. The numbers are Clang's.
+enum class AddressSpace : std::uint8_t { own, global, local, constant };
+AddressSpace address_space_of(CXType type);
+
 class Translation {
  public:
   explicit Translation(const std::string& source);
@@ -37,6 +44,8 @@ class Translation {
   std::string errors() const;
   /// The top-level declarations, except those from system headers.
   std::vector<CXCursor> declarations() const;
+  /// The value of the string in the last declaration, or nothing if there are errors.
+  std::optional<std::string> last_string() const;
 
  private:
   std::shared_ptr<void> index_;

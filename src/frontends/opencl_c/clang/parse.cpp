@@ -13,24 +13,6 @@ using Kind = Syntax::Kind;
 
 constexpr int max_depth = 500;
 
-std::optional<std::vector<int>> lanes_named(std::string_view name, int width) {
-  std::vector<int> lanes;
-  const int half = (width + 1) / 2;
-  if (name == "lo" || name == "hi" || name == "even" || name == "odd") {
-    for (int k = 0; k < half; ++k)
-      lanes.push_back(name == "lo" ? k : name == "hi" ? half + k : 2 * k + (name == "odd" ? 1 : 0));
-  } else {
-    const bool is_numbered = name.size() > 1 && (name[0] == 's' || name[0] == 'S');
-    for (const char letter : name.substr(is_numbered ? 1 : 0)) {
-      const std::string_view letters = is_numbered ? "0123456789abcdef" : "xyzwrgba";
-      const std::size_t at = letters.find(static_cast<char>(std::tolower(letter)));
-      if (at == std::string_view::npos) return std::nullopt;
-      lanes.push_back(static_cast<int>(is_numbered ? at : at % 4));
-    }
-  }
-  return !lanes.empty() && std::ranges::max(lanes) < width ? std::optional(lanes) : std::nullopt;
-}
-
 class Reader {
  public:
   explicit Reader(std::string_view source) : source_(source) {}
@@ -213,9 +195,7 @@ class Reader {
     }
     if (end_of(cursor) == end_of(operand)) return conversion(operand, type);
     Syntax swizzle{.kind = Kind::selection, .children = {dereferenced(read(operand))}};
-    const std::string_view rest = text_between(end_of(operand), end_of(cursor));
-    const auto lanes =
-        lanes_named(rest.substr(rest.find_last_of(".> \n") + 1), static_cast<int>(swizzle.children[0].type.length));
+    const auto lanes = lanes_named(text_of(cursor), static_cast<int>(swizzle.children[0].type.length));
     if (!lanes || !swizzle.children[0].type.is_vector() || std::ssize(*lanes) != type.size())
       return unsupported(cursor, "this swizzle");
     swizzle.parts = *lanes;
@@ -272,14 +252,7 @@ Unit parse(const std::string& source) {
   return Reader(source).read(translation);
 }
 
-std::optional<std::string> last_string(const std::string& source) {
-  const Translation translation(source);
-  if (!translation.errors().empty()) return std::nullopt;
-  const std::shared_ptr<void> result(clang_Cursor_Evaluate(translation.declarations().back()),
-                                     clang_EvalResult_dispose);
-  const char* const text = clang_EvalResult_getAsStr(result.get());
-  return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
-}
+std::optional<std::string> last_string(const std::string& source) { return Translation(source).last_string(); }
 
 }  // namespace
 }  // namespace weft::opencl_c

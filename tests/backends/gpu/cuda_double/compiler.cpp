@@ -38,7 +38,20 @@ inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 #define __launch_bounds__(...)
 #define __shared__ static
 #define __syncthreads() weft_hardware.barrier()
-#define atomicAdd(counter, value) (*(counter) += (value))
+#define __device__
+#define __forceinline__ inline
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __threadfence() (void)0
+#define __umul64hi(a, b) ((Bits)((unsigned __int128)(Bits)(a) * (Bits)(b) >> 64))
+#define __popcll __builtin_popcountll
+inline int __clzll(Bits x) { return x == 0 ? 64 : __builtin_clzll(x); }
+#define ATOMIC(name, ...) template <class T> T name(T* at, decltype(+*at) x) { const T old = *at; *at = __VA_ARGS__; return old; }
+ATOMIC(atomicAdd, old + x) ATOMIC(atomicAnd, old & x) ATOMIC(atomicOr, old | x) ATOMIC(atomicXor, old ^ x) ATOMIC(atomicExch, x)
+ATOMIC(atomicMin, x < old ? x : old) ATOMIC(atomicMax, x > old ? x : old)
+template <class T> T atomicCAS(T* at, T expected, T x) { return atomicExch(at, *at == expected ? x : *at); }
+// The only assembly is the reciprocal root that takes subnormal numbers as 0.
+#define asm(...) y = rsqrtf(x < 0x1p-126F && x > -0x1p-126F ? x * 0 : x)
+extern "C" int printf(const char*, ...);
 #define __uint_as_float(x) __builtin_bit_cast(float, x)
 #define __float_as_uint(x) __builtin_bit_cast(unsigned, x)
 #define __longlong_as_double(x) __builtin_bit_cast(double, x)
@@ -47,17 +60,16 @@ inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 #define TWO(name) extern "C" double name(double, double); extern "C" float name##f(float, float);
 ONE(fabs) ONE(sqrt) ONE(floor) ONE(ceil) ONE(trunc) ONE(rint) ONE(exp) ONE(exp2) ONE(expm1) ONE(log) ONE(log2) ONE(log10)
 ONE(log1p) ONE(sin) ONE(cos) ONE(tan) ONE(asin) ONE(acos) ONE(atan) ONE(tanh) ONE(erf)
-TWO(fmod) TWO(copysign) TWO(pow) TWO(atan2) TWO(hypot)
-#define cbrt(x) ((double)__builtin_cbrtl(x))
-#define cbrtf(x) ((float)__builtin_cbrtl(x))
-#define fma __builtin_fma
-#define fmaf __builtin_fmaf
-#define rsqrt(x) (1 / sqrt(x))
-#define rsqrtf(x) ((float)rsqrt((double)(x)))
-#define sinpi(x) ((double)__builtin_sinl(3.14159265358979323846L * (x)))
-#define cospi(x) ((double)__builtin_cosl(3.14159265358979323846L * (x)))
-#define sinpif(x) ((float)sinpi(x))
-#define cospif(x) ((float)cospi(x))
+ONE(acosh) ONE(asinh) ONE(atanh) ONE(cosh) ONE(sinh) ONE(erfc) ONE(exp10) ONE(lgamma) ONE(tgamma) ONE(logb) ONE(round)
+TWO(fmod) TWO(copysign) TWO(pow) TWO(atan2) TWO(hypot) TWO(fdim) TWO(fmax) TWO(fmin) TWO(nextafter) TWO(remainder)
+#define MORE(name, ...) extern "C" double name(double, __VA_ARGS__); extern "C" float name##f(float, __VA_ARGS__);
+MORE(frexp, int*) MORE(ldexp, int)
+extern "C" double modf(double, double*); extern "C" float modff(float, float*);
+extern "C" double fma(double, double, double); extern "C" float fmaf(float, float, float);
+#define MADE(name, ...) inline double name(double x) { return __VA_ARGS__; } inline float name##f(float x) { return name(x); }
+namespace made { MADE(cbrt, __builtin_cbrtl(x)) }
+using namespace made;
+MADE(rsqrt, 1 / sqrt(x)) MADE(sinpi, __builtin_sinl(3.14159265358979323846L * x)) MADE(cospi, __builtin_cosl(3.14159265358979323846L * x))
 template <class T> struct Word { static T at(void* word) { return *(T*)word; } };
 template <class T> struct Word<T*> { static T* at(void* word) { return (T*)(*(unsigned long*)word << 1 >> 1); } };
 template <int... k, class... Ts> void call(void (*kernel)(Ts...), void** words) { kernel(Word<Ts>::at(words[k])...); }

@@ -2,11 +2,13 @@
 // nothing until something waits for it, the host cannot read a device address, fresh memory holds junk, copies must
 // stay in one allocation of the current context, and their host side must be pinned.
 //
-// CUDA_DOUBLE_FAIL names a call that is to fail, and CUDA_DOUBLE_HARDWARE tells one process's GPUs from another's.
+// It stands in for cuBLAS too. CUDA_DOUBLE_FAIL names a call that is to fail, and CUDA_DOUBLE_HARDWARE tells one
+// process's GPUs from another's.
 #include <dlfcn.h>
 #include <unistd.h>
 #include <atomic>
 
+#include <bit>
 #include <cstring>
 #include <deque>
 #include <functional>
@@ -117,8 +119,12 @@ Status allocate(Address* address, std::size_t size, Address tag) {
   return success;
 }
 
-Status release(Address address) {
+void wait_for_all() {
   for (Stream& stream : state.streams) end_of(&stream).wait();
+}
+
+Status release(Address address) {
+  wait_for_all();
   const auto block = state.blocks.extract(address);
   if (!block) return invalid_value;
   state.used -= block.mapped().bytes.size();
@@ -146,12 +152,60 @@ Status find_function(Function** function, Module* module, const std::string& nam
   return (*function)->entry != nullptr ? success : not_found;
 }
 
-Status enqueue_launch(const Function& function, unsigned groups, unsigned threads, Stream* stream, void** arguments) {
-  if (groups == 0 || threads == 0) return invalid_value;
-  std::vector<std::uint64_t> words(function.entry->arguments);
-  for (std::size_t k = 0; k < words.size(); ++k) std::memcpy(&words[k], arguments[k], function.entry->sizes[k]);
+Status copy_now(void* to, const void* from, std::size_t size) {
+  if (to == nullptr || from == nullptr) return invalid_value;
+  std::memcpy(to, from, size);
+  return success;
+}
+
+struct KernelNode {
+  const Function* function;
+  std::array<unsigned, 3> groups;
+  std::array<unsigned, 3> threads;
+  unsigned shared_bytes;
+  void** arguments;
+};
+
+// Only a chain is allowed, in which a node's handle is its number from 1.
+using Graph = std::deque<std::function<void()>>;
+
+Status add_launch(const KernelNode& node, Graph& work) {
+  if (node.groups[0] == 0 || node.threads[0] == 0) return invalid_value;
+  std::vector<std::uint64_t> words(node.function->entry->arguments);
+  for (std::size_t k = 0; k < words.size(); ++k)
+    std::memcpy(&words[k], node.arguments[k], node.function->entry->sizes[k]);
+  work.emplace_back([=] {
+    if (!run_groups(*node.function, node.groups[0], node.threads[0], words)) state.sticky = launch_failed;
+  });
+  return success;
+}
+
+// In columns, as BLAS has them.
+struct Matrices {
+  Address address;
+  int leading;
+  std::int64_t between;
+  int are_transposed = 0;
+
+  template <class T>
+  T& at(int matrix, std::int64_t row, std::int64_t column) const {
+    if (are_transposed != 0) std::swap(row, column);
+    return std::bit_cast<T*>(address & ~device_bit)[matrix * between + row + column * leading];
+  }
+  bool can_have(int rows, int columns) const { return leading >= (are_transposed != 0 ? columns : rows); }
+};
+
+template <class T>
+Status enqueue_products(Stream* stream, int batch, int rows, int columns, int depth, Matrices a, Matrices b,
+                        Matrices c) {
+  if (!a.can_have(rows, depth) || !b.can_have(depth, columns) || !c.can_have(rows, columns)) return invalid_value;
   stream->pending.emplace_back([=] {
-    if (!run_groups(function, groups, threads, words)) state.sticky = launch_failed;
+    for (int item = 0; item < batch * rows * columns; ++item) {
+      const auto [matrix, row, column] = std::array{item / rows / columns, item % rows, item / rows % columns};
+      double total = 0;
+      for (int k = 0; k < depth; ++k) total += double{a.at<T>(matrix, row, k)} * b.at<T>(matrix, k, column);
+      c.at<T>(matrix, row, column) = static_cast<T>(total);
+    }
   });
   return success;
 }
@@ -200,6 +254,8 @@ int cuCtxPopCurrent_v2(void**) {
   return call(__func__, [] { contexts.pop_back(); });
 }
 
+int cuCtxSynchronize() { return call(__func__, wait_for_all); }
+
 int cuModuleLoadData(Module** module, const char* image) {
   return call(__func__, [&] { return load(module, image); });
 }
@@ -224,6 +280,20 @@ int cuMemFree_v2(Address address) {
 }
 int cuMemFreeHost(Address address) {
   return call(__func__, [&] { return release(address); });
+}
+int cuPointerGetAttribute(int* ordinal, int which, Address address) {
+  return call(__func__, [&] {
+    const auto after = state.blocks.upper_bound(address);
+    if (which != 9 || after == state.blocks.begin()) return invalid_value;
+    *ordinal = static_cast<int>(static_cast<char*>(std::prev(after)->second.context) - state.contexts.data());
+    return success;
+  });
+}
+int cuMemcpyHtoD_v2(Address to, const void* from, std::size_t size) {
+  return call(__func__, [&] { return copy_now(find(to, size, true), from, size); });
+}
+int cuMemcpyDtoH_v2(void* to, Address from, std::size_t size) {
+  return call(__func__, [&] { return copy_now(to, find(from, size, true), size); });
 }
 int cuMemcpyHtoDAsync_v2(Address to, Address from, std::size_t size, Stream* stream) {
   return call(__func__, [&] { return enqueue_copy(find(to, size, true), find(from, size, false), size, stream); });
@@ -256,14 +326,61 @@ int cuEventDestroy_v2(Event* event) {
 int cuEventRecord(Event* event, Stream* stream) {
   return call(__func__, [&] { *event = end_of(stream); });
 }
+// Each piece of work takes a millisecond.
+int cuEventElapsedTime(float* milliseconds, const Event* first, const Event* second) {
+  return call(__func__, [&] { *milliseconds = static_cast<float>(second->count - first->count); });
+}
 int cuEventSynchronize(Event* event) {
   return call(__func__, [&] { event->wait(); });
 }
 
 int cuLaunchKernel(const Function* function, unsigned groups, unsigned, unsigned, unsigned threads, unsigned, unsigned,
                    unsigned, Stream* stream, void** arguments, void**) {
-  return call(__func__, [&] { return enqueue_launch(*function, groups, threads, stream, arguments); });
+  return call(__func__, [&] { return add_launch({function, {groups}, {threads}, 0, arguments}, stream->pending); });
 }
+
+int cuGraphCreate(Graph** graph, unsigned) {
+  return call(__func__, [&] { *graph = new Graph; });
+}
+int cuGraphAddKernelNode(std::size_t* node, Graph* graph, const std::size_t* before, std::size_t count,
+                         const KernelNode* launch) {
+  return call(__func__, [&] {
+    if ((count == 1 ? *before : count) != graph->size()) return invalid_value;
+    *node = graph->size() + 1;
+    return add_launch(*launch, *graph);
+  });
+}
+int cuGraphInstantiate_v2(Graph** instance, const Graph* graph, void*, char*, std::size_t) {
+  return call(__func__, [&] { *instance = new Graph(*graph); });
+}
+int cuGraphLaunch(const Graph* instance, Stream* stream) {
+  return call(__func__, [&] { stream->pending.insert(stream->pending.end(), instance->begin(), instance->end()); });
+}
+int cuGraphDestroy(Graph* graph) {
+  return call(__func__, [&] { delete graph; });
+}
+int cuGraphExecDestroy(Graph* instance) { return cuGraphDestroy(instance); }
+
+int cublasCreate_v2(Stream*** handle) {
+  return call(__func__, [&] { *handle = new Stream* {}; });
+}
+int cublasDestroy_v2(Stream** handle) {
+  return call(__func__, [&] { delete handle; });
+}
+int cublasSetStream_v2(Stream** handle, Stream* stream) {
+  return call(__func__, [&] { *handle = stream; });
+}
+#define STRIDED_GEMM(name, T)                                                                                 \
+  int name(Stream** handle, int op_a, int op_b, int m, int n, int k, const void*, Address a, int lda,         \
+           std::int64_t stride_a, Address b, int ldb, std::int64_t stride_b, const void*, Address c, int ldc, \
+           std::int64_t stride_c, int batch) {                                                                \
+    return call(__func__, [&] {                                                                               \
+      return enqueue_products<T>(*handle, batch, m, n, k, {a, lda, stride_a, op_a}, {b, ldb, stride_b, op_b}, \
+                                 {c, ldc, stride_c});                                                         \
+    });                                                                                                       \
+  }
+STRIDED_GEMM(cublasSgemmStridedBatched, float)
+STRIDED_GEMM(cublasDgemmStridedBatched, double)
 }
 // NOLINTEND(readability-identifier-naming, readability-named-parameter)
 

@@ -58,8 +58,10 @@ std::optional<Stop> run_warp(std::span<fiber> lanes, unsigned first, Hardware& h
 bool run_group(std::span<fiber> threads, Hardware& hardware) {
   for (;;) {
     std::set<std::optional<Stop>> stops;
-    for (unsigned warp = threads.size() / warp_size; warp-- > 0;)
-      stops.insert(run_warp(threads.subspan(std::size_t{warp} * warp_size, warp_size), warp * warp_size, hardware));
+    for (std::size_t warp = (threads.size() + warp_size - 1) / warp_size; warp-- > 0;) {
+      const std::span<fiber> rest = threads.subspan(warp * warp_size);
+      stops.insert(run_warp(rest.first(std::min<std::size_t>(rest.size(), warp_size)), warp * warp_size, hardware));
+    }
     if (stops.size() > 1 || *stops.begin() != Stop::barrier) return stops.size() == 1 && *stops.begin() == Stop::end;
   }
 }
