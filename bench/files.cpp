@@ -6,10 +6,12 @@
 #include <cstdlib>
 #include <fstream>
 #include <random>
+#include <thread>
 
 #include "command.hpp"
 #include "formats/formats.hpp"
 #include "harness.hpp"
+#include "spectra/files.hpp"
 #include "spectra/mzml/array.hpp"
 
 namespace weft::bench {
@@ -103,19 +105,18 @@ void print_row(std::string_view name, std::string_view program, const fs::path& 
   fmt::print("| {} | {:.0f} | {:.2f} | {:.0f} | {:.0f} | {:.2f} |\n", name, megabytes, median_of(command),
              megabytes / median_of(command), usage.peak_bytes / 1e6, median_of(reading));
   std::fflush(stdout);
-  fs::remove(input);
 }
 
 // In this process, with nothing written.
-void print_table_reading(const fs::path& input) {
+void print_reading(std::string_view name, const fs::path& input, const std::function<void()>& parse) {
   std::vector<double> parsing;
   std::vector<double> reading;
   for (int run = 0; run < runs; ++run) {
-    parsing.push_back(seconds_of([&] { formats::read_array(input); }));
+    parsing.push_back(seconds_of(parse));
     reading.push_back(seconds_of([&] { read_through(input); }));
   }
   const double megabytes = static_cast<double>(fs::file_size(input)) / 1e6;
-  fmt::print("| CSV, read into an array | {:.0f} | {:.2f} | {:.0f} | | {:.2f} |\n", megabytes, median_of(parsing),
+  fmt::print("| {} | {:.0f} | {:.2f} | {:.0f} | | {:.2f} |\n", name, megabytes, median_of(parsing),
              megabytes / median_of(parsing), median_of(reading));
 }
 
@@ -125,12 +126,19 @@ void print_file_speeds(const fs::path& scratch) {
   fmt::print(
       "\n| File | MB | Seconds | MB/s | Peak memory (MB) | Seconds to read the bytes |\n|---|--:|--:|--:|--:|--:|\n");
   for (const bool zlib : {false, true}) {
-    generate_mzml(scratch / "big.mzML", 1'000'000'000, zlib);
-    print_row(zlib ? "denoise, mzML with zlib arrays" : "denoise, plain mzML", "denoise", scratch / "big.mzML",
-              "out.mzML");
+    const fs::path run = scratch / "big.mzML";
+    const std::string kind = zlib ? "mzML with zlib arrays" : "plain mzML";
+    generate_mzml(run, 1'000'000'000, zlib);
+    print_reading("decoding alone, " + kind, run, [&] {
+      spectra::map_spectra(run, static_cast<int>(std::thread::hardware_concurrency()),
+                           [](const spectra::Spectrum& /*spectrum*/) { return [] {}; });
+    });
+    for (const std::string program : {"denoise", "centroid"})
+      print_row(fmt::format("{}, {}", program, kind), program, run, "out.mzML");
+    fs::remove(run);
   }
   generate_csv(scratch / "big.csv", 500'000'000);
-  print_table_reading(scratch / "big.csv");
+  print_reading("CSV, read into an array", scratch / "big.csv", [&] { formats::read_array(scratch / "big.csv"); });
   print_row("copy, CSV to npy", "copy", scratch / "big.csv", "out.npy");
 }
 

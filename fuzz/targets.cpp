@@ -12,6 +12,7 @@
 #include "formats/image/exif.hpp"
 #include "frontends/graph/graph.hpp"
 #include "frontends/opencl_c/source.hpp"
+#include "spectra/files.hpp"
 #include "spectra/mzml/mzml.hpp"
 #include "spectra/mzml/numpress.hpp"
 #include "weft/error.hpp"
@@ -66,11 +67,33 @@ void fuzz_mzml(std::string_view bytes) {
   std::int64_t spectra = 0;
   rewrite_mzml(file_of("in.mzML", bytes), file, "fuzz", [&](const Spectrum& spectrum) {
     ++spectra;
-    return spectrum.intensity;
+    return Revision{spectrum.intensity};
   });
   file.commit();
-  expect_accepted([&] { read_mzml(file.path(), [&](const Spectrum&) { --spectra; }); });
+  expect_accepted([&] { read_spectra(file.path(), [&](const Spectrum&) { --spectra; }); });
   expect(spectra == 0, "a rewritten file has the input's spectra");
+}
+
+// Whatever is read can be saved, and read again.
+void fuzz_spectra(const fs::path& input) {
+  AtomicFile file(scratch("out.mzML"));
+  const auto sink = create_spectra(file, "fuzz");
+  std::int64_t spectra = 0;
+  read_spectra(input, [&](const Spectrum& spectrum) {
+    ++spectra;
+    sink->add(spectrum);
+  });
+  sink->finish();
+  file.commit();
+  expect_accepted([&] { read_spectra(file.path(), [&](const Spectrum&) { --spectra; }); });
+  expect(spectra == 0, "a saved file has the input's spectra");
+}
+
+// The .ibd file follows the first NUL.
+void fuzz_imzml(std::string_view bytes) {
+  const std::size_t end = std::min(bytes.find('\0'), bytes.size());
+  file_of("in.ibd", bytes.substr(std::min(end + 1, bytes.size())));
+  fuzz_spectra(file_of("in.imzML", bytes.substr(0, end)));
 }
 
 // The first byte picks the code, and the second is the length that the file claims.
@@ -106,8 +129,12 @@ Target find_target(std::string_view name) {
   const std::map<std::string_view, Target> targets{
       {"exif", fuzz_exif},
       {"graph", fuzz_graph},
+      {"imzml", fuzz_imzml},
       {"layout", fuzz_layout},
+      {"mgf", [](std::string_view bytes) { fuzz_spectra(file_of("in.mgf", bytes)); }},
+      {"msp", [](std::string_view bytes) { fuzz_spectra(file_of("in.msp", bytes)); }},
       {"mzml", fuzz_mzml},
+      {"mzxml", [](std::string_view bytes) { fuzz_spectra(file_of("in.mzXML", bytes)); }},
       {"npy", [](std::string_view bytes) { read_array(file_of("in.npy", bytes)); }},
       {"npz", [](std::string_view bytes) { read_archive(file_of("in.npz", bytes)); }},
       {"numpress", fuzz_numpress},

@@ -12,7 +12,7 @@ endforeach()
 
 Python_add_library(weft_python MODULE WITH_SOABI
   core/buffers.cpp core/device_arrays.cpp core/files.cpp core/guard.cpp core/interruptible.cpp core/language.cpp core/module.cpp
-  core/runner.cpp core/statements.cpp core/variant.cpp)
+  core/runner.cpp core/spectra.cpp core/statements.cpp core/variant.cpp)
 set_target_properties(weft_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(weft_python PRIVATE

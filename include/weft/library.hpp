@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,16 +28,42 @@ struct DenoiseOptions {
   Array threshold = 3.6;
   /// Whether details that pass the threshold shrink by it.
   bool soft = false;
+  /// Whether the noise is measured around each point, as shot noise needs, and not once for the whole signal.
+  bool local_noise = false;
 };
 
 /// Cuts the small details of a vector's undecimated, periodic wavelet transform. A signal whose noise has been removed
 /// already comes back as it is, with a warning: one whose noise level is 0, or a third of whose points are.
 Array denoise(const Operand& signal, const DenoiseOptions& options = {});
 
-/// The local maxima of the denoised signal, less its baseline, that are over `snr` times the noise. The baseline and
-/// the noise are found in windows of that radius. The result is float64, to hold any position: [M, 3] (position,
-/// height, height over noise).
-Array peaks(const Operand& signal, const Array& denoised, const Extent& radius = 250, const Array& snr = 5.0);
+struct PeakOptions {
+  /// The least ratio of a peak's height to the noise around it. With 0, every maximum is a peak.
+  Array snr = 5.0;
+  /// If it is given, the baseline is all that is wider than 2 * radius + 1 points. Otherwise each peak's width tells.
+  std::optional<Extent> radius{};
+  /// Its noise is always measured locally.
+  DenoiseOptions denoising{};
+};
+
+/// Vectors with an element for each peak, in the signal's order.
+struct Peaks {
+  Array index;   // int64: of its highest sample.
+  Array mz;      // float64: its centre, between the samples.
+  Array height;  // Above the baseline.
+  Array snr;
+  Array width;  // float64: at half height, along the axis.
+  Array area;   // float64: above the baseline.
+  /// The signal in which they were found, with a value for each point.
+  Array denoised;
+};
+
+/// The peaks of a vector whose points lie at `mz`, which rises or falls.
+Peaks pick_peaks(const Operand& mz, const Array& signal, const PeakOptions& options = {});
+
+/// The same, in a denoised signal of your own. The result is float64, to hold any position: [M, 3] (position, height,
+/// height over noise).
+Array peaks(const Operand& signal, const Array& denoised, const std::optional<Extent>& radius = {},
+            const Array& snr = 5.0);
 
 /// An image in blocks of 4 by 4 pixels.
 struct Compressed {

@@ -35,6 +35,13 @@ class Program {
   std::vector<Port> outputs() const;
   std::vector<Port> parameters() const;
 
+  /// The program that does this one's work on each row of ragged inputs, in a few launches. The inputs here
+  /// must be vectors of one length. There they are the values of all rows, and share the further input "offsets". An
+  /// output whose length differs from row to row is likewise its values, with a further output "NAME offsets"; any
+  /// other gets a first axis for the rows. Throws InputError, saying why, if the work cannot be done for all rows at
+  /// once.
+  Program over_rows() const;
+
   /// A listing for people. Its form may change.
   std::string to_string() const;
 

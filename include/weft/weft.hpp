@@ -15,6 +15,7 @@
 #include "weft/library.hpp"
 #include "weft/linalg.hpp"
 #include "weft/program.hpp"
+#include "weft/ragged.hpp"
 #include "weft/random.hpp"
 #include "weft/reduce.hpp"
 #include "weft/run.hpp"

@@ -14,5 +14,6 @@ void bind_statements(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_variants(py::module_& module);
 void bind_files(py::module_& module);
+void bind_spectra(py::module_& module);
 
 }  // namespace weft::python

@@ -241,6 +241,9 @@ void bind_language(py::module_& module) {
       .def_property_readonly("inputs", [](const catalog::Entry& entry) { return names_of(entry.inputs); })
       .def_property_readonly("outputs", [](const catalog::Entry& entry) { return names_of(entry.outputs); })
       .def("build", build);
+  module.def("check_settings", [](const std::string& name, const std::vector<std::string>& words) {
+    const catalog::Settings checked(programs::open_program(name, words).parameters, words);
+  });
 }
 
 }  // namespace weft::python

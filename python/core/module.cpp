@@ -53,4 +53,5 @@ PYBIND11_MODULE(_core, module) {
   bind_guards(module);
   bind_variants(module);
   bind_files(module);
+  bind_spectra(module);
 }

@@ -80,7 +80,15 @@ void bind_statements(py::module_& module) {
       .def("close", &Loop::close);
   module.def("branch", make_branch);
   module.def("report", report);
-  py::class_<Program>(module, "Program").def(py::init(&make_program)).def("graph", &Program::save_graph);
+  py::class_<Program>(module, "Program")
+      .def(py::init(&make_program))
+      .def("graph", &Program::save_graph)
+      .def("over_rows", &Program::over_rows)
+      .def_property_readonly("outputs", [](const Program& program) {
+        std::vector<std::string> names;
+        for (const Program::Port& port : program.outputs()) names.push_back(port.name);
+        return names;
+      });
 }
 
 }  // namespace weft::python

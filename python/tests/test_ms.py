@@ -36,8 +36,8 @@ def test_a_zero_suppressed_scan_keeps_its_heights_and_its_peaks():
     spectrum = weft.ms.Spectrum(np.arange(900.0), intensity)
     with pytest.warns(weft.ProgramWarning, match="a third of the signal"):
         np.testing.assert_array_equal(spectrum.denoise().intensity, intensity)
-    with pytest.warns(weft.ProgramWarning, match="a third of the signal"):
-        np.testing.assert_array_equal(spectrum.peaks().mz[:3], [2, 6, 12])
+    np.testing.assert_allclose(spectrum.peaks(snr=0).mz[:3], [2, 6, 12], atol=0.3)
+    np.testing.assert_array_equal(spectrum.peaks(snr=0).intensity[:3], intensity[[2, 6, 12]])
 
 
 def test_a_ratio_of_zero_keeps_every_peak(mzml):

@@ -101,7 +101,9 @@ def test_spectra_are_denoised_and_picked_as_by_the_command(mzml, command, tmp_pa
     np.testing.assert_array_equal(ours.intensity, theirs.intensity)
     peaks = next(weft.ms.read(mzml)).peaks()
     assert len(peaks.mz) > 0
-    np.testing.assert_array_equal(np.transpose(peaks), weft.read(tmp_path / "peaks.csv")[:, 1:])
+    table = weft.read(tmp_path / "peaks.csv")
+    np.testing.assert_array_equal(np.transpose(peaks)[:, 1:], table[:, 2:])
+    np.testing.assert_allclose(peaks.mz, table[:, 1], atol=0.01)  # `peaks` gives that of the highest sample.
 
 
 def test_the_steps_on_a_spectrum():

@@ -22,6 +22,7 @@ from ._tracing import caller, current, is_tracing
 __all__ = [
     "Graph",
     "blur",
+    "centroid",
     "charge_map",
     "compress",
     "decompress",
@@ -122,18 +123,19 @@ def denoise(
     mode: str = "hard",
     nonnegative: bool = False,
     *,
+    noise: str = "global",
     device: str = "",
     server: str = "",
 ) -> Any:
     """Cuts the wavelet details that are under `threshold` standard deviations of the noise; "soft" shrinks the rest."""
     wavelets = {"levels": levels, "threshold": threshold, "wavelet": wavelet, "mode": mode}
-    return _run("denoise", [signal], device, server, **wavelets, nonnegative=nonnegative)
+    return _run("denoise", [signal], device, server, **wavelets, nonnegative=nonnegative, noise=noise)
 
 
 def peaks(
     signal: Operand,
     snr: float = 5,
-    radius: int = 250,
+    radius: int | None = None,
     levels: int = 6,
     threshold: float = 3.6,
     wavelet: str = "db4",
@@ -145,6 +147,21 @@ def peaks(
     """[M, 3] (index, height, snr): the maxima of the denoised signal, less its baseline, that are over `snr` noises."""
     wavelets = {"levels": levels, "threshold": threshold, "wavelet": wavelet, "mode": mode}
     return _run("peaks", [signal], device, server, **wavelets, snr=snr, radius=radius)
+
+
+def centroid(
+    mz: Operand,
+    intensity: Operand,
+    snr: float = 5,
+    radius: int | None = None,
+    levels: int = 6,
+    threshold: float = 3.6,
+    *,
+    device: str = "",
+    server: str = "",
+) -> Any:
+    """[M, 5] (mz, height, snr, width, area): the same peaks, measured along an axis of float64."""
+    return _run("centroid", [mz, intensity], device, server, snr=snr, radius=radius, levels=levels, threshold=threshold)
 
 
 def fft(signal: Operand, *, axis: int = -1, inverse: bool = False, device: str = "", server: str = "") -> Any:

@@ -1,6 +1,7 @@
 #include "weft/program.hpp"
 
 #include "frontends/array/lower.hpp"
+#include "ir/over_segments.hpp"
 #include "ir/print.hpp"
 #include "ir/serialise.hpp"
 
@@ -40,6 +41,8 @@ std::vector<Program::Port> Program::parameters() const {
   }
   return ports;
 }
+
+Program Program::over_rows() const { return api::Handles::program_of(ir::over_segments(*program_)); }
 
 std::string Program::to_string() const { return ir::print(*program_); }
 std::string Program::save() const { return ir::serialise(*program_); }

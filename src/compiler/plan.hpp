@@ -90,7 +90,7 @@ struct Kernel {
   /// A reduction's source is the last stage's result, and is not stored. So are the values of an Update that has
   /// stages. The others take stored arrays, and have no stages.
   std::variant<std::monostate, ir::Reduce, ir::NthElement, ir::Scan, ir::Sort, ir::Scatter, ir::Update, ir::UpdateAt,
-               ir::Compact, ir::Fourier, ir::Contract, ir::Native>
+               ir::Compact, ir::Segmented, ir::Fourier, ir::Contract, ir::Native>
       collective;
   std::vector<Stage> stages;
   std::vector<ir::ArrayId> results;

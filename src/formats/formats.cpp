@@ -40,7 +40,7 @@ Contents plainly(const fs::path& path, const ReadOptions& /*options*/) {
 
 void write_packed(AtomicFile& file, const Buffer& array, const Annotations& /*annotations*/) { write_raw(file, array); }
 
-constexpr std::string_view no_new_mzml = "mzML is written only as a copy of an mzML input with new intensities";
+constexpr std::string_view only_of_spectra = "it holds mass spectra, so it is written only from an input that does";
 constexpr std::string_view no_workbooks = "a workbook is not a text table (save the sheet as CSV)";
 
 constexpr std::array formats{
@@ -56,10 +56,16 @@ constexpr std::array formats{
     Format{".pqr", Kind::array, plainly<read_pqr>, nullptr, nullptr, "PQR files are read but not written"},
     Format{".dx", Kind::map, nullptr, write_dx, check_dx, "OpenDX maps are written but not read"},
     Format{".svg", Kind::plot, nullptr, write_svg, check_svg, "SVG plots are written but not read"},
-    Format{".mzML", Kind::spectra, nullptr, nullptr, nullptr, no_new_mzml},
-    Format{".mzML.gz", Kind::spectra, nullptr, nullptr, nullptr, no_new_mzml},
+    Format{".mzML", Kind::spectra, nullptr, nullptr, nullptr, only_of_spectra},
+    Format{".mzML.gz", Kind::spectra, nullptr, nullptr, nullptr, only_of_spectra},
+    Format{".mzXML", Kind::spectra, nullptr, nullptr, nullptr, only_of_spectra},
+    Format{".mzXML.gz", Kind::spectra, nullptr, nullptr, nullptr, only_of_spectra},
+    Format{".imzML", Kind::spectra, nullptr, nullptr, nullptr, only_of_spectra},
+    Format{".mgf", Kind::spectra, nullptr, nullptr, nullptr, only_of_spectra},
+    Format{".msp", Kind::spectra, nullptr, nullptr, nullptr, only_of_spectra},
     Format{.extension = ".pdb", .why_not = "a PDB file has no charges (pdb2pqr makes a PQR file from it)"},
-    Format{.extension = ".mzXML", .why_not = "mzXML is not mzML (msconvert makes an mzML file from it)"},
+    Format{.extension = ".ibd", .why_not = "it has the arrays of an imzML file (give that file's name)"},
+    Format{.extension = ".raw", .why_not = "a vendor's format is closed (msconvert makes an mzML file from it)"},
     Format{.extension = ".xlsx", .why_not = no_workbooks},
     Format{.extension = ".xls", .why_not = no_workbooks},
     Format{.extension = ".ods", .why_not = no_workbooks},

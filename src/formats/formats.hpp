@@ -107,6 +107,8 @@ struct Plot {
   struct Line {
     std::string name;  // For the legend.
     Buffer y;
+    std::optional<Buffer> x{};  // In place of the plot's.
+    bool has_sticks = false;    // Whether each point is a stroke up from 0.
   };
 
   std::string title, x_label, y_label;
@@ -115,9 +117,11 @@ struct Plot {
   std::vector<Line> lines;
   std::vector<std::array<double, 2>> marks;  // (x, y). The highest few are labelled with their x.
   std::string marks_name;
+  bool is_mirror = false;  // Whether the second line hangs down from the axis.
 };
 
-/// Writes SVG, whose size does not grow with the number of points.
+/// SVG, whose size does not grow with the number of points. `path` is for messages.
+std::string draw_plot(const Plot& plot, const std::filesystem::path& path);
 void write_plot(AtomicFile& file, const Plot& plot);
 
 }  // namespace weft::formats

@@ -26,6 +26,8 @@ constexpr std::uint64_t max_png_bytes = std::uint64_t{8} << 30;  // Decoded.
 constexpr std::uint64_t max_pqr_bytes = std::uint64_t{2} << 30;
 
 constexpr std::int64_t max_spectrum_points = std::int64_t{1} << 26;
+constexpr std::uint64_t max_peak_list_bytes = std::uint64_t{16} << 30;  // Of an MGF or MSP file.
+constexpr std::size_t max_spectrum_fields = 10'000;
 /// These two bound what is held at once: one spectrum, one chromatogram, or all that precedes the run.
 constexpr std::size_t max_xml_held_bytes = std::size_t{1} << 30;
 constexpr std::size_t max_xml_held_elements = 1'000'000;

@@ -227,6 +227,11 @@ std::string print(const Program& program, const Definition& definition) {
             return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
           },
           [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
+          [&](const Segmented& segmented) {
+            const bool has_kind = segmented.action <= Segmented::Action::scan;
+            return fmt::format("segments {} = {}{} of {}\n", results, name_of(segmented.action),
+                               has_kind ? fmt::format(" by {}", name_of(segmented.kind)) : "", sources);
+          },
           [&](const Fourier& fourier) {
             return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
           },

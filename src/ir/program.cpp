@@ -101,6 +101,16 @@ ArrayType port_type(ArrayType array, bool is_complex) {
   return {complex_of(array.type), std::move(array.shape)};
 }
 
+constexpr auto segmented_actions = std::to_array<std::string_view>({"reduce", "scan", "sort", "order", "owners"});
+
+std::string_view name_of(Segmented::Action action) { return segmented_actions.at(slot(action)); }
+
+std::optional<Segmented::Action> parse_segmented_action(std::string_view name) {
+  const auto* const found = std::ranges::find(segmented_actions, name);
+  if (found == segmented_actions.end()) return std::nullopt;
+  return static_cast<Segmented::Action>(found - segmented_actions.begin());
+}
+
 std::string_view name_of(Reduction kind) { return reduction_names.at(slot(kind)); }
 
 std::optional<Reduction> parse_reduction(std::string_view name) {
@@ -125,6 +135,7 @@ References references_of(Operation& operation) {
           [](Sort& sort) { return References{{}, {&sort.source}}; },
           [](Scatter& scatter) { return References{{}, {&scatter.base, &scatter.positions, &scatter.values}}; },
           [](Compact& compact) { return References{{}, {&compact.mask}}; },
+          [](Segmented& segmented) { return References{{}, {&segmented.source, &segmented.offsets}}; },
           [](Fourier& fourier) { return References{{}, {&fourier.source}}; },
           [](Contract& contract) { return References{{}, {&contract.operands.front(), &contract.operands.back()}}; },
           [](Factorise& factorise) { return References{{}, {&factorise.source}}; },

@@ -133,6 +133,22 @@ struct Compact {
   ArrayId mask;
 };
 
+/// A collective operation on each segment of a ragged array. Segment s is the elements [offsets[s], offsets[s + 1]) of
+/// the vector `source`, and the int64 offsets must rise from 0 to its length. Positions count from a segment's start.
+struct Segmented {
+  enum class Action : std::uint8_t {
+    reduce,  // As Reduce, with one result for each segment. A segment is one leaf, however long.
+    scan,    // As Scan, forwards. Floats are added one by one, in float64.
+    sort,    // These two are as Sort.
+    order,
+    owners,  // The int32 number of each element's segment. It has no elements to read, so `source` is `offsets`.
+  };
+  Action action;
+  ArrayId source;
+  ArrayId offsets;
+  Reduction kind = Reduction::sum;
+};
+
 /// The discrete Fourier transform of each row of complex numbers: the source is floats, of shape [..., n, 2].
 /// The inverse divides by n. The error is that of a fast transform, and a row's bits depend on that row alone.
 struct Fourier {
@@ -216,7 +232,7 @@ struct Check {
 };
 
 using Operation = std::variant<Input, Constant, Map, Reduce, NthElement, Scan, Sort, Scatter, Update, UpdateAt, Compact,
-                               Fourier, Contract, Factorise, Native, Carried, Loop, Branch, Let, Check>;
+                               Segmented, Fourier, Contract, Factorise, Native, Carried, Loop, Branch, Let, Check>;
 
 /// Where in the user's source something was written, such as "solve.py, line 12". Empty if that is not known.
 using Location = std::string;
@@ -284,6 +300,8 @@ ArrayType port_type(ArrayType array, bool is_complex);
 
 std::string_view name_of(Reduction kind);
 std::optional<Reduction> parse_reduction(std::string_view name);
+std::string_view name_of(Segmented::Action action);
+std::optional<Segmented::Action> parse_segmented_action(std::string_view name);
 constexpr bool gives_position(Reduction kind) { return kind == Reduction::argmin || kind == Reduction::argmax; }
 
 /// Empty unless the operation is a Loop or a Branch.

@@ -137,6 +137,13 @@ class Writer {
             {"values", scatter.values}};
   }
   static Json fields(const Compact& compact) { return {{"kind", "compact"}, {"mask", compact.mask}}; }
+  static Json fields(const Segmented& segmented) {
+    return {{"kind", "segmented"},
+            {"action", name_of(segmented.action)},
+            {"reduction", name_of(segmented.kind)},
+            {"source", segmented.source},
+            {"offsets", segmented.offsets}};
+  }
   static Json fields(const Fourier& fourier) {
     return {{"kind", "fourier"}, {"source", fourier.source}, {"inverse", fourier.inverse}};
   }
@@ -332,6 +339,9 @@ class Reader {
     if (kind == "sort") return Sort{array("source"), json.at("gives_positions")};
     if (kind == "scatter") return Scatter{reduction(), array("base"), array("positions"), array("values")};
     if (kind == "compact") return Compact{array("mask")};
+    if (kind == "segmented")
+      return Segmented{named(json.at("action"), "action", parse_segmented_action), array("source"), array("offsets"),
+                       reduction()};
     if (kind == "fourier") return Fourier{array("source"), json.at("inverse")};
     if (kind == "contract")
       return Contract{{array("left"), array("right")}, json.at("labels").get<decltype(Contract::labels)>()};

@@ -355,6 +355,22 @@ class Validator {
            "a compaction takes a bool vector and gives an int64 one");
   }
 
+  void check(const Segmented& segmented, const std::vector<DType>& types, const Shape& shape) const {
+    using enum Segmented::Action;
+    const ArrayType& source = program_[defined(segmented.source)];
+    const ArrayType& offsets = program_[defined(segmented.offsets)];
+    const bool has_positions =
+        segmented.action == order || (segmented.action == reduce && gives_position(segmented.kind));
+    const DType type = segmented.action == owners ? DType::int32 : has_positions ? DType::int64 : source.type;
+    const bool has_kind = segmented.action == reduce
+                              ? source.type != DType::boolean || segmented.kind > Reduction::product
+                              : segmented.action != scan || accumulates(segmented.kind, source.type);
+    expect(source.shape.size() == 1 && offsets.shape.size() == 1 && offsets.type == DType::int64 && has_kind &&
+               types == std::vector{type} && shape.size() == 1 &&
+               (segmented.action == reduce || segmented.action == owners || shape == source.shape),
+           "a segmented operation takes a vector and its int64 offsets, and gives a vector");
+  }
+
   void check(const Fourier& fourier, const std::vector<DType>& types, const Shape& shape) const {
     const ArrayType& source = program_[defined(fourier.source)];
     expect(gives(source, types, shape) && holds_pairs(source) && shape.size() >= 2,

@@ -7,8 +7,9 @@
 namespace weft::programs {
 
 std::vector<Entry> entries() {
-  return {blur_entry(), charge_map_entry(), compress_entry(), copy_entry(),  decompress_entry(), denoise_entry(),
-          fft_entry(),  match_entry(),      nbody_entry(),    peaks_entry(), price_entry()};
+  return {blur_entry(),       centroid_entry(), charge_map_entry(), compress_entry(), copy_entry(),
+          decompress_entry(), denoise_entry(),  features_entry(),   fft_entry(),      match_entry(),
+          nbody_entry(),      peaks_entry(),    price_entry(),      search_entry()};
 }
 
 Entry find_entry(const std::string& name) {

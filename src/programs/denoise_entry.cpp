@@ -1,4 +1,4 @@
-// denoise, and peaks, which starts with it.
+// denoise, and peaks and centroid, which start with it.
 
 #include "programs/entries.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 Port signal_port() {
   return {.name = "signal",
-          .help = "[n], a table of two columns, or each profile spectrum of an mzML file",
+          .help = "[n], a table of two columns, or each profile spectrum of a file of spectra",
           .shapes = {std::vector<Axis>{"n"}},
           .use = Use::signal};
 }
@@ -23,24 +23,45 @@ std::vector<Parameter> wavelet_parameters_and(const std::vector<Parameter>& more
   return parameters;
 }
 
-Array denoised(const Array& signal, const Context& context) {
-  return library::denoise(signal, {.wavelet = context.settings.word("wavelet"),
-                                   .levels = static_cast<int>(context.settings.number("levels")),
-                                   .threshold = context.real("threshold"),
-                                   .soft = context.settings.word("mode") == "soft"});
+library::DenoiseOptions denoising(const Context& context) {
+  return {.wavelet = context.settings.word("wavelet"),
+          .levels = static_cast<int>(context.settings.number("levels")),
+          .threshold = context.real("threshold"),
+          .soft = context.settings.word("mode") == "soft",
+          .local_noise = context.settings.has("noise") && context.settings.word("noise") == "local"};
 }
 
 Outputs denoise(Inputs inputs, const Context& context) {
   const bool nonnegative =
       context.settings.has("nonnegative") ? context.settings.flag("nonnegative") : context.is_spectrum;
-  const Array result = denoised(inputs[0], context);
+  const Array result = library::denoise(inputs[0], denoising(context));
   return {{nonnegative ? maximum(result, 0) : result, filtered(inputs[0])}};
 }
 
+std::vector<Parameter> picking_parameters() {
+  return wavelet_parameters_and(
+      {{"radius", Numbers{.whole = true, .least = 0, .most = 1 << 24}, "",
+        "of the baseline's window, in points; by default each peak's width tells"},
+       {"snr", Numbers{.least = 0}, "5", "the least ratio of a peak's height to the noise; 0 keeps all"}});
+}
+
+library::Peaks picked(const Array& mz, const Array& signal, const Context& context) {
+  const auto radius = context.settings.has("radius") ? std::optional(Extent(context.whole("radius"))) : std::nullopt;
+  return library::pick_peaks(mz, signal, {context.real("snr"), radius, denoising(context)});
+}
+
 Outputs peaks(Inputs inputs, const Context& context) {
-  const Array smooth = denoised(inputs[0], context);
-  return {{library::peaks(inputs[0], smooth, Extent(context.whole("radius")), context.real("snr")),
-           {.sources = filtered(inputs[0]).sources, .listing = Listing<Array>{smooth, "peaks", {"intensity", "snr"}}}}};
+  const library::Peaks found = picked(iota(inputs[0].size(), DType::float64), inputs[0], context);
+  return {{stack({cast(found.index, DType::float64), found.height, found.snr}, 1),
+           {.sources = filtered(inputs[0]).sources,
+            .listing = Listing<Array>{found.denoised, "peaks", {"intensity", "snr"}}}}};
+}
+
+Outputs centroid(Inputs inputs, const Context& context) {
+  const library::Peaks found = picked(inputs[0], inputs[1], context);
+  return {{stack({found.mz, found.height, found.snr, found.width, found.area}, 1),
+           {.sources = filtered(inputs[1]).sources,
+            .listing = Listing<Array>{found.denoised, "peaks", {"intensity", "snr", "width", "area"}, true}}}};
 }
 
 }  // namespace
@@ -50,21 +71,34 @@ Entry denoise_entry() {
           "Wavelet denoising of a spectrum or other signal",
           {signal_port()},
           {{"denoised", "[n]"}},
-          wavelet_parameters_and({{"nonnegative", Flag{}, "",
-                                   "raise negative results to 0; by default true for mzML and false otherwise"}}),
+          wavelet_parameters_and(
+              {{"nonnegative", Flag{}, "", "raise negative results to 0; by default true for a file of spectra"},
+               {"noise", Choice{{"global", "local"}}, "global",
+                "local measures it around each point, as shot noise needs"}}),
           denoise};
 }
 
 Entry peaks_entry() {
-  return {
-      "peaks",
-      "The peaks of a spectrum that stand out of its noise",
-      {signal_port()},
-      {{"peaks", "[M, 3]: index, intensity and snr; as a table: spectrum, mz, intensity and snr"}},
-      wavelet_parameters_and({{"radius", Numbers{.whole = true, .least = 0, .most = 1 << 24}, "250",
-                               "of the windows for the baseline and the noise, in points"},
-                              {"snr", Numbers{.least = 0}, "5", "the least ratio of a peak's height to the noise"}}),
-      peaks};
+  return {"peaks",
+          "The peaks of a spectrum that stand out of its noise",
+          {signal_port()},
+          {{"peaks", "[M, 3]: index, intensity and snr; as a table: spectrum, mz, intensity and snr"}},
+          picking_parameters(),
+          peaks};
+}
+
+Entry centroid_entry() {
+  return {"centroid",
+          "Profile spectra as lists of peaks, with their exact m/z, width and area",
+          {{.name = "mz",
+            .help = "[n]; one file of spectra, or a table of two columns, gives both inputs",
+            .shapes = {std::vector<Axis>{"n"}},
+            .type = DType::float64},
+           {.name = "intensity", .help = "[n]", .shapes = {std::vector<Axis>{"n"}}, .use = Use::signal}},
+          {{"peaks",
+            "centroid spectra; or [M, 5]: mz, intensity, snr, width and area, which a table has after the spectrum"}},
+          picking_parameters(),
+          centroid};
 }
 
 }  // namespace weft::programs

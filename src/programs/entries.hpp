@@ -10,16 +10,19 @@ namespace weft::programs {
 using namespace catalog;
 
 Entry blur_entry();
+Entry centroid_entry();
 Entry charge_map_entry();
 Entry compress_entry();
 Entry copy_entry();
 Entry decompress_entry();
 Entry denoise_entry();
+Entry features_entry();
 Entry fft_entry();
 Entry match_entry();
 Entry nbody_entry();
 Entry peaks_entry();
 Entry price_entry();
+Entry search_entry();
 
 using Inputs = std::span<const Labelled>;
 using Outputs = std::vector<Labelled>;

@@ -8,15 +8,6 @@
 namespace weft::spectra {
 namespace {
 
-Buffer column_of(const Buffer& table, std::size_t which) {
-  Buffer column(DType::float64, {table.extents()[0]});
-  for (std::size_t at = which; double& value : column.mutable_values<double>()) {
-    value = table.values<double>()[at];
-    at += table.extents()[1];
-  }
-  return column;
-}
-
 // Units after the name, as in "Mass (Da)", do not count.
 template <std::size_t count>
 bool is_called(const std::string& column, const std::array<std::string_view, count>& names) {
@@ -30,11 +21,6 @@ int likeness_to_axis(const std::string& column) {
   constexpr auto values = std::to_array<std::string_view>(
       {"intensity", "intensities", "abundance", "counts", "y", "signal", "absorbance", "amplitude"});
   return is_called(column, axes) ? 1 : is_called(column, values) ? -1 : 0;
-}
-
-bool is_in_order(const Buffer& column) {
-  const std::span<const double> values = column.values<double>();
-  return std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater());
 }
 
 bool rises_throughout(const Buffer& column) {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "spectra/mzml/mzml.hpp"
+#include "spectra/spectrum.hpp"
 
 namespace weft::spectra {
 

@@ -52,8 +52,25 @@ Column at_listed(const Column& values, const Buffer& listed) {
   return picked;
 }
 
-Column places_of(const Signal& signal, const Buffer& listed) {
-  return signal.axis ? at_listed(numbers_of(*signal.axis), listed) : numbers_of(listed, 0, listed.extents()[1]);
+Column places_of(const SignalResult& output) {
+  const Buffer& listed = output.result;
+  if (!output.signal.axis || output.listing.value().has_masses) return numbers_of(listed, 0, listed.extents()[1]);
+  return at_listed(numbers_of(*output.signal.axis), listed);
+}
+
+// The line's greater value at the two points around each place.
+Column heights_at(const Column& places, Column axis, Column line) {
+  if (!axis.empty() && axis.front() > axis.back()) {
+    std::ranges::reverse(axis);
+    std::ranges::reverse(line);
+  }
+  Column heights;
+  for (const double place : places) {
+    const std::size_t after =
+        std::min<std::size_t>(std::ranges::lower_bound(axis, place) - axis.begin(), axis.size() - 1);
+    heights.push_back(std::max(line[after], line[after - (after > 0 ? 1 : 0)]));
+  }
+  return heights;
 }
 
 formats::Plot plot_of(const SignalResult& output) {
@@ -73,11 +90,13 @@ formats::Plot plot_of(const SignalResult& output) {
   plot.x = signal.axis;
   plot.x_label = !signal.axis ? "index" : signal.columns.empty() ? "" : signal.columns.front();
   plot.y_label = signal.columns.empty() ? "" : signal.columns.back();
-  plot.lines = {{"after", line}};
-  if (!output.is_copy && signal.elements.size() > 0) plot.lines.insert(plot.lines.begin(), {"before", signal.elements});
+  plot.lines = {{"after", line, output.axis, output.is_centroid}};
+  if (!output.is_copy && signal.elements.size() > 0)
+    plot.lines.insert(plot.lines.begin(), {"before", signal.elements, {}, output.is_centroid});
   if (!output.listing) return plot;
-  const Column places = places_of(signal, output.result);
-  for (const double height : at_listed(numbers_of(line), output.result))
+  const Column places = places_of(output);
+  for (const double height : output.listing->has_masses ? heights_at(places, axis_of(signal), numbers_of(line))
+                                                        : at_listed(numbers_of(line), output.result))
     plot.marks.push_back({places[plot.marks.size()], height});
   plot.marks_name = fmt::format("{} {}", plot.marks.size(), output.listing->noun);
   return plot;
@@ -91,12 +110,12 @@ Buffer rows_of(const SignalResult& output) {
   const Buffer& result = output.result;
   const Column number(result.extents()[0], static_cast<double>(output.signal.spectrum.value_or(0)));
   if (output.listing) {
-    std::vector<Column> columns{number, places_of(output.signal, result)};
+    std::vector<Column> columns{number, places_of(output)};
     for (std::int64_t k = 1; k < result.extents()[1]; ++k)
       columns.push_back(numbers_of(result, k, result.extents()[1]));
     return table_of(columns);
   }
-  std::vector<Column> columns{number, axis_of(output.signal)};
+  std::vector<Column> columns{number, output.axis ? numbers_of(*output.axis) : axis_of(output.signal)};
   std::ranges::move(columns_of(result), std::back_inserter(columns));
   return table_of(columns);
 }

@@ -11,10 +11,12 @@ namespace weft::spectra {
 struct SignalResult {
   const std::string& program;
   const std::string& port;
-  const Signal& signal;
-  const Buffer& result;
+  Signal signal;
+  Buffer result;
   std::optional<catalog::Listing<Buffer>> listing;  // Its signal is empty where nothing needs it.
   bool is_copy;
+  std::optional<Buffer> axis{};  // The result's own, if it is not the signal's.
+  bool is_centroid = false;
 };
 
 /// For two signals that both have an axis.

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -96,6 +97,7 @@ class Scratch:
         (self / "protein.pqr").write_text("ATOM 1 N ALA 1 0.1 0.1 0.1 -0.3 1.8\nATOM 2 CA ALA 1 1.4 0.2 0.3 0.3 1.9\n")
         shutil.copy(ROOT / "examples/graphs/fan-scale-add.json", self / "filter.json")
         self.run("build/examples/make_spectrum >spectrum.mzML && weft run copy pixels.npy -o photo.png")
+        self.run(f"'{sys.executable}' examples/make_run.py")
 
         # An application that takes no files.
         self.write_script("own-control", "./control bodies.csv -o moved.csv")

@@ -30,7 +30,7 @@ TEST_F(Formats, NamesAFormatThatItLacksAndOffersTheOthers) {
   EXPECT_REFUSED(read("a.pdb", "x"), "a PDB file has no charges");
   EXPECT_REFUSED(read("a.dx", "x"), "written but not read");
   EXPECT_REFUSED(check_writable("a.pqr", DType::float32, 2), "read but not written; use one of .npy, .npz");
-  EXPECT_REFUSED(check_writable("a.mzML", DType::float32, 1), "only as a copy of an mzML input");
+  EXPECT_REFUSED(check_writable("a.mzML", DType::float32, 1), "written only from an input that does");
 }
 
 TEST_F(Formats, RefusesAnOptionThatDoesNotApply) {

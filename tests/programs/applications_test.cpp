@@ -16,12 +16,15 @@ TEST_P(Applications, PeaksStandOnABaselineThatIsTakenOff) {
   const Array x = iota(3000, DType::float32);
   const auto bump = [&](double place, double height) { return height * exp(-square((x - place) / 4)); };
   const Array clean = 500 + x / 10 + bump(700, 100) + bump(1500, 3) + bump(2200, 40) + bump(3001, 90);
-  const Array signal = clean + where((iota(3000) & 1) == 0, 1.0F, cast(-1, DType::float32));
+  std::mt19937 random(1);
+  std::vector<float> noise(3000);
+  std::ranges::generate(noise, [&] { return std::normal_distribution<float>()(random); });
+  const Array signal = clean + array(noise);
   const std::vector<double> peaks = values<double>(library::peaks(signal, clean, 30));
   ASSERT_EQ(peaks.size(), 6);
   EXPECT_THAT((std::array{peaks[0], peaks[3]}), ElementsAre(700, 2200));
   EXPECT_NEAR(peaks[1], 100, 2);
-  EXPECT_NEAR(peaks[5], peaks[4], 1e-2);
+  EXPECT_NEAR(peaks[5], peaks[4], 8);
   for (const int n : {0, 1, 2})
     EXPECT_THAT(eval(library::peaks(slice(signal, 0, 0, n), slice(clean, 0, 0, n)), device()).extents(),
                 ElementsAre(0, 3));

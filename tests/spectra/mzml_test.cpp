@@ -5,7 +5,7 @@
 #include <openssl/sha.h>
 
 #include "formats/fixtures.hpp"
-#include "spectra/read.hpp"
+#include "spectra/files.hpp"
 
 namespace weft::spectra {
 namespace {
@@ -95,14 +95,14 @@ std::string many_spectra(std::size_t count) {
   return indexed(document(fmt::to_string(fmt::join(std::vector(count, spectrum()), ""))));
 }
 
-std::optional<Buffer> doubled(const Spectrum& spectrum) {
+std::optional<Revision> doubled(const Spectrum& spectrum) {
   Buffer result = spectrum.intensity.clone();
   if (result.dtype() == DType::float32) {
     for (float& value : result.mutable_values<float>()) value *= 2;
   } else {
     for (double& value : result.mutable_values<double>()) value *= 2;
   }
-  return result;
+  return Revision{result};
 }
 
 class Mzml : public FormatTest {
@@ -113,7 +113,7 @@ class Mzml : public FormatTest {
 
   std::vector<Spectrum> spectra(std::string_view text) const {
     std::vector<Spectrum> all;
-    read_mzml(scratch.write("a.mzML", text), [&](const Spectrum& each) { all.push_back(each); });
+    read_spectra(scratch.write("a.mzML", text), [&](const Spectrum& each) { all.push_back(each); });
     return all;
   }
 
@@ -342,31 +342,33 @@ TEST_F(Mzml, CountsNumpressBeforeItDecodes) {
 TEST_F(Mzml, ThreadsChangeNothing) {
   const std::string input = many_spectra(3000);
   const auto numbered = [](const Spectrum& each) {
-    return array_of<float>({static_cast<float>(each.index), 0, 0}, {3});
+    return Revision{array_of<float>({static_cast<float>(each.index), 0, 0}, {3})};
   };
   EXPECT_TRUE(rewritten(input, numbered, "out.mzML", "", 8) == rewritten(input, numbered, "out.mzML", "", 1));
   float delivered = 0;
-  map_spectra(scratch / "a.mzML", 8, numbered,
-              [&](const Buffer& result) { ASSERT_EQ(result.values<float>()[0], delivered++); });
+  map_spectra(scratch / "a.mzML", 8, [&](const Spectrum& each) {
+    return [&, result = numbered(each).intensity] { ASSERT_EQ(result.values<float>()[0], delivered++); };
+  });
   EXPECT_EQ(delivered, 3000);
 }
 
 TEST_F(Mzml, ThreadsReportTheFirstFaultInTheFile) {
   const std::string input = many_spectra(2000);
   const auto path = scratch.write("a.mzML", input.substr(0, input.size() - 1000));
-  const auto work = [](const Spectrum& each) {
-    if (each.index >= 700) throw InputError(fmt::format("at {}.", each.index));
-    return each.mz;
-  };
   int delivered = 0;
-  EXPECT_REFUSED(map_spectra(path, 4, work, [&](const Buffer&) { ++delivered; }), "at 700.");
+  const auto work = [&](const Spectrum& each) {
+    if (each.index >= 700) throw InputError(fmt::format("at {}.", each.index));
+    return [&] { ++delivered; };
+  };
+  EXPECT_REFUSED(map_spectra(path, 4, work), "at 700.");
   EXPECT_EQ(delivered % 700, 0);
-  EXPECT_REFUSED(map_spectra(path, 4, &Spectrum::mz, [](const Buffer&) {}), "the file is cut short");
+  EXPECT_REFUSED(map_spectra(path, 4, [](const Spectrum&) { return [] {}; }), "the file is cut short");
 }
 
 TEST_F(Mzml, PassesOnTheRewritersFaults) {
-  EXPECT_ERROR(RunError, rewritten(document(), [](const Spectrum&) -> Buffer { throw RunError("device"); }), "device");
-  EXPECT_ERROR(InternalError, rewritten(document(), [](const Spectrum& each) { return each.mz; }),
+  EXPECT_ERROR(RunError, rewritten(document(), [](const Spectrum&) -> Revision { throw RunError("device"); }),
+               "device");
+  EXPECT_ERROR(InternalError, rewritten(document(), [](const Spectrum& each) { return Revision{each.mz}; }),
                "are float32 [3], but were rewritten as float64 [3]");
 }
 

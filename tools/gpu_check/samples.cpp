@@ -125,7 +125,7 @@ std::vector<Sample> large_samples() {
           standard("charge-map", {noise({601, 4}, 9)}, {"shape=3,67,129", "origin=0,0,0"}),
           standard("denoise", {spectrum(odd / 2)}, {"levels=3"}),
           standard("fft", {noise({1, 1 << 20})}),
-          standard("fft", {noise({3, 100'003})}),
+          standard("fft", {noise({301, 1009})}),
           standard("fft", {noise<double>({301, 3150})}, {"inverse=true"}),
           standard("nbody", {noise({3001, 7})}),
           standard("match", {noise<int>({30'011, 4}, 9), predicates(300, 4, 9)}),

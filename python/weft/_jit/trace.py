@@ -133,6 +133,11 @@ class Trace:
             if variable.cell.value is not variable.first:
                 self.effects.append(_effect(variable.put, variable.owner, template.add(variable.cell.value)))
 
+    def has_effects(self) -> bool:
+        """Whether a saved function changes anything but its arguments."""
+        self._add_effects(Template({}))
+        return bool(self.effects) or not all(each.is_argument for each, _ in self.changed)
+
     def group_finder(self) -> Callable[[Sequence[Any]], tuple[Group, ...]] | None:
         """Gives which of a call's arrays overlap, among those for which that matters. There may be none."""
         sources = {each.name: each.source for each in self.inputs.arrays if not each.stand_in.is_scalar}

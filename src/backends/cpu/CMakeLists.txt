@@ -9,13 +9,13 @@ weft_device(cpu
           run/bands.cpp
           run/compact.cpp run/compiled_kernel.cpp run/compiled_nest.cpp run/contract.cpp run/footprint.cpp
           run/geometry.cpp run/launch.cpp run/nth_element.cpp run/pad.cpp run/reduce.cpp run/reducers.cpp run/region.cpp run/scan.cpp run/scatter.cpp
-          run/sort.cpp run/tile_runner.cpp run/tiling.cpp run/update.cpp
+          run/segmented.cpp run/sort.cpp run/tile_runner.cpp run/tiling.cpp run/update.cpp
           run/wavefront.cpp run/workers.cpp
   USES runtime
   LINKS LLVM TBB::tbb PkgConfig::SLEEF ${CMAKE_DL_LIBS})
 target_include_directories(weft_cpu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 # These are the hot loops that are not generated.
 set_source_files_properties(fourier/transform.cpp run/compact.cpp run/reducers.cpp run/scan.cpp run/nth_element.cpp
-  run/sort.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  run/segmented.cpp run/sort.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # No vector crosses a call there, and transforms and contractions are defined by their accuracy.
 set_source_files_properties(fourier/steps.cpp gemm/panels.cpp PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-ffp-contract=fast")

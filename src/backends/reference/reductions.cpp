@@ -105,4 +105,9 @@ void scan_row(Reduction kind, DType type, std::span<Bits> row, bool is_innermost
   }
 }
 
+void scan_one_by_one(Reduction kind, DType type, std::span<Bits> row) {
+  if (!ir::depends_on_order(kind, type)) return scan_row(kind, type, row, false);
+  for (double total = 0; Bits & element : row) element = narrowed(total += widened(element, type), type);
+}
+
 }  // namespace weft::reference

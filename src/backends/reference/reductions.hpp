@@ -31,4 +31,7 @@ ir::Bits reduce_row(ir::Reduction kind, DType type, std::span<const ir::Bits> ro
 /// Replaces each element by its running total.
 void scan_row(ir::Reduction kind, DType type, std::span<ir::Bits> row, bool is_innermost);
 
+/// The same in the order of a segment's scan.
+void scan_one_by_one(ir::Reduction kind, DType type, std::span<ir::Bits> row);
+
 }  // namespace weft::reference

@@ -104,19 +104,34 @@ class KernelRunner {
   }
 
   void operator()(const ir::Sort& sort) const {
-    const DType type = program_[sort.source].type;
     const std::size_t last = program_[sort.source].shape.size() - 1;
     const ir::Point& extents = frame_[sort.source].extents;
-    std::vector<std::int64_t> order(extents.at(last));
-    for (std::int64_t first = 0; first < product(extents, 0, last + 1); first += extents.at(last)) {
-      const auto element = [&](std::int64_t k) { return read(sort.source, first + k); };
-      const auto before = [&](Bits a, Bits b) {
-        return ir::evaluate(Op::lt, type, a, b) != 0 || (is_nan(type, b) && !is_nan(type, a));
-      };
-      std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, before, element);
-      for (std::int64_t k = 0; k < std::ssize(order); ++k)
-        write(0, first + k, sort.gives_positions ? ir::to_bits(order[k]) : element(order[k]));
+    for (std::int64_t first = 0; first < product(extents, 0, last + 1); first += extents.at(last))
+      sort_row(sort, first, extents.at(last));
+  }
+
+  void operator()(const ir::Segmented& segmented) const {
+    using enum ir::Segmented::Action;
+    const DType type = program_[segmented.source].type;
+    const std::int64_t results = frame_[kernel_.results[0]].extents[0];
+    const std::int64_t length = segmented.action == reduce ? frame_[segmented.source].extents[0] : results;
+    for (std::int64_t s = 0; s + 1 < frame_[segmented.offsets].extents[0]; ++s) {
+      const auto begin = ir::from_bits<std::int64_t>(read(segmented.offsets, s));
+      const auto end = ir::from_bits<std::int64_t>(read(segmented.offsets, s + 1));
+      if (begin < 0 || end < begin || end > length)
+        refuse("the program has a segment from {} to {} of {}", begin, end, length);
+      std::vector<Bits> row;
+      for (std::int64_t k = begin; k < end; ++k)
+        row.push_back(segmented.action == owners ? s : read(segmented.source, k));
+      if (segmented.action == reduce) {
+        const ir::Leaves whole{0, 1, std::max<std::int64_t>(end - begin, 1), ir::row_lanes};
+        if (s < results) write(0, s, reduce_row(segmented.kind, type, row, {}, whole));
+      } else if (segmented.action == sort || segmented.action == order) {
+        sort_row({segmented.source, segmented.action == order}, begin, end - begin);
+      } else {
+        if (segmented.action == scan) scan_one_by_one(segmented.kind, type, row);
+        for (std::int64_t k = begin; k < end; ++k) write(0, k, row[k - begin]);
+      }
     }
   }
 
@@ -185,6 +200,19 @@ class KernelRunner {
   void operator()(const ir::Native& /*native*/) const { bug("the reference device is given OpenCL C"); }
 
  private:
+  void sort_row(const ir::Sort& sort, std::int64_t first, std::int64_t length) const {
+    const DType type = program_[sort.source].type;
+    const auto element = [&](std::int64_t k) { return read(sort.source, first + k); };
+    const auto before = [&](Bits a, Bits b) {
+      return ir::evaluate(Op::lt, type, a, b) != 0 || (is_nan(type, b) && !is_nan(type, a));
+    };
+    std::vector<std::int64_t> order(length);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, before, element);
+    for (std::int64_t k = 0; k < length; ++k)
+      write(0, first + k, sort.gives_positions ? ir::to_bits(order[k]) : element(order[k]));
+  }
+
   Bits read(ir::ArrayId array, std::int64_t flat) const {
     return ir::read_element(program_[array].type, frame_[array].data, flat);
   }

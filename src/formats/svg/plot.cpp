@@ -1,6 +1,6 @@
 #include "formats/svg/plot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -49,6 +49,24 @@ Buffer gather_doubles(const Buffer& array, std::size_t first = 0, std::size_t st
   return doubles;
 }
 
+// A line along the axis that goes up and down again at each point.
+void make_sticks(Plot::Line& line) {
+  std::vector<Mark> points;
+  for (std::size_t k = 0; const double y : line.y.values<double>()) {
+    const double x = line.x ? line.x->values<double>()[k] : static_cast<double>(k);
+    if (std::isfinite(x) && std::isfinite(y)) points.push_back({x, y});
+    ++k;
+  }
+  std::ranges::sort(points);
+  std::array<std::vector<double>, 2> path;
+  for (const auto& [x, y] : points) {
+    path[0].insert(path[0].end(), {x, x, x});
+    path[1].insert(path[1].end(), {0, y, 0});
+  }
+  line.x = Buffer::copy_of(path[0]);
+  line.y = Buffer::copy_of(path[1]);
+}
+
 // The same plot with float64 buffers, and with only the marks that can be drawn, the highest first.
 Plot prepared(const std::filesystem::path& path, Plot plot) {
   const auto convert = [&](Buffer& values) {
@@ -58,8 +76,14 @@ Plot prepared(const std::filesystem::path& path, Plot plot) {
   if (plot.x) convert(*plot.x);
   for (Plot::Line& line : plot.lines) {
     convert(line.y);
-    if (plot.x && plot.x->size() != line.y.size()) {
-      refuse_file(path, "the line '{}' has {} points, but x has {}", line.name, line.y.size(), plot.x->size());
+    line.x ? convert(*line.x) : void(line.x = plot.x);
+    if (line.x && line.x->size() != line.y.size()) {
+      refuse_file(path, "the line '{}' has {} points, but x has {}", line.name, line.y.size(), line.x->size());
+    }
+    if (line.has_sticks) make_sticks(line);
+    if (plot.is_mirror && &line != plot.lines.data()) {
+      line.y = line.y.clone();
+      for (double& value : line.y.mutable_values<double>()) value = -value;
     }
   }
   std::erase_if(plot.marks, [](const Mark& mark) { return !std::isfinite(mark[0]) || !std::isfinite(mark[1]); });
@@ -67,20 +91,22 @@ Plot prepared(const std::filesystem::path& path, Plot plot) {
   return plot;
 }
 
-std::span<const double> x_values(const Plot& plot) {
-  return plot.x ? plot.x->values<double>() : std::span<const double>();
+std::span<const double> x_values(const Plot::Line& line) {
+  return line.x ? line.x->values<double>() : std::span<const double>();
 }
 
 Axis x_axis(const Plot& plot) {
+  constexpr double stick_margin = 24;
   Range range;
-  for (const double value : x_values(plot)) range.add(value);
   for (const Mark& mark : plot.marks) range.add(mark[0]);
   for (const Plot::Line& line : plot.lines) {
-    if (plot.x || line.y.size() == 0) continue;
+    for (const double value : x_values(line)) range.add(value);
+    if (line.x || line.y.size() == 0) continue;
     range.add(0);
     range.add(static_cast<double>(line.y.size() - 1));
   }
-  return {range, left, right};
+  const double margin = std::ranges::any_of(plot.lines, &Plot::Line::has_sticks) ? stick_margin : 0;
+  return {range, left + margin, right - margin};
 }
 
 Axis y_axis(const Plot& plot) {
@@ -95,9 +121,9 @@ Axis y_axis(const Plot& plot) {
 
 class Drawing {
  public:
-  Drawing(AtomicFile& file, const Plot& plot) : file_(file), plot_(plot), across_(x_axis(plot)), up_(y_axis(plot)) {}
+  explicit Drawing(const Plot& plot) : plot_(plot), across_(x_axis(plot)), up_(y_axis(plot)) {}
 
-  void draw() {
+  std::string draw() {
     put(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img" )"
         R"(font-family="Inter, 'Helvetica Neue', Arial, sans-serif" font-size="13" fill="{2}">)",
         page_width, page_height, faint_ink);
@@ -110,12 +136,13 @@ class Drawing {
     draw_legend();
     put_text(left, 34, fmt::format(R"(font-size="19" font-weight="600" fill="{}")", ink), plot_.title);
     put("</svg>");
+    return std::move(text_);
   }
 
  private:
   template <class... Args>
   void put(fmt::format_string<Args...> markup, Args&&... args) {
-    file_.write(fmt::format(markup, std::forward<Args>(args)...) + '\n');
+    text_ += fmt::format(markup, std::forward<Args>(args)...) + '\n';
   }
 
   void put_text(double x, double y, std::string_view attributes, std::string_view text) {
@@ -127,14 +154,15 @@ class Drawing {
   }
 
   std::string_view colour_of(std::size_t line) const {
-    if (plot_.lines.size() == 2) return line == 0 ? before_colour : line_colours[0];
+    if (plot_.lines.size() == 2 && !plot_.is_mirror) return line == 0 ? before_colour : line_colours[0];
     return line_colours.at(line % line_colours.size());
   }
 
   void draw_axes() {
     for (const Tick& tick : up_.ticks(8)) {
       put(R"(<path d="M{} {:.1f}H{}" stroke="{}"/>)", left, tick.place, right, grid_colour);
-      put_text(left - 10, tick.place + 4.5, R"(text-anchor="end")", tick.label);
+      put_text(left - 10, tick.place + 4.5, R"(text-anchor="end")",
+               plot_.is_mirror ? tick.label.substr(tick.label.find_first_of("0123456789")) : tick.label);
     }
     for (const Tick& tick : across_.ticks(12)) {
       put(R"(<path d="M{:.1f} {}v6" stroke="{}"/>)", tick.place, bottom, faint_ink);
@@ -150,7 +178,8 @@ class Drawing {
     for (std::size_t k = 0; k < plot_.lines.size(); ++k) {
       const Buffer& y = plot_.lines[k].y;
       put(R"(<path fill="none" stroke="{}" stroke-width="{}" stroke-linejoin="round" stroke-linecap="round" d="{}"/>)",
-          colour_of(k), y.size() > 1000 ? 1 : 1.75, trace_path(x_values(plot_), y.values<double>(), across_, up_));
+          colour_of(k), y.size() > 1000 ? 1 : 1.75,
+          trace_path(x_values(plot_.lines[k]), y.values<double>(), across_, up_));
     }
   }
 
@@ -210,7 +239,7 @@ class Drawing {
     put_name(plot_.marks_name);
   }
 
-  AtomicFile& file_;
+  std::string text_;
   const Plot& plot_;
   Axis across_;
   Axis up_;
@@ -223,7 +252,10 @@ bool is_monotonic(std::span<const double> values) {
 
 }  // namespace
 
-void write_plot(AtomicFile& file, const Plot& plot) { Drawing(file, prepared(file.path(), plot)).draw(); }
+std::string draw_plot(const Plot& plot, const std::filesystem::path& path) {
+  return Drawing(prepared(path, plot)).draw();
+}
+void write_plot(AtomicFile& file, const Plot& plot) { file.write(draw_plot(plot, file.path())); }
 
 void check_svg(const std::filesystem::path& path, DType type, int rank) {
   if (is_complex(type))

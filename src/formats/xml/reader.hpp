@@ -37,6 +37,8 @@ class XmlReader {
   /// Reads the content of the element just entered, and steps out of it. Given a descendant's start tag, `text_bytes`
   /// returns how much text that element may have on top of `max_xml_markup_bytes`.
   void read_content(XmlElement& element, const std::function<std::uint64_t(const XmlTag&)>& text_bytes = {});
+  /// Allows so much more text until the next `take`.
+  void allow_text(std::uint64_t bytes) { allowed_text_ += bytes; }
   /// Checks that the rest of the file is well formed, and drops it.
   void skip_rest();
 

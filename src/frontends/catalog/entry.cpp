@@ -18,7 +18,8 @@ OutputLabels publish(const Labelled& result, NamedArrays& outputs) {
   };
   const Labels& labels = result.labels;
   OutputLabels published{labels.sources, labels.is_copy};
-  if (const auto& listing = labels.listing) published.listing = {add(listing->signal), listing->noun, listing->columns};
+  if (const auto& listing = labels.listing)
+    published.listing = {add(listing->signal), listing->noun, listing->columns, listing->has_masses};
   if (labels.grid && result.rank() == 3) {
     published.grid = add(placement_of(result, *labels.grid));
     published.quantity =

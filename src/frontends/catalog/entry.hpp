@@ -42,6 +42,7 @@ struct Entry {
   /// An array for each output port.
   std::function<std::vector<Labelled>(std::span<const Labelled> inputs, const Context&)> build;
   bool outputs_go_together = false;  // Whether the outputs make sense only together, in one archive.
+  bool is_workflow = false;          // Whether it goes through whole files in several steps. Its `build` then refuses.
 };
 
 /// An output's Labels in a finished program. The arrays that they hold become extra outputs, after those of the ports.

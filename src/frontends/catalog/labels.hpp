@@ -25,6 +25,7 @@ struct Listing {
   Signal signal;
   std::string noun;  // What the points are, in the plural.
   std::vector<std::string> columns;
+  bool has_masses = false;  // Whether a row begins with a place on the axis, and not with an index.
 };
 
 struct Labels {

@@ -58,6 +58,7 @@ class Splitter {
     return along_first_of(all_but_last(2), "a transform takes all of a row");
   }
   static std::string place(const ir::Scatter& /*scatter*/) { return "a scatter may write anywhere"; }
+  static std::string place(const ir::Segmented& /*segmented*/) { return "its segments may lie anywhere"; }
   static std::string place(const ir::Update& /*update*/) { return "an update is made in place"; }
   static std::string place(const ir::UpdateAt& /*update*/) { return "an update is made in place"; }
   static std::string place(const ir::Native& /*native*/) { return "it runs as written"; }

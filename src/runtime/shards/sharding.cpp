@@ -117,7 +117,8 @@ std::vector<SplitChoice> Sharder::choices_for(const compiler::Kernel& kernel, co
           [&](const ir::Contract&) { choices.resize(std::min<std::size_t>(choices.size(), 1)); },
           // The order in which a scatter adds floats is each device's own.
           [&](const ir::Scatter& scatter) { drop([&](int) { return is_float(program_[scatter.values].type); }); },
-          [&](const ir::Native&) { choices.clear(); }, [](const auto&) {}},
+          [&](const ir::Segmented&) { choices.clear(); }, [&](const ir::Native&) { choices.clear(); },
+          [](const auto&) {}},
       kernel.collective);
   return choices;
 }

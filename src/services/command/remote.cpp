@@ -14,6 +14,7 @@
 #include "programs/catalog.hpp"
 #include "services/client/connection.hpp"
 #include "services/driver/distinct_files.hpp"
+#include "services/driver/each_file.hpp"
 #include "services/driver/interruption.hpp"
 #include "services/driver/port_files.hpp"
 #include "services/driver/progress.hpp"
@@ -122,6 +123,10 @@ void download(Connection& server, const Json& job, std::deque<AtomicFile>& files
 }  // namespace
 
 void run_on_server(const std::string& url, const driver::Request& request, int priority) {
+  if (driver::is_for_each_file(request)) {
+    if (!request.report.empty()) refuse("--report is for one job at a time");
+    return driver::for_each_file(request, [&](const driver::Request& own) { run_on_server(url, own, priority); });
+  }
   const std::vector<fs::path> outputs = driver::files_in(request.outputs);
   driver::expect_distinct_files(request, driver::files_in(request.inputs), outputs);
   Connection server(url, "");

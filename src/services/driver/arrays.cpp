@@ -227,6 +227,10 @@ class ArrayRun {
 }  // namespace
 
 void run_on_arrays(Invocation& invocation, std::span<const PortFile> outputs, std::deque<AtomicFile>& files) {
+  const std::shared_ptr<void> detacher(nullptr, [&](void* /*nothing*/) {
+    invocation.hooks.clear();
+    invocation.progress = nullptr;
+  });
   ArrayRun(invocation, outputs, files)();
 }
 

@@ -13,7 +13,7 @@
 #include "formats/in_parts.hpp"
 #include "runtime/chunked_run.hpp"
 #include "services/driver/port_files.hpp"
-#include "spectra/read.hpp"
+#include "spectra/files.hpp"
 #include "spectra/signal.hpp"
 
 namespace weft::driver {
@@ -145,13 +145,25 @@ std::vector<catalog::InputType> types_of(std::span<const Input> inputs) {
 }
 
 std::optional<fs::path> file_of_spectra(const catalog::Entry& entry, const Request& request) {
-  if (entry.inputs.size() != 1 || entry.outputs.size() != 1) return std::nullopt;
-  if (entry.inputs[0].use != Use::signal && entry.inputs[0].use != Use::copied) return std::nullopt;
-  fs::path path = match_inputs(entry, request.inputs)[0];
-  if (!formats::holds_spectra(path)) return std::nullopt;
+  const std::optional<SpectrumPorts> ports = spectrum_ports(entry);
+  if (!ports || (entry.outputs.size() != 1 && !ports->takes_centroids)) return std::nullopt;
+  const std::vector<fs::path> paths = match_inputs(entry, request.inputs);
+  if (paths.front() != paths.back() || formats::is_archive(paths[0])) return std::nullopt;
+  if (!formats::holds_spectra(paths[0])) {
+    const bool has_one_spectrum = ports->mz || (formats::is_table(paths[0]) &&
+                                                std::ranges::any_of(files_in(request.outputs), formats::holds_spectra));
+    return has_one_spectrum ? std::optional(paths[0]) : std::nullopt;
+  }
   if (!request.layouts.empty() || !request.columns.empty())
-    refuse("--layout and --columns do not apply to the spectra of {}", path.string());
-  return path;
+    refuse("--layout and --columns do not apply to the spectra of {}", paths[0].string());
+  return paths[0];
+}
+
+formats::ReadOptions options_for_spectra(const Request& request) {
+  formats::ReadOptions options;
+  if (!request.layouts.empty()) options.layout = formats::parse_layout(split_word(request.layouts.back()).second);
+  if (!request.columns.empty()) options.columns = split_at_commas(split_word(request.columns.back()).second);
+  return options;
 }
 
 std::vector<Input> open_inputs(const catalog::Entry& entry, const Request& request, bool lets_pipes_flow) {

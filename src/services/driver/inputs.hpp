@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/formats.hpp"
 #include "formats/raw/pipe.hpp"
 #include "frontends/catalog/entry.hpp"
 #include "runtime/remote_workers.hpp"
@@ -27,6 +28,8 @@ struct Input : spectra::Signal {
 
 /// The file of spectra that the program is to run on one by one, if that is what it is given.
 std::optional<std::filesystem::path> file_of_spectra(const catalog::Entry& entry, const Request& request);
+/// For a table or an array that is read as a spectrum.
+formats::ReadOptions options_for_spectra(const Request& request);
 
 /// Opens the inputs in the ports' order. Files that can be read in parts are not read yet, nor are pipes that are long
 /// or that `lets_pipes_flow` leaves to be streamed.

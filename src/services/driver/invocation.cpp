@@ -76,10 +76,14 @@ Compiled Invocation::describe(std::span<const catalog::InputType> inputs) {
 }
 
 const Executable& Invocation::compile_whole(Compiled& compiled) {
+  const std::string key = remembers_executables ? compiled.instance.program.save() : "";
+  if (const auto known = executables_.find(key); known != executables_.end())
+    return compiled.executable.emplace(known->second);
   const Executable& made = compiled.executable.emplace(
       timed(report_.compile_seconds, [&] { return weft::compile(compiled.instance.program, devices_[0]); }));
   report_.kernels += made.kernels();
   report_.compiled += made.compiled();
+  if (remembers_executables) executables_.emplace(key, made);
   return made;
 }
 

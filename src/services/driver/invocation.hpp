@@ -92,6 +92,8 @@ class Invocation {
   ProgressBar* progress = nullptr;
   std::vector<runtime::LoopHook*> hooks;
   bool records_ranges = false;
+  /// For a run on many files: a program that comes again is not compiled again.
+  bool remembers_executables = false;
 
  private:
   void observe(const Event& event);
@@ -111,6 +113,7 @@ class Invocation {
   double compiling_ = 0;  // The seconds of the current run that have gone to compiling.
   std::vector<Event> events_;
   runtime::Profile profile_;
+  std::map<std::string, Executable> executables_;  // By the saved program.
   std::mutex mutex_;
 };
 

@@ -14,14 +14,8 @@ namespace {
 spectra::SignalResult along(const spectra::Signal& signal, const Outcome& outcome, std::size_t port) {
   const catalog::OutputLabels& labels = outcome.labels[port];
   const auto& arrays = outcome.results.outputs;
-  return {outcome.entry.name,
-          outcome.entry.outputs[port].name,
-          signal,
-          arrays[port].second,
-          labels.listing ? std::optional<catalog::Listing<Buffer>>(
-                               {arrays[labels.listing->signal].second, labels.listing->noun, labels.listing->columns})
-                         : std::nullopt,
-          labels.is_copy};
+  return {outcome.entry.name,  outcome.entry.outputs[port].name,    signal,
+          arrays[port].second, listing_in(labels, outcome.results), labels.is_copy};
 }
 
 // The input whose axis the output has. A listing that has lost its axis would show indices as m/z, so it is refused.
@@ -93,10 +87,10 @@ void write_output(AtomicFile& file, const PortFile& output, const Outcome& outco
   formats::write_array(file, array, annotations_for(outcome, port, output.path));
 }
 
-Buffer spectrum_rows(const Outcome& outcome, const std::filesystem::path& path) {
-  const Input* const signal = signal_under(outcome, 0, path);
-  if (signal == nullptr) refuse("cannot write {}: the result does not lie along the spectra", path.string());
-  return rows_of(along(*signal, outcome, 0));
+std::optional<catalog::Listing<Buffer>> listing_in(const catalog::OutputLabels& labels, const Results& results) {
+  if (!labels.listing) return std::nullopt;
+  const auto& [signal, noun, columns, has_masses] = *labels.listing;
+  return {{results.outputs[signal].second, noun, columns, has_masses}};
 }
 
 }  // namespace weft::driver

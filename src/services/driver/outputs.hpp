@@ -28,8 +28,7 @@ runtime::FileLocation reserve_in(formats::RowWriter& writer, DType type, const E
 
 void write_output(AtomicFile& file, const PortFile& output, const Outcome& outcome);
 
-/// For a program of one signal and one output: its result as float64 rows that begin with the spectrum's number and
-/// the axis.
-Buffer spectrum_rows(const Outcome& outcome, const std::filesystem::path& path);
+/// An output's listing, with its signal from among the results.
+std::optional<catalog::Listing<Buffer>> listing_in(const catalog::OutputLabels& labels, const Results& results);
 
 }  // namespace weft::driver

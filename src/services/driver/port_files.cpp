@@ -60,8 +60,20 @@ std::vector<PortFile> match(const catalog::Entry& entry, std::span<const catalog
 
 }  // namespace
 
+std::optional<SpectrumPorts> spectrum_ports(const catalog::Entry& entry) {
+  const std::span ports(entry.inputs);
+  const auto mz = find_port(ports, "mz");
+  if (ports.size() != (mz != ports.end() ? 2 : 1)) return std::nullopt;
+  const std::size_t other = mz == ports.begin() ? 1 : 0;
+  const bool is_signal = ports[other].use == catalog::Use::signal;
+  if (!is_signal && ports[other].use != catalog::Use::copied && find_port(ports, "intensity") == ports.end())
+    return std::nullopt;
+  return SpectrumPorts{other, mz != ports.end() ? std::optional(1 - other) : std::nullopt, !is_signal};
+}
+
 std::vector<fs::path> match_inputs(const catalog::Entry& entry, std::span<const std::string> words) {
   const std::vector<PortFile> files = match(entry, entry.inputs, words, "input");
+  if (files.size() == 1 && spectrum_ports(entry)) return {entry.inputs.size(), files[0].path};
   std::vector<fs::path> paths;
   for (const catalog::Port& port : entry.inputs) {
     const auto count = std::ranges::count(files, paths.size(), &PortFile::port);

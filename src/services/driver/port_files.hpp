@@ -17,7 +17,16 @@ struct PortFile {
   std::filesystem::path path;
 };
 
-/// One file for each input port, in the ports' order. A single archive stands for all that no word names.
+/// The ports of a program that takes one spectrum. The intensities go to a signal, or to a port named `intensity`.
+struct SpectrumPorts {
+  std::size_t intensity;
+  std::optional<std::size_t> mz;  // By that name.
+  bool takes_centroids;           // Whether it is for any spectrum, and not only for a profile.
+};
+std::optional<SpectrumPorts> spectrum_ports(const catalog::Entry& entry);
+
+/// One file for each input port, in the ports' order. A single archive stands for all that no word names, and any other
+/// single file for both ports of a spectrum.
 std::vector<std::filesystem::path> match_inputs(const catalog::Entry& entry, std::span<const std::string> words);
 
 /// At least one file. A port that is named several times is written to several files.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,8 @@ struct Request {
   std::int64_t every = 1;              // Steps between snapshots.
   bool shows_progress = false;         // Even if standard error is no terminal.
   bool profile = false;
-  int ranks = 0;  // For `explain`.
+  int ranks = 0;                             // For `explain`.
+  std::map<std::string, std::string> names;  // What the user calls the files that a server has renamed.
 
   // Optional callbacks, for a caller that observes the run.
   std::function<void(const Program&)> on_program;  // Before it runs.

@@ -16,7 +16,9 @@
 #include "runtime/shards/explain.hpp"
 #include "services/driver/arrays.hpp"
 #include "services/driver/distinct_files.hpp"
+#include "services/driver/each_file.hpp"
 #include "services/driver/spectra.hpp"
+#include "services/driver/workflows.hpp"
 #include "weft/source.hpp"
 
 namespace weft::driver {
@@ -30,7 +32,9 @@ std::vector<catalog::InputType> types_for(const catalog::Entry& entry, const Req
     return types;
   }
   const auto spectra = file_of_spectra(entry, request);
-  return spectra ? std::vector{first_profile(*spectra).given()} : types_of(open_inputs(entry, request, true));
+  if (!spectra) return types_of(open_inputs(entry, request, true));
+  return types_of(
+      first_spectrum(*spectra, spectrum_ports(entry).value_or(SpectrumPorts()), options_for_spectra(request)));
 }
 
 Program program_for(const Request& request) {
@@ -73,20 +77,33 @@ std::vector<SourceFile> export_for_fpga(const Request& request, const std::strin
                      options);
 }
 
-}  // namespace
+// The files of --report and --trace. They are opened first, so that a folder that cannot be written is found before the
+// work.
+class Records {
+ public:
+  Records(const Request& request, std::deque<AtomicFile>& files)
+      : report_(request.report.empty() ? nullptr : &files.emplace_back(request.report)),
+        trace_(request.trace.empty() ? nullptr : &files.emplace_back(request.trace)) {}
 
-void run(const Request& request, std::optional<RemoteTarget> target) {
-  Invocation invocation(request, std::move(target));
+  void write(const Invocation& invocation) const {
+    if (report_ != nullptr) report_->write(to_json(invocation.report()));
+    if (trace_ != nullptr) trace_->write(to_trace(invocation.events(), invocation.report().workers));
+  }
+
+ private:
+  AtomicFile* report_;
+  AtomicFile* trace_;
+};
+
+void run_once(Invocation& invocation) {
+  const Request& request = invocation.request();
   const auto spectra = file_of_spectra(invocation.entry(), request);
   const std::vector<PortFile> outputs = match_outputs(invocation.entry(), request.outputs);
   std::vector<std::filesystem::path> paths;
   for (const PortFile& output : outputs) paths.push_back(output.path);
   expect_distinct_files(request, match_inputs(invocation.entry(), request.inputs), paths);
-
-  // Opened first, so that a folder that cannot be written is found before the work.
   std::deque<AtomicFile> files(paths.begin(), paths.end());
-  AtomicFile* const report = request.report.empty() ? nullptr : &files.emplace_back(request.report);
-  AtomicFile* const trace = request.trace.empty() ? nullptr : &files.emplace_back(request.trace);
+  const Records records(request, files);
 
   if (spectra) {
     if (!request.snapshots.empty()) refuse("--snapshot does not apply to the spectra of {}", spectra->string());
@@ -96,9 +113,38 @@ void run(const Request& request, std::optional<RemoteTarget> target) {
   }
 
   if (invocation.stop().stop_requested()) throw Cancelled();
-  if (report != nullptr) report->write(to_json(invocation.report()));
-  if (trace != nullptr) trace->write(to_trace(invocation.events(), invocation.report().workers));
+  records.write(invocation);
   commit_all(files);
+}
+
+// `current` is the invocation's request, which becomes each file's in turn.
+void run_on_each_file(Invocation& invocation, Request& current) {
+  const Request all = current;
+  const catalog::Entry& entry = invocation.entry();
+  if (entry.inputs.size() != 1 && !spectrum_ports(entry))
+    refuse("{{}} in an output's name is for a program of one input, and {} has {}", entry.name, entry.inputs.size());
+  expect_distinct_files(all, files_in(all.inputs), {});
+  std::deque<AtomicFile> files;
+  const Records records(all, files);
+  invocation.remembers_executables = true;
+  for_each_file(all, [&](const Request& own) {
+    current = own;
+    run_once(invocation);
+  });
+  records.write(invocation);
+  commit_all(files);
+}
+
+}  // namespace
+
+void run(const Request& request, std::optional<RemoteTarget> target) {
+  if (!programs::names_a_graph(request.program)) {
+    if (const catalog::Entry entry = programs::find_entry(request.program); entry.is_workflow)
+      return run_workflow(entry, request, std::move(target));
+  }
+  Request current = request;
+  Invocation invocation(current, std::move(target));
+  is_for_each_file(request) ? run_on_each_file(invocation, current) : run_once(invocation);
   if (request.profile) std::fputs(invocation.profile().print().c_str(), stderr);
 }
 

@@ -1,117 +1,18 @@
 #include "services/driver/spectra.hpp"
 
-#include <map>
-#include <mutex>
-
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "formats/formats.hpp"
-#include "ir/scalar.hpp"
 #include "services/driver/outputs.hpp"
-#include "spectra/mzml/mzml.hpp"
+#include "services/driver/spectrum_processor.hpp"
+#include "spectra/files.hpp"
 #include "spectra/signal_output.hpp"
 
 namespace weft::driver {
 namespace {
 
 namespace fs = std::filesystem;
+using spectra::Continuation;
 using spectra::Spectrum;
-using spectra::SpectrumAxis;
-
-Buffer converted(const Buffer& elements, DType type) {
-  if (elements.dtype() == type) return elements;
-  const Buffer result(type, elements.extents());
-  const DType from = part_of(elements.dtype());
-  const std::int64_t parts = is_complex(type) ? 2 : 1;
-  for (std::int64_t k = 0; k < parts * result.size(); ++k) {
-    const bool is_given = is_complex(elements.dtype()) || k % parts == 0;
-    const ir::Bits part =
-        is_given ? ir::read_element(from, elements.data(), is_complex(elements.dtype()) ? k : k / parts) : 0;
-    ir::write_element(part_of(type), result.mutable_data(), k, ir::convert(part, from, part_of(type)));
-  }
-  return result;
-}
-
-// Compiles once for each precision, and counts warnings instead of repeating them. Threads may share it.
-class SpectrumProcessor {
- public:
-  SpectrumProcessor(Invocation& invocation, fs::path input, catalog::OutputLabels labels)
-      : invocation_(invocation), input_(std::move(input)), labels_(std::move(labels)) {}
-
-  const Compiled& compiled_for(DType type) {
-    const std::lock_guard lock(mutex_);
-    if (!compiled_.contains(type))
-      compiled_.emplace(type, invocation_.compile(std::array{catalog::InputType{type, {1}, input_.string(), true}}));
-    return compiled_.at(type);
-  }
-
-  /// A spectrum that is not a mass profile passes through unchanged, or gives no peaks if the program finds peaks.
-  Results process(const Spectrum& spectrum) {
-    const bool is_passed = !spectrum.is_mass_profile() && !labels_.is_copy;
-    const Results results = is_passed || spectrum.intensity.size() == 0 ? passed_on(spectrum) : recall_or_run(spectrum);
-    const std::lock_guard lock(mutex_);
-    ++spectra_;
-    if (is_passed)
-      ++warnings_[fmt::format(" {} and were {}", nature_of(spectrum),
-                              labels_.listing ? "skipped" : "passed on unchanged")];
-    for (const std::string& warning : results.warnings) ++warnings_[": " + warning];
-    return results;
-  }
-
-  /// Counts a spectrum that is left out of a table because its axis is not m/z.
-  void leave_out(const Spectrum& spectrum) {
-    const std::lock_guard lock(mutex_);
-    ++spectra_;
-    ++warnings_[fmt::format(" {} and were left out", nature_of(spectrum))];
-  }
-
-  void print_warnings() const {
-    for (const auto& [rest, count] : warnings_) print_warning(fmt::format("{} of {} spectra{}", count, spectra_, rest));
-  }
-
- private:
-  static std::string_view nature_of(const Spectrum& spectrum) {
-    if (spectrum.axis == SpectrumAxis::other) return "are not mass spectra";
-    return spectrum.centroid ? "are centroid" : "hold several scans, or m/z values out of order,";
-  }
-
-  Results passed_on(const Spectrum& spectrum) const {
-    const std::string& port = invocation_.entry().outputs[0].name;
-    if (!labels_.listing) return {{{port, spectrum.intensity}}};
-    return {{{port, Buffer(DType::float64, {0, 1 + std::ssize(labels_.listing->columns)})}, {"", spectrum.intensity}}};
-  }
-
-  Results recall_or_run(const Spectrum& spectrum) {
-    if (invocation_.checkpoint() == nullptr) return run(spectrum);
-    runtime::Journal& journal = invocation_.checkpoint()->lasting();
-    const runtime::Range place{spectrum.index, spectrum.index + 1};
-    if (std::optional<Results> known = journal.find("spectra", place)) return std::move(*known);
-    Results results = run(spectrum);
-    journal.add("spectra", place, results);
-    return results;
-  }
-
-  Results run(const Spectrum& spectrum) {
-    try {
-      Results results = invocation_.run(compiled_for(spectrum.intensity.dtype()), {&spectrum.intensity, 1});
-      const Extents& extents = results.outputs[0].second.extents();
-      if (!labels_.listing && extents != spectrum.intensity.extents())
-        refuse("it has {} points, but the program gives the shape {}", spectrum.intensity.size(),
-               format_extents(extents));
-      return results;
-    } catch (const InputError& error) {
-      refuse("{}: spectrum {} ('{}'): {}", input_.string(), spectrum.index, spectrum.id, error.what());
-    }
-  }
-
-  Invocation& invocation_;
-  fs::path input_;
-  catalog::OutputLabels labels_;
-  std::mutex mutex_;
-  std::map<DType, Compiled> compiled_;
-  std::map<std::string, std::int64_t> warnings_;  // By what follows "3 of 5 spectra".
-  std::int64_t spectra_ = 0;
-};
 
 std::string command_words(const Request& request) {
   std::string words = "weft run " + request.program;
@@ -119,66 +20,145 @@ std::string command_words(const Request& request) {
   return words;
 }
 
-Spectrum find_first_profile(const fs::path& input, std::int64_t& count) {
+// `count` gets the number of all spectra.
+Spectrum find_first(const fs::path& input, bool takes_centroids, const formats::ReadOptions& options,
+                    std::int64_t& count) {
   std::optional<Spectrum> first;
-  spectra::read_mzml(input, [&](const Spectrum& spectrum) {
+  const auto consider = [&](const Spectrum& spectrum) {
     ++count;
-    if (!first && spectrum.is_mass_profile() && spectrum.intensity.size() > 0) first = spectrum;
-  });
-  if (!first) refuse("{} has no profile spectrum of masses", input.string());
+    const bool suits = takes_centroids ? spectrum.axis != spectra::SpectrumAxis::other : spectrum.is_mass_profile();
+    if (!first && suits && spectrum.intensity.size() > 0) first = spectrum;
+  };
+  spectra::read_spectra(input, consider, options);
+  if (!first) refuse("{} has no {}spectrum of masses", input.string(), takes_centroids ? "" : "profile ");
   return *first;
 }
 
-Spectrum spectrum_to_plot(const fs::path& input) {
-  std::int64_t count = 0;
-  Spectrum first = find_first_profile(input, count);
-  if (count > 1)
-    print_warning(
-        fmt::format("of the {} spectra, the plot shows number {}, the first profile one", count, first.index));
-  return first;
-}
+class SpectraRun {
+ public:
+  SpectraRun(Invocation& invocation, const fs::path& input, AtomicFile& file)
+      : invocation_(invocation),
+        input_(input),
+        file_(file),
+        processor_(invocation),
+        options_(options_for_spectra(invocation.request())) {}
+
+  void operator()(const PortFile& output) {
+    if (formats::holds_spectra(file_.path())) {
+      write_spectra();
+    } else if (formats::is_table(file_.path())) {
+      write_table();
+    } else {
+      write_one(output);
+    }
+    processor_.print_warnings(labels().listing && !formats::holds_spectra(file_.path()) ? "skipped"
+                                                                                        : "passed on unchanged");
+  }
+
+ private:
+  const catalog::OutputLabels& labels() const { return processor_.instance().labels[processor_.main_output()]; }
+  DType result_type() const { return processor_.instance().program.outputs()[processor_.main_output()].type; }
+
+  // An mzML file is copied with its changes, which keeps all else that it says.
+  void write_spectra() {
+    if ((labels().listing && !labels().listing->has_masses) || is_complex(result_type())) {
+      refuse("cannot write {}: {} does not give intensities; write a .csv file{}", file_.path().string(),
+             invocation_.entry().name, labels().listing ? ", or run centroid" : "");
+    }
+    const std::string processing = command_words(invocation_.request());
+    const auto revise = [&](const Spectrum& spectrum) { return processor_.revise(spectrum, input_); };
+    if (spectra::is_mzml(input_) && spectra::is_mzml(file_.path())) {
+      if (const std::int64_t count = spectra::rewrite_mzml(input_, file_, processing, revise, invocation_.threads());
+          count > 0)
+        print_warning(
+            fmt::format("{} spectra had further arrays with a value for each old point, which are left out", count));
+      return;
+    }
+    const std::unique_ptr<spectra::SpectrumSink> sink = spectra::create_spectra(file_, processing);
+    for_each_mass_spectrum([&](Spectrum spectrum) -> Continuation {
+      if (const std::optional<spectra::Revision> revision = revise(spectrum)) {
+        spectrum.intensity = revision->intensity;
+        spectrum.mz = revision->mz.value_or(spectrum.mz);
+        spectrum.centroid = spectrum.centroid || revision->has_become_centroid;
+      }
+      return [&sink, spectrum] { sink->add(spectrum); };
+    });
+    sink->finish();
+  }
+
+  void write_table() {
+    const auto& listing = labels().listing;
+    formats::TableWriter table(file_,
+                               spectra::header_with(listing ? listing->columns : spectra::columns_for(result_type())));
+    for_each_mass_spectrum([&](const Spectrum& spectrum) -> Continuation {
+      Results results = processor_.process(spectrum, input_);
+      Buffer& result = results.outputs[processor_.main_output()].second;
+      if (is_complex(result_type())) result = spectra::converted(result, DType::complex128);
+      return [&table, rows = spectra::rows_of(described(spectrum, results))] { table.append(rows); };
+    });
+  }
+
+  void write_one(const PortFile& output) {
+    if (!formats::is_plot(file_.path())) {
+      const Spectrum only = spectra::read_single_spectrum(input_, options_);
+      return write_output(file_, output,
+                          {invocation_.entry(), processor_.instance().labels,
+                           inputs_from(only, processor_.ports(), input_), processor_.process(only, input_)});
+    }
+    std::int64_t count = 0;
+    const bool takes_centroids = processor_.ports().takes_centroids && !labels().listing;
+    const Spectrum first = find_first(input_, takes_centroids, options_, count);
+    if (count > 1) {
+      print_warning(fmt::format("of the {} spectra, the plot shows number {}, the first{}", count, first.index,
+                                takes_centroids ? "" : " profile one"));
+    }
+    write_signal(file_, described(first, processor_.process(first, input_)));
+  }
+
+  void for_each_mass_spectrum(const std::function<Continuation(const Spectrum&)>& work) {
+    const auto sort_out = [&](const Spectrum& spectrum) {
+      if (spectrum.axis != spectra::SpectrumAxis::other) return work(spectrum);
+      processor_.leave_out(spectrum);
+      return Continuation();
+    };
+    spectra::map_spectra(input_, invocation_.threads(), sort_out, options_);
+  }
+
+  spectra::SignalResult described(const Spectrum& spectrum, const Results& results) const {
+    const std::size_t port = processor_.main_output();
+    const std::optional<std::size_t> mz = processor_.mz_output();
+    const spectra::SignalResult all{invocation_.entry().name,
+                                    invocation_.entry().outputs[port].name,
+                                    signal_from(spectrum, input_),
+                                    results.outputs[port].second,
+                                    listing_in(labels(), results),
+                                    labels().is_copy && !mz,
+                                    mz ? std::optional(results.outputs[*mz].second) : std::nullopt,
+                                    spectrum.centroid};
+    if (all.listing && all.listing->signal.extents() != spectrum.intensity.extents()) {
+      refuse("cannot write {}: the {} were found in {} points, but spectrum {} has {}", file_.path().string(),
+             all.listing->noun, all.listing->signal.size(), spectrum.index, spectrum.intensity.size());
+    }
+    return all;
+  }
+
+  Invocation& invocation_;
+  const fs::path& input_;
+  AtomicFile& file_;
+  SpectrumProcessor processor_;
+  formats::ReadOptions options_;
+};
 
 }  // namespace
 
 void run_on_spectra(Invocation& invocation, const fs::path& input, const PortFile& output, AtomicFile& file) {
-  const catalog::Entry& entry = invocation.entry();
-  const catalog::Instance instance = invocation.describe(std::array{catalog::InputType{DType::float32, {1}}}).instance;
-  const DType result_type = instance.program.outputs()[0].type;
-  const auto& listing = instance.labels[0].listing;
-  SpectrumProcessor processor(invocation, input, instance.labels[0]);
-  if (formats::holds_spectra(file.path())) {
-    if (listing || is_complex(result_type))
-      refuse("cannot write {}: {} does not give intensities; write a .csv file", file.path().string(), entry.name);
-    const auto intensities_of = [&](const Spectrum& spectrum) {
-      const Buffer result = converted(processor.process(spectrum).outputs[0].second, spectrum.intensity.dtype());
-      return result.data() != spectrum.intensity.data() ? std::optional(result) : std::nullopt;
-    };
-    spectra::rewrite_mzml(input, file, command_words(invocation.request()), intensities_of, invocation.threads());
-  } else if (formats::is_table(file.path())) {
-    formats::TableWriter table(file,
-                               spectra::header_with(listing ? listing->columns : spectra::columns_for(result_type)));
-    const auto rows_of = [&](const Spectrum& spectrum) {
-      if (spectrum.axis == SpectrumAxis::other) return processor.leave_out(spectrum), Buffer();
-      Results results = processor.process(spectrum);
-      Buffer& result = results.outputs[0].second;
-      if (is_complex(result_type)) result = converted(result, DType::complex128);
-      return spectrum_rows({entry, instance.labels, std::array{Input{signal_from(spectrum, input)}}, results},
-                           file.path());
-    };
-    spectra::map_spectra(input, invocation.threads(), rows_of, [&](const Buffer& rows) { table.append(rows); });
-  } else {
-    const Spectrum spectrum =
-        formats::is_plot(file.path()) ? spectrum_to_plot(input) : spectra::read_single_spectrum(input);
-    write_output(
-        file, output,
-        {entry, instance.labels, std::array{Input{signal_from(spectrum, input)}}, processor.process(spectrum)});
-  }
-  processor.print_warnings();
+  SpectraRun(invocation, input, file)(output);
 }
 
-Input first_profile(const fs::path& input) {
+std::vector<Input> first_spectrum(const fs::path& input, const SpectrumPorts& ports,
+                                  const formats::ReadOptions& options) {
   std::int64_t count = 0;
-  return {signal_from(find_first_profile(input, count), input)};
+  return inputs_from(find_first(input, ports.takes_centroids, options, count), ports, input);
 }
 
 }  // namespace weft::driver

@@ -10,11 +10,12 @@
 
 namespace weft::driver {
 
-/// An mzML file or a table takes all spectra, a plot the first profile one, and any other format the only one.
+/// A file of spectra or a table takes all spectra, a plot the first that suits, and any other format the only one.
 void run_on_spectra(Invocation& invocation, const std::filesystem::path& input, const PortFile& output,
                     AtomicFile& file);
 
-/// The first spectrum that a program would be run on.
-Input first_profile(const std::filesystem::path& input);
+/// The inputs from the first spectrum that a program would be run on.
+std::vector<Input> first_spectrum(const std::filesystem::path& input, const SpectrumPorts& ports,
+                                  const formats::ReadOptions& options = {});
 
 }  // namespace weft::driver

@@ -119,7 +119,8 @@ driver::Request request_of(const Json& plan) {
           .chunk = plan.at("chunk"),
           .memory = plan.at("memory"),
           .balance = plan.at("balance"),
-          .report = "report.json"};
+          .report = "report.json",
+          .names = plan.at("names")};
 }
 
 std::vector<std::string> command_line_of(const Json& plan) {

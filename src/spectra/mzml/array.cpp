@@ -84,13 +84,17 @@ Buffer to_float64(const Buffer& integers) {
 Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t length, std::string_view subject) {
   std::optional<Bytes> bytes = formats::decode_base64(text);
   if (!bytes) refuse("{} is not valid base64", subject);
+  return decode_bytes(std::move(*bytes), encoding, length, subject);
+}
+
+Buffer decode_bytes(Bytes bytes, ArrayEncoding encoding, std::int64_t length, std::string_view subject) {
   // Writers leave an empty array's text empty, even where they mark it as compressed.
-  if (encoding.numpress && !bytes->empty()) {
-    return numpress_values(std::move(*bytes), *encoding.numpress, encoding.zlib, static_cast<std::size_t>(length),
+  if (encoding.numpress && !bytes.empty()) {
+    return numpress_values(std::move(bytes), *encoding.numpress, encoding.zlib, static_cast<std::size_t>(length),
                            subject);
   }
-  Buffer values = encoding.zlib && !bytes->empty() ? inflate_values(*bytes, encoding.type, length, subject)
-                                                   : copy_values(*bytes, encoding.type, length, subject);
+  Buffer values = encoding.zlib && !bytes.empty() ? inflate_values(bytes, encoding.type, length, subject)
+                                                  : copy_values(bytes, encoding.type, length, subject);
   if (encoding.type == DType::int32) return to_float64<std::int32_t>(values);
   if (encoding.type == DType::int64) return to_float64<std::int64_t>(values);
   return values;
@@ -98,7 +102,7 @@ Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t 
 
 std::string encode_array(const Buffer& values, bool zlib) {
   const std::span bytes(reinterpret_cast<const unsigned char*>(values.data()), values.byte_size());
-  if (!zlib) return formats::encode_base64(bytes);
+  if (!zlib || bytes.empty()) return formats::encode_base64(bytes);
   constexpr int fastest_level = 1;
   const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
       libdeflate_alloc_compressor(fastest_level), libdeflate_free_compressor);

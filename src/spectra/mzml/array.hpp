@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "spectra/mzml/numpress.hpp"
-#include "weft/buffer.hpp"
+#include "spectra/spectrum.hpp"
 
 namespace weft::spectra {
 
@@ -21,11 +21,10 @@ struct ArrayEncoding {
 /// what array this is and where.
 Buffer decode_array(std::string_view text, ArrayEncoding encoding, std::int64_t length, std::string_view subject);
 
-std::string encode_array(const Buffer& values, bool zlib);
+/// The same for bytes that are not in base64.
+Buffer decode_bytes(std::vector<unsigned char> bytes, ArrayEncoding encoding, std::int64_t length,
+                    std::string_view subject);
 
-/// An element of a decoded array.
-inline double value_at(const Buffer& values, std::size_t index) {
-  return values.dtype() == DType::float32 ? values.values<float>()[index] : values.values<double>()[index];
-}
+std::string encode_array(const Buffer& values, bool zlib);
 
 }  // namespace weft::spectra

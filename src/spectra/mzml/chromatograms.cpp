@@ -3,31 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/table/cell.hpp"
+#include "spectra/mzml/scan.hpp"
 #include "spectra/mzml/terms.hpp"
 
 namespace weft::spectra {
 namespace {
 
 using Scans = std::span<const ScanSummary>;
-
-double seconds_per_unit(const XmlElement& param) {
-  const bool is_minute = std::ranges::count(terms::minute, param.tag.attribute("unitAccession")) > 0 ||
-                         param.tag.attribute("unitName") == "minute";
-  return is_minute ? 60 : 1;
-}
-
-std::optional<double> start_of(const MzmlParser& parser, const XmlElement& spectrum) {
-  for (const XmlElement* holder : term_holders(spectrum)) {
-    const XmlElement* const list = holder->child("scanList");  // mzML 1.0 has none.
-    const XmlElement* const scan = (list != nullptr ? list : holder)->child("scan");
-    const XmlElement* const time = scan != nullptr ? parser.find_term(*scan, terms::scan_start_time) : nullptr;
-    const std::optional<double> value =
-        time != nullptr ? formats::parse_cell(time->tag.attribute("value"), '.') : std::nullopt;
-    if (value && std::isfinite(*value)) return *value * seconds_per_unit(*time);
-  }
-  return std::nullopt;
-}
 
 // The scans at the nearest time, within a tolerance: a spectrum's time is rounded text, and a chromatogram's may be
 // float32.
@@ -68,8 +50,8 @@ void add_up(std::span<const T> intensity, ScanSummary& summary) {
 
 }  // namespace
 
-ScanSummary summarise(const MzmlParser& parser, const XmlElement& spectrum, const Buffer& intensity) {
-  ScanSummary summary{start_of(parser, spectrum)};
+ScanSummary summarise(const Scan& scan, const Buffer& intensity) {
+  ScanSummary summary{scan.retention_time};
   if (intensity.dtype() == DType::float32) add_up(intensity.values<float>(), summary);
   if (intensity.dtype() == DType::float64) add_up(intensity.values<double>(), summary);
   return summary;

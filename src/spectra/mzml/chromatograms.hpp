@@ -17,7 +17,7 @@ struct ScanSummary {
   bool is_changed = false;
 };
 
-ScanSummary summarise(const MzmlParser& parser, const XmlElement& spectrum, const Buffer& intensity);
+ScanSummary summarise(const Scan& scan, const Buffer& intensity);
 
 /// New intensities for a total-ion or base-peak chromatogram, or nothing if it is of another kind or unchanged. Points
 /// are matched to spectra by time or, with no times, by index. A point with no changed spectrum keeps its value.

@@ -1,56 +1,39 @@
 #include "spectra/mzml/mzml.hpp"
 
-#include "formats/input_file.hpp"
-#include "spectra/mzml/pipeline.hpp"
+#include "spectra/mzml/parser.hpp"
 
 namespace weft::spectra {
+namespace {
 
-SpectrumReader::SpectrumReader(const std::filesystem::path& input) : parser_(std::make_unique<MzmlParser>(input)) {}
+class MzmlSource final : public SpectrumSource {
+ public:
+  explicit MzmlSource(const std::filesystem::path& input) : parser_(input) {}
 
-SpectrumReader::~SpectrumReader() = default;
-
-std::optional<Spectrum> SpectrumReader::next() {
-  std::unique_ptr<MzmlParser> parser = std::move(parser_);
-  if (!parser) return std::nullopt;
-  while (const std::optional<Record> record = parser->next_record()) {
-    if (!record->is_spectrum()) continue;
-    Spectrum spectrum = parser->decode(*record);
-    parser_ = std::move(parser);
-    return spectrum;
+  std::optional<Spectrum> next() override {
+    while (const std::optional<Record> record = parser_.next_record()) {
+      if (record->is_spectrum()) return parser_.decode(*record);
+    }
+    parser_.finish();
+    return std::nullopt;
   }
-  parser->finish();
-  return std::nullopt;
+
+ private:
+  MzmlParser parser_;
+};
+
+}  // namespace
+
+std::unique_ptr<SpectrumSource> open_mzml(const std::filesystem::path& input) {
+  return std::make_unique<MzmlSource>(input);
 }
 
-void read_mzml(const std::filesystem::path& input, const std::function<void(const Spectrum&)>& visit) {
-  SpectrumReader reader(input);
-  while (const std::optional<Spectrum> spectrum = reader.next()) visit(*spectrum);
-}
-
-void map_spectra(const std::filesystem::path& input, int threads, const std::function<Buffer(const Spectrum&)>& work,
-                 const std::function<void(Buffer)>& deliver) {
+void map_mzml(const std::filesystem::path& input, int threads,
+              const std::function<Continuation(const Spectrum&)>& work) {
   MzmlParser parser(input);
-  process_records(parser, threads, [&](const Record& record) -> Continuation {
-    if (!record.is_spectrum()) return {};
-    return [&deliver, result = work(parser.decode(record))] { deliver(result); };
+  process_records(parser, threads, [&](const Record& record) {
+    return record.is_spectrum() ? work(parser.decode(record)) : Continuation();
   });
   parser.finish();
-}
-
-Spectrum read_single_spectrum(const std::filesystem::path& input) {
-  std::optional<Spectrum> single;
-  read_mzml(input, [&](const Spectrum& spectrum) {
-    if (single) {
-      formats::refuse_file(
-          input,
-          "the file holds several spectra, which do not make one array; run a signal program on it and "
-          "write .mzML, or extract one spectrum");
-    }
-    single = spectrum;
-  });
-  if (!single) formats::refuse_file(input, "the file holds no spectra");
-  if (single->intensity.size() == 0) formats::refuse_file(input, "the file's only spectrum has no intensities");
-  return *single;
 }
 
 }  // namespace weft::spectra

@@ -18,13 +18,17 @@ void expect_digest(bool succeeded, const AtomicFile& file) {
 
 }  // namespace
 
-MzmlOutput::MzmlOutput(const MzmlParser& input, AtomicFile& file, Edits edits)
-    : file_(file), indexed_(input.indexed()), prefix_(input.header().tag.prefix), sha1_(nullptr, EVP_MD_CTX_free) {
+MzmlOutput::MzmlOutput(AtomicFile& file, bool indexed, std::string prefix)
+    : file_(file), indexed_(indexed), prefix_(std::move(prefix)), sha1_(nullptr, EVP_MD_CTX_free) {
   if (formats::lower_case(file.path().extension().string()) == ".gz") gzip_.emplace(file);
   if (indexed_) {
     sha1_.reset(EVP_MD_CTX_new());
     expect_digest(sha1_ && EVP_DigestInit_ex(sha1_.get(), EVP_sha1(), nullptr) == 1, file);
   }
+}
+
+MzmlOutput::MzmlOutput(const MzmlParser& input, AtomicFile& file, Edits edits)
+    : MzmlOutput(file, input.indexed(), input.header().tag.prefix) {
   // UTF-16 starts with a byte order mark, or with an ASCII character and so a zero byte.
   const std::string_view start = std::string_view(input.header_source().bytes).substr(0, 2);
   if (start == "\xff\xfe" || start[1] == '\0') units_ = CodeUnits::utf16_little_endian;
@@ -35,16 +39,17 @@ MzmlOutput::MzmlOutput(const MzmlParser& input, AtomicFile& file, Edits edits)
 void MzmlOutput::write_record(const Record& record, Edits edits) {
   const XmlElement& element = record.element;
   write_bytes(std::string_view(record.source.bytes).substr(0, element.start_tag.begin - record.source.begin));
-  if (indexed_) {
-    XmlTag offset = tag("offset", {{"idRef", std::string(element.tag.attribute("id"))}});
-    for (const std::string_view key : {"nativeID", "spotID"}) {
-      if (const std::string_view value = element.tag.attribute(key); !value.empty())
-        offset.set(key, std::string(value));
-    }
-    std::string& offsets = record.is_spectrum() ? spectrum_offsets_ : chromatogram_offsets_;
-    offsets += fmt::format("\n      {}", offset.around(std::to_string(size_)));
-  }
+  if (indexed_) enter_in_index(element.tag);
   copy(record.source, element.start_tag.begin, std::move(edits));
+}
+
+void MzmlOutput::enter_in_index(const XmlTag& record) {
+  XmlTag offset = tag("offset", {{"idRef", std::string(record.attribute("id"))}});
+  for (const std::string_view key : {"nativeID", "spotID"}) {
+    if (const std::string_view value = record.attribute(key); !value.empty()) offset.set(key, std::string(value));
+  }
+  std::string& offsets = record.name == "spectrum" ? spectrum_offsets_ : chromatogram_offsets_;
+  offsets += fmt::format("\n      {}", offset.around(std::to_string(size_)));
 }
 
 void MzmlOutput::finish(const formats::SourceBytes& rest) {

@@ -1,4 +1,5 @@
-// The bytes of a rewritten mzML file: the input's, with edits spliced in and a new index at the end.
+// The bytes of an mzML file, with its index at the end. Those of a rewritten one are the input's, with edits spliced
+// in.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +30,12 @@ class MzmlOutput {
   /// Writes the input's header with its edits. Edits must not overlap; insertions at one place keep their order.
   MzmlOutput(const MzmlParser& input, AtomicFile& file, Edits edits);
 
+  /// For a new file.
+  MzmlOutput(AtomicFile& file, bool indexed, std::string prefix = "");
+  void write_bytes(std::string_view bytes);
+  /// For the spectrum or chromatogram that the next bytes begin.
+  void enter_in_index(const XmlTag& record);
+
   /// Copies a spectrum or a chromatogram, and enters it in the index.
   void write_record(const Record& record, Edits edits);
   /// Copies the rest of the mzML element, and ends the file.
@@ -42,7 +49,6 @@ class MzmlOutput {
   std::string checksum();
   void copy(const formats::SourceBytes& source, std::uint64_t from, Edits edits);
   void write_markup(std::string_view markup);
-  void write_bytes(std::string_view bytes);
 
   AtomicFile& file_;
   bool indexed_;

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <utility>
 
 #include "formats/input_file.hpp"
 #include "formats/limits.hpp"
+#include "formats/table/cell.hpp"
+#include "spectra/mzml/scan.hpp"
 #include "spectra/mzml/terms.hpp"
 
 namespace weft::spectra {
@@ -14,8 +17,8 @@ namespace {
 std::optional<DType> type_named_by(std::string_view accession) {
   if (accession == terms::float32) return DType::float32;
   if (accession == terms::float64) return DType::float64;
-  if (accession == terms::int32) return DType::int32;
-  if (accession == terms::int64) return DType::int64;
+  if (accession == terms::int32 || accession == terms::imaging_int32) return DType::int32;
+  if (accession == terms::int64 || accession == terms::imaging_int64) return DType::int64;
   return std::nullopt;
 }
 
@@ -50,11 +53,20 @@ std::uint64_t text_bytes_of(const XmlTag& record, const XmlTag& element) {
   return bytes_per_value * (length <= formats::max_spectrum_points ? length : 0);
 }
 
-// Whether `relation` holds for every pair of adjacent values.
-template <class Relation>
-bool holds_throughout(const Buffer& values, Relation relation) {
-  const auto holds = [&](auto all) { return std::ranges::adjacent_find(all, std::not_fn(relation)) == all.end(); };
-  return values.dtype() == DType::float32 ? holds(values.values<float>()) : holds(values.values<double>());
+bool is_constant(const Buffer& values) {
+  return is_in_order(values) && (values.size() == 0 || value_at(values, 0) == value_at(values, values.size() - 1));
+}
+
+// Adds the spectrum to the message of a refusal, unless that names it already.
+template <class Action>
+auto naming(const XmlElement& record, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    const std::string name = fmt::format("{} '{}'", record.tag.name, formats::excerpt(record.tag.attribute("id")));
+    if (std::string_view(error.what()).find(name) != std::string_view::npos) throw;
+    refuse("{} (in {})", error.what(), name);
+  }
 }
 
 }  // namespace
@@ -83,6 +95,11 @@ MzmlParser::MzmlParser(const std::filesystem::path& path) : xml_(path) {
       }
     }
   }
+  if (formats::lower_case(path.extension().string()) != ".imzml") return;
+  const XmlElement* const description = header_.child("fileDescription");
+  const XmlElement* const content = description != nullptr ? description->child("fileContent") : nullptr;
+  const XmlElement* const id = content != nullptr ? find_term(*content, terms::binary_file_id) : nullptr;
+  binary_.emplace(path, id != nullptr ? id->tag.attribute("value") : "");
 }
 
 void MzmlParser::enter_mzml() {
@@ -120,7 +137,9 @@ std::optional<Record> MzmlParser::next_record() {
   while (depth_ > 0) {
     std::optional<XmlElement> element = xml_.enter();
     if (element && (element->tag.name == "spectrum" || element->tag.name == "chromatogram")) {
-      xml_.read_content(*element, [&](const XmlTag& inner) { return text_bytes_of(element->tag, inner); });
+      naming(*element, [&] {
+        xml_.read_content(*element, [&](const XmlTag& inner) { return text_bytes_of(element->tag, inner); });
+      });
       Record record{.element = std::move(*element), .source = xml_.take(), .index = spectra_};
       spectra_ += record.is_spectrum() ? 1 : 0;
       return record;
@@ -137,11 +156,19 @@ formats::SourceBytes MzmlParser::finish() {
 }
 
 Spectrum MzmlParser::decode(const Record& record) const {
-  const XmlElement& spectrum = record.element;
+  Spectrum decoded = naming(record.element, [&] { return decode(record.element); });
+  decoded.index = record.index;
+  return decoded;
+}
+
+Spectrum MzmlParser::decode(const XmlElement& spectrum) const {
   const auto marks_centroid = [&](const XmlElement* holder) { return find_term(*holder, terms::centroid_spectrum); };
   Spectrum decoded;
-  decoded.index = record.index;
   decoded.id = spectrum.tag.attribute("id");
+  // Such an id is what a converter makes up for a spectrum that had only a title.
+  if (const XmlElement* title = decoded.id.starts_with("index=") ? find_term(spectrum, terms::spectrum_title) : nullptr)
+    decoded.id = title->tag.attribute("value");
+  decoded.scan = scan_of(*this, spectrum);
   decoded.centroid = std::ranges::any_of(term_holders(spectrum), marks_centroid);
   decoded.mz = decode_values(spectrum, terms::mz_array);
   decoded.intensity = decode_values(spectrum, terms::intensity_array);
@@ -156,14 +183,10 @@ Spectrum MzmlParser::decode(const Record& record) const {
 SpectrumAxis MzmlParser::axis_of(const XmlElement& spectrum, const Buffer& mz) const {
   const auto is_marked = [&](std::string_view kind) { return find_term(spectrum, kind) != nullptr; };
   if (mz.size() == 0 || std::ranges::any_of(terms::light_spectra, is_marked)) return SpectrumAxis::other;
-  const auto varies = [&](std::string_view kind) {
-    const Buffer values = decode_values(spectrum, kind);
-    return values.size() > 0 && !holds_throughout(values, std::equal_to());
-  };
-  const bool is_in_order = holds_throughout(mz, std::less_equal()) || holds_throughout(mz, std::greater_equal());
+  const auto varies = [&](std::string_view kind) { return !is_constant(decode_values(spectrum, kind)); };
   const XmlElement* const arrays = spectrum.child("binaryDataArrayList");
   const bool is_frame = arrays->children.size() > 2 && std::ranges::any_of(terms::frame_arrays, varies);
-  return is_in_order && !is_frame ? SpectrumAxis::mass : SpectrumAxis::several_scans;
+  return is_in_order(mz) && !is_frame ? SpectrumAxis::mass : SpectrumAxis::several_scans;
 }
 
 Params MzmlParser::params_of(const XmlElement& holder) const {
@@ -242,6 +265,14 @@ const XmlElement* MzmlParser::find_term(const XmlElement& holder, std::string_vi
   return nullptr;
 }
 
+std::optional<double> MzmlParser::number_of(const XmlElement* holder, std::string_view accession) const {
+  const XmlElement* const param = holder != nullptr ? find_term(*holder, accession) : nullptr;
+  if (param == nullptr) return std::nullopt;
+  const std::string_view text = param->tag.attribute("value");
+  const std::optional<double> value = formats::parse_cell(text, text.find('.') == text.npos ? ',' : '.');
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
 std::int64_t MzmlParser::length_of(const XmlElement& spectrum, const XmlElement& array) const {
   const bool own = !array.tag.attribute("arrayLength").empty();
   const XmlElement& holder = own ? array : spectrum;
@@ -259,7 +290,6 @@ std::int64_t MzmlParser::length_of(const XmlElement& spectrum, const XmlElement&
 Buffer MzmlParser::decode_values(const XmlElement& spectrum, std::string_view kind) const {
   const XmlElement* array = find_array(spectrum, kind);
   if (array == nullptr) return {};
-  const ArrayEncoding encoding = encoding_of(*array);
   const XmlElement* binary = array->child("binary");
   const std::string_view name = kind == terms::mz_array          ? "m/z"
                                 : kind == terms::intensity_array ? "intensity"
@@ -267,8 +297,39 @@ Buffer MzmlParser::decode_values(const XmlElement& spectrum, std::string_view ki
                                                                  : kind;
   const std::string subject = fmt::format("{}, line {}: the {} array of {} '{}'", xml_.path().string(), array->line,
                                           name, spectrum.tag.name, formats::excerpt(spectrum.tag.attribute("id")));
+  if (find_term(*array, terms::external_offset) != nullptr) return decode_external(*array, subject);
+  const ArrayEncoding encoding = encoding_of(*array);
   return decode_array(binary == nullptr ? std::string_view() : binary->text, encoding, length_of(spectrum, *array),
                       subject);
+}
+
+Buffer MzmlParser::decode_external(const XmlElement& array, const std::string& subject) const {
+  if (!binary_) refuse("{} is in another file, as in imzML; name this one *.imzML", subject);
+  const auto count = [&](std::string_view accession, std::string_view name, double limit) {
+    const double value = number_of(&array, accession).value_or(-1);
+    if (value < 0 || value > limit || value != std::floor(value))
+      refuse("{} has no {} from 0 to the limit of {}", subject, name, limit);
+    return static_cast<std::int64_t>(value);
+  };
+  const ArrayEncoding encoding = encoding_of(array);
+  const std::int64_t length = count(terms::external_length, "external array length", formats::max_spectrum_points);
+  const std::int64_t bytes =
+      encoding.zlib || encoding.numpress
+          ? count(terms::external_bytes, "external encoded length", 16 * formats::max_spectrum_points)
+          : length * static_cast<std::int64_t>(size_of(encoding.type));
+  return decode_bytes(binary_->read(count(terms::external_offset, "external offset", 0x1p53), bytes, subject), encoding,
+                      length, subject);
+}
+
+void process_records(MzmlParser& parser, int threads, const std::function<Continuation(const Record&)>& work) {
+  const auto next = [&]() -> std::optional<Task> {
+    std::optional<Record> record = parser.next_record();
+    if (!record) return std::nullopt;
+    // The arrays of imzML are not among its bytes.
+    const std::size_t bytes = record->source.bytes.size() * (parser.has_external_arrays() ? 64 : 1);
+    return Task{[&work, held = std::make_shared<Record>(std::move(*record))] { return work(*held); }, bytes};
+  };
+  process_in_order(next, threads);
 }
 
 }  // namespace weft::spectra

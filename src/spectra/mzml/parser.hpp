@@ -12,7 +12,8 @@
 
 #include "formats/xml/reader.hpp"
 #include "spectra/mzml/array.hpp"
-#include "spectra/mzml/mzml.hpp"
+#include "spectra/mzml/ibd.hpp"
+#include "spectra/pipeline.hpp"
 
 namespace weft::spectra {
 
@@ -47,6 +48,7 @@ class MzmlParser {
 
   /// Whether the mzML element is wrapped in an indexedmzML.
   bool indexed() const { return indexed_; }
+  bool has_external_arrays() const { return binary_.has_value(); }
   /// The mzML element, with its children up to the run, which comes last and has no content.
   const XmlElement& header() const { return header_; }
   const formats::SourceBytes& header_source() const { return header_source_; }
@@ -64,12 +66,16 @@ class MzmlParser {
   ArrayEncoding encoding_of(const XmlElement& array) const;
   /// The values of a spectrum's or a chromatogram's array with that term. Empty where it has none.
   Buffer decode_values(const XmlElement& spectrum, std::string_view kind) const;
+  /// The value of the parameter with that term, if it is a finite number.
+  std::optional<double> number_of(const XmlElement* holder, std::string_view accession) const;
   /// The parameter with that term, or null.
   const XmlElement* find_term(const XmlElement& holder, std::string_view accession) const;
 
  private:
   void enter_mzml();
   void read_header();
+  Spectrum decode(const XmlElement& spectrum) const;
+  Buffer decode_external(const XmlElement& array, const std::string& subject) const;
   SpectrumAxis axis_of(const XmlElement& spectrum, const Buffer& mz) const;
   std::int64_t length_of(const XmlElement& spectrum, const XmlElement& array) const;
 
@@ -80,6 +86,10 @@ class MzmlParser {
   std::map<std::string, const XmlElement*, std::less<>> groups_;  // Parameter groups by id; they point into `header_`.
   int depth_ = 0;                                                 // Open elements, from mzML inwards.
   std::int64_t spectra_ = 0;
+  std::optional<BinaryFile> binary_;  // Of imzML.
 };
+
+/// Does `work` for each remaining record, as in `process_in_order`. A continuation may refer to its record.
+void process_records(MzmlParser& parser, int threads, const std::function<Continuation(const Record&)>& work);
 
 }  // namespace weft::spectra

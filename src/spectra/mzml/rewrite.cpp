@@ -1,4 +1,4 @@
-// What changes when an mzML file gets new intensities. Each change is an Edit of the input's bytes, so whatever Weft
+// What changes when an mzML file gets new arrays. Each change is an Edit of the input's bytes, so whatever Weft
 // does not understand is kept as it was.
 #include <algorithm>
 #include <initializer_list>
@@ -10,7 +10,6 @@
 #include "spectra/mzml/chromatograms.hpp"
 #include "spectra/mzml/mzml.hpp"
 #include "spectra/mzml/output.hpp"
-#include "spectra/mzml/pipeline.hpp"
 #include "spectra/mzml/terms.hpp"
 
 namespace weft::spectra {
@@ -136,13 +135,17 @@ void spell_out_params(const XmlElement& holder, const std::vector<XmlTag>& param
   }
 }
 
-void revise_terms(const MzmlParser& parser, const XmlElement& holder, const Revisions& revisions, Edits& edits) {
+// `added` are further terms.
+void revise_terms(const MzmlParser& parser, const XmlElement& holder, const Revisions& revisions,
+                  std::vector<XmlTag> added, Edits& edits) {
   const Params params = parser.params_of(holder);
+  if (params.empty() && !added.empty() && holder.child("referenceableParamGroupRef") == nullptr)
+    return edits.push_back({{holder.start_tag.end, holder.start_tag.end}, added[0].alone()});
   // A parameter group is shared through the header, so to change one of its terms the group is expanded in place.
-  const bool changes_a_group = std::ranges::any_of(params, [&](const XmlElement* param) {
+  const bool changes_a_group = !added.empty() || std::ranges::any_of(params, [&](const XmlElement* param) {
     return param->start_tag.begin < holder.start_tag.begin && revised(*param, revisions);
   });
-  std::vector<XmlTag> all;
+  std::vector<XmlTag> all = std::move(added);
   for (const XmlElement* param : params) {
     const std::optional<XmlTag> tag = revised(*param, revisions);
     if (changes_a_group) {
@@ -154,101 +157,151 @@ void revise_terms(const MzmlParser& parser, const XmlElement& holder, const Revi
   if (changes_a_group) spell_out_params(holder, all, edits);
 }
 
+XmlTag term_in(const MzmlParser& parser, std::string_view accession, std::string name) {
+  return {
+      .prefix = parser.header().tag.prefix,
+      .name = "cvParam",
+      .attributes = {
+          {"cvRef", vocabulary_id(parser.header())}, {"accession", std::string(accession)}, {"name", std::move(name)}}};
+}
+
 // Integers and MS-Numpress cannot hold every result exactly, so such an array is written as 64-bit floats.
 void mark_as_float64(const MzmlParser& parser, const XmlElement& array, bool zlib, Edits& edits) {
-  std::vector<XmlTag> params;
-  const auto add_term = [&](std::string_view accession, std::string name) {
-    params.push_back({.prefix = array.tag.prefix,
-                      .name = "cvParam",
-                      .attributes = {{"cvRef", vocabulary_id(parser.header())},
-                                     {"accession", std::string(accession)},
-                                     {"name", std::move(name)}}});
-  };
-  add_term(terms::float64, "64-bit float");
-  add_term(zlib ? terms::zlib_compression : terms::no_compression, zlib ? "zlib compression" : "no compression");
+  std::vector<XmlTag> params{term_in(parser, terms::float64, "64-bit float"),
+                             term_in(parser, zlib ? terms::zlib_compression : terms::no_compression,
+                                     zlib ? "zlib compression" : "no compression")};
   for (const XmlElement* param : parser.params_of(array)) {
     if (!states_encoding(*param)) params.push_back(param->tag);
   }
   spell_out_params(array, params, edits);
 }
 
-// New values for a spectrum's total ion current and base peak terms.
-Revisions terms_for(const ScanSummary& summary, const Buffer& mz) {
+// New values for the terms that sum a spectrum up.
+Revisions terms_for(const ScanSummary& summary, const Buffer& mz, const Revision& revision) {
   const auto with_value = [](double value) { return XmlAttributes{{"value", fmt::format("{}", value)}}; };
   Revisions revisions{{terms::total_ion_current, with_value(summary.total)},
                       {terms::base_peak_intensity, with_value(summary.highest)}};
   if (summary.base_peak && mz.size() > 0)
     revisions.emplace(terms::base_peak_mz, with_value(value_at(mz, *summary.base_peak)));
+  if (revision.mz && mz.size() > 0) {
+    const auto [lowest, highest] = std::ranges::minmax(mz.values<double>());
+    revisions.insert({{terms::lowest_mz, with_value(lowest)}, {terms::highest_mz, with_value(highest)}});
+  }
+  if (revision.has_become_centroid)
+    revisions[terms::profile_spectrum] = {{"accession", std::string(terms::centroid_spectrum)},
+                                          {"name", "centroid spectrum"}};
   return revisions;
 }
 
 // `record` is a spectrum or a chromatogram.
-Edits replace_intensities(const MzmlParser& parser, const XmlElement& record, const Buffer& intensity,
-                          const std::string& processing_id) {
-  const XmlElement& array = *parser.find_array(record, terms::intensity_array);
+Edits replace_array(const MzmlParser& parser, const XmlElement& record, std::string_view kind, const Buffer& values,
+                    const std::string& processing_id) {
+  const XmlElement& array = *parser.find_array(record, kind);
   const XmlElement& binary = *array.child("binary");
   const ArrayEncoding encoding = parser.encoding_of(array);
   const bool zlib = encoding.zlib || encoding.numpress;
-  const std::string text = encode_array(intensity, zlib);
+  const std::string text = encode_array(values, zlib);
   XmlTag array_tag = array.tag;
   array_tag.set("encodedLength", std::to_string(text.size()));
   array_tag.set("dataProcessingRef", processing_id);
+  if (!array.tag.attribute("arrayLength").empty()) array_tag.set("arrayLength", std::to_string(values.size()));
 
   Edits edits;
   edits.push_back({array.start_tag, array_tag.open()});
   edits.push_back({binary.whole(), binary.tag.around(text)});
-  if (encoding.numpress || !is_float(encoding.type)) mark_as_float64(parser, array, zlib, edits);
+  if (encoding.numpress || encoding.type != values.dtype()) mark_as_float64(parser, array, zlib, edits);
   return edits;
 }
 
+// Further arrays of the old length go with the old points. Gives whether there were any.
+bool set_length(const MzmlParser& parser, const XmlElement& spectrum, std::int64_t length, Edits& edits) {
+  XmlTag tag = spectrum.tag;
+  tag.set("defaultArrayLength", std::to_string(length));
+  edits.push_back({spectrum.start_tag, tag.open()});
+  const XmlElement& list = *spectrum.child("binaryDataArrayList");
+  std::size_t kept = list.children.size();
+  for (const XmlElement& array : list.children) {
+    const std::string_view own = array.tag.attribute("arrayLength");
+    if ((!own.empty() && own != spectrum.tag.attribute("defaultArrayLength")) ||
+        parser.find_term(array, terms::mz_array) != nullptr ||
+        parser.find_term(array, terms::intensity_array) != nullptr)
+      continue;
+    edits.push_back({array.whole(), ""});
+    --kept;
+  }
+  tag = list.tag;
+  tag.set("count", std::to_string(kept));
+  edits.push_back({list.start_tag, tag.open()});
+  return kept < list.children.size();
+}
+
 struct Rewritten {
-  Edits edits;
-  std::optional<ScanSummary> summary;  // Set only for mass spectra.
+  Edits edits{};
+  std::optional<ScanSummary> summary{};  // Set only for mass spectra.
+  bool has_lost_arrays = false;
 };
 
 Rewritten rewrite_spectrum(const MzmlParser& parser, const Record& record, const SpectrumRewriter& rewrite,
                            const std::string& processing_id) {
   const Spectrum spectrum = parser.decode(record);
-  const std::optional<Buffer> given = rewrite(spectrum);
-  const Buffer& intensity = given ? *given : spectrum.intensity;
-  if (intensity.dtype() != spectrum.intensity.dtype() || intensity.size() != spectrum.intensity.size()) {
+  const XmlElement& element = record.element;
+  const std::optional<Revision> given = rewrite(spectrum);
+  const Buffer& intensity = given ? given->intensity : spectrum.intensity;
+  const Buffer& mz = given && given->mz ? *given->mz : spectrum.mz;
+  if (intensity.dtype() != spectrum.intensity.dtype() ||
+      intensity.size() != (given && given->mz ? mz : spectrum.intensity).size()) {
     bug("the intensities of spectrum '{}' are {} {}, but were rewritten as {} {}", spectrum.id,
         name_of(spectrum.intensity.dtype()), format_extents(spectrum.intensity.extents()), name_of(intensity.dtype()),
         format_extents(intensity.extents()));
   }
-  ScanSummary summary = summarise(parser, record.element, intensity);
-  summary.is_changed = given && intensity.size() > 0;
+  ScanSummary summary = summarise(spectrum.scan, intensity);
+  summary.is_changed = given && spectrum.intensity.size() > 0;
   Rewritten rewritten{.summary = spectrum.axis != SpectrumAxis::other ? std::optional(summary) : std::nullopt};
   if (!summary.is_changed) return rewritten;
-  rewritten.edits = replace_intensities(parser, record.element, intensity, processing_id);
-  for (const XmlElement* holder : term_holders(record.element))
-    revise_terms(parser, *holder, terms_for(summary, spectrum.mz), rewritten.edits);
+
+  Edits& edits = rewritten.edits = replace_array(parser, element, terms::intensity_array, intensity, processing_id);
+  if (given->mz) edits.splice(edits.end(), replace_array(parser, element, terms::mz_array, mz, processing_id));
+  if (mz.size() != spectrum.mz.size() || given->has_become_centroid)
+    rewritten.has_lost_arrays = set_length(parser, element, mz.size(), edits);
+  const std::vector<const XmlElement*> holders = term_holders(element);
+  const auto says_profile = [&](const XmlElement* holder) {
+    return parser.find_term(*holder, terms::profile_spectrum) != nullptr;
+  };
+  std::vector<XmlTag> added;
+  if (given->has_become_centroid && std::ranges::none_of(holders, says_profile))
+    added = {term_in(parser, terms::centroid_spectrum, "centroid spectrum")};
+  for (const XmlElement* holder : holders)
+    revise_terms(parser, *holder, terms_for(summary, mz, *given), std::exchange(added, {}), edits);
   return rewritten;
 }
 
 }  // namespace
 
-void rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const std::string& processing,
-                  const SpectrumRewriter& rewrite, int threads) {
+std::int64_t rewrite_mzml(const std::filesystem::path& input, AtomicFile& output, const std::string& processing,
+                          const SpectrumRewriter& rewrite, int threads) {
   MzmlParser parser(input);
   const Provenance provenance(parser.header());
   const std::string& id = provenance.processing_id();
   MzmlOutput copy(parser, output, provenance.edits(processing));
   std::vector<ScanSummary> scans;
+  std::int64_t with_lost_arrays = 0;
   // The continuations run in the file's order, in which the chromatograms come after all spectra.
   process_records(parser, threads, [&](const Record& record) -> Continuation {
     if (!record.is_spectrum()) {
       return [&] {
         const std::optional<Buffer> revised = revised_chromatogram(parser, record.element, scans);
-        copy.write_record(record, revised ? replace_intensities(parser, record.element, *revised, id) : Edits());
+        copy.write_record(
+            record, revised ? replace_array(parser, record.element, terms::intensity_array, *revised, id) : Edits());
       };
     }
     return [&, rewritten = rewrite_spectrum(parser, record, rewrite, id)]() mutable {
       if (rewritten.summary) scans.push_back(*rewritten.summary);
+      with_lost_arrays += rewritten.has_lost_arrays ? 1 : 0;
       copy.write_record(record, std::move(rewritten.edits));
     };
   });
   copy.finish(parser.finish());
+  return with_lost_arrays;
 }
 
 }  // namespace weft::spectra

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
-#include "spectra/read.hpp"
+#include "spectra/files.hpp"
 #include "support/buffers.hpp"
 #include "support/scratch.hpp"
 

@@ -26,10 +26,11 @@ TEST_F(Command, GivesTheSameFileHoweverItIsCut) {
   EXPECT_TRUE(scratch.read("out") == scratch.read("whole.bin"));
 }
 
-TEST_F(Command, FindsPeaksInMoreThanItsMemory) {
+// A peak may be of any width, so the signal is held whole, but not the levels of its transform.
+TEST_F(Command, FindsPeaksWithinItsMemory) {
   save("signal.npy", DType::float32, {500'000});
   output_of("run peaks signal.npy -o whole.csv --set threshold=2 --set snr=3");
-  output_of("run peaks signal.npy -o cut.csv --set threshold=2 --set snr=3 --memory 1M");
+  output_of("run peaks signal.npy -o cut.csv --set threshold=2 --set snr=3 --memory 12M");
   EXPECT_GT(load("whole.csv").size(), 0);
   EXPECT_TRUE(scratch.read("cut.csv") == scratch.read("whole.csv"));
 }

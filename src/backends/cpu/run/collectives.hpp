@@ -39,7 +39,11 @@ void launch(const ir::Scan& scan, const WholeArrays& on);
 void launch(const ir::Sort& sort, const WholeArrays& on);
 void launch(const ir::Scatter& scatter, const WholeArrays& on);
 void launch(const ir::Compact& compact, const WholeArrays& on);
+void launch(const ir::Segmented& segmented, const WholeArrays& on);
 void launch(const ir::Contract& contract, const WholeArrays& on);
 void launch(const ir::Fourier& fourier, const WholeArrays& on);
+
+/// Sorts the elements [begin, end) of the source into the same places of the result, on this thread.
+void sort_stretch(const ir::Sort& sort, const WholeArrays& on, std::int64_t begin, std::int64_t end);
 
 }  // namespace weft::cpu

@@ -199,4 +199,12 @@ void launch(const ir::Sort& sort, const WholeArrays& on) {
   with_stored_type(on.type(sort.source), [&]<class T>(T) { sort_all<T>(sort, on); });
 }
 
+void sort_stretch(const ir::Sort& sort, const WholeArrays& on, std::int64_t begin, std::int64_t end) {
+  with_stored_type(on.type(sort.source), [&]<class T>(T) {
+    const std::span row(on.elements<const T>(sort.source) + begin, end - begin);
+    sort.gives_positions ? order_row(row, on.result<std::int64_t>() + begin, nullptr)
+                         : sort_row(row, on.result<T>() + begin, nullptr);
+  });
+}
+
 }  // namespace weft::cpu

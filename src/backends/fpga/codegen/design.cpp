@@ -75,6 +75,7 @@ std::string host_reason_for_collective(const Kernel& kernel) {
                         [](const ir::Update&) { return "it is an update"; },
                         [](const ir::UpdateAt&) { return "it is an update"; },
                         [](const ir::Compact&) { return "it is a compaction"; },
+                        [](const ir::Segmented&) { return "it goes by segments"; },
                         [](const ir::Contract&) { return "it is a contraction"; },
                         [](const ir::Fourier&) -> const char* { refuse("an FPGA core has no Fourier transform"); },
                         [](const ir::Native& native) -> const char* {

@@ -14,6 +14,7 @@ void write(const ir::Scan& scan, Script& script);
 void write(const ir::Compact& compact, Script& script);
 void write(const ir::Sort& sort, Script& script);
 void write(const ir::NthElement& nth, Script& script);
+void write(const ir::Segmented& segmented, Script& script);
 void write(const ir::Fourier& fourier, Script& script);
 void write(const ir::Contract& contract, Script& script);
 void write(const ir::Native& native, Script& script);
@@ -22,6 +23,11 @@ void write(const ir::Native& native, Script& script);
 bool write_stream(Script& script);
 /// For a scatter whose bits do not depend on its order. Gives whether it was one.
 bool write_with_atomics(const ir::Scatter& scatter, Script& script);
+
+/// Sets `begin` and `end` to the bounds of segment `output`, of `offsets` into `length` elements.
+constexpr std::string_view segment_range = R"(begin = (idx)MIN((u64)offsets[output], (u64)length);
+  end = (idx)MIN((u64)offsets[output + 1], (u64)length);)";
+void reduce_segments(const ir::Segmented& segmented, Script& script);
 
 inline void write_zeros(Script& script, ir::ArrayId array, const Size& count) {
   script.for_each(count, {{{"result", array}}, {}, {}}, "result[w] = 0;");

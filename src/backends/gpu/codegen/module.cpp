@@ -59,6 +59,9 @@ std::optional<std::string_view> beyond_soft_float64(const compiler::Kernel& kern
       ir::Overloaded{[&](const ir::Reduce& reduce) { return unless_sum(reduce.kind); },
                      [&](const ir::Scan& scan) { return unless_sum(scan.kind); },
                      [&](const ir::Scatter& scatter) { return unless_sum(scatter.kind); },
+                     [&](const ir::Segmented& each) {
+                       return each.action <= ir::Segmented::Action::scan ? unless_sum(each.kind) : Name("sort");
+                     },
                      [](const ir::Sort&) { return Name("sort"); }, [](const ir::NthElement&) { return Name("median"); },
                      [](const ir::Fourier&) { return Name("fft"); }, [](const auto&) { return Name(); }},
       kernel.collective);

@@ -137,7 +137,10 @@ constexpr std::string_view leaf_form = R"(
   for (i32 apart = $lanes / 2; apart > 0; apart /= 2) {
     for (i32 lane = 0; lane < apart; ++lane) lanes[lane] = $op(lanes[lane], lanes[lane + apart]);
   }
-  partials[w] = lanes[0];)";
+  const f64 total = lanes[0];
+  const idx task = w;
+  (void)block, (void)task;
+  $store)";
 
 // The totals are [lines, length, stride]. A thread joins up to 16 of a line that are `width` apart, into the first.
 constexpr std::int64_t totals_per_thread = 16;
@@ -284,11 +287,33 @@ void write(const ir::Reduce& reduce, Script& script) {
              {"store", has_places ? "result[output] = place == $nowhere ? 0 : place;" : "result[output] = total;"}});
 }
 
+void reduce_segments(const ir::Segmented& segmented, Script& script) {
+  const DType type = script.type(segmented.source);
+  const Accumulator accumulator(script.dialect, segmented.kind, type, script.type(script.result()));
+  const Size outputs = script.hold(most(least(script.count(script.result()), script.count(segmented.offsets) - 1), 0));
+  Arguments arguments{{{"result", script.result()}},
+                      {{"source", segmented.source}, {"offsets", segmented.offsets}},
+                      {{"length", script.count(segmented.source)}}};
+  Blanks parts{
+      {"range", std::string(segment_range)},
+      {"element", "x = $toTotal(source[k]);"},
+      {"store", ir::gives_position(segmented.kind) ? "result[output] = place == $nowhere ? 0 : place - offsets[output];"
+                                                   : "result[output] = $toResult(total);"}};
+  if (script.schedule.threads >= ir::row_lanes || !ir::depends_on_order(segmented.kind, type)) {
+    const Size team = std::min<std::int64_t>(script.schedule.threads, ir::row_lanes);
+    return run_teams(script, segmented.kind, accumulator, {outputs, 1, team, 0}, arguments, parts);
+  }
+  parts.insert(
+      {{"op", segmented.kind == Reduction::sum ? "f64_add" : "f64_mul"}, {"lanes", std::to_string(ir::row_lanes)}});
+  arguments.numbers.emplace_back("outputs", outputs);
+  script.for_each(outputs, arguments, fill(fill(leaf_form, parts), accumulator.blanks));
+}
+
 // With the positions sorted, each bin is a range. Atomics would leave the order of a sum to chance.
 void write(const ir::Scatter& scatter, Script& script) {
   if (write_with_atomics(scatter, script)) return;
   const Size bins = script.count(scatter.base);
-  const Sorted sorted = sort_positions(script, scatter.positions, bins);
+  const Sorted sorted = sort_positions(script, scatter.positions, script.count(scatter.positions), bins);
   const Size length = script.count(scatter.values);
   run_teams(script, scatter.kind,
             Accumulator(script.dialect, scatter.kind, script.type(scatter.base), script.type(scatter.base)),

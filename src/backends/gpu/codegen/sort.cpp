@@ -225,8 +225,12 @@ Sorted merge_sort(Script& script, ir::ArrayId source, bool with_positions) {
   return sorter_of_rows(script, source, with_positions, {}).by_merging();
 }
 
-Sorted sort_positions(Script& script, ir::ArrayId positions, const Size& limit) {
-  const Size length = script.count(positions);
+Sorted sort_vector(Script& script, ir::ArrayId source) {
+  return sorter_of_rows(script, source, true, {})
+      .by_best_method(static_cast<std::int64_t>(size_of(script.type(source))));
+}
+
+Sorted sort_positions(Script& script, ir::ArrayId positions, const Size& length, const Size& limit) {
   const ir::ArrayId keys = script.scratch(DType::uint64, length);
   script.for_each(length, {{{"keys", keys}}, {{"positions", positions}}, {{"limit", limit}}},
                   "keys[w] = MIN((u64)positions[w], (u64)limit);");

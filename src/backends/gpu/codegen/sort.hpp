@@ -24,7 +24,10 @@ struct Sorted {
 /// Sorts each row of the source's last axis into scratch arrays. It is little code, and suits short rows.
 Sorted merge_sort(Script& script, ir::ArrayId source, bool with_positions);
 
+/// Sorts a vector, with its positions, into scratch arrays.
+Sorted sort_vector(Script& script, ir::ArrayId source);
+
 /// Sorts a vector of positions into scratch arrays. Those that are not in [0, limit) become `limit`.
-Sorted sort_positions(Script& script, ir::ArrayId positions, const Size& limit);
+Sorted sort_positions(Script& script, ir::ArrayId positions, const Size& length, const Size& limit);
 
 }  // namespace weft::gpu

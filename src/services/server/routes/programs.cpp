@@ -24,7 +24,9 @@ void store_program(const RouteContext& visit, int status, const char* key) {
 
 void list_standard_programs(const RouteContext& visit) {
   Json list = Json::array();
-  for (const catalog::Entry& entry : programs::entries()) list.push_back(describe(entry));
+  for (const catalog::Entry& entry : programs::entries()) {
+    if (!entry.is_workflow) list.push_back(describe(entry));
+  }
   visit.call.reply(200, list);
 }
 

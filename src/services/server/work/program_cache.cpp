@@ -46,7 +46,10 @@ Executable ProgramCache::executable(const catalog::Instance& instance, const Jso
 
 driver::Input ProgramCache::input(const catalog::Port& port, const std::string& path) {
   return inputs_.find_or(pack(path, port.name, port.type, port.use == catalog::Use::signal).head, [&] {
-    if (formats::holds_spectra(path)) return driver::first_profile(path);
+    if (formats::holds_spectra(path)) {
+      const bool is_mz = port.name == "mz" || port.alias == "mz";
+      return driver::first_spectrum(path, {0, 1, false}).at(is_mz ? 1 : 0);
+    }
     const catalog::Entry alone{.inputs = {port}};
     driver::Input input = driver::open_inputs(alone, {.inputs = {path}}).at(0);
     input.read_whole();

@@ -1,4 +1,4 @@
-#include "spectra/mzml/pipeline.hpp"
+#include "spectra/pipeline.hpp"
 
 #include <tbb/info.h>
 #include <tbb/parallel_pipeline.h>
@@ -17,21 +17,22 @@ constexpr std::size_t batch_bytes = std::size_t{1} << 18;  // Small spectra are 
 constexpr int max_batches = 32;
 
 struct Batch {
-  std::vector<Record> records;
+  std::vector<Task> tasks;
   std::vector<Continuation> continuations;
   std::exception_ptr error;  // Thrown after the continuations have run.
   bool last = false;
 };
 
 using BatchPointer = std::shared_ptr<Batch>;
+using NextTask = std::function<std::optional<Task>()>;
 
-BatchPointer read_batch(MzmlParser& parser) {
+BatchPointer read_batch(const NextTask& next) {
   auto batch = std::make_shared<Batch>();
   try {
     for (std::size_t bytes = 0; bytes < batch_bytes && !batch->last;) {
-      std::optional<Record> record = parser.next_record();
-      batch->last = !record;
-      if (record) bytes += batch->records.emplace_back(std::move(*record)).source.bytes.size();
+      std::optional<Task> task = next();
+      batch->last = !task;
+      if (task) bytes += batch->tasks.emplace_back(std::move(*task)).bytes;
     }
   } catch (...) {
     batch->error = std::current_exception();
@@ -40,9 +41,9 @@ BatchPointer read_batch(MzmlParser& parser) {
   return batch;
 }
 
-void work_on(Batch& batch, const std::function<Continuation(const Record&)>& work) {
+void work_on(Batch& batch) {
   try {
-    for (const Record& record : batch.records) batch.continuations.push_back(work(record));
+    for (const Task& task : batch.tasks) batch.continuations.push_back(task.work());
   } catch (...) {
     batch.error = std::current_exception();
   }
@@ -55,7 +56,7 @@ void finish(const Batch& batch) {
   if (batch.error) std::rethrow_exception(batch.error);
 }
 
-void run_pipeline(MzmlParser& parser, int threads, const std::function<Continuation(const Record&)>& work) {
+void run_pipeline(const NextTask& next, int threads) {
   bool ended = false;
   std::atomic<bool> failed = false;
   std::exception_ptr error;
@@ -64,16 +65,16 @@ void run_pipeline(MzmlParser& parser, int threads, const std::function<Continuat
       flow.stop();
       return nullptr;
     }
-    BatchPointer batch = read_batch(parser);
+    BatchPointer batch = read_batch(next);
     ended = batch->last;
     return batch;
   };
-  // A thread that waits inside `work`, perhaps with a lock held, must not take up another batch meanwhile.
+  // A thread that waits inside a task, perhaps with a lock held, must not take up another batch meanwhile.
   const auto compute = [&](BatchPointer batch) {
-    tbb::this_task_arena::isolate([&] { work_on(*batch, work); });
+    tbb::this_task_arena::isolate([&] { work_on(*batch); });
     return batch;
   };
-  // Catch everything: TBB would otherwise cancel the parallel loops inside `work`, leaving their results incomplete.
+  // Catch everything: TBB would otherwise cancel the parallel loops inside a task, leaving their results incomplete.
   const auto deliver = [&](const BatchPointer& batch) {
     try {
       if (!failed) finish(*batch);
@@ -93,10 +94,10 @@ void run_pipeline(MzmlParser& parser, int threads, const std::function<Continuat
 
 }  // namespace
 
-void process_records(MzmlParser& parser, int threads, const std::function<Continuation(const Record&)>& work) {
-  if (threads > 1) return run_pipeline(parser, std::min(threads, tbb::info::default_concurrency()), work);
-  while (const std::optional<Record> record = parser.next_record()) {
-    if (const Continuation continuation = work(*record)) continuation();
+void process_in_order(const NextTask& next, int threads) {
+  if (threads > 1) return run_pipeline(next, std::min(threads, tbb::info::default_concurrency()));
+  while (const std::optional<Task> task = next()) {
+    if (const Continuation continuation = task->work()) continuation();
   }
 }
 

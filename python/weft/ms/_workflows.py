@@ -1,0 +1,104 @@
+"""Searching a library, and a cohort's table of features, as the command's programs of those names do them."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core, _programs
+from .._core import InputError
+from ._files import read
+from ._run import Run, load
+from ._spectrum import Spectrum
+from ._tables import table_of
+
+Spectra = str | os.PathLike[str] | Iterable[Spectrum]
+
+
+class Hits(NamedTuple):
+    """By query, and then by falling score. Spectra count from 0."""
+
+    query: NDArray[np.int64]
+    reference: NDArray[np.int64]
+    score: NDArray[np.float64]
+    matched: NDArray[np.int64]
+
+    def to_pandas(self) -> Any:
+        return table_of(self._asdict())
+
+
+class Features(NamedTuple):
+    mz: NDArray[np.float64]
+    samples: list[str]
+    values: NDArray[np.float64]
+    """[feature, sample]"""
+
+    def to_pandas(self) -> Any:
+        return table_of({"mz": self.mz, **dict(zip(self.samples, self.values.T))})
+
+
+def _check(program: str, **settings: Any) -> None:
+    _core.check_settings(program, _programs._words(settings))
+
+
+def _peak_lists(given: Spectra, role: str) -> tuple[NDArray[Any], ...]:
+    run = given if isinstance(given, Run) else load(given) if isinstance(given, (str, os.PathLike)) else Run(given)
+    is_profile = run._column("is_centroid") == 0
+    if (profiles := np.flatnonzero(is_profile & (np.diff(run.offsets) > 0))).size:
+        raise InputError(f"spectrum {profiles[0]} of the {role} is not marked as centroid; call its centroid() first")
+    return np.asarray(run.mz, float), np.asarray(run.intensity, float), run.offsets, run._column("precursor_mz")
+
+
+def search(
+    queries: Spectra,
+    library: Spectra,
+    *,
+    tolerance: float = 0.02,
+    precursor_tolerance: float = 0.5,
+    top: int = 5,
+    score: str = "cosine",
+) -> Hits:
+    """The `top` references for each query, by "cosine" or "modified". Both are files, or centroid spectra."""
+    _check("search", tolerance=tolerance, precursor_tolerance=precursor_tolerance, top=top, score=score)
+    lists = _peak_lists(queries, "queries"), _peak_lists(library, "library")
+    query, reference, scores, matched = _core.search(*lists, tolerance, precursor_tolerance, top, score == "modified").T
+    return Hits(query.astype(np.int64), reference.astype(np.int64), scores.copy(), matched.astype(np.int64))
+
+
+def _sample_names(samples: list[Spectrum]) -> list[str]:
+    """By file; by folder too where files share a name; and by number where that is not enough."""
+    stems = {each.source: _core.stem_of(each.source) for each in samples}
+    shared = Counter(stems.values())
+    files = {path: os.path.join(os.path.dirname(path), stem) if shared[stem] > 1 else stem for path, stem in stems.items()}
+    counts = Counter(each.source for each in samples)
+    return [
+        f"sample {k}" if not each.source else files[each.source] + f":{each.index}" * (counts[each.source] > 1)
+        for k, each in enumerate(samples)
+    ]
+
+
+def features(
+    samples: Iterable[str | os.PathLike[str] | Spectrum],
+    *,
+    frequency: float = 0.5,
+    snr: float = 5,
+    value: str = "height",
+) -> Features:
+    """The "height" or "area" of each peak that a `frequency` share of the samples have, aligned and normalised.
+
+    A sample is a profile spectrum, or a file, each of whose profile spectra is one.
+    """
+    _check("features", frequency=frequency, snr=snr, value=value)
+    spectra: list[Spectrum] = []
+    for k, given in enumerate(samples):
+        found = [each._plain() for each in ([given] if isinstance(given, Spectrum) else read(given)) if each._is_profile]
+        if not found:
+            raise InputError(f"sample {k} has no profile spectrum of masses")
+        spectra += found
+    rows = _core.find_features(spectra, lambda mz, signal: _programs.centroid(mz, signal, snr), frequency, value == "area")
+    return Features(rows[:, 0].copy(), _sample_names(spectra), rows[:, 1:].copy())

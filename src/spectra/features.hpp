@@ -1,0 +1,23 @@
+// A cohort's spectra as one table: a row for each mass at which enough of them have a peak.
+#pragma once
+
+#include <functional>
+
+#include "spectra/spectrum.hpp"
+
+namespace weft::spectra {
+
+struct FeatureOptions {
+  double frequency;  // The least share of samples with the peak.
+  bool gives_areas;  // In place of heights.
+};
+
+/// Calls its argument on each sample, in the same order each time.
+using Cohort = std::function<void(const std::function<void(const Spectrum&)>&)>;
+
+/// float64 rows of m/z and then a value for each sample, by rising m/z. `centroid` gives a profile spectrum's peaks, as
+/// the program of that name does. The cohort is gone through a second time, to measure where a sample has no peak.
+Buffer find_features(const Cohort& cohort, const std::function<Buffer(const Spectrum&)>& centroid,
+                     const FeatureOptions& options);
+
+}  // namespace weft::spectra
