@@ -5,7 +5,7 @@ import timeit
 from collections.abc import Callable
 from typing import Any
 
-import numba
+import numba  # type: ignore[import]
 import numpy as np
 
 import weft
@@ -95,7 +95,10 @@ def best_scores(queries: Any, library: Any, window: float) -> Any:
 
 
 def time_search(queries: Run, library: Run, window: float) -> None:
-    arrays = [(run.mz, run.intensity, run.offsets, np.array([each.precursor_mz for each in run])) for run in (queries, library)]
+    arrays = [
+        (run.mz, run.intensity, run.offsets, np.array([each.precursor_mz for each in run]))
+        for run in (queries, library)
+    ]
     wanted = best_scores(*arrays, window)[:, ::-1]
     np.testing.assert_allclose(weft.ms.search(queries, library, precursor_tolerance=window).score, wanted[wanted > 0])
     ours = seconds(lambda: weft.ms.search(queries, library, precursor_tolerance=window), 5)

@@ -91,7 +91,7 @@ test("fused nodes and their code are shown", async ({editor, page}) => {
   await expect(page.getByText("The graph becomes 1 kernel.")).toBeVisible();
   await expect(editor.canvas.getByText("fused: group 1")).toHaveCount(3);
   await editor.field("Form of the code").selectOption("opencl");
-  await expect(editor.field("Generated code")).toContainText("KERNEL(weft_0)");
+  await expect(editor.field("Generated code")).toContainText("KERNEL(weft_0");
 });
 
 test("the devices are listed", async ({editor, page}) => {

@@ -55,7 +55,13 @@ def read(path, content):
 
 
 def scan_of(spectrum):
-    return spectrum.ms_level, spectrum.retention_time, spectrum.polarity, spectrum.precursor_mz, spectrum.precursor_charge
+    return (
+        spectrum.ms_level,
+        spectrum.retention_time,
+        spectrum.polarity,
+        spectrum.precursor_mz,
+        spectrum.precursor_charge,
+    )
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
@@ -77,9 +83,10 @@ def mzxml(count=2):
         compression = "zlib" if packed else "none"
         return f'<peaks precision="{bits}" byteOrder="network" compressionType="{compression}">{text}</peaks>'
 
+    survey = peaks([100, 1, 101, 2], 32, False)
     return f"""<?xml version="1.0"?>
 <mzXML><msRun>
-<scan num="7" msLevel="1" peaksCount="{count}" polarity="-" retentionTime="PT1M30.5S">{peaks([100, 1, 101, 2], 32, False)}
+<scan num="7" msLevel="1" peaksCount="{count}" polarity="-" retentionTime="PT1M30.5S">{survey}
 <scan num="8" msLevel="2" peaksCount="1" centroided="1"><precursorMz precursorCharge="3">101.25</precursorMz>
 {peaks([50.1, 9], 64, True)}</scan></scan>
 </msRun></mzXML>"""
@@ -178,7 +185,9 @@ def test_a_failed_save_leaves_nothing(tmp_path):
 def test_many_files_in_one_command(mzml, command, tmp_path):
     (spectrum,) = weft.ms.read(mzml)
     for scale in (1, 2):
-        weft.ms.save(tmp_path / f"in {scale}.mzML", [dataclasses.replace(spectrum, intensity=spectrum.intensity * scale)])
+        weft.ms.save(
+            tmp_path / f"in {scale}.mzML", [dataclasses.replace(spectrum, intensity=spectrum.intensity * scale)]
+        )
     command("run", "centroid", "in 1.mzML", "in 2.mzML", "-o", "out/{}.mgf")
     (first,), (second,) = (weft.ms.read(tmp_path / f"out/in {scale}.mgf") for scale in (1, 2))
     np.testing.assert_allclose(second.intensity, 2 * first.intensity, rtol=1e-5)

@@ -45,7 +45,15 @@ def test_search_agrees_with_a_plain_version(score, window, command, tmp_path):
     np.testing.assert_allclose(weft.ms.search(queries, library, **settings).to_pandas(), expected, rtol=1e-12)
     weft.ms.save(tmp_path / "q.mgf", queries)
     weft.ms.save(tmp_path / "l.mzML", library)
-    command("run", "search", "q.mgf", "l.mzML", *(f"--set={name}={value}" for name, value in settings.items()), "-o", "h.csv")
+    command(
+        "run",
+        "search",
+        "q.mgf",
+        "l.mzML",
+        *(f"--set={name}={value}" for name, value in settings.items()),
+        "-o",
+        "h.csv",
+    )
     np.testing.assert_allclose(pd.read_csv(tmp_path / "h.csv"), expected, rtol=1e-12)
 
 

@@ -88,7 +88,9 @@ class Trace:
             *((each.source, each.stand_in) for each in self.inputs.arrays),
         ]:
             given = self.sources.values[source]
-            if stand_in is not None and (type(stand_in) is not Array or isinstance(given, np.ndarray) or resident(given)):
+            if stand_in is not None and (
+                type(stand_in) is not Array or isinstance(given, np.ndarray) or resident(given)
+            ):
                 known[id(stand_in)] = lambda arrays, sources, source=source: sources[source]  # type: ignore[misc]
         template = Template(known)
         if self.choices.is_saved:

@@ -66,7 +66,7 @@ def _compile_batch(function: Any, data: Ragged, device: str, server: str) -> Cal
     if len(results) not in (1, 2) or any(len(node.shape) != 1 for _, node in results):
         raise CompileError("the result is not one vector or two")
     program = traced.program().over_rows()
-    slots = [
+    slots: list[tuple[str, str, Any]] = [
         ("array", name, (each.dtype.name, [-1 - (name == "offsets")], [], "")) for name, each in data._asdict().items()
     ]
     variant = _core.Variant(slots, None, program, -1, device, server, lambda message: None)

@@ -47,7 +47,11 @@ class Run(Sequence[Spectrum]):
             self._heads.append(dataclasses.replace(each, mz=NO_POINTS, intensity=NO_POINTS))
             signals.append(np.asarray(each.intensity))
             axes.append(np.asarray(each.mz) if len(each.mz) else np.full(len(each.intensity), np.nan, np.float32))
-        self._hold(Ragged(joined([NO_POINTS, *axes]), joined([NO_POINTS, *signals]), offsets_of([len(each) for each in signals])))
+        self._hold(
+            Ragged(
+                joined([NO_POINTS, *axes]), joined([NO_POINTS, *signals]), offsets_of([len(each) for each in signals])
+            )
+        )
 
     def _hold(self, data: Ragged) -> None:
         self._data = Ragged(as_floats(data.mz), as_floats(data.intensity), data.offsets)
@@ -110,7 +114,7 @@ class Run(Sequence[Spectrum]):
             kept &= (first <= times) & (times <= last)
         return self[kept]
 
-    def _reduced(self, operation: np.ufunc, values: NDArray[Any], offsets: NDArray[Any]) -> Chromatogram:
+    def _reduced(self, operation: Any, values: NDArray[Any], offsets: NDArray[Any]) -> Chromatogram:
         result = np.zeros(len(self))
         filled = np.flatnonzero(np.diff(offsets))
         result[filled] = operation.reduceat(values, offsets[filled], dtype=np.float64)

@@ -23,7 +23,7 @@ def as_floats(values: ArrayLike) -> NDArray[Any]:
     array = np.asarray(values)
     if array.dtype.kind == "c":
         raise InputError("a spectrum cannot hold complex numbers; take their abs or real part")
-    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "CA")
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ("C", "A"))
 
 
 class _PeakColumns(NamedTuple):
@@ -116,12 +116,20 @@ class Spectrum:
         return self._with(_programs.blur(self._signal[None], sigma)[0]) if self._is_profile else self
 
     def denoise(
-        self, threshold: float = 3.6, *, levels: int = 6, wavelet: str = "db4", mode: str = "hard", noise: str = "global"
+        self,
+        threshold: float = 3.6,
+        *,
+        levels: int = 6,
+        wavelet: str = "db4",
+        mode: str = "hard",
+        noise: str = "global",
     ) -> Spectrum:
-        """Removes what is under `threshold` deviations of the "global" or "local" noise, and keeps the peaks' shapes."""
+        """Removes what is under `threshold` deviations of the "global" or "local" noise. Peaks keep their shapes."""
         if not self._is_profile:
             return self
-        return self._with(_programs.denoise(self._signal, levels, threshold, wavelet, mode, nonnegative=True, noise=noise))
+        return self._with(
+            _programs.denoise(self._signal, levels, threshold, wavelet, mode, nonnegative=True, noise=noise)
+        )
 
     def remove_baseline(self, radius: int = 250) -> Spectrum:
         """Subtracts all that is wider than 2 * radius + 1 points, which should be well over the widest peak."""

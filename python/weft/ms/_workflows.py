@@ -74,7 +74,9 @@ def _sample_names(samples: list[Spectrum]) -> list[str]:
     """By file; by folder too where files share a name; and by number where that is not enough."""
     stems = {each.source: _core.stem_of(each.source) for each in samples}
     shared = Counter(stems.values())
-    files = {path: os.path.join(os.path.dirname(path), stem) if shared[stem] > 1 else stem for path, stem in stems.items()}
+    files = {
+        path: os.path.join(os.path.dirname(path), stem) if shared[stem] > 1 else stem for path, stem in stems.items()
+    }
     counts = Counter(each.source for each in samples)
     return [
         f"sample {k}" if not each.source else files[each.source] + f":{each.index}" * (counts[each.source] > 1)
@@ -96,9 +98,13 @@ def features(
     _check("features", frequency=frequency, snr=snr, value=value)
     spectra: list[Spectrum] = []
     for k, given in enumerate(samples):
-        found = [each._plain() for each in ([given] if isinstance(given, Spectrum) else read(given)) if each._is_profile]
+        found = [
+            each._plain() for each in ([given] if isinstance(given, Spectrum) else read(given)) if each._is_profile
+        ]
         if not found:
             raise InputError(f"sample {k} has no profile spectrum of masses")
         spectra += found
-    rows = _core.find_features(spectra, lambda mz, signal: _programs.centroid(mz, signal, snr), frequency, value == "area")
+    rows = _core.find_features(
+        spectra, lambda mz, signal: _programs.centroid(mz, signal, snr), frequency, value == "area"
+    )
     return Features(rows[:, 0].copy(), _sample_names(spectra), rows[:, 1:].copy())

@@ -45,7 +45,7 @@ class WithServer : public Command {
   static inline const std::string bearer = fmt::format("Authorization: Bearer {}\r\n", Served::token);
   const Json doubling = graph_of("y[i] = 2 * x[i];");
   const Json endless = graph_of("float v = x[i]; while (v > 0) v = v * 0.5f + 1; y[i] = v;");
-  const Json crashing = graph_of("y[i + 100000000000L * (long)x[i]] = 1;");
+  const Json out_of_bounds = graph_of("y[i + 100000000000L * (long)x[i]] = 1;");
   std::optional<Served> server;
 };
 

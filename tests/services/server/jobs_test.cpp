@@ -74,9 +74,16 @@ TEST_F(Jobs, ADeviceRunsOneAtATimeByPriorityAndAFullQueueRefuses) {
   EXPECT_GE(end_of(low)["started"], end_of(high)["ended"]);
 }
 
-TEST_F(Jobs, ABodyThatCrashesFailsOnlyItsOwnJob) {
+TEST_F(Jobs, ABadAccessOrACrashFailsOnlyItsOwnJob) {
   start();
-  const std::string bad = submit(crashing, {1000});
+  EXPECT_THAT(end_of(submit(out_of_bounds, {1000})).value("error", ""), HasSubstr("of 'y', which has 1"));
+  const std::string bad = submit(endless, {1});
+  const std::string crash = fmt::format("kill -KILL $(cat /proc/{}/task/*/children)", server->process->id());
+  ASSERT_TRUE(eventually([&] { return job(bad)["state"] == "running"; }));
+  EXPECT_TRUE(eventually([&] {
+    shell(crash);
+    return !job(bad)["ended"].is_null();
+  }));
   const std::string good = submit(doubling, {3});
   EXPECT_THAT(end_of(bad).value("error", ""), HasSubstr("the program has crashed"));
   EXPECT_EQ(result_of(good), bytes_of({6}));

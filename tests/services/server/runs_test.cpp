@@ -123,7 +123,7 @@ TEST_F(Runs, APortGivesNothingToAnotherUserOfTheMachine) {
 TEST_F(Runs, OneThatFailsIsResetAndNeverLooksShort) {
   start();
   for (const auto& [graph, bytes] : {std::pair{doubling, std::string(4002, '\0')},
-                                     {crashing, bytes_of({1000})},
+                                     {out_of_bounds, bytes_of({1000})},
                                      {graph_of("y[i] = x[(int)x[i]];"), bytes_of({0, 9})}}) {
     const std::vector<int> ports = server->open_run(graph);
     Socket out(ports[1]);
