@@ -1,5 +1,6 @@
 #include "weft/program.hpp"
 
+#include "api/handles.hpp"
 #include "frontends/array/lower.hpp"
 #include "ir/over_segments.hpp"
 #include "ir/print.hpp"

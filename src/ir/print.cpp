@@ -37,6 +37,11 @@ std::string print_region(const Program& program, const Region& region) {
   return indented(text + fmt::format("yield {}\n", list_arrays(program, region.yields)));
 }
 
+std::string action_of(const Segmented& segmented) {
+  if (segmented.action > Segmented::Action::scan) return std::string(name_of(segmented.action));
+  return fmt::format("{} by {}", name_of(segmented.action), name_of(segmented.kind));
+}
+
 std::string print_loop(const Program& program, const Loop& loop) {
   return fmt::format("for {} below {} from {}\n{}{}", variable_name(program, slot(loop.index)),
                      print_size(program, loop.count), list_arrays(program, loop.initial),
@@ -223,15 +228,9 @@ std::string print(const Program& program, const Definition& definition) {
           [&](const Sort& sort) {
             return fmt::format("sort {} = {} of {}\n", results, sort.gives_positions ? "order" : "values", sources);
           },
-          [&](const Scatter& scatter) {
-            return fmt::format("scatter {} = {} of {}\n", results, name_of(scatter.kind), sources);
-          },
+          [&](const Scatter& op) { return fmt::format("scatter {} = {} of {}\n", results, name_of(op.kind), sources); },
           [&](const Compact&) { return fmt::format("compact {} = positions of {}\n", results, sources); },
-          [&](const Segmented& segmented) {
-            const bool has_kind = segmented.action <= Segmented::Action::scan;
-            return fmt::format("segments {} = {}{} of {}\n", results, name_of(segmented.action),
-                               has_kind ? fmt::format(" by {}", name_of(segmented.kind)) : "", sources);
-          },
+          [&](const Segmented& op) { return fmt::format("segments {} = {} of {}\n", results, action_of(op), sources); },
           [&](const Fourier& fourier) {
             return fmt::format("{} {} = transform of {}\n", fourier.inverse ? "ifft" : "fft", results, sources);
           },

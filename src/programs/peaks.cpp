@@ -256,7 +256,7 @@ Peaks pick_peaks(const Operand& mz, const Array& signal, const PeakOptions& opti
                                   [&](const Array& /*finest*/) { return noise_at(noise.of_details, points); });
     return take(cut, iota(x.size()) + mirrored_points, 0, Edge::zero);
   };
-  const Array denoised = branch(is_zero_suppressed(x), [&] { return x; }, smoothed);
+  const Array denoised = branch(is_zero_suppressed(x), [&]() -> const Array& { return x; }, smoothed);
   const Array snr = cast(options.snr, x.dtype());
   return PeakMeter(x, denoised, noise, snr)
       .measure(broadcast_to(cast(mz, DType::float64), x.shape()), snr, options.radius);

@@ -37,8 +37,10 @@ class CompiledPlan::WholeRun final : private Placement {
     observers = of_run;
     compiled_.prepared_.binder.bind(arguments, space_.frame, space_.ports);
     if (space_.ports.are_on_device) space_.ports.device_memory->wait_for_others();
-    for (std::size_t port = 0; const ir::ArrayId array : compiled_.prepared_.binder.given())
-      place_given(array, port < space_.ports.inputs.size() && is_addressable(*space_.ports.inputs[port++]));
+    for (std::size_t port = 0; const ir::ArrayId array : compiled_.prepared_.binder.given()) {
+      place_given(array, port < space_.ports.inputs.size() && is_addressable(*space_.ports.inputs[port]));
+      ++port;
+    }
     results_.outputs.reserve(program_.outputs.size());
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
     results_.warnings = Executor(compiled_.prepared_, *this, arrays_, space_.registers, stop).run();

@@ -1,5 +1,6 @@
 #include "spectra/files.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 

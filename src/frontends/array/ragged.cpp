@@ -1,5 +1,6 @@
 #include "weft/ragged.hpp"
 
+#include "base/errors.hpp"
 #include "frontends/array/node.hpp"
 #include "frontends/array/promote.hpp"
 #include "frontends/array/shapes.hpp"

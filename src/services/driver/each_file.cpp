@@ -31,7 +31,7 @@ Request request_for_file(const Request& all, const std::string& input) {
     for (std::size_t at = file.find(name_blank); at != file.npos; at = file.find(name_blank, at + name.size()))
       file.replace(at, name_blank.size(), name);
     // A name with "=" in it must not pass for a port's.
-    word = (port.empty() ? "" : port + "=") + (file.find('=') < file.find('/') ? "./" : "") + file;
+    word = fmt::format("{}{}{}{}", port, port.empty() ? "" : "=", file.find('=') < file.find('/') ? "./" : "", file);
   }
   return own;
 }

@@ -81,7 +81,7 @@ std::string scan_markup(const Scan& scan) {
   if (const auto& position = scan.position)
     own +=
         param(terms::position_x, "position x", (*position)[0]) + param(terms::position_y, "position y", (*position)[1]);
-  const std::string list =
+  std::string list =
       fmt::format("\n<scanList count=\"1\">{}<scan>{}</scan></scanList>", param("MS:1000795", "no combination"), own);
   if (!scan.precursor_mz) return list;
   return fmt::format(
