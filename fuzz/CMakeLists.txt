@@ -11,6 +11,7 @@ add_link_options(-fsanitize=address,undefined,fuzzer)
 
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 include(../cmake/Layers.cmake)
 add_subdirectory(../src/base base)
 add_subdirectory(../src/formats formats)

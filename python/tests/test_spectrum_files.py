@@ -179,6 +179,8 @@ def test_a_failed_save_leaves_nothing(tmp_path):
         weft.ms.save(tmp_path / "a.mgf", [Spectrum(np.ones(1), np.ones(1)), Spectrum(np.ones(1), np.ones(2))])
     with pytest.raises(weft.InputError, match=r"mzML.*\.mgf"):
         weft.ms.save(tmp_path / "a.msp", [])
+    with pytest.raises(weft.InputError, match="spectrum 0 has 2 intensities and 0 values of m/z"):
+        weft.ms.save(tmp_path / "a.mzML", [Spectrum(np.empty(0), np.ones(2), is_mass_scan=False)])
     assert not list(tmp_path.iterdir())
 
 

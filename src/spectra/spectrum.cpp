@@ -4,8 +4,16 @@
 #include <functional>
 
 #include "base/dtype.hpp"
+#include "base/errors.hpp"
 
 namespace weft::spectra {
+
+void SpectrumSink::add(const Spectrum& spectrum) {
+  if (spectrum.mz.size() != spectrum.intensity.size())
+    refuse("spectrum {} has {} intensities and {} values of m/z, so it cannot be written as a mass spectrum",
+           spectrum.index, spectrum.intensity.size(), spectrum.mz.size());
+  write(spectrum);
+}
 
 bool is_in_order(const Buffer& values) {
   const auto holds = [](auto all) {

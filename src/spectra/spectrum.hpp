@@ -54,8 +54,12 @@ class SpectrumSource {
 class SpectrumSink {
  public:
   virtual ~SpectrumSink() = default;
-  virtual void add(const Spectrum& spectrum) = 0;
+  /// Refuses a spectrum that lacks its m/z values or its intensities.
+  void add(const Spectrum& spectrum);
   virtual void finish() {}
+
+ private:
+  virtual void write(const Spectrum& spectrum) = 0;
 };
 
 /// An element of a vector of floats.

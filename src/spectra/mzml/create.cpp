@@ -45,7 +45,7 @@ constexpr Unit in_counts{"MS:1000131", "number of detector counts"};
 constexpr Unit in_seconds{"UO:0000010", "second"};
 
 template <class Value = std::string_view>
-std::string param(std::string_view accession, std::string_view name, const Value& value = {}, Unit unit = {}) {
+std::string param(std::string_view accession, std::string_view name, const Value& value = "", Unit unit = {}) {
   const auto vocabulary = [](std::string_view term) { return term.substr(0, term.find(':')); };
   const std::string units = unit.name.empty() ? ""
                                               : fmt::format(R"( unitCvRef="{}" unitAccession="{}" unitName="{}")",
@@ -116,7 +116,7 @@ class NewMzml final : public SpectrumSink {
   NewMzml(AtomicFile& file, std::string processing) : file_(file), processing_(std::move(processing)) {}
 
   // The schema wants ids that differ, and consist of pairs such as scan=5. Any other becomes the title.
-  void add(const Spectrum& spectrum) override {
+  void write(const Spectrum& spectrum) override {
     const std::string numbered = fmt::format("index={}", records_.size());
     const bool keeps_id =
         is_in_pairs(spectrum.id) && !spectrum.id.starts_with("index=") && ids_.insert(spectrum.id).second;

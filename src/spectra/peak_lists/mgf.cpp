@@ -72,7 +72,7 @@ class MgfSink final : public SpectrumSink {
  public:
   explicit MgfSink(AtomicFile& file) : file_(file) {}
 
-  void add(const Spectrum& spectrum) override {
+  void write(const Spectrum& spectrum) override {
     const Scan& scan = spectrum.scan;
     fmt::memory_buffer text;
     const auto put = [&]<class... Values>(fmt::format_string<const Values&...> form, const Values&... values) {
