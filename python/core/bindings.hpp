@@ -7,6 +7,12 @@ namespace weft::python {
 
 namespace py = pybind11;
 
+template <class Work>
+auto without_gil(const Work& work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
 void bind_buffers(py::module_& module);
 void bind_device_arrays(py::module_& module);
 void bind_language(py::module_& module);

@@ -31,12 +31,7 @@ struct DeviceArray {
     return {is_cuda() ? kDLCUDA : kDLOpenCL, std::stoi(device.substr(device.find(':') + 1))};
   }
   py::object on_host() const {
-    Buffer copy;
-    {
-      const py::gil_scoped_release released;
-      copy = elements.to_host();
-    }
-    return to_numpy(std::move(copy));
+    return to_numpy(without_gil([&] { return elements.to_host(); }));
   }
 };
 
@@ -154,11 +149,7 @@ py::object move_to_device(py::handle object, const std::string& name) {
   const std::optional<Buffer> held = device_buffer_of(object);
   const Buffer given = held ? *held : borrow(object);
   const Device device = open_once(name);
-  Buffer moved;
-  {
-    const py::gil_scoped_release released;
-    moved = to_device(given, device);
-  }
+  const Buffer moved = without_gil([&] { return to_device(given, device); });
   if (!moved.device().empty()) return py::cast(DeviceArray{moved});
   return held ? to_numpy(moved) : py::reinterpret_borrow<py::object>(object);
 }

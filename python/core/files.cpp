@@ -9,11 +9,7 @@ namespace weft::python {
 namespace {
 
 py::tuple read_array(const std::string& path) {
-  formats::Contents contents;
-  {
-    const py::gil_scoped_release released;
-    contents = spectra::read_array(path);
-  }
+  const formats::Contents contents = without_gil([&] { return spectra::read_array(path); });
   return py::make_tuple(to_numpy(contents.array), contents.warnings);
 }
 

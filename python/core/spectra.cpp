@@ -12,12 +12,6 @@ namespace {
 
 using spectra::Spectrum;
 
-template <class Work>
-auto without_gil(const Work& work) {
-  const py::gil_scoped_release released;
-  return work();
-}
-
 // As the arguments of `weft.ms.Spectrum`.
 py::object next_spectrum(spectra::SpectrumSource& source) {
   const std::optional<Spectrum> next = without_gil([&] { return source.next(); });

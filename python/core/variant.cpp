@@ -190,12 +190,7 @@ class Variant {
 };
 
 py::object evaluate(const Array& array, const std::string& device) {
-  Buffer result;
-  {
-    const py::gil_scoped_release released;
-    result = eval(array, Device(device));
-  }
-  return to_numpy(result);
+  return to_numpy(without_gil([&] { return eval(array, Device(device)); }));
 }
 
 }  // namespace

@@ -66,8 +66,9 @@ def _compile_batch(function: Any, data: Ragged, device: str, server: str) -> Cal
     if len(results) not in (1, 2) or any(len(node.shape) != 1 for _, node in results):
         raise CompileError("the result is not one vector or two")
     program = traced.program().over_rows()
+    open_lengths = {"mz": -1, "intensity": -1, "offsets": -2}  # The two of points share theirs.
     slots: list[tuple[str, str, Any]] = [
-        ("array", name, (each.dtype.name, [-1 - (name == "offsets")], [], "")) for name, each in data._asdict().items()
+        ("array", name, (each.dtype.name, [open_lengths[name]], [], "")) for name, each in data._asdict().items()
     ]
     variant = _core.Variant(slots, None, program, -1, device, server, lambda message: None)
 
@@ -121,7 +122,7 @@ class Mapping:
             raise
 
     def _parts(self, data: Ragged, places: NDArray[Any]) -> Iterator[tuple[Ragged, Rows]]:
-        """A batch that fails is halved, until a spectrum alone gives its result, or its error as NumPy words it."""
+        """A batch that fails is halved, until a spectrum alone gives its result, or its error as `jit` does."""
         if self._batch is not None and (len(data.mz) <= BATCH_POINTS or len(places) == 1):
             try:
                 yield data, self._batch(data)
