@@ -19,14 +19,13 @@ constexpr std::int64_t spread_lag = 48;
 Array point_at(const Array& x, const Array& points) { return take(x, points, 0, Edge::zero); }
 Array within(const Array& value, const Array& last) { return maximum(minimum(value, last), 0); }
 
-// The deviation of white noise that would give these third differences of sums of `width` points. They ignore a
-// parabola, and so a broad peak. The median of many such means of four is that deviation.
-Array roughness(const Array& x, const Array& starts, std::int64_t width, std::int64_t apart) {
-  const Array first = within(expand_dims(starts, 1) + apart * iota(4), Array(x.size() - 4 * width));
+// The deviation of white noise that would give the third differences of sums of `width` points, which begin at a row of
+// four points. They ignore a parabola, and so a broad peak. The median of many such means of four is that deviation.
+Array roughness(const Array& x, const Array& first, std::int64_t width, Edge edge) {
   std::vector<double> weights;
   for (const double weight : {1, -3, 3, -1}) weights.insert(weights.end(), width, weight);
   const Array differences =
-      sum(point_at(x, expand_dims(first, 2) + iota(4 * width)) * cast(array(weights), x.dtype()), 2);
+      sum(take(x, expand_dims(first, 2) + iota(4 * width), 0, edge) * cast(array(weights), x.dtype()), 2);
   return mean(abs(differences), 1) * (1.316 / std::sqrt(20.0 * static_cast<double>(width)));
 }
 
@@ -49,9 +48,13 @@ Array spread_of(const Array& x, const Array& starts) {
 std::vector<Array> measured(const Array& x, const Array& centres) {
   const Array starts = block_points * iota(maximum(x.size() / block_points, 1));
   const Array spots = floor_divide(iota(probes) * Array(x.size()), probes);
-  const auto overall = [&](std::int64_t width) { return median(roughness(x, spots, width, width)); };
+  const auto overall = [&](std::int64_t width) {
+    const Array first = within(expand_dims(spots, 1) + width * iota(4), Array(x.size() - 4 * width));
+    return median(roughness(x, first, width, Edge::zero));
+  };
   const std::array by_scale{overall(1), overall(2), overall(4), overall(8)};
-  const Array fine = medians_around(roughness(x, starts, 2, 4), centres, near_blocks);
+  const Array fine =
+      medians_around(roughness(x, expand_dims(starts, 1) + 4 * iota(4), 2, Edge::mirror), centres, near_blocks);
   const Array spread = medians_around(spread_of(x, starts), centres, far_blocks);
 
   const Array is_smoothed = by_scale[2] > 5 * by_scale[0] && Array(x.size()) >= 2 * points_per_value;
@@ -94,7 +97,7 @@ Noise measure_noise(const Array& signal) {
       is_zero_suppressed(signal), [&] { return from_cut_off(signal, centres); },
       [&] { return measured(signal, centres); });
   // Nothing is less noisy than its rounding.
-  const Array highest = max(point_at(abs(signal), iota(maximum(signal.size(), 1))));
+  const Array highest = max(abs(point_at(signal, iota(maximum(signal.size(), 1)))));
   const Array rounding = require(highest, isfinite(highest), "the signal holds NaN or infinite values") *
                          (signal.dtype() == DType::float32 ? 0x1p-22 : 0x1p-44);
   return {maximum(parts[0], rounding), maximum(parts[1], rounding), parts[2]};

@@ -79,6 +79,22 @@ TEST_P(Views, Gathers) {
   EXPECT_REFUSED(eval(grid()[array({-3})], device()), "index -3 is out of range for axis 0 of extent 2");
 }
 
+TEST_P(Views, ElementsRepeatedByAQuotientChangeAtTheRightPlaces) {
+  for (const std::int64_t times : {3, 16, 21, 64}) {
+    const Array block = floor_divide(iota(400) - 37, times);
+    const Array table = array(std::vector<std::int64_t>{5, 8, 2, 9, 4, 7, 1, 6});
+    const Array other = floor_divide(iota(400), 32);
+    std::vector<std::int64_t> expected;
+    const std::vector<std::int64_t> entries = values<std::int64_t>(table);
+    const std::vector<std::int64_t> blocks = values<std::int64_t>(block);
+    const auto entry = [&](std::int64_t at) { return entries[std::clamp<std::int64_t>(at, 0, 7)]; };
+    for (std::int64_t k = 0; k < 400; ++k) expected.push_back(entry(blocks[k]) + 10 * entry(blocks[k] - k / 32));
+    EXPECT_EQ(
+        values<std::int64_t>(take(table, block, 0, Edge::clamp) + 10 * take(table, block - other, 0, Edge::clamp)),
+        expected);
+  }
+}
+
 TEST_P(Views, EdgeRulesHoldFarFromTheArray) {
   const Array x = array({1, 2, 3});
   const auto extended = [&](Edge edge) {

@@ -361,6 +361,29 @@ class BlockEmitter {
            std::ranges::all_of(node.operands, [&](Expr each) { return is_linear(each, depth - 1); });
   }
 
+  // Whether an offset is that of the first lane or of the last, as in `x[i / 256]`: it varies by lane through one
+  // quotient alone, which it leaves in `quotient`. It is looked into only so deep.
+  bool has_two_values(Expr offset, std::optional<Expr>& quotient, int depth = 6) const {
+    const ir::Node& node = graph_[offset];
+    if (!values_.at(offset).variation.by_lane) return true;
+    if (node.op == Op::floor_div && counts_lanes(node.operands[0]) &&
+        graph_.as_integer(node.operands[1]).value_or(0) >= layout_.lanes)
+      return std::exchange(quotient, offset).value_or(offset) == offset;
+    const bool is_arithmetic = node.op == Op::add || node.op == Op::sub || node.op == Op::mul ||
+                               node.op == Op::minimum || node.op == Op::maximum;
+    return is_arithmetic && depth > 0 &&
+           std::ranges::all_of(node.operands, [&](Expr each) { return has_two_values(each, quotient, depth - 1); });
+  }
+
+  // Whether it is the lane axis's index, or that and something that all lanes share.
+  bool counts_lanes(Expr value) const {
+    const ir::Node& node = graph_[value];
+    const auto varies = [&](Expr expr) { return values_.at(expr).variation.by_lane; };
+    if (node.op == Op::index) return varies(value);
+    return (node.op == Op::add || node.op == Op::sub) && std::ranges::count_if(node.operands, varies) == 1 &&
+           graph_[*std::ranges::find_if(node.operands, varies)].op == Op::index;
+  }
+
   // A linear offset at one position of the lane axis.
   Value* in_one_lane(Expr offset, Place place, Value* position) {
     const ir::Node& node = graph_[offset];
@@ -402,8 +425,11 @@ class BlockEmitter {
                                  builder_.CreateSub(offset_at(builder_.getInt64(1)), offset_at(builder_.getInt64(0))));
     }
     Value* const offsets = get(by_lane, place);
-    if (offsets->getType()->isVectorTy()) return memory_.gather(node.type, pointer, offsets);
-    return memory_.load_scalar(node.type, memory_.advance(node.type, pointer, offsets));
+    if (!offsets->getType()->isVectorTy())
+      return memory_.load_scalar(node.type, memory_.advance(node.type, pointer, offsets));
+    std::optional<Expr> quotient;
+    return block_.mask == nullptr && has_two_values(by_lane, quotient) ? memory_.load_ends(node.type, pointer, offsets)
+                                                                       : memory_.gather(node.type, pointer, offsets);
   }
 
   // The places that go to one vector of totals are added to it in their order.

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
@@ -81,11 +82,12 @@ void optimise_fully(llvm::Module& module, llvm::TargetMachine& machine) {
   }
 }
 
-std::string text_of(const llvm::Module& module) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  module.print(stream, nullptr);
-  return text;
+// Printing the module would take longer than making it.
+std::string bitcode_of(const llvm::Module& module) {
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  llvm::WriteBitcodeToFile(module, stream);
+  return bytes;
 }
 
 }  // namespace
@@ -111,7 +113,7 @@ struct Translation::State {
     std::string key =
         fmt::format("{}_{}", kind,
                     fingerprint(fmt::format("{} {} {} {} {}\n{}", LLVM_VERSION_STRING, pipeline, target.triple,
-                                            target.processor, target.features, text_of(module))));
+                                            target.processor, target.features, bitcode_of(module))));
     function->setName(key);
     return key;
   }
@@ -165,7 +167,10 @@ std::string Translation::assembly() { return state_->run_passes(llvm::CodeGenFil
 
 std::string Translation::llvm_text() {
   state_->run_passes(std::nullopt);
-  return text_of(state_->module);
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  state_->module.print(stream, nullptr);
+  return text;
 }
 
 struct LinkedCode::State {

@@ -87,6 +87,17 @@ Value* Memory::gather(DType type, Value* pointer, Value* offsets) {
                                         llvm::Constant::getNullValue(vector)));
 }
 
+Value* Memory::load_ends(DType type, Value* pointer, Value* offsets) {
+  Value* const first = builder_.CreateExtractElement(offsets, std::uint64_t{0});
+  const auto in_all_lanes = [&](Value* offset) {
+    return builder_.CreateVectorSplat(lanes_, load_scalar(type, advance(type, pointer, offset)));
+  };
+  Value* const of_first = in_all_lanes(first);
+  Value* const of_last = in_all_lanes(builder_.CreateExtractElement(offsets, lanes_ - 1));
+  return builder_.CreateSelect(builder_.CreateICmpEQ(offsets, builder_.CreateVectorSplat(lanes_, first)), of_first,
+                               of_last);
+}
+
 void Memory::prefetch(Value* pointer, std::int64_t bytes_ahead) {
   constexpr int for_reading = 0;
   constexpr int into_first_level = 3;

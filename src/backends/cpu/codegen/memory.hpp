@@ -23,6 +23,8 @@ class Memory {
   /// A load for each lane, which takes a fraction of the time of a gather instruction. There must be no mask.
   llvm::Value* load_spaced(DType type, llvm::Value* pointer, llvm::Value* stride);
   llvm::Value* gather(DType type, llvm::Value* pointer, llvm::Value* offsets);
+  /// Two loads, for offsets that each equal the first lane's or the last one's. There must be no mask.
+  llvm::Value* load_ends(DType type, llvm::Value* pointer, llvm::Value* offsets);
 
   /// Stores one scalar, or interleaves vectors: lane k of each in turn, then lane k + 1.
   /// A streaming store goes past the caches, and needs a pointer aligned to a vector.
