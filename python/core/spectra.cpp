@@ -107,7 +107,7 @@ void bind_spectra(py::module_& module) {
       .def(py::init([](const std::string& path) { return spectra::open_spectra(path); }))
       .def("next", next_spectrum);
   module.def("is_mzml", [](const std::string& path) { return spectra::is_mzml(path); });
-  module.def("stem_of", [](const std::string& path) { return spectra::stem_of(path); });
+  module.def("sample_names", spectra::sample_names);
   module.def("save_spectra", save_spectra);
   module.def("rewrite_spectra", rewrite_spectra);
   module.def("search", search);

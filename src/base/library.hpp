@@ -36,4 +36,13 @@ class Library {
   void* handle_ = nullptr;
 };
 
+/// What the function `entry` gives, in that file of `module_folder`. `what` and `variable` are as for a Library.
+template <class Interface>
+const Interface& open_module(std::string what, const char* variable, const char* file, const char* entry) {
+  const Interface* (*function)() = nullptr;
+  const std::string path = module_folder() / file;
+  Library(std::move(what), variable, {&path, 1}).bind(function, entry);
+  return *function();
+}
+
 }  // namespace weft

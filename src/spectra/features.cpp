@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <ranges>
 #include <utility>
 
 #include "spectra/alignment.hpp"
+#include "spectra/files.hpp"
 
 namespace weft::spectra {
 namespace {
@@ -120,6 +122,21 @@ Peak faint_peak(const Spectrum& spectrum, double mz, double width) {
 }
 
 }  // namespace
+
+std::vector<std::string> sample_names(const std::vector<std::pair<std::string, std::int64_t>>& samples) {
+  std::map<std::string, int> spectra_in;
+  std::map<std::string, int> files_called;
+  for (const auto& [file, index] : samples) files_called[stem_of(file)] += ++spectra_in[file] == 1 ? 1 : 0;
+  std::vector<std::string> names;
+  for (const auto& [file, index] : samples) {
+    std::string name = stem_of(file);
+    if (files_called[name] > 1) name = std::filesystem::path(file).parent_path() / name;
+    names.push_back(file.empty()           ? fmt::format("sample {}", names.size())
+                    : spectra_in[file] > 1 ? fmt::format("{}:{}", name, index)
+                                           : name);
+  }
+  return names;
+}
 
 Buffer find_features(const Cohort& cohort, const std::function<Buffer(const Spectrum&)>& centroid,
                      const FeatureOptions& options) {

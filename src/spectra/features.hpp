@@ -12,6 +12,10 @@ struct FeatureOptions {
   bool gives_areas;  // In place of heights.
 };
 
+/// A name for each sample, from its file and its number there. Files of one name are told apart by their folders, and
+/// the spectra of one file by their numbers. A sample with no file has its place in the list.
+std::vector<std::string> sample_names(const std::vector<std::pair<std::string, std::int64_t>>& samples);
+
 /// Calls its argument on each sample, in the same order each time.
 using Cohort = std::function<void(const std::function<void(const Spectrum&)>&)>;
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -70,20 +69,6 @@ def search(
     return Hits(query.astype(np.int64), reference.astype(np.int64), scores.copy(), matched.astype(np.int64))
 
 
-def _sample_names(samples: list[Spectrum]) -> list[str]:
-    """By file; by folder too where files share a name; and by number where that is not enough."""
-    stems = {each.source: _core.stem_of(each.source) for each in samples}
-    shared = Counter(stems.values())
-    files = {
-        path: os.path.join(os.path.dirname(path), stem) if shared[stem] > 1 else stem for path, stem in stems.items()
-    }
-    counts = Counter(each.source for each in samples)
-    return [
-        f"sample {k}" if not each.source else files[each.source] + f":{each.index}" * (counts[each.source] > 1)
-        for k, each in enumerate(samples)
-    ]
-
-
 def features(
     samples: Iterable[str | os.PathLike[str] | Spectrum],
     *,
@@ -107,4 +92,5 @@ def features(
     rows = _core.find_features(
         spectra, lambda mz, signal: _programs.centroid(mz, signal, snr), frequency, value == "area"
     )
-    return Features(rows[:, 0].copy(), _sample_names(spectra), rows[:, 1:].copy())
+    names = _core.sample_names([(each.source, each.index) for each in spectra])
+    return Features(rows[:, 0].copy(), names, rows[:, 1:].copy())

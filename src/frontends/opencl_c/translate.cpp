@@ -23,14 +23,9 @@ using Role = Point::Role;
 constexpr const char* whole_body = "the body";
 
 const Parser& parser() {
-  static const Parser* const loaded = [] {
-    decltype(&weft_parser) entry = nullptr;
-    Library("the reader of OpenCL C, which needs libclang 19,", "WEFT_PARSER",
-            std::array{(module_folder() / "parser.so").string()})
-        .bind(entry, "weft_parser");
-    return entry();
-  }();
-  return *loaded;
+  static const auto& loaded = open_module<Parser>("the reader of OpenCL C, which needs libclang 19,", "WEFT_PARSER",
+                                                  "parser.so", "weft_parser");
+  return loaded;
 }
 
 class Builder {

@@ -37,6 +37,8 @@ struct Request {
   // Optional callbacks, for a caller that observes the run.
   std::function<void(const Program&)> on_program;  // Before it runs.
   std::function<void(double)> on_progress;         // From 0 to 1, and only in a long run.
+
+  std::string users_name(const std::string& file) const { return names.contains(file) ? names.at(file) : file; }
 };
 
 }  // namespace weft::driver

@@ -95,23 +95,6 @@ Table search(const std::vector<fs::path>& inputs, const catalog::Settings& setti
   return {hits, {"query", "reference", "score", "matched"}, [=] { return mirror_of_best(hits, *queries, *library); }};
 }
 
-// Files of one name are told apart by their folders, and the spectra of one file by their numbers.
-std::vector<std::string> sample_names(std::vector<fs::path> inputs, const Request& request,
-                                      const std::vector<std::vector<std::int64_t>>& spectra) {
-  for (fs::path& input : inputs) {
-    if (const auto own = request.names.find(input.string()); own != request.names.end()) input = own->second;
-  }
-  std::vector<std::string> names;
-  for (std::size_t k = 0; k < inputs.size(); ++k) {
-    const std::string stem = spectra::stem_of(inputs[k]);
-    const std::string name =
-        std::ranges::count(inputs, stem, spectra::stem_of) > 1 ? (inputs[k].parent_path() / stem).string() : stem;
-    for (const std::int64_t index : spectra[k])
-      names.push_back(spectra[k].size() > 1 ? fmt::format("{}:{}", name, index) : name);
-  }
-  return names;
-}
-
 Table features(const std::vector<fs::path>& inputs, const catalog::Settings& settings, const Request& request,
                std::optional<RemoteTarget> target, Report& report) {
   Request step = request;
@@ -119,18 +102,19 @@ Table features(const std::vector<fs::path>& inputs, const catalog::Settings& set
   step.settings = {fmt::format("snr={}", settings.number("snr"))};
   Invocation invocation(step, std::move(target));
   SpectrumProcessor processor(invocation);
-  std::vector<std::vector<std::int64_t>> used(inputs.size());
+  std::vector<std::pair<std::string, std::int64_t>> samples;
   std::size_t file = 0;
   const auto cohort = [&](const std::function<void(const spectra::Spectrum&)>& visit) {
+    samples.clear();
     for (file = 0; file < inputs.size(); ++file) {
-      used[file].clear();
+      const std::size_t before = samples.size();
       const auto take = [&](const spectra::Spectrum& spectrum) {
         if (!spectrum.is_mass_profile()) return;
-        used[file].push_back(spectrum.index);
+        samples.emplace_back(request.users_name(inputs[file]), spectrum.index);
         visit(spectrum);
       };
       spectra::read_spectra(inputs[file], take, options_for_spectra(request));
-      if (used[file].empty()) refuse("{} has no profile spectrum of masses", inputs[file].string());
+      if (samples.size() == before) refuse("{} has no profile spectrum of masses", inputs[file].string());
     }
   };
   Table table{spectra::find_features(cohort,
@@ -138,7 +122,7 @@ Table features(const std::vector<fs::path>& inputs, const catalog::Settings& set
                                        return processor.process(spectrum, inputs[file]).outputs[0].second;
                                      },
                                      {settings.number("frequency"), settings.word("value") == "area"}),
-              sample_names(inputs, request, used)};
+              spectra::sample_names(samples)};
   table.columns.insert(table.columns.begin(), "mz");
   processor.print_warnings("skipped");
   report = invocation.report();

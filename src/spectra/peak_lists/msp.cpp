@@ -20,8 +20,7 @@ class MspSource final : public PeakListSource {
       if (colon == line->npos || (formats::is_digit(line->front()) && !is_in_spectrum()))
         refuse_here(fmt::format("'{}' is not a field, and no peak is due", formats::excerpt(*line)));
       if (!is_in_spectrum()) begin_spectrum();
-      std::string key = formats::lower_case(line->substr(0, colon));
-      std::erase_if(key, [](char letter) { return letter == ' ' || letter == '_'; });
+      const std::string key = plain_name(line->substr(0, colon));
       if (key == "numpeaks") return read_peaks(without_blanks(line->substr(colon + 1)));
       if (key == "name" && !spectrum().id.empty()) refuse_here("another name comes before 'Num Peaks'");
       add_field(line->substr(0, colon), line->substr(colon + 1));

@@ -14,18 +14,17 @@ namespace {
 
 constexpr std::string_view blank_letters = " \t\r\f\v";
 
-// "Precursor_MZ" and "PRECURSORMZ" are one name.
-std::string plain_name(std::string_view name) {
-  std::string plain = formats::lower_case(name);
-  std::erase_if(plain, [](char letter) { return letter == '_' || letter == ' ' || letter == '/'; });
-  return plain;
-}
-
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::count(words, word) > 0;
 }
 
 }  // namespace
+
+std::string plain_name(std::string_view name) {
+  std::string plain = formats::lower_case(name);
+  std::erase_if(plain, [](char letter) { return letter == '_' || letter == ' ' || letter == '/'; });
+  return plain;
+}
 
 std::string_view without_blanks(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(blank_letters), text.size()));

@@ -10,6 +10,8 @@
 
 namespace weft::spectra {
 
+/// "Precursor_MZ" and "PRECURSORMZ" are one name.
+std::string plain_name(std::string_view name);
 std::string_view without_blanks(std::string_view text);
 /// Its decimal mark is a point or a comma.
 std::optional<double> number_in(std::string_view word);

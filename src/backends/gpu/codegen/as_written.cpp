@@ -16,14 +16,9 @@ std::string CheckedSource::describe(const Fault& fault) const {
 }
 
 const Rewriter& rewriter() {
-  static const Rewriter* const loaded = [] {
-    decltype(&weft_rewriter) entry = nullptr;
-    Library("the rewriter of OpenCL C, which needs libclang 19,", "WEFT_REWRITER",
-            std::array{(module_folder() / "rewriter.so").string()})
-        .bind(entry, "weft_rewriter");
-    return entry();
-  }();
-  return *loaded;
+  static const auto& loaded = open_module<Rewriter>("the rewriter of OpenCL C, which needs libclang 19,",
+                                                    "WEFT_REWRITER", "rewriter.so", "weft_rewriter");
+  return loaded;
 }
 
 }  // namespace weft::gpu
