@@ -45,7 +45,7 @@ Array spread_of(const Array& x, const Array& starts) {
   return minimum(off_line(starts), off_line(starts + 2 * block_points)) / 0.46;
 }
 
-std::vector<Array> measured(const Array& x, const Array& centres) {
+std::vector<Array> measured(const Array& x, const Array& centres, const Array& highest) {
   const Array starts = block_points * iota(maximum(x.size() / block_points, 1));
   const Array spots = floor_divide(iota(probes) * Array(x.size()), probes);
   const auto overall = [&](std::int64_t width) {
@@ -58,12 +58,17 @@ std::vector<Array> measured(const Array& x, const Array& centres) {
   const Array spread = medians_around(spread_of(x, starts), centres, far_blocks);
 
   const Array is_smoothed = by_scale[2] > 5 * by_scale[0] && Array(x.size()) >= 2 * points_per_value;
-  const Array is_denoised = is_smoothed && 4 * by_scale[3] < median(spread);
-  const Array of_smoothed = maximum(fine, minimum(where(is_denoised, 4 * spread, spread), 600 * by_scale[2]));
+  const Array level = medians_around(point_at(x, starts), centres, near_blocks);
+  // Denoising leaves a slow wander, which is the smaller a part of the noise the smoother it is. A signal that never
+  // had noise is smoother still, and there the limit keeps the tallest peaks from passing for a wander.
+  const Array smoothness = median(spread) / by_scale[3];
+  const Array is_denoised = is_smoothed && smoothness > 4;
+  const Array removed = where(is_denoised, maximum(minimum(1.3 * sqrt(smoothness), 10), 4), 1) * spread;
+  const Array limit = maximum(minimum((highest - abs(level)) / 25, 5000 * by_scale[2]), 600 * by_scale[2]);
+  const Array of_smoothed = maximum(fine, minimum(removed, limit));
   const Array finest_share = where(by_scale[0] < by_scale[1], by_scale[0] / by_scale[1], 1);
   const Array deviation =
       maximum(where(is_smoothed, of_smoothed, fine * sqrt((1 + square(finest_share)) / 2)), by_scale[1] / 10);
-  const Array level = medians_around(point_at(x, starts), centres, near_blocks);
   return {deviation, maximum(where(is_smoothed && !is_denoised, 2 * deviation, deviation), fine),
           where(2 * level > deviation, level, std::numeric_limits<double>::infinity())};
 }
@@ -93,11 +98,11 @@ Array is_zero_suppressed(const Array& signal) { return 3 * sum(signal == 0) >= s
 
 Noise measure_noise(const Array& signal) {
   const Array centres = blocks_per_value * iota(signal.size() / points_per_value + 2);
+  const Array highest = max(abs(point_at(signal, iota(maximum(signal.size(), 1)))));
   const std::vector<Array> parts = branch_many(
       is_zero_suppressed(signal), [&] { return from_cut_off(signal, centres); },
-      [&] { return measured(signal, centres); });
+      [&] { return measured(signal, centres, highest); });
   // Nothing is less noisy than its rounding.
-  const Array highest = max(abs(point_at(signal, iota(maximum(signal.size(), 1)))));
   const Array rounding = require(highest, isfinite(highest), "the signal holds NaN or infinite values") *
                          (signal.dtype() == DType::float32 ? 0x1p-22 : 0x1p-44);
   return {maximum(parts[0], rounding), maximum(parts[1], rounding), parts[2]};
