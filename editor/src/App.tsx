@@ -4,6 +4,7 @@ import {useTheme} from "./controls/theme";
 import {DevicesPage} from "./pages/DevicesPage";
 import {EditorPage} from "./pages/EditorPage";
 import {ExamplesPage} from "./pages/ExamplesPage";
+import {GraphsPage} from "./pages/GraphsPage";
 import {JobsPage} from "./pages/JobsPage";
 import {messageOf, useLink} from "./server/api";
 import {saveGraph} from "./state/files";
@@ -12,6 +13,7 @@ import {useView} from "./state/view";
 const pages = [
   {hash: "#examples", title: "Examples", Page: ExamplesPage},
   {hash: "#editor", title: "Editor", Page: EditorPage},
+  {hash: "#graphs", title: "Graphs", Page: GraphsPage},
   {hash: "#jobs", title: "Jobs", Page: JobsPage},
   {hash: "#devices", title: "Devices", Page: DevicesPage},
 ] as const;
@@ -31,19 +33,25 @@ function ThemeSwitch() {
   return <IconButton icon={icon} label={`Use the ${other} theme`} onClick={() => useView.setState({theme: other})} />;
 }
 
+// The right token is taken out of the address before the page is sent.
+const hadWrongToken = new URLSearchParams(location.search).has("token");
+
 function LinkBanner() {
   const link = useLink();
   if (link === "lost") {
     return (
       <p className="banner" role="alert">
-        Disconnected from the server, and trying again. You can still edit and save.
+        Disconnected from the server, and trying again. You can still edit; this browser keeps the changes.
       </p>
     );
   }
   if (link !== "locked") return null;
   return (
     <form className="banner" action="./">
-      <span role="alert">Open the link that weft serve printed, or give the server's token:</span>
+      <span role="alert">
+        {hadWrongToken && "That is not this server's token. "}Open the link that weft serve printed, or give the
+        server's token:
+      </span>
       <input type="password" name="token" aria-label="Token" required />
       <button>Connect</button>
     </form>

@@ -51,6 +51,87 @@ test("a box selects nodes, which are copied with their arrows", async ({editor, 
   const {kernels, arrows} = await editor.saved();
   expect(Object.keys(kernels)).toEqual(["twice"]);
   expect(arrows.slice(2)).toEqual([{output: [3, "y"], input: [4, "x"]}]);
+  await page.keyboard.press("Delete");
+  expect((await editor.saved()).arrows).toEqual(chain(3).arrows);
+});
+
+test("Escape lets go of arrows, and a box selects nodes after typing in a field", async ({editor, page}) => {
+  await editor.open(chain(2));
+  await editor.field("Name of the node").fill("last");
+  const [[left, top], [right, bottom]] = [await centerOf(editor.node(0)), await centerOf(editor.node(1))];
+  await page.keyboard.down("Shift");
+  await editor.drag([left, top - 130], [right, bottom]);
+  await page.keyboard.up("Shift");
+  await expect(page.getByText("2 nodes are selected.")).toBeVisible();
+  expect(await page.evaluate(() => String(getSelection()))).toBe("");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Delete");
+  await expect(editor.arrows).toHaveCount(1);
+  await expect(editor.node(1)).toContainText("last");
+});
+
+test("cut and paste keeps a node's file, and lands in sight", async ({editor, page}) => {
+  await editor.open(chain(1));
+  await editor.give("0.x", "x.csv", "1\n2\n");
+  await editor.select(0);
+  await page.keyboard.press("Control+x");
+  await expect(editor.nodes).toHaveCount(0);
+  const [x, y] = await centerOf(editor.canvas);
+  for (let times = 0; times < 3; ++times) await editor.drag([x + 300, y], [x - 300, y]);
+  await page.keyboard.press("Control+v");
+  await expect(editor.node(0)).toContainText("x.csv");
+  await expect(editor.node(0)).toBeInViewport({ratio: 0.99});
+  await expect(page.getByRole("cell")).toHaveText(["2", "4"]);
+});
+
+test("nodes become a group, which is used again, and come back out of it", async ({editor, page}) => {
+  const arrows = [
+    [0, 1],
+    [1, 2],
+    [0, 3],
+  ].map(([from, to]) => ({output: [from, "y"], input: [to, "x"]}));
+  const graph = {nodes: ["scale", "absolute", "sum", "minimum"].map((use, id) => [id, {use}]), arrows};
+  await editor.open(graph);
+  await editor.give("0.x", "x.csv", "1\n-2\n");
+  await editor.select(0);
+  await editor
+    .node(2)
+    .locator("header")
+    .click({modifiers: ["Control"]});
+  await page.keyboard.press("Control+g");
+  await expect(editor.notice).toHaveText("Node #1 lies between the selected nodes, so select it too.");
+  await editor.select(1);
+  await editor
+    .node(0)
+    .locator("header")
+    .click({modifiers: ["Control"]});
+  await editor.button("Group them as one node").click();
+  await editor.type("Name of the group", "sizes");
+  await editor.type("0.factor", "10");
+  await editor.select(2);
+  await expect(page.getByRole("cell")).toHaveText(["30"]);
+  await editor.select(3);
+  await expect(page.getByRole("cell")).toHaveText(["-20"]);
+  await editor.append("sizes");
+  await expect(editor.arrows).toHaveCount(3);
+  await expect(page.getByRole("cell")).toHaveText(["-40"]);
+
+  await editor.select(4);
+  await editor.button("Ungroup this node").click();
+  await editor.select(2);
+  await expect(page.getByRole("cell")).toHaveText(["30"]);
+  await expect(editor.arrows).toHaveCount(4);
+});
+
+test("a kernel's parameter has a slider", async ({editor, page}) => {
+  await editor.open(chain(1));
+  await editor.give("0.x", "x.csv", "1\n2\n");
+  await editor.button("Add parameter").click();
+  await editor.field("Body").fill("int i = get_global_id(0); y[i] = gain * x[i];");
+  await editor.field("gain slider").fill("2.5");
+  await expect(page.getByRole("cell")).toHaveText(["2.5", "5"]);
+  await editor.type("gain", "3,5");
+  await expect(page.getByText("Write 3.5 for a fraction.")).toBeVisible();
 });
 
 test("a graph opened over another is laid out and brought into sight", async ({editor}) => {
@@ -58,15 +139,13 @@ test("a graph opened over another is laid out and brought into sight", async ({e
   await editor.open(chain(8));
   await expect(editor.node(0)).toBeInViewport({ratio: 0.99});
   await expect(editor.node(7)).toBeInViewport({ratio: 0.99});
-  await editor.button("Undo").click();
-  await expect(editor.nodes).toHaveCount(1);
 });
 
-test("a saved program opens as a node with its ports", async ({editor}) => {
-  await editor.goTo("Editor");
+test("a saved program joins the graph as a node with its ports", async ({editor}) => {
+  await editor.open(chain(1));
   await editor.drop(editor.canvas, "saved.json", readFileSync("../tests/ir/saved/version-1.json"));
-  await expect(editor.node(0)).toContainText("saved program");
-  await expect(editor.handle("0.x")).toBeVisible();
+  await expect(editor.node(1)).toContainText("saved");
+  await expect(editor.handle("1.x")).toBeVisible();
 });
 
 test("a graph is built by keyboard", async ({editor, page}) => {
@@ -77,7 +156,9 @@ test("a graph is built by keyboard", async ({editor, page}) => {
     await page.keyboard.type(name);
     await page.keyboard.press("Enter");
   }
-  await editor.field("Source of x").press("ArrowDown");
+  await page.keyboard.press("j");
+  await expect(editor.field("Source of x")).toBeFocused();
+  await page.keyboard.press("ArrowDown");
   const before = await editor.saved();
   expect(before.arrows).toEqual([{output: [0, "spectrum"], input: [1, "x"]}]);
   await editor.node(1).press("ArrowDown");
@@ -89,6 +170,8 @@ test("renaming a kernel and a point carries the nodes, arrows and body along", a
   await editor.type("Name of the kernel", "doubled");
   await editor.type("Name of x", "y");
   await expect(editor.page.getByText("That name is taken.")).toBeVisible();
+  await editor.type("Name of x", "i");
+  await expect(editor.page.getByText("The body already uses i.")).toBeVisible();
   await editor.type("Name of x", "level");
   await expect(editor.field("Body")).toContainText("2 * level[i]");
   await expect(editor.field("Arrow from y of doubled #0 to level of doubled #1")).toBeAttached();

@@ -1,6 +1,7 @@
 // What a user does in the editor, and the fixtures that give each test one.
 import {test as base, expect, type Locator, type Page} from "@playwright/test";
 import {readFileSync} from "node:fs";
+import {endOf} from "../src/graph/graph";
 import {Server} from "./server";
 
 export async function centerOf(locator: Locator): Promise<[number, number]> {
@@ -32,8 +33,8 @@ export class Editor {
   showTab = (name: string) => this.page.getByRole("tab", {name}).click();
 
   handle(port: string): Locator {
-    const [id, point] = port.split(".");
-    return this.node(Number(id)).locator(`[data-handleid="${point}"]`);
+    const [id, point] = endOf(port);
+    return this.node(id).locator(`[data-handleid="${point}"]`);
   }
 
   async type(label: string, text: string): Promise<void> {
@@ -74,13 +75,33 @@ export class Editor {
 
   async open(graph: {nodes: unknown[]; [key: string]: unknown}): Promise<void> {
     await this.goTo("Editor");
+    const before = await this.canvas.elementHandle();
     await this.drop(this.canvas, "graph.json", JSON.stringify(graph));
+    await before?.waitForElementState("hidden");
     await expect(this.nodes).toHaveCount(graph.nodes.length);
+  }
+
+  /** Drops a data file on the first page, and waits for its node. */
+  async startFrom(name: string, content: Buffer | string): Promise<void> {
+    await this.goTo("Examples");
+    await this.drop(this.page.getByText("Drop your own file here"), name, content);
+    await expect(this.node(0)).toContainText(name);
+  }
+
+  /** Adds a node after the selected one, by keyboard. */
+  async append(name: string): Promise<void> {
+    await this.field("Search the palette").fill(name);
+    await this.field("Search the palette").press("Shift+Enter");
+  }
+
+  async give(port: string, name: string, content: Buffer | string): Promise<void> {
+    await this.drop(this.handle(port), name, content);
+    await expect(this.field(`File for ${port}: ${name}`).first()).toBeVisible();
   }
 
   async openExample(title: string): Promise<void> {
     await this.goTo("Examples");
-    await this.page.getByRole("button", {name: title}).click();
+    await this.page.locator(".example", {hasText: title}).click();
     await expect(this.canvas).toBeVisible();
   }
 
@@ -96,6 +117,7 @@ export class Editor {
   }
 
   async run(): Promise<Buffer> {
+    await this.showTab("Run");
     await this.button("Start the job").click();
     return readFileSync(await this.download(this.page.getByRole("link", {name: "Download"})));
   }

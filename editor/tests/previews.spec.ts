@@ -1,5 +1,14 @@
 import {expect} from "@playwright/test";
-import {centerOf, chain, kernel, test} from "./editor";
+import {npyFile, series} from "../src/gallery/data";
+import {centerOf, chain, type Editor, kernel, test} from "./editor";
+import {csv, intensities, mzml, png, pqr, spectrumCsv} from "./samples";
+
+/** Those of the large preview, each as red, green and blue. */
+const coloursIn = (editor: Editor) =>
+  editor.preview.locator("[aria-busy=false] canvas").evaluate((canvas: HTMLCanvasElement) => {
+    const {data = []} = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height) ?? {};
+    return Array.from({length: data.length / 4}, (_, k) => data.slice(4 * k, 4 * k + 3).join());
+  });
 
 test("every example shows its data", async ({editor}) => {
   const examples = {
@@ -18,24 +27,109 @@ test("every example shows its data", async ({editor}) => {
   await expect(editor.canvas.locator(".thumbnail canvas")).toHaveCount(3);
 });
 
-test("a photograph dropped on the canvas is blurred, and shown in its colours", async ({editor, page}) => {
-  await editor.goTo("Editor");
-  const png = await page.evaluate(() => {
-    const canvas = document.createElement("canvas");
-    Object.assign(canvas.getContext("2d") as CanvasRenderingContext2D, {fillStyle: "rgb(200, 100, 50)"}).fillRect(
-      0,
-      0,
-      300,
-      150,
-    );
-    return canvas.toDataURL().replace(/.*,/, "");
-  });
-  await editor.drop(editor.canvas, "photo.png", Buffer.from(png, "base64"));
+test("a photograph is shown in its colours or its greys, zooms, and has a readout", async ({editor, page}) => {
+  await editor.startFrom(
+    "photo.png",
+    png(60, 30, () => [200, 100, 50]),
+  );
   await expect(editor.node(0)).toContainText("uchar");
-  const pixel = await editor.preview
-    .locator("canvas")
-    .evaluate((canvas: HTMLCanvasElement) => [...(canvas.getContext("2d")?.getImageData(9, 9, 1, 1).data ?? [])]);
-  expect(pixel).toEqual([200, 100, 50, 255]);
+  expect(new Set(await coloursIn(editor))).toEqual(new Set(["200,100,50"]));
+  await editor.append("scale");
+  await expect(editor.preview).toContainText("float32 [30, 60, 3]");
+  const picture = editor.preview.getByRole("img");
+  await picture.hover();
+  await expect(editor.preview.locator("output")).toHaveText(/row 1[45], column (29|30): 400, 200, 100/);
+  await picture.press("+");
+  await expect(picture).toHaveAccessibleName("Image of 15 rows and 30 columns");
+
+  await editor.startFrom(
+    "grey.png",
+    png(60, 30, () => [77]),
+  );
+  await expect(page.getByRole("img", {name: "Grey image"})).toBeVisible();
+  expect(new Set(await coloursIn(editor))).toEqual(new Set(["77,77,77"]));
+});
+
+test("a map shows its field, and a thin volume its slices", async ({editor}) => {
+  await editor.startFrom("protein.pqr", pqr());
+  const colours = await coloursIn(editor);
+  const commonest = Math.max(...[...new Set(colours)].map((each) => colours.filter((other) => other === each).length));
+  expect(commonest / colours.length).toBeLessThan(0.25);
+
+  const volume = npyFile(
+    "thin.npy",
+    [20, 30, 3],
+    series(1800, (k) => k % 3),
+  );
+  await editor.startFrom("thin.npy", Buffer.from(await volume.arrayBuffer()));
+  await editor.field("Slice").fill("2");
+  await editor.preview.getByRole("img", {name: "Heat map of 20 rows and 30 columns"}).hover();
+  await expect(editor.preview.locator("output")).toHaveText(/: 2$/);
+});
+
+test("a falling axis zooms, and is read out, from its high end", async ({editor}) => {
+  await editor.startFrom(
+    "ir.csv",
+    spectrumCsv(600, (k) => 4000 - 5 * k),
+  );
+  const plot = editor.preview.getByRole("img");
+  await expect(plot).toHaveAccessibleName("Line plot from 4000 to 1005");
+  const {x = 0, y = 0, width = 0} = (await plot.locator(".u-over").boundingBox()) ?? {};
+  await editor.drag([x + 0.1 * width, y + 20], [x + 0.3 * width, y + 20]);
+  await expect(plot).toHaveAccessibleName(/from 3[67]\d\d to 3[01]\d\d/);
+  await editor.page.mouse.move(x + 5, y + 30);
+  await expect(plot.locator(".u-value").first()).toHaveText(/^3[67]\d\d$/);
+  await expect(plot.locator(".u-value").nth(1)).toHaveText(/^1\d\d$/);
+});
+
+test("peaks are listed by m/z, a transform lies along frequency, and infinity is not NaN", async ({editor, page}) => {
+  await editor.startFrom("s.csv", spectrumCsv());
+  await editor.append("peaks");
+  await expect(page.getByRole("columnheader")).toHaveText(["row", "mz", "intensity", "snr"]);
+  await expect(page.getByRole("cell").first()).toHaveText("437.5");
+  await editor.select(0);
+  await editor.append("fft");
+  await expect(editor.preview).toContainText("frequency (1 / mz)");
+
+  await editor.open({kernels: {over: kernel("y[i] = x[i] / 0;")}, nodes: [[0, {kernel: "over"}]]});
+  await editor.give("0.x", "x.csv", "-1\n0\n");
+  await expect(page.getByRole("cell")).toHaveText(["-Infinity", "NaN"]);
+});
+
+test("centroid takes its masses from the file of its intensities", async ({editor, page}) => {
+  await editor.startFrom("run.mzML", mzml());
+  await editor.append("centroid");
+  await expect(page.getByRole("cell", {name: /^437\.[45]/})).toBeVisible();
+  expect((await editor.run()).toString()).toMatch(/\n2,637\.[56]/);
+  await editor.give(
+    "0.signal",
+    "s.csv",
+    spectrumCsv(600, (k) => k),
+  );
+  await expect(page.getByRole("cell", {name: /^(149\.9|150\.0)/})).toBeVisible();
+});
+
+test("the columns of a table and the spectrum of a run are chosen in the page", async ({editor}) => {
+  await editor.startFrom(
+    "three.csv",
+    csv(
+      "time,a,b",
+      intensities(100).map((y, k) => [k + 50, 0, y]),
+    ),
+  );
+  await expect(editor.preview).toContainText("choose them under Columns");
+  await editor.preview.getByLabel("Values of 0.signal").selectOption({label: "b"});
+  await expect(editor.preview.getByRole("img")).toHaveAccessibleName("Line plot from 50 to 149");
+  expect((await editor.run()).toString()).toMatch(/^time,b\n50,/);
+
+  await editor.startFrom("run.mzML", mzml());
+  await editor.button("Show the next spectrum").click();
+  await expect(editor.preview).toContainText("scan=3 · MS1");
+  await expect(editor.preview.getByRole("img")).toHaveAccessibleName(/from 600 to/);
+  await editor.button("Show the previous spectrum").click();
+  await expect(editor.field("Spectrum shown")).toHaveValue("0");
+  await editor.type("Spectrum of 0.signal", "2");
+  expect((await editor.run()).toString()).toMatch(/^m\/z,intensity\n600,/);
 });
 
 test("a plot zooms to the range dragged over, and back", async ({editor}) => {
@@ -49,20 +143,20 @@ test("a plot zooms to the range dragged over, and back", async ({editor}) => {
   await expect(plot).toHaveAccessibleName(/from 1000 to 1999/);
 });
 
-test("a basic operation takes on the type that comes to it", async ({editor, page}) => {
-  await editor.goTo("Editor");
-  await editor.place("copy", 150, 100);
-  await editor.drop(editor.handle("0.input"), "x.csv", "1\n2\n4.5\n");
-  await expect(editor.node(0)).toContainText("double");
-  await editor.place("sum", 450, 100);
-  const check = page.waitForResponse(
-    (reply) => /api\/check/.test(reply.url()) && /"output":\[0/.test(reply.request().postData() ?? ""),
-  );
-  await editor.connect("0.output", "1.x");
+test("a graph has no false faults while its files are missing", async ({editor, page}) => {
+  const arrows = [
+    {output: [0, "denoised"], input: [1, "x"]},
+    {output: [2, "output"], input: [3, "image"]},
+  ];
+  const nodes = [{use: "denoise"}, {kernel: "same"}, {use: "copy"}, {use: "blur"}].map((node, id) => [id, node]);
+  const check = page.waitForResponse(/api\/check/);
+  await editor.open({kernels: {same: kernel("y[i] = x[i];", "double")}, nodes, arrows});
   expect((await (await check).json()).diagnostics).toEqual([]);
-  await editor.field("View").selectOption("table");
-  await expect(page.getByRole("cell")).toHaveText(["7.5"]);
-  expect(Object.keys((await editor.saved()).kernels)).toEqual(["sum_double"]);
+  await editor.give("0.signal", "run.mzML", mzml());
+  await expect(editor.node(0)).toContainText("float");
+  await editor.connect("0.denoised", "1.x");
+  await expect(editor.notice).toBeHidden();
+  expect((await editor.run()).toString()).toContain("where GRAPH is node 0 (denoise); node 1 (same) of 0.denoised");
 });
 
 test("an inner output is previewed, and follows the body", async ({editor, page}) => {

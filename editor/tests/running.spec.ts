@@ -1,6 +1,7 @@
 import {expect} from "@playwright/test";
 import {readFileSync, writeFileSync} from "node:fs";
 import {chain, kernel, test} from "./editor";
+import {spectrumCsv} from "./samples";
 import {makeMzml, weft} from "./server";
 
 test("a graph built with the mouse and mended gives what weft run gives", async ({editor, page}, {outputDir}) => {
@@ -14,7 +15,7 @@ test("a graph built with the mouse and mended gives what weft run gives", async 
   await editor.drop(editor.handle("0.x"), "numbers.csv", "0.25\n1\n2\n3\n");
 
   await editor.select(1);
-  await editor.field("Body").fill("int i = get_global_id(0);\ny[i] = x[i] * wrong;");
+  await editor.field("Body").fill("int i = get_global_id(0);\n/* Å²😀 */ y[i] = x[i] * wrong;");
   await expect(page.locator(".cm-lintRange-error")).toHaveText("wrong");
   await expect(editor.field("Problems")).toContainText("undeclared identifier 'wrong'");
   await page.locator(".cm-lintRange-error").dblclick();
@@ -42,21 +43,41 @@ test("a dropped mzML file is denoised at the threshold chosen", async ({editor, 
   await expect(editor.field("threshold")).toHaveValue("1");
   expect(await editor.drawing()).not.toBe(before);
 
-  await editor.showTab("Run");
   const result = await editor.run();
   const graph = await editor.download(editor.button("Save"), `${outputDir}/graph.json`);
-  expect(JSON.parse(readFileSync(graph, "utf8")).nodes[0][1].set).toEqual({threshold: 1});
   writeFileSync(`${outputDir}/run.mzML`, mzml);
-  weft("run", "denoise", `${outputDir}/run.mzML`, "-o", `${outputDir}/clean.mzML`, "--set", "threshold=1");
-  const arraysOf = (file: Buffer) =>
-    Buffer.from(
-      file
-        .toString()
-        .match(/<binary>[^<]+/g)
-        ?.join() ?? "",
-    );
-  expect(arraysOf(result).equals(arraysOf(readFileSync(`${outputDir}/clean.mzML`)))).toBe(true);
-  expect(arraysOf(result).equals(arraysOf(mzml))).toBe(false);
+  weft("run", graph, `${outputDir}/run.mzML`, "-o", `${outputDir}/clean.mzML`);
+  expect(result.equals(readFileSync(`${outputDir}/clean.mzML`))).toBe(true);
+  expect(result.toString()).toContain("node 0 (denoise) with threshold=1");
+});
+
+test("a result is offered only for the work as it is, and a format only for that work", async ({editor, page}) => {
+  await editor.startFrom("mine.csv", spectrumCsv());
+  await editor.type("levels", "3");
+  await editor.showTab("Run");
+  await editor.field("Format of 0.denoised").selectOption("npy");
+  await editor.run();
+  await expect(page.getByRole("article")).toContainText(/mine → denoised.npy.*0.signal=mine.csv.*levels=3/s);
+  await editor.give("0.signal", "other.csv", spectrumCsv(500));
+  await expect(page.getByText("The work has changed since the last job")).toBeVisible();
+  await expect(page.getByRole("link", {name: "Download"})).toBeHidden();
+  await editor.startFrom("next.csv", spectrumCsv());
+  await editor.showTab("Run");
+  await expect(editor.field("Format of 0.denoised")).toHaveValue("csv");
+});
+
+test("a double click starts one job, and deletes one", async ({editor, page, server}) => {
+  const count = async () => (await server.json("jobs")).length;
+  await editor.startFrom("mine.csv", spectrumCsv());
+  await editor.run();
+  const before = await count();
+  await editor.button("Start the job").dblclick({delay: 100});
+  await expect(page.getByRole("link", {name: "Download"})).toBeVisible();
+  expect(await count()).toBe(before + 1);
+  await editor.goTo("Jobs");
+  await editor.button("Delete").first().dblclick({delay: 100});
+  await expect(page.getByRole("article")).toHaveCount(before);
+  expect(await count()).toBe(before);
 });
 
 test("a failed job gives its reason, and can be deleted", async ({editor, page}) => {
@@ -89,7 +110,7 @@ test("fused nodes and their code are shown", async ({editor, page}) => {
   await editor.open(chain(3));
   await editor.showTab("Compiled");
   await expect(page.getByText("The graph becomes 1 kernel.")).toBeVisible();
-  await expect(editor.canvas.getByText("fused: group 1")).toHaveCount(3);
+  await expect(editor.canvas.getByText("fused: 1")).toHaveCount(3);
   await editor.field("Form of the code").selectOption("opencl");
   await expect(editor.field("Generated code")).toContainText("KERNEL(weft_0");
 });

@@ -8,7 +8,7 @@ import {createInterface} from "node:readline";
 const command = resolve(process.env.WEFT_COMMAND ?? "../build/bin/weft");
 const spectrumMaker = resolve(process.env.WEFT_MAKE_SPECTRUM ?? "../build/examples/make_spectrum");
 
-export const weft = (...words: string[]) => execFileSync(command, words, {encoding: "utf8"});
+export const weft = (...words: string[]) => execFileSync(command, words, {encoding: "utf8", stdio: "pipe"});
 export const makeMzml = () => execFileSync(spectrumMaker, {maxBuffer: 1 << 26});
 
 /** A real `weft serve` on loopback, with a state folder of its own. */
@@ -17,6 +17,8 @@ export class Server {
   link = "";
   private readonly state = mkdtempSync(join(tmpdir(), "weft-editor-"));
   private child?: ChildProcess;
+
+  constructor(private readonly options: string[] = []) {}
 
   get origin(): string {
     return new URL(this.link).origin;
@@ -29,8 +31,8 @@ export class Server {
   /** Started again, it has the same port and token. */
   async start(): Promise<void> {
     const port = this.link ? new URL(this.link).port : "0";
-    const child = spawn(command, ["serve", "--port", port, "--state", this.state], {
-      env: {...process.env, WEFT_TOKEN: this.link ? this.token : undefined},
+    const child = spawn(command, ["serve", "--port", port, "--state", this.state, ...this.options], {
+      env: {...process.env, WEFT_TOKEN: undefined},
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.child = child;
@@ -38,9 +40,22 @@ export class Server {
     child.stderr.on("data", (text) => (log += text));
     const lines = createInterface({input: child.stdout});
     const [first] = await Promise.race([once(lines, "line"), once(lines, "close")]);
-    const link = /http:\/\/\S+/.exec(first ?? "");
+    const link = /https?:\/\/\S+/.exec(first ?? "");
     if (!link) throw new Error(`${command} serve printed no link: ${log}`);
     this.link ||= link[0];
+  }
+
+  async ask(path: string, body?: unknown, method = body === undefined ? "GET" : "POST") {
+    const headers = {Authorization: `Bearer ${this.token}`};
+    return fetch(`${this.origin}/api/${path}`, {
+      method,
+      headers,
+      body: Buffer.isBuffer(body) ? new Uint8Array(body) : JSON.stringify(body),
+    });
+  }
+
+  async json(path: string, body?: unknown) {
+    return (await this.ask(path, body)).json();
   }
 
   async stop(): Promise<void> {

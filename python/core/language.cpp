@@ -206,7 +206,7 @@ Arrays build(const catalog::Entry& entry, const Arrays& given, const std::vector
   }
   std::vector<Argument> parameters;
   const std::vector<catalog::Labelled> results =
-      entry.build(inputs, {{entry.parameters, settings}, parameters, false, prefix});
+      entry.build(inputs, {{entry.parameters, settings}, parameters, prefix});
   return {results.begin(), results.end()};
 }
 

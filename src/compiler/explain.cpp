@@ -164,6 +164,20 @@ std::vector<std::string> source_lines(const Plan& plan, std::span<const Step> st
   return lines;
 }
 
+std::set<ir::Location> work_fused_into(const Plan& plan, const Kernel& kernel) {
+  const ir::Program& program = plan.program;
+  const auto is_plain_read = [&](ir::Expr value) {
+    return program.graph[value].op == ir::Op::load && program.graph[value].edges() == ir::EdgeRules{};
+  };
+  std::set<ir::Location> locations;
+  for (const std::size_t place : definitions_in(program, kernel)) {
+    const ir::Definition& definition = program.definitions[place];
+    const auto* const map = std::get_if<ir::Map>(&definition.operation);
+    if (map == nullptr || !std::ranges::all_of(map->values, is_plain_read)) locations.insert(definition.location);
+  }
+  return locations;
+}
+
 std::string print(const Plan& plan) {
   const ir::Program& program = plan.program;
   std::string text;

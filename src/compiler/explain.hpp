@@ -1,6 +1,7 @@
 // Plans as text for people.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "compiler/plan.hpp"
@@ -15,5 +16,8 @@ std::string print_dot(const Plan& plan);
 
 /// Where the user wrote what the steps compute, in the program's order, and with no folders.
 std::vector<std::string> source_lines(const Plan& plan, std::span<const Step> steps);
+
+/// Where the user wrote the work that the kernel does. A view, which only passes on another's elements, is no work.
+std::set<ir::Location> work_fused_into(const Plan& plan, const Kernel& kernel);
 
 }  // namespace weft::compiler

@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class Kind : std::uint8_t { array, archive, map, plot, raw, spectra, table };
+enum class Kind : std::uint8_t { array, archive, map, picture, plot, raw, spectra, table };
 
 struct Format {
   std::string_view extension;
@@ -49,9 +49,9 @@ constexpr std::array formats{
     Format{".csv", Kind::table, read_table, write_table, check_table},
     Format{".tsv", Kind::table, read_table, write_table, check_table},
     Format{".txt", Kind::table, read_table, write_table, check_table},
-    Format{".png", Kind::array, read_picture, write_png, check_png},
-    Format{".jpg", Kind::array, read_picture, write_jpeg, check_jpeg},
-    Format{".jpeg", Kind::array, read_picture, write_jpeg, check_jpeg},
+    Format{".png", Kind::picture, read_picture, write_png, check_png},
+    Format{".jpg", Kind::picture, read_picture, write_jpeg, check_jpeg},
+    Format{".jpeg", Kind::picture, read_picture, write_jpeg, check_jpeg},
     Format{".bin", Kind::raw, read_raw, write_packed},
     Format{".pqr", Kind::array, plainly<read_pqr>, nullptr, nullptr, "PQR files are read but not written"},
     Format{".dx", Kind::map, nullptr, write_dx, check_dx, "OpenDX maps are written but not read"},
@@ -109,6 +109,7 @@ bool is_table(const fs::path& path) { return has_kind(path, Kind::table); }
 bool is_archive(const fs::path& path) { return has_kind(path, Kind::archive); }
 bool is_raw(const fs::path& path) { return has_kind(path, Kind::raw); }
 bool stores_grid(const fs::path& path) { return has_kind(path, Kind::map); }
+bool is_picture(const fs::path& path) { return has_kind(path, Kind::picture); }
 bool is_plot(const fs::path& path) { return has_kind(path, Kind::plot); }
 
 void check_readable(const fs::path& path, const ReadOptions& options) {

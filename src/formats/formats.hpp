@@ -61,6 +61,8 @@ bool is_archive(const std::filesystem::path& path);
 bool is_raw(const std::filesystem::path& path);
 /// .dx.
 bool stores_grid(const std::filesystem::path& path);
+/// .png or .jpg.
+bool is_picture(const std::filesystem::path& path);
 /// .svg.
 bool is_plot(const std::filesystem::path& path);
 
@@ -70,6 +72,9 @@ void check_readable(const std::filesystem::path& path, const ReadOptions& option
 /// A table is [rows, columns], or [rows] with one column. "-" is standard input, as packed elements. An archive must
 /// hold exactly one array.
 Contents read_array(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// The columns of a table that hold numbers: the number of each, from 1, and its name or nothing.
+std::vector<std::pair<std::size_t, std::string>> list_columns(const std::filesystem::path& path);
 
 /// Refuses a path whose format cannot be written, or cannot hold an array of this type and rank.
 /// It lets a run fail before it computes.

@@ -17,8 +17,8 @@ constexpr int default_memory_level = 8;
 
 }  // namespace
 
-GzipReader::GzipReader(const std::filesystem::path& path) : path_(path), file_(nullptr, gzclose) {
-  expect_regular_file(path);
+GzipReader::GzipReader(const std::filesystem::path& path)
+    : path_(path), size_(expect_regular_file(path)), file_(nullptr, gzclose) {
   file_.reset(gzopen(path.c_str(), "rbe"));
   if (!file_) refuse("cannot read {}: {}", path.string(), describe_errno(errno));
   gzbuffer(file_.get(), gzip_block_size);
@@ -34,6 +34,10 @@ std::size_t GzipReader::read(std::span<char> bytes) {
     case Z_DATA_ERROR: refuse_file(path_, "the gzip data are damaged");
     default: fail("cannot read {}: {}", path_.string(), status == Z_ERRNO ? describe_errno(errno) : zError(status));
   }
+}
+
+double GzipReader::progress() const {
+  return static_cast<double>(gzoffset(file_.get())) / static_cast<double>(std::max<std::uint64_t>(size_, 1));
 }
 
 GzipWriter::GzipWriter(AtomicFile& file) : file_(file), stream_(std::make_unique<z_stream>()), block_(gzip_block_size) {

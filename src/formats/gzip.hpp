@@ -22,9 +22,12 @@ class GzipReader {
 
   /// Gives the number of bytes read, which is 0 only at the end. Refuses cut or damaged data.
   std::size_t read(std::span<char> bytes);
+  /// The share of the file that has been read.
+  double progress() const;
 
  private:
   std::filesystem::path path_;
+  std::uint64_t size_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
 };
 

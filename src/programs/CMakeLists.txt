@@ -6,7 +6,7 @@ weft_layer(library
 if(WEFT_BUILD_COMMAND)
   weft_layer(programs
     SOURCES blur_entry.cpp catalog.cpp charge_map_entry.cpp compress_entry.cpp copy_entry.cpp denoise_entry.cpp
-            fft_entry.cpp match_entry.cpp nbody_entry.cpp price_entry.cpp workflow_entries.cpp
+            fft_entry.cpp match_entry.cpp nbody_entry.cpp operation_entries.cpp price_entry.cpp workflow_entries.cpp
     USES graph)
   add_library(weft_program_objects INTERFACE)
   foreach(layer catalog graph opencl_c programs)

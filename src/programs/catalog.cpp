@@ -14,21 +14,25 @@ std::vector<Entry> entries() {
 
 Entry find_entry(const std::string& name) {
   std::vector<std::string> names;
-  for (Entry& entry : entries()) {
-    if (entry.name == name) return std::move(entry);
-    names.push_back(entry.name);
+  for (const auto list : {entries, operations}) {
+    for (Entry& entry : list()) {
+      if (entry.name == name) return std::move(entry);
+      names.push_back(entry.name);
+    }
   }
   refuse("{}", unknown_name("program", name, names));
 }
 
-Entry open_graph(const graph::Graph& graph, std::span<const std::string> assignments) {
-  return graph::as_entry(graph, assignments, {find_entry, KernelCache({})});
+Entry open_graph(const graph::Graph& graph, std::span<const std::string> assignments,
+                 const std::optional<graph::End>& only) {
+  return graph::as_entry(graph, assignments, {find_entry, KernelCache({})}, only);
 }
 
 bool names_a_graph(const std::string& name) { return name.find_first_of("./") != std::string::npos; }
 
-Entry open_program(const std::string& name, std::span<const std::string> assignments) {
-  return names_a_graph(name) ? open_graph(graph::read_graph(name), assignments) : find_entry(name);
+Entry open_program(const std::string& name, std::span<const std::string> assignments,
+                   const std::optional<graph::End>& only) {
+  return names_a_graph(name) ? open_graph(graph::read_graph(name), assignments, only) : find_entry(name);
 }
 
 }  // namespace weft::programs

@@ -33,7 +33,7 @@ library::DenoiseOptions denoising(const Context& context) {
 
 Outputs denoise(Inputs inputs, const Context& context) {
   const bool nonnegative =
-      context.settings.has("nonnegative") ? context.settings.flag("nonnegative") : context.is_spectrum;
+      context.settings.has("nonnegative") ? context.settings.flag("nonnegative") : inputs[0].labels.is_spectrum;
   const Array result = library::denoise(inputs[0], denoising(context));
   return {{nonnegative ? maximum(result, 0) : result, filtered(inputs[0])}};
 }
@@ -54,11 +54,12 @@ Outputs peaks(Inputs inputs, const Context& context) {
   const library::Peaks found = picked(iota(inputs[0].size(), DType::float64), inputs[0], context);
   return {{stack({cast(found.index, DType::float64), found.height, found.snr}, 1),
            {.sources = filtered(inputs[0]).sources,
-            .listing = Listing<Array>{found.denoised, "peaks", {"intensity", "snr"}}}}};
+            .listing = Listing<Array>{found.denoised, "peaks", {"intensity", "snr"}},
+            .is_transformed = inputs[0].labels.is_transformed}}};
 }
 
 Outputs centroid(Inputs inputs, const Context& context) {
-  const library::Peaks found = picked(inputs[0], inputs[1], context);
+  const library::Peaks found = picked(beside(inputs[1].shape(), inputs[0]), inputs[1], context);
   return {{stack({found.mz, found.height, found.snr, found.width, found.area}, 1),
            {.sources = filtered(inputs[1]).sources,
             .listing = Listing<Array>{found.denoised, "peaks", {"intensity", "snr", "width", "area"}, true}}}};

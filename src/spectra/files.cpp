@@ -91,11 +91,25 @@ Spectrum read_single_spectrum(const fs::path& path, const formats::ReadOptions& 
   if (!single) formats::refuse_file(path, "the file holds no spectra");
   if (source->next()) {
     formats::refuse_file(path,
-                         "the file holds several spectra, which do not make one array; run a signal program on it and "
-                         "write .mzML, or extract one spectrum");
+                         "the file holds several spectra, which do not make one array; choose one with --spectrum, or "
+                         "give the file alone to a signal, or to a point named 'intensity'");
   }
   if (single->intensity.size() == 0) formats::refuse_file(path, "the file's only spectrum has no intensities");
   return *single;
+}
+
+Spectrum read_spectrum(const fs::path& path, std::int64_t index) {
+  const std::unique_ptr<SpectrumSource> source = open_spectra(path);
+  std::int64_t count = 0;
+  for (; const std::optional<Spectrum> spectrum = source->next(); ++count) {
+    if (count == index) return *spectrum;
+  }
+  formats::refuse_file(path, "there is no spectrum {}; it has {}, which count from 0", index, count);
+}
+
+bool has_several_spectra(const fs::path& path) {
+  const std::unique_ptr<SpectrumSource> source = open_spectra(path);
+  return source->next() && source->next();
 }
 
 formats::Contents read_array(const fs::path& path, const formats::ReadOptions& options) {

@@ -22,6 +22,10 @@ void read_spectra(const std::filesystem::path& path, const std::function<void(co
 /// The spectrum of a file that holds exactly one. Any other file is refused.
 Spectrum read_single_spectrum(const std::filesystem::path& path, const formats::ReadOptions& options = {});
 
+/// Reads no further than it must.
+Spectrum read_spectrum(const std::filesystem::path& path, std::int64_t index);
+bool has_several_spectra(const std::filesystem::path& path);
+
 /// As `formats::read_array`. A file of spectra must hold exactly one, and gives its intensities.
 formats::Contents read_array(const std::filesystem::path& path, const formats::ReadOptions& options = {});
 

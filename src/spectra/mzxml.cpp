@@ -103,7 +103,7 @@ class MzxmlSource final : public SpectrumSource {
 
   void begin(const XmlElement& scan) {
     const auto attribute = [&](std::string_view key) { return scan.tag.attribute(key); };
-    open_ = {.index = count_++, .id = "scan=" + std::string(attribute("num"))};
+    open_ = {.index = count_++, .id = "scan=" + std::string(attribute("num")), .progress = xml_.progress()};
     open_->centroid = attribute("centroided").empty() ? are_centroid_ : is_true(attribute("centroided"));
     open_->scan = {small_count(attribute("msLevel")), seconds_in(attribute("retentionTime"))};
     if (attribute("polarity") == "+" || attribute("polarity") == "-")

@@ -52,10 +52,9 @@ Column at_listed(const Column& values, const Buffer& listed) {
   return picked;
 }
 
-Column places_of(const SignalResult& output) {
-  const Buffer& listed = output.result;
-  if (!output.signal.axis || output.listing.value().has_masses) return numbers_of(listed, 0, listed.extents()[1]);
-  return at_listed(numbers_of(*output.signal.axis), listed);
+Column places_of(const Buffer& listed, const catalog::Listing<Buffer>& listing, const std::optional<Buffer>& axis) {
+  return !axis || listing.has_masses ? numbers_of(listed, 0, listed.extents()[1])
+                                     : at_listed(numbers_of(*axis), listed);
 }
 
 // The line's greater value at the two points around each place.
@@ -73,36 +72,59 @@ Column heights_at(const Column& places, Column axis, Column line) {
   return heights;
 }
 
+// Those of a discrete transform, if the axis has even steps.
+std::optional<Buffer> frequencies_of(const Signal& signal) {
+  constexpr double tolerance = 0.25;  // In steps. A table's digits are rounded.
+  const Column axis = axis_of(signal);
+  if (!signal.axis || axis.size() < 2) return std::nullopt;
+  const double step = (axis.back() - axis.front()) / static_cast<double>(axis.size() - 1);
+  Column frequencies;
+  for (const double place : axis) {
+    const auto k = static_cast<double>(frequencies.size());
+    if (!(std::abs((place - axis.front()) / step - k) < tolerance)) return std::nullopt;
+    frequencies.push_back(k / (static_cast<double>(axis.size()) * std::abs(step)));
+  }
+  return Buffer::copy_of(frequencies);
+}
+
+Buffer magnitudes_of(const Buffer& complex) {
+  std::vector<Column> parts = columns_of(complex);
+  std::ranges::transform(parts[0], parts[1], parts[0].begin(), [](double x, double y) { return std::hypot(x, y); });
+  return Buffer::copy_of(parts[0]);
+}
+
+}  // namespace
+
 formats::Plot plot_of(const SignalResult& output) {
-  const Signal& signal = output.signal;
+  Signal signal = output.signal;
+  if (output.is_transformed) {
+    const std::string unit = signal.columns.empty() ? "" : fmt::format(" (1 / {})", signal.columns.front());
+    signal = {Buffer(), signal.source, {"frequency" + unit, ""}, frequencies_of(signal)};
+  }
   const Buffer& line = output.listing ? output.listing->signal : output.result;
   formats::Plot plot{
-      .title = fmt::format("{} of {}", output.program, std::filesystem::path(signal.source).filename().string())};
+      .title = fmt::format("{} of {}", output.program, std::filesystem::path(signal.source).filename().string()),
+      .x_label = !signal.axis             ? "index"
+                 : signal.columns.empty() ? ""
+                                          : signal.columns.front(),
+      .x = signal.axis};
   if (is_complex(line.dtype())) {
-    const std::vector<Column> parts = columns_of(line);
-    Column magnitudes = parts[0];
-    std::ranges::transform(parts[0], parts[1], magnitudes.begin(), [](double x, double y) { return std::hypot(x, y); });
-    plot.x_label = "index";
     plot.y_label = "magnitude";
-    plot.lines = {{output.port, Buffer::copy_of(magnitudes)}};
+    plot.lines = {{output.port, magnitudes_of(line)}};
     return plot;
   }
-  plot.x = signal.axis;
-  plot.x_label = !signal.axis ? "index" : signal.columns.empty() ? "" : signal.columns.front();
   plot.y_label = signal.columns.empty() ? "" : signal.columns.back();
   plot.lines = {{"after", line, output.axis, output.is_centroid}};
-  if (!output.is_copy && signal.elements.size() > 0)
+  if (!output.is_copy && !output.is_transformed && signal.elements.size() > 0 && !is_complex(signal.elements.dtype()))
     plot.lines.insert(plot.lines.begin(), {"before", signal.elements, {}, output.is_centroid});
   if (!output.listing) return plot;
-  const Column places = places_of(output);
-  for (const double height : output.listing->has_masses ? heights_at(places, axis_of(signal), numbers_of(line))
+  const Column places = places_of(output.result, *output.listing, signal.axis);
+  for (const double height : output.listing->has_masses ? heights_at(places, axis_of(output.signal), numbers_of(line))
                                                         : at_listed(numbers_of(line), output.result))
     plot.marks.push_back({places[plot.marks.size()], height});
   plot.marks_name = fmt::format("{} {}", plot.marks.size(), output.listing->noun);
   return plot;
 }
-
-}  // namespace
 
 bool have_one_axis(const Signal& a, const Signal& b) { return axis_of(a) == axis_of(b); }
 
@@ -110,7 +132,9 @@ Buffer rows_of(const SignalResult& output) {
   const Buffer& result = output.result;
   const Column number(result.extents()[0], static_cast<double>(output.signal.spectrum.value_or(0)));
   if (output.listing) {
-    std::vector<Column> columns{number, places_of(output)};
+    std::vector<Column> columns{
+        number,
+        places_of(result, *output.listing, output.is_transformed ? frequencies_of(output.signal) : output.signal.axis)};
     for (std::int64_t k = 1; k < result.extents()[1]; ++k)
       columns.push_back(numbers_of(result, k, result.extents()[1]));
     return table_of(columns);

@@ -37,6 +37,7 @@ struct Spectrum {
   Buffer intensity{};  // Integers and MS-Numpress are given as float64.
   Scan scan{};
   std::vector<std::pair<std::string, std::string>> fields{};  // What else an MGF or MSP file says of it.
+  double progress = 0;  // About what share of its file had been read when it was found.
 
   /// Whether the intensities sample one signal along m/z, so that neighbours in the array are neighbours in mass.
   bool is_mass_profile() const { return !centroid && axis == SpectrumAxis::mass; }

@@ -14,6 +14,7 @@ import {useFlowEdges, useFlowNodes} from "./flow";
 import {NodeCard} from "./NodeCard";
 import {choiceFormat} from "./Palette";
 import {useShortcuts} from "./shortcuts";
+import {useSight} from "./sight";
 
 const nodeTypes = {card: NodeCard};
 const minZoom = 0.02;
@@ -57,11 +58,20 @@ function useFitting(): void {
   }, [store, isReady, fits]);
 }
 
+// The canvas keeps the browser from doing this, and the keys would go on serving the last field or selected text.
+function takeFocus(): void {
+  if (document.activeElement instanceof HTMLElement && !document.activeElement.closest(".canvas"))
+    document.activeElement.blur();
+  getSelection()?.removeAllRanges();
+}
+
 export function Canvas() {
   const flow = useReactFlow();
   const {nodes, onNodesChange} = useFlowNodes();
   const {edges, onEdgesChange} = useFlowEdges();
   const isFar = useStore(({transform}) => transform[2] < 0.3);
+  const isUploading = useView(({uploading}) => uploading.has(""));
+  const sight = useSight();
   useShortcuts();
   useFitting();
 
@@ -70,16 +80,22 @@ export function Canvas() {
     const position = {x: x - nodeWidth / 2, y: y - 16};
     const choice = dataTransfer.getData(choiceFormat);
     if (choice) addNode(JSON.parse(choice) as Choice, position);
-    else if (dataTransfer.files[0]) void dropFile(dataTransfer.files[0], position);
+    else if (dataTransfer.files[0]) void dropFile(dataTransfer.files[0], position, sight());
   }
 
   return (
-    <section className={isFar ? "canvas far" : "canvas"} aria-label="Canvas" onDrop={onDrop}>
+    <section
+      className={isFar ? "canvas far" : "canvas"}
+      aria-label="Canvas"
+      onDrop={onDrop}
+      onPointerDownCapture={takeFocus}
+    >
       <ReactFlow
         {...{nodes, edges, nodeTypes, onNodesChange, onEdgesChange, isValidConnection, onConnectEnd}}
         colorMode={useTheme()}
         minZoom={minZoom}
         connectOnClick={false}
+        edgesFocusable={false}
         deleteKeyCode={null}
         selectionMode={SelectionMode.Partial}
         multiSelectionKeyCode={multiSelectionKeys}
@@ -89,6 +105,7 @@ export function Canvas() {
         <Controls showInteractive={false} fitViewOptions={fitOptions} />
         {nodes.length > 0 && <MiniMap pannable zoomable style={minimapSize} />}
       </ReactFlow>
+      {isUploading && <p className="uploading">Uploading…</p>}
       {nodes.length === 0 && <p className="empty">Add a node from the palette, or drop a data file or a graph here.</p>}
     </section>
   );

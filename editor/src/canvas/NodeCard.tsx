@@ -14,13 +14,14 @@ import {useFiles, useHistory} from "../state/work";
 
 export const typeClass = (data = "") => `type-${baseTypes.includes(baseOf(data)) ? baseOf(data) : "any"}`;
 
-export function FileButton({end}: {end: End}) {
+export function FileButton({end, tabIndex}: {end: End; tabIndex?: number}) {
   const port = portName(end);
   const file = useHistory(({work}) => work.files.get(port));
   const isUploading = useView((view) => view.uploading.has(port));
   return (
     <button
       className={`file nodrag ${file ? "given" : ""}`}
+      tabIndex={tabIndex}
       title={file?.name}
       aria-label={`File for ${port}: ${file?.name ?? "none"}`}
       onClick={() => chooseFile((chosen) => giveFile(end, chosen))}
@@ -37,19 +38,25 @@ function InputRow({id, point}: {id: number; point: Point}) {
     <div className={`point input ${typeClass(point.data)}`} title={point.help || point.data} {...drop}>
       <Handle type="target" position={Position.Left} id={point.name} />
       <span>{point.name}</span>
-      {point.isJoined ? <small>{point.data}</small> : <FileButton end={end} />}
+      {point.isJoined ? <small>{point.data}</small> : <FileButton end={end} tabIndex={-1} />}
     </div>
   );
 }
 
-function OutputRow({id, point}: {id: number; point: Point}) {
+function OutputRow({id, point, isAlone}: {id: number; point: Point; isAlone: boolean}) {
   const end: End = [id, point.name];
   const isWatched = useView(({watched}) => watched !== undefined && sameEnd(watched, end));
   return (
     <div className={`point output ${typeClass(point.data)}`} title={point.help || point.data}>
       <small>{point.data}</small>
       <span>{point.name}</span>
-      <IconButton icon="eye" label={`Preview ${portName(end)}`} pressed={isWatched} onClick={() => watch(end)} />
+      <IconButton
+        icon="eye"
+        label={`Preview ${portName(end)}`}
+        pressed={isWatched}
+        tabIndex={isAlone ? -1 : 0}
+        onClick={() => watch(end)}
+      />
       <Handle type="source" position={Position.Right} id={point.name} />
     </div>
   );
@@ -77,7 +84,7 @@ function Card({outline}: {outline: Outline}) {
   const {id} = outline.node;
   const files = useFiles();
   const hasProblem = useView(({problems}) => problems.some((problem) => problem.node === id));
-  const group = useView(({fused}) => fused.findIndex((ids) => ids.includes(id)));
+  const fusions = useView(({fused}) => fused.flatMap((ids, group) => (ids.includes(id) ? [group + 1] : [])).join(", "));
   const showsThumbnails = useView((view) => view.showsThumbnails);
   const free = outline.inputs.filter((point) => !point.isJoined);
   const taker = free.find((point) => !files.has(portName([id, point.name]))) ?? free[0];
@@ -85,7 +92,7 @@ function Card({outline}: {outline: Outline}) {
   useHandleNames(outline);
   return (
     <div className={`card ${outline.kind} ${hasProblem ? "faulty" : ""}`} {...drop}>
-      {group >= 0 && <span className={`fused group-${group % 4}`}>fused: group {group + 1}</span>}
+      {fusions && <span className={`fused group-${(parseInt(fusions) - 1) % 4}`}>fused: {fusions}</span>}
       <header>
         <strong title={outline.title}>{outline.title}</strong>
         <small>{hasProblem ? `error in #${id}` : `#${id}`}</small>
@@ -94,7 +101,7 @@ function Card({outline}: {outline: Outline}) {
         <InputRow key={point.name} id={id} point={point} />
       ))}
       {outline.outputs.map((point) => (
-        <OutputRow key={point.name} id={id} point={point} />
+        <OutputRow key={point.name} id={id} point={point} isAlone={outline.outputs.length === 1} />
       ))}
       {showsThumbnails && outline.kind !== "unknown" && <NodeThumbnail outline={outline} />}
     </div>

@@ -1,8 +1,8 @@
-import {useEffect, useMemo} from "react";
-import {taskFor, withInputsIfAll} from "../graph/requests";
-import {withoutSource} from "../server/api";
-import {useDiagnostics} from "../server/hooks";
-import {useOutlines} from "../state/catalog";
+import {useEffect, useLayoutEffect, useMemo} from "react";
+import {planFor} from "../graph/requests";
+import {inEditorsWords} from "../server/api";
+import {useVerdict} from "../server/hooks";
+import {noteTypes, useOutlines} from "../state/catalog";
 import {select} from "../state/commands";
 import {showTab, useView} from "../state/view";
 import {useFiles, useGraph} from "../state/work";
@@ -17,17 +17,21 @@ function reveal(id: number | undefined): void {
 export function Problems() {
   const [graph, files, outlines] = [useGraph(), useFiles(), useOutlines()];
   const question = useMemo(
-    () => (graph.nodes.length > 0 ? JSON.stringify(withInputsIfAll(taskFor(graph, files, outlines))) : undefined),
+    () => (graph.nodes.length > 0 ? JSON.stringify(planFor(graph, files, outlines).task) : undefined),
     [graph, files, outlines],
   );
-  const {diagnostics: problems} = useDiagnostics(question, 500);
+  const {value, isStale, diagnostics: problems} = useVerdict(question, 300);
   useEffect(() => useView.setState({problems}), [problems]);
+  useLayoutEffect(() => {
+    useView.setState({inferred: isStale ? undefined : (value?.points ?? {})});
+    if (!isStale) noteTypes(value?.points ?? {});
+  }, [value, isStale]);
   if (problems.length === 0) return null;
   return (
     <ul className="problems" aria-label="Problems">
       {problems.map(({message, node}, index) => (
         <li key={index}>
-          <button onClick={() => reveal(node)}>{withoutSource(message)}</button>
+          <button onClick={() => reveal(node)}>{inEditorsWords(message)}</button>
         </li>
       ))}
     </ul>

@@ -2,9 +2,28 @@ import {IconButton} from "../controls/IconButton";
 import {TextField} from "../controls/TextField";
 import {emptyWork} from "../graph/graph";
 import {arrange} from "../state/commands";
-import {chooseGraph, replaceWork, saveGraph} from "../state/files";
+import {useDrafts} from "../state/drafts";
+import {chooseGraph, openWork, saveGraph} from "../state/files";
+import {usePlace} from "../state/saving";
 import {showTab, useView} from "../state/view";
 import {edit, redo, undo, useHistory} from "../state/work";
+
+function SavingState() {
+  const {id, base, drafted} = usePlace();
+  const {drafts, fault} = useDrafts();
+  const isPending = useHistory(({work}) => work !== drafted) || drafts.has(id);
+  const text = isPending ? (fault ? "Kept in this browser only" : "Saving…") : base > 0 ? "Kept on the server" : "";
+  return (
+    <a
+      href="#graphs"
+      className={isPending && fault ? "saving bad" : "saving"}
+      title={fault ?? "Show its history"}
+      tabIndex={-1}
+    >
+      {text}
+    </a>
+  );
+}
 
 export function Toolbar() {
   const name = useHistory(({work}) => work.name);
@@ -15,9 +34,9 @@ export function Toolbar() {
   return (
     <div className="toolbar">
       <TextField label="Name of the graph" value={name} onCommit={(text) => edit((work) => ({...work, name: text}))} />
-      <button onClick={() => replaceWork(emptyWork)}>New</button>
-      <button onClick={chooseGraph}>Open…</button>
-      <button onClick={saveGraph} disabled={isEmpty}>
+      <button onClick={() => openWork(emptyWork)}>New</button>
+      <button onClick={() => chooseGraph()}>Open…</button>
+      <button title="Download the graph as a file" onClick={saveGraph} disabled={isEmpty}>
         Save
       </button>
       <IconButton icon="undo" label="Undo" onClick={undo} disabled={!canUndo} />
@@ -33,6 +52,7 @@ export function Toolbar() {
         />
         Thumbnails
       </label>
+      <SavingState />
       <button className="primary" onClick={() => showTab("run")} disabled={isEmpty}>
         Run…
       </button>

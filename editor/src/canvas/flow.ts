@@ -55,7 +55,8 @@ export function useFlowNodes() {
     setNodes((before) => applyNodeChanges(changes, before));
     recordMoves(changes);
     if (changes.some((change) => change.type === "select")) {
-      select(withSelectionChanges(useView.getState().selection, changes, Number));
+      const {selection, selectedArrows} = useView.getState();
+      select(withSelectionChanges(selection, changes, Number), selectedArrows);
     }
   }, []);
 
@@ -64,7 +65,7 @@ export function useFlowNodes() {
 
 export function useFlowEdges() {
   const [{arrows}, outlines] = [useGraph(), useOutlines()];
-  const [selection, setSelection] = useState<ReadonlySet<string>>(new Set());
+  const selection = useView((view) => view.selectedArrows);
   const edges = useMemo(
     () =>
       arrows.map(({output, input}): Edge => ({
@@ -80,7 +81,7 @@ export function useFlowEdges() {
     [arrows, outlines, selection],
   );
   const onEdgesChange = useCallback((changes: EdgeChange[]) => {
-    setSelection((before) => withSelectionChanges(before, changes, String));
+    useView.setState(({selectedArrows}) => ({selectedArrows: withSelectionChanges(selectedArrows, changes, String)}));
   }, []);
   return {edges, onEdgesChange};
 }

@@ -1,4 +1,4 @@
-import {useState} from "react";
+import {useEffect, useState} from "react";
 
 interface Props {
   label: string;
@@ -14,8 +14,12 @@ export function TextField({label, value, placeholder, faultOf, onCommit}: Props)
   const [draft, setDraft] = useState<string>();
   const fault = draft === undefined || draft === value ? undefined : faultOf?.(draft);
 
+  useEffect(() => setDraft(undefined), [value]);
+
+  // Text that cannot be taken stays, with its fault, and does not pass for the value.
   function finish() {
-    if (draft !== undefined && draft !== value && !fault) onCommit(draft);
+    if (fault) return;
+    if (draft !== undefined && draft !== value) onCommit(draft);
     setDraft(undefined);
   }
 
@@ -30,7 +34,7 @@ export function TextField({label, value, placeholder, faultOf, onCommit}: Props)
         onChange={(event) => setDraft(event.target.value)}
         onBlur={finish}
         onKeyDown={({key}) => {
-          if (key === "Enter" && !fault) finish();
+          if (key === "Enter") finish();
           if (key === "Escape") setDraft(undefined);
         }}
       />

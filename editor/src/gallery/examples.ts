@@ -17,7 +17,7 @@ export interface Example {
 
 function lineCover(at: (t: number) => number): Drawing {
   const x = data.series(600, (index) => index / 600);
-  return {view: "line", x, y: x.map(at), x_label: ""};
+  return {view: "line", x, y: x.map(at)};
 }
 
 /** The function's values are from 0 to 1. */
@@ -25,7 +25,7 @@ function heatCover(at: (x: number, y: number) => number): Drawing {
   const [width, height] = [240, 120];
   const levels = data.grid(width, height, (x, y) => Math.max(0, Math.min(255, Math.round(255 * at(x, y)))));
   const pixels = btoa(levels.map((level) => String.fromCharCode(level)).join(""));
-  return {view: "image", width, height, channels: 1, pixels, least: 0, most: 1};
+  return {view: "image", width, height, channels: 1, colours: "heat", pixels};
 }
 
 const denoise: Example = {

@@ -1,9 +1,17 @@
 // Changes to a work. Each returns a new one, and leaves the old for undo.
-import {type Arrow, type End, type Graph, type GraphNode, kernelNameOf, nextId, portName} from "./graph";
-import {type Position, type Positions, settingsOf, type Work} from "./graph";
+import {
+  type Arrow,
+  type End,
+  endOf,
+  type GivenFile,
+  type Graph,
+  type GraphNode,
+  groupNameOf,
+  kernelNameOf,
+} from "./graph";
+import {nextId, portName, type Position, type Positions, settingsOf, type Work} from "./graph";
 import {areEqual, asObject, type Json, type JsonObject, renamed, withKey, without} from "./json";
-import {freeName, type KernelPoint, withoutPoint, withPointRenamed} from "./kernel";
-import {blankKernel, operationOf} from "./operations";
+import {blankKernel, freeName, type KernelPoint, withoutPoint, withPointRenamed} from "./kernel";
 
 export const withGraph = (work: Work, parts: Partial<Graph>): Work => ({...work, graph: {...work.graph, ...parts}});
 
@@ -39,19 +47,23 @@ export function withNode(work: Work, fields: JsonObject, position: Position): Wo
   return withPositions(withGraph(work, {nodes: [...work.graph.nodes, {id, fields}]}), new Map([[id, position]]));
 }
 
-/** The name wished for, unless a different kernel has it. */
-export const nameFor = ({kernels}: Graph, wish: string, kernel: Json) =>
-  freeName(wish, (name) => kernels.has(name) && !areEqual(kernels.get(name), kernel));
-
-export function withoutKernel(work: Work, name: string): Work {
-  return withGraph(work, {kernels: new Map([...work.graph.kernels].filter(([each]) => each !== name))});
+export function withFile(work: Work, input: End, file: GivenFile | undefined): Work {
+  const files = new Map(work.files);
+  if (file) files.set(portName(input), file);
+  else files.delete(portName(input));
+  return {...work, files};
 }
 
+/** Where a graph keeps what its nodes name. */
+export type Table = "kernels" | "groups";
+
+export const withoutEntry = (work: Work, table: Table, name: string) =>
+  withGraph(work, {[table]: new Map([...work.graph[table]].filter(([each]) => each !== name))});
+
 /** Drops the kernel if no node has it and nobody has written in it. */
-export function tidied(work: Work, name: string | undefined): Work {
+function tidied(work: Work, name: string | undefined): Work {
   if (name === undefined || work.graph.nodes.some((node) => kernelNameOf(node) === name)) return work;
-  const kernel = work.graph.kernels.get(name);
-  return operationOf(kernel) || areEqual(kernel, blankKernel) ? withoutKernel(work, name) : work;
+  return areEqual(work.graph.kernels.get(name), blankKernel) ? withoutEntry(work, "kernels", name) : work;
 }
 
 export const withoutArrows = (work: Work, isMeant: (arrow: Arrow) => boolean) =>
@@ -68,10 +80,11 @@ export function withoutNodes(work: Work, ids: ReadonlySet<number>): Work {
   return kernels.reduce(tidied, rest);
 }
 
-export function withKernelRenamed(work: Work, from: string, to: string): Work {
-  const kernels = new Map([...work.graph.kernels].map(([name, kernel]) => [name === from ? to : name, kernel]));
-  const isMeant = (node: GraphNode) => kernelNameOf(node) === from;
-  return withFields(withGraph(work, {kernels}), isMeant, (node) => ({...node.fields, kernel: to}));
+export function withEntryRenamed(work: Work, table: Table, from: string, to: string): Work {
+  const entries = new Map([...work.graph[table]].map(([name, each]) => [name === from ? to : name, each]));
+  const [key, nameOf] = table === "kernels" ? ["kernel", kernelNameOf] : ["group", groupNameOf];
+  const isMeant = (node: GraphNode) => nameOf(node) === from;
+  return withFields(withGraph(work, {[table]: entries}), isMeant, (node) => ({...node.fields, [key]: to}));
 }
 
 /** Renames a kernel's point, or with no new name removes it. Arrows, settings and files follow. */
@@ -102,23 +115,40 @@ export function withPointChanged(work: Work, name: string, point: KernelPoint, t
   return withKernel(reset, name, withPointRenamed(kernel, point, to));
 }
 
-/** Adds a copy of another graph, with new IDs, and new names for kernels that clash. */
-export function withPasted(work: Work, graph: Graph, positions: Positions, offset: Position): Work {
-  let result = work;
+/** Adds the entries under their own names, unless a different one has that. Gives the name of each. */
+function merged(own: Graph[Table], added: Graph[Table]): [Graph[Table], Map<string | undefined, string>] {
+  const all = new Map(own);
   const names = new Map<string | undefined, string>();
-  for (const [wish, kernel] of graph.kernels) {
-    const name = nameFor(result.graph, wish, kernel);
+  for (const [wish, entry] of added) {
+    const name = freeName(wish, (each) => all.has(each) && !areEqual(all.get(each), entry));
     names.set(wish, name);
-    result = withKernel(result, name, kernel);
+    all.set(name, all.get(name) ?? entry);
   }
+  return [all, names];
+}
+
+/** Adds a copy of other work, with its files. Gives the new ID of each node. */
+export function withPasted(
+  work: Work,
+  {graph, positions, files}: Omit<Work, "name">,
+  offset: Position,
+): [Work, Map<number, number>] {
+  const [kernels, kernelNames] = merged(work.graph.kernels, graph.kernels);
+  const [groups, groupNames] = merged(work.graph.groups, graph.groups);
+  let result = withGraph(work, {kernels, groups});
   const ids = new Map<number, number>();
   for (const node of graph.nodes) {
     const {x, y} = positions.get(node.id) ?? {x: 0, y: 0};
-    const kernel = names.get(kernelNameOf(node));
+    const [kernel, group] = [kernelNames.get(kernelNameOf(node)), groupNames.get(groupNameOf(node))];
     ids.set(node.id, nextId(result.graph));
-    result = withNode(result, kernel ? {...node.fields, kernel} : node.fields, {x: x + offset.x, y: y + offset.y});
+    result = withNode(
+      result,
+      {...node.fields, ...(kernel && {kernel}), ...(group && {group})},
+      {x: x + offset.x, y: y + offset.y},
+    );
   }
   const follow = ([id, point]: End): End => [ids.get(id) ?? id, point];
+  for (const [port, file] of files) if (ids.has(endOf(port)[0])) result = withFile(result, follow(endOf(port)), file);
   const arrows = graph.arrows.map((arrow) => ({...arrow, output: follow(arrow.output), input: follow(arrow.input)}));
-  return withGraph(result, {arrows: [...result.graph.arrows, ...arrows]});
+  return [withGraph(result, {arrows: [...result.graph.arrows, ...arrows]}), ids];
 }

@@ -48,14 +48,19 @@ export function readGraph(json: Json): {graph: Graph; positions: Positions} {
     const position = positionOf(node);
     if (position) positions.set(node.id, position);
   }
+  const tableOf = (object: JsonObject) => new Map(Object.entries(object).map(([name, each]) => [name, each ?? null]));
   const graph = {
-    kernels: new Map(Object.entries(kernels).map(([name, kernel]) => [name, kernel ?? null])),
+    kernels: tableOf(kernels),
+    groups: tableOf(asObject(file.groups)),
     nodes: nodes.map(({id, fields}) => ({id, fields: without(fields, "position")})),
     arrows: arrows.map((item, index) => readArrow(item, index, ids)),
-    rest: without(file, "kernels", "nodes", "arrows"),
+    rest: without(file, "kernels", "nodes", "arrows", ...(isObject(file.groups) ? ["groups"] : [])),
   };
   return {graph, positions};
 }
+
+/** Whether the file is one function saved from Python or C++. */
+export const isSavedProgram = ({nodes}: Graph) => nodes.length === 1 && isObject(nodes[0]?.fields.program);
 
 export function writeGraph(graph: Graph, positions: Positions = new Map()): JsonObject {
   const writeNode = ({id, fields}: GraphNode): Json => {
@@ -65,6 +70,7 @@ export function writeGraph(graph: Graph, positions: Positions = new Map()): Json
   return {
     ...graph.rest,
     kernels: Object.fromEntries(graph.kernels),
+    ...(graph.groups.size > 0 && {groups: Object.fromEntries(graph.groups)}),
     nodes: graph.nodes.map(writeNode),
     arrows: graph.arrows.map(({output, input, rest}) => ({output: [...output], input: [...input], ...rest})),
   };

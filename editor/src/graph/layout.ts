@@ -79,7 +79,9 @@ export function completed(graph: Graph, outlines: Outlines, given: Positions): P
   return new Map([...layOut(graph, outlines)].map(([id, {x, y}]) => [id, given.get(id) ?? {x, y: y + top}]));
 }
 
-export function boundsOf(positions: Positions, outlines: Outlines) {
+export type Area = Position & {width: number; height: number};
+
+export function boundsOf(positions: Positions, outlines: Outlines): Area {
   const places = [...positions];
   const x = Math.min(...places.map(([, place]) => place.x));
   const y = Math.min(...places.map(([, place]) => place.y));

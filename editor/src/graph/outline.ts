@@ -1,28 +1,30 @@
 // What each node looks like from outside: its title, points and parameters, whatever kind it is.
 import type {Description, Parameter, Port} from "../server/types";
-import {type End, type Graph, type GraphNode, kernelNameOf, portName, settingsOf} from "./graph";
+import {type End, type Graph, type GraphNode, groupNameOf, kernelNameOf, portName, settingsOf} from "./graph";
 import {asText, isObject, type Json, type JsonObject, own} from "./json";
-import {baseOf, type KernelPoint, openclType, pointsOf} from "./kernel";
+import {baseOf, fieldsOfPoint, type KernelPoint, openclType, pointsOf} from "./kernel";
 
 export interface Catalog {
   standard: ReadonlyMap<string, Description>;
-  /** By the saved program's JSON object. */
-  saved: ReadonlyMap<Json, Description>;
-  /** A program's output often has its input's type, so the type in the port's last preview is the best guide. */
-  seenTypes: ReadonlyMap<string, string>;
+  /** By the JSON object of a saved program or a group. */
+  described: ReadonlyMap<Json, Description>;
+  /** By port, as the last check has inferred them. */
+  types: ReadonlyMap<string, string>;
 }
 
 export interface Point {
   name: string;
   /** An OpenCL type, or empty where any will do or none is known. */
   data: string;
+  /** Whether a kernel states the type. A program's follows its data, and is converted. */
+  isDeclared: boolean;
   help: string;
   isJoined: boolean;
 }
 
 export interface Outline {
   node: GraphNode;
-  kind: "kernel" | "program" | "unknown";
+  kind: "kernel" | "program" | "group" | "unknown";
   title: string;
   summary: string;
   inputs: Point[];
@@ -32,11 +34,24 @@ export interface Outline {
 
 export type Outlines = ReadonlyMap<number, Outline>;
 
-const makePoint = (name: string, data = "", help = ""): Point => ({name, data, help, isJoined: false});
+const makePoint = (name: string, data = "", help = ""): Point => ({
+  name,
+  data,
+  help,
+  isDeclared: data !== "",
+  isJoined: false,
+});
 
-function constantAsParameter({name, data}: KernelPoint): Parameter {
-  const help = `${data} constant; left empty, it is an input`;
-  return {name, help, default: "", kind: "number", count: 0, whole: !["float", "double"].includes(baseOf(data))};
+function asParameter(kernel: JsonObject, point: KernelPoint): Parameter {
+  const {name, role, data} = point;
+  const common = {name, kind: "number", whole: !["float", "double"].includes(baseOf(data))} as const;
+  if (role === "constant")
+    return {...common, help: `${data} constant; left empty, it is an input`, default: "", count: 0};
+  const fields = fieldsOfPoint(kernel, point);
+  const [usual, least, most] = [fields.default, fields.least, fields.most].map((each) =>
+    typeof each === "number" ? each : undefined,
+  );
+  return {...common, help: asText(fields.help) || data, default: String(usual ?? ""), count: 1, least, most};
 }
 
 function outlineKernel(node: GraphNode, title: string, kernel: JsonObject): Outline {
@@ -50,30 +65,41 @@ function outlineKernel(node: GraphNode, title: string, kernel: JsonObject): Outl
     summary: "",
     inputs: points.filter(isInput).map(({name, data}) => makePoint(name, data)),
     outputs: points.filter(({role}) => role === "output").map(({name, data}) => makePoint(name, data)),
-    parameters: points.filter(({role}) => role === "constant").map(constantAsParameter),
+    parameters: points
+      .filter(({role}) => role === "constant" || role === "parameter")
+      .map((point) => asParameter(kernel, point)),
   };
 }
 
 function outlineProgram(node: GraphNode, description: Description, catalog: Catalog): Outline {
-  const typeOf = (port: Port) => openclType(catalog.seenTypes.get(portName([node.id, port.name])) ?? port.type);
+  const pointOf = ({name, type, width, help}: Port) =>
+    makePoint(name, width > 0 ? openclType(type) + (width > 1 ? width : "") : "", help);
+  const inferred = (point: Point) => ({
+    ...point,
+    data: point.data || openclType(catalog.types.get(portName([node.id, point.name])) ?? ""),
+  });
   return {
     node,
-    kind: "program",
-    title: description.name,
+    kind: groupNameOf(node) === undefined ? "program" : "group",
+    title: groupNameOf(node) ?? description.name,
     summary: description.summary,
-    inputs: description.inputs.map((port) => makePoint(port.name, "", port.help)),
-    outputs: description.outputs.map((port) => makePoint(port.name, typeOf(port), port.help)),
+    inputs: description.inputs.filter(({name}) => own(settingsOf(node), name) === undefined).map(pointOf),
+    outputs: description.outputs.map(pointOf).map(inferred),
     parameters: description.parameters,
   };
 }
+
+/** The JSON that the server has to describe for the node: its saved program or its group. */
+export const contentOf = (graph: Graph, node: GraphNode) =>
+  node.fields.program ?? graph.groups.get(groupNameOf(node) ?? "") ?? null;
 
 function outlineNode(graph: Graph, node: GraphNode, catalog: Catalog): Outline {
   const kernelName = kernelNameOf(node);
   const kernel = kernelName === undefined ? undefined : graph.kernels.get(kernelName);
   if (isObject(kernel)) return outlineKernel(node, kernelName ?? "", kernel);
-  const description = catalog.standard.get(asText(node.fields.use)) ?? catalog.saved.get(node.fields.program ?? null);
+  const description = catalog.standard.get(asText(node.fields.use)) ?? catalog.described.get(contentOf(graph, node));
   if (description) return outlineProgram(node, description, catalog);
-  const title = kernelName || asText(node.fields.use) || "unknown";
+  const title = kernelName || asText(node.fields.use) || groupNameOf(node) || "unknown";
   const summary = "This node is not known here. It is saved as it was read.";
   return {node, kind: "unknown", title, summary, inputs: [], outputs: [], parameters: []};
 }

@@ -1,32 +1,55 @@
 // What the server needs to compute a graph, or a part of it.
-import type {Input} from "../server/types";
+import type {Task} from "../server/types";
 import {writeGraph} from "./file";
-import {type End, type Graph, partOf, portName, upstreamOf, type Work} from "./graph";
-import type {JsonObject} from "./json";
+import {
+  downstreamOf,
+  type End,
+  type Files,
+  type Graph,
+  holdsSpectra,
+  isTable,
+  partOf,
+  portName,
+  upstreamOf,
+} from "./graph";
+import {without} from "./json";
 import {freeEnds, type Outlines} from "./outline";
 
-export interface Task {
-  program: JsonObject;
-  inputs: Input[];
-  /** The free inputs that have no file. */
+export interface Plan {
+  task: Task;
+  /** The free inputs that have a file, and those that have none. */
+  given: End[];
   missing: End[];
 }
 
-export function taskFor(graph: Graph, files: Work["files"], outlines: Outlines): Task {
+export function planFor(graph: Graph, files: Files, outlines: Outlines): Plan {
   const members = graph.nodes.flatMap((node) => outlines.get(node.id) ?? []);
-  const task: Task = {program: writeGraph(graph), inputs: [], missing: []};
+  const plan: Plan = {task: {program: writeGraph(graph), inputs: [], columns: [], spectra: []}, given: [], missing: []};
   for (const end of freeEnds(members, "inputs")) {
-    const file = files.get(portName(end));
-    if (file) task.inputs.push({port: portName(end), file: file.id});
-    else task.missing.push(end);
+    const [port, file] = [portName(end), files.get(portName(end))];
+    (file ? plan.given : plan.missing).push(end);
+    if (file) plan.task.inputs.push({port, file: file.id});
+    if (file?.columns) plan.task.columns.push(`${port}=${file.columns}`);
+    if (file?.spectrum !== undefined) plan.task.spectra.push(`${port}=${file.spectrum}`);
   }
-  return task;
+  return plan;
 }
 
-/** Only what the node is computed from, so that other changes do not renew its preview. */
-export const taskUpTo = (id: number, graph: Graph, files: Work["files"], outlines: Outlines) =>
-  taskFor(partOf(graph, upstreamOf(graph, id)), files, outlines);
-
-/** For requests that take all inputs or none. */
-export const withInputsIfAll = ({program, inputs, missing}: Task) =>
-  missing.length > 0 ? {program} : {program, inputs};
+/**
+ * Only what the node is computed from, so that other changes do not renew a preview. But a later node may make a
+ * table a signal, so the server also gets those, without their settings.
+ */
+export function planForPreview(id: number, graph: Graph, files: Files, outlines: Outlines): Plan {
+  const needed = upstreamOf(graph, [id]);
+  const plan = planFor(partOf(graph, needed), files, outlines);
+  const held = plan.given.flatMap((end) => files.get(portName(end)) ?? []);
+  if (!held.some((file) => isTable(file) || holdsSpectra(file))) return plan;
+  const known = [...downstreamOf(graph, needed)].filter(
+    (each) => needed.has(each) || outlines.get(each)?.kind !== "unknown",
+  );
+  const wider = partOf(graph, new Set(known));
+  const nodes = wider.nodes.map((node) =>
+    needed.has(node.id) ? node : {...node, fields: without(node.fields, "set")},
+  );
+  return {...plan, task: {...plan.task, program: writeGraph({...wider, nodes})}};
+}

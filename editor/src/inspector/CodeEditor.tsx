@@ -6,18 +6,15 @@ import {Annotation, type EditorState, Transaction} from "@codemirror/state";
 import {EditorView, keymap, lineNumbers} from "@codemirror/view";
 import {tags} from "@lezer/highlight";
 import {useEffect, useLayoutEffect, useRef} from "react";
-import {baseTypes, widths} from "../graph/kernel";
+import {keywords, typeNames} from "../graph/kernel";
 import type {Diagnostic} from "../server/types";
 
 const setOf = (words: string[]) => Object.fromEntries(words.map((word) => [word, true]));
 
-const keywords = `break case const constant continue default do else enum for global goto if inline local private return
-  sizeof static struct switch typedef union while`;
-
 const opencl = clike({
   name: "opencl",
-  keywords: setOf(keywords.split(/\s+/)),
-  types: setOf(["void", "bool", "size_t", ...baseTypes.flatMap((base) => widths.map((width) => base + width))]),
+  keywords: setOf(keywords),
+  types: setOf(typeNames),
   blockKeywords: setOf(["case", "do", "else", "for", "if", "switch", "while", "struct"]),
 });
 
@@ -43,9 +40,9 @@ const fromOutside = Annotation.define<boolean>();
 
 /** Under the word at the error's place, or else one character, which at the end of a line is the last. */
 function underline(state: EditorState, {message, line = 1, column = 1}: Diagnostic): Underline {
-  const {from: start, to: end} = state.doc.line(Math.max(1, Math.min(line, state.doc.lines)));
-  const from = Math.max(start, Math.min(start + column - 1, end - 1));
-  const length = /^\w+/.exec(state.sliceDoc(from, end))?.[0].length ?? 1;
+  const {from: start, to: end, text} = state.doc.line(Math.max(1, Math.min(line, state.doc.lines)));
+  const from = Math.max(start, Math.min(start + [...text].slice(0, column - 1).join("").length, end - 1));
+  const length = /^(\w+|.)/u.exec(state.sliceDoc(from, end))?.[0].length ?? 1;
   return {from, to: Math.min(from + length, end), severity: "error", message: message.replace(/^.*?column \d+: /, "")};
 }
 

@@ -1,6 +1,6 @@
 import {useEffect, useState} from "react";
 import {Select} from "../controls/Select";
-import {taskFor, withInputsIfAll} from "../graph/requests";
+import {planFor} from "../graph/requests";
 import {post} from "../server/api";
 import {useAnswer} from "../server/hooks";
 import type {Ask} from "../server/latest";
@@ -35,7 +35,7 @@ function Fusion({plan: {kernels, fused}}: {plan: Explanation}) {
       </p>
       {fused?.map((ids, group) => (
         <button key={group} className={`fusion group-${group % 4}`} onClick={() => select(ids)}>
-          Group {group + 1} is one kernel: {ids.map((id) => `${outlines.get(id)?.title} #${id}`).join(", ")}
+          Fusion {group + 1}: one kernel does work of {ids.map((id) => `${outlines.get(id)?.title} #${id}`).join(", ")}
         </button>
       ))}
     </>
@@ -45,7 +45,7 @@ function Fusion({plan: {kernels, fused}}: {plan: Explanation}) {
 export function CompiledPanel() {
   const [emit, setEmit] = useState("plan");
   const graph = useGraph();
-  const request = withInputsIfAll(taskFor(graph, useFiles(), useOutlines()));
+  const request = planFor(graph, useFiles(), useOutlines()).task;
   const isEmpty = graph.nodes.length === 0;
   const plan = useAnswer(askExplanation, isEmpty ? undefined : JSON.stringify({...request, emit: "plan"}), 100);
   const code = useAnswer(
@@ -53,18 +53,18 @@ export function CompiledPanel() {
     isEmpty || emit === "plan" ? undefined : JSON.stringify({...request, emit}),
     100,
   );
-  const {value, error, isBusy} = emit === "plan" ? plan : code;
+  const {value, error, isBusy, isStale} = emit === "plan" ? plan : code;
   if (isEmpty) return <p className="hint">Add a node, and its code will be shown here.</p>;
   return (
     <>
-      {plan.value && <Fusion plan={plan.value} />}
+      {plan.value && !plan.isStale && <Fusion plan={plan.value} />}
       <div className="field">
         <span>Show</span>
         <Select label="Form of the code" value={emit} options={forms} onChange={setEmit} />
       </div>
       {isBusy && <p className="busy">compiling…</p>}
-      {error && !isBusy && <p className="failure">{error}</p>}
-      {value && !isBusy && (
+      {error && !isStale && <p className="failure">{error}</p>}
+      {value && !isStale && (
         <pre className="listing" aria-label="Generated code" tabIndex={0}>
           {value.text}
         </pre>

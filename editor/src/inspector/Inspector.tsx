@@ -1,5 +1,6 @@
 import {shortcuts} from "../canvas/shortcuts";
 import {useOutlines} from "../state/catalog";
+import {groupSelection} from "../state/commands";
 import {showTab, type Tab, useView} from "../state/view";
 import {CompiledPanel} from "./CompiledPanel";
 import {NodePanel} from "./NodePanel";
@@ -8,6 +9,7 @@ import {RunPanel} from "./RunPanel";
 const gestures = [
   {keys: ["Drag"], does: "Pan, move a node or draw an arrow"},
   {keys: ["Shift+drag"], does: "Select with a box"},
+  {keys: ["Shift+Enter"], does: "In the palette: add after the selected node"},
   {keys: ["Ctrl+C, X, V"], does: "Copy, cut and paste"},
 ];
 
@@ -15,6 +17,7 @@ function Help({count}: {count: number}) {
   return (
     <>
       <p className="hint">{count > 1 ? `${count} nodes are selected.` : "Select a node to change it."}</p>
+      {count > 1 && <button onClick={groupSelection}>Group them as one node</button>}
       <h3>Shortcuts</h3>
       <dl className="shortcuts">
         {[...gestures, ...shortcuts].map(({keys, does}) => (

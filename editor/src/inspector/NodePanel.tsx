@@ -3,13 +3,15 @@ import {IconButton} from "../controls/IconButton";
 import {Select} from "../controls/Select";
 import {TextField} from "../controls/TextField";
 import {withField, withSetting} from "../graph/edits";
-import {type End, kernelNameOf, portName, sameEnd, settingsOf} from "../graph/graph";
+import {type End, groupNameOf, kernelNameOf, portName, sameEnd, settingsOf} from "../graph/graph";
 import {asText, type Json, own} from "../graph/json";
 import {describeEnd, type Outline, type Point} from "../graph/outline";
 import {useOutlines} from "../state/catalog";
-import {connect, disconnect} from "../state/commands";
-import {takeFile} from "../state/files";
+import {connect, disconnect, ungroupSelection} from "../state/commands";
+import {setFile} from "../state/files";
 import {edit, useFiles, useGraph} from "../state/work";
+import {EntryName} from "./EntryName";
+import {FilePart} from "./FilePart";
 import {KernelEditor} from "./KernelEditor";
 import {ParameterControl} from "./ParameterControl";
 
@@ -28,27 +30,34 @@ function Source({id, point}: {id: number; point: Point}) {
   }
 
   return (
-    <div className="field">
-      <span>{point.name}</span>
-      <div className="row">
-        <Select
-          label={`Source of ${point.name}`}
-          value={arrow ? portName(arrow.output) : ""}
-          options={[["", "a file"], ...ends.map((end) => [portName(end), describeEnd(outlines, end)] as const)]}
-          onChange={choose}
-        />
-        {!arrow && <FileButton end={input} />}
-        {!arrow && files.has(portName(input)) && (
-          <IconButton icon="close" label={`Remove the file from ${point.name}`} onClick={() => takeFile(input)} />
-        )}
+    <>
+      <div className="field source">
+        <span>{point.name}</span>
+        <div className="row">
+          <Select
+            label={`Source of ${point.name}`}
+            value={arrow ? portName(arrow.output) : ""}
+            options={[["", "a file"], ...ends.map((end) => [portName(end), describeEnd(outlines, end)] as const)]}
+            onChange={choose}
+          />
+          {!arrow && <FileButton end={input} />}
+          {!arrow && files.has(portName(input)) && (
+            <IconButton
+              icon="close"
+              label={`Remove the file from ${point.name}`}
+              onClick={() => setFile(input, undefined)}
+            />
+          )}
+        </div>
+        {point.help && <small>{point.help}</small>}
       </div>
-      {point.help && <small>{point.help}</small>}
-    </div>
+      {!arrow && <FilePart end={input} />}
+    </>
   );
 }
 
-function Parameters({outline: {node, kind, inputs, parameters}}: {outline: Outline}) {
-  const isFed = (name: string) => kind === "kernel" && inputs.some((point) => point.name === name && point.isJoined);
+function Parameters({outline: {node, inputs, parameters}}: {outline: Outline}) {
+  const isFed = (name: string) => inputs.some((point) => point.name === name && point.isJoined);
   const settable = parameters.filter(({name}) => !isFed(name));
   const setter = (name: string) => (value: Json | undefined) =>
     edit((work) => withSetting(work, node.id, name, value), `set ${node.id} ${name}`);
@@ -83,6 +92,13 @@ export function NodePanel({outline}: {outline: Outline}) {
       ))}
       <Parameters outline={outline} />
       {kind === "kernel" && <KernelEditor name={kernelNameOf(node) ?? ""} />}
+      {kind === "group" && (
+        <>
+          <h3>Group</h3>
+          <EntryName table="groups" name={groupNameOf(node) ?? ""} />
+          <button onClick={ungroupSelection}>Ungroup this node</button>
+        </>
+      )}
       {kind === "unknown" && <pre className="listing">{JSON.stringify(node.fields, null, 2)}</pre>}
     </>
   );

@@ -1,46 +1,37 @@
-import {useState} from "react";
 import {create} from "zustand";
+import {ActionButton} from "../controls/ActionButton";
 import {Select} from "../controls/Select";
-import {type End, portName, type Work} from "../graph/graph";
+import {partOf, portName, upstreamOf} from "../graph/graph";
 import {describeEnd, freeEnds} from "../graph/outline";
-import {taskFor} from "../graph/requests";
+import {planFor} from "../graph/requests";
 import {JobCard} from "../pages/JobCard";
-import {hasEnded, messageOf, post} from "../server/api";
-import {usePolled} from "../server/hooks";
+import {hasEnded, post} from "../server/api";
+import {once, usePolled} from "../server/hooks";
 import type {Device, Job} from "../server/types";
 import {useOutlines} from "../state/catalog";
 import {useView} from "../state/view";
-import {useFiles, useGraph} from "../state/work";
+import {currentWork, useFiles, useGraph} from "../state/work";
 
-const formats = ["npy", "csv", "tsv", "png", "jpg", "svg", "mzML", "dx", "npz", "bin"];
+// Outside the panel, so that the choice outlasts a look at another tab.
+const useChoices = create(() => ({devices: [] as string[]}));
 
-// Outside the panel, so that the choices outlast a look at another tab.
-const useChoices = create(() => ({devices: [] as string[], formats: new Map<string, string>()}));
-
-/** What went in is likely to be wanted back, and NumPy's format holds anything. */
-function usualFormat(files: Work["files"], [, point]: End, outputs: number): string {
-  const names = [...files.values()].map((file) => file.name);
-  const name = names.length === 1 && outputs === 1 ? (names[0] ?? "") : "";
-  if (point === "peaks" || /\.csv$/i.test(name)) return "csv";
-  if (point === "denoised" && /\.mzml(\.gz)?$/i.test(name)) return "mzML";
-  return point === "blurred" && /\.(png|jpe?g)$/i.test(name) ? "png" : "npy";
-}
-
+/** The free outputs that have all their files. A chosen format holds only while the same ones are on offer. */
 function useOutputs() {
-  const [files, outlines, chosen] = [useFiles(), useOutlines(), useChoices((choices) => choices.formats)];
-  const ends = freeEnds(outlines.values(), "outputs");
+  const [inferred, chosen] = [useView((view) => view.inferred), useView((view) => view.formats)];
+  const ends = freeEnds(useOutlines().values(), "outputs").filter((end) => inferred?.[portName(end)]);
   return ends.map((end) => {
     const port = portName(end);
-    const format = chosen.get(port) ?? usualFormat(files, end, ends.length);
-    const stem = ends.filter(([, point]) => point === end[1]).length > 1 ? `${end[1]}-${end[0]}` : end[1];
-    return {port, format, name: `${stem}.${format}`};
+    const formats = inferred?.[port]?.formats ?? [];
+    const choice = `${port} ${formats.join()}`;
+    const format = chosen.get(choice) ?? formats[0] ?? "";
+    const stem = end[1].replace(/^[\d.]+/, "");
+    const isShared = ends.filter(([, point]) => point.replace(/^[\d.]+/, "") === stem).length > 1;
+    return {end, port, formats, choice, format, name: `${isShared ? port.replaceAll(".", "-") : stem}.${format}`};
   });
 }
 
-const always = () => true;
-
 function DeviceChoice() {
-  const {value: devices, error} = usePolled<Device[]>("devices", 2000, always);
+  const {value: devices, error} = usePolled<Device[]>("devices", 2000, once);
   const chosen = useChoices((choices) => choices.devices);
   const toggle = (name: string) =>
     useChoices.setState({devices: chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name]});
@@ -67,11 +58,11 @@ function DeviceChoice() {
   );
 }
 
-function OutputChoice({port, format}: {port: string; format: string}) {
-  const choose = (to: string) => useChoices.setState((old) => ({formats: new Map(old.formats).set(port, to)}));
+function OutputChoice({end, port, formats, choice, format}: ReturnType<typeof useOutputs>[number]) {
+  const choose = (to: string) => useView.setState((old) => ({formats: new Map(old.formats).set(choice, to)}));
   return (
-    <div className="field">
-      <span>{port}</span>
+    <div className="field wide">
+      <span>{describeEnd(useOutlines(), end)}</span>
       <Select label={`Format of ${port}`} value={format} options={formats} onChange={choose} />
     </div>
   );
@@ -84,39 +75,56 @@ function FollowedJob({id}: {id: string}) {
 }
 
 export function RunPanel() {
-  const outlines = useOutlines();
-  const {program, inputs, missing} = taskFor(useGraph(), useFiles(), outlines);
-  const outputs = useOutputs();
-  const jobId = useView((view) => view.jobId);
-  const [submission, setSubmission] = useState<{isBusy?: boolean; error?: string}>({});
+  const [graph, files, outlines, outputs] = [useGraph(), useFiles(), useOutlines(), useOutputs()];
+  const [job, problems, isChecked] = [
+    useView((view) => view.job),
+    useView((view) => view.problems),
+    useView((view) => !!view.inferred),
+  ];
+  const [missing] = planFor(graph, files, outlines).missing;
+  const ready = missing
+    ? partOf(
+        graph,
+        upstreamOf(
+          graph,
+          outputs.map(({end}) => end[0]),
+        ),
+      )
+    : graph;
+  const work = {...planFor(ready, files, outlines).task, outputs: outputs.map(({port, name}) => ({port, name}))};
+  const request = JSON.stringify(work);
 
   async function start() {
     const device = useChoices.getState().devices.join(",") || undefined;
-    const request = {program, inputs, outputs: outputs.map(({port, name}) => ({port, name})), device};
-    setSubmission({isBusy: true});
-    useView.setState({jobId: undefined});
-    try {
-      useView.setState({jobId: (await post<Job>("jobs", JSON.stringify(request))).id});
-      setSubmission({});
-    } catch (error) {
-      setSubmission({error: messageOf(error)});
-    }
+    const {id} = await post<Job>("jobs", JSON.stringify({...work, title: currentWork().name, device}));
+    useView.setState({job: {id, request}});
   }
 
-  if (outputs.length === 0) return <p className="hint">There is no free output to compute. Add a node.</p>;
+  if (graph.nodes.length === 0) return <p className="hint">There is nothing to compute. Add a node.</p>;
   return (
     <>
       <h3>Outputs</h3>
-      {outputs.map(({port, format}) => (
-        <OutputChoice key={port} port={port} format={format} />
+      {!isChecked && <p className="busy">checking…</p>}
+      {outputs.map((output) => (
+        <OutputChoice key={output.port} {...output} />
       ))}
       <DeviceChoice />
-      {missing[0] && <p className="warning">The input {describeEnd(outlines, missing[0])} needs a file or an arrow.</p>}
-      <button className="primary" disabled={missing.length > 0 || submission.isBusy} onClick={start}>
+      {missing && (
+        <p className="warning">
+          The input {describeEnd(outlines, missing)} needs a file or an arrow.{" "}
+          {outputs.length > 0 && "What depends on it is left out."}
+        </p>
+      )}
+      {isChecked && problems.length > 0 && <p className="warning">Mend the problem that is listed under the canvas.</p>}
+      <ActionButton className="primary" disabled={outputs.length === 0 || problems.length > 0} act={start}>
         Start the job
-      </button>
-      {submission.error && <p className="failure">{submission.error}</p>}
-      {jobId && <FollowedJob key={jobId} id={jobId} />}
+      </ActionButton>
+      {job?.request === request && <FollowedJob key={job.id} id={job.id} />}
+      {job && job.request !== request && isChecked && (
+        <p className="hint">
+          The work has changed since the last job, which is under <a href="#jobs">Jobs</a>.
+        </p>
+      )}
     </>
   );
 }

@@ -19,6 +19,9 @@ export function valueOf(text: string): Json | undefined {
 
 export function faultOf({count, whole, least, most, excludes_least}: Parameter, text: string): string | undefined {
   if (!text.trim()) return undefined;
+  // Half the world writes a fraction so.
+  if (!whole && /^\s*[-+]?\d+,\d+\s*$/.test(text))
+    return `Write ${text.replace(",", ".")} for a fraction${count === 1 ? "" : `, or ${text.replace(",", ", ")} for two numbers`}.`;
   const numbers = numbersIn(text);
   if (!numbers.every(Number.isFinite)) return count === 1 ? "Give a number." : "Give numbers, parted by commas.";
   if (count && numbers.length !== count) return count === 1 ? "Give one number." : `Give ${count} numbers.`;
@@ -31,6 +34,8 @@ export function faultOf({count, whole, least, most, excludes_least}: Parameter, 
 
 /** Most parameters have no useful bound, so the slider reaches a few times a typical value. */
 export function sliderRange({whole, least, most, excludes_least}: Parameter, typical: number) {
+  if (!whole && least !== undefined && most !== undefined && most > least)
+    return {min: least, max: most, step: 10 ** Math.floor(Math.log10((most - least) / 100))};
   const wish = 2.5 * Math.abs(typical) || (whole ? 10 : 1);
   const unit = 10 ** Math.floor(Math.log10(wish));
   const reach = Math.max(whole ? 10 : 0, Math.ceil(wish / unit) * unit);

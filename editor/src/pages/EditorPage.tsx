@@ -11,7 +11,7 @@ import {useView} from "../state/view";
 
 export function EditorPage() {
   const [previewHeight, setPreviewHeight] = useState(Math.round(innerHeight / 3));
-  const [inspectorWidth, setInspectorWidth] = useState(400);
+  const [inspectorWidth, setInspectorWidth] = useState(Math.min(400, Math.round(innerWidth / 3)));
   return (
     <ReactFlowProvider key={useView((view) => view.openings)}>
       <Toolbar />

@@ -1,6 +1,6 @@
-import {hasEnded, messageOf, post, remove, resultUrl} from "../server/api";
+import {ActionButton} from "../controls/ActionButton";
+import {hasEnded, inEditorsWords, post, remove, resultUrl} from "../server/api";
 import type {Job} from "../server/types";
-import {notify} from "../state/view";
 
 function durationOf({started, ended}: Job): string {
   return started === null || ended === null ? "" : ` in ${(ended - started).toFixed(2)} s`;
@@ -12,27 +12,51 @@ interface Props {
   canDelete?: boolean;
 }
 
+/** What was run, and on what. */
+function Recipe({job: {inputs, columns, spectra, settings, nodes}}: {job: Job}) {
+  const lines = [
+    ...inputs.map((word) => `input ${word}`),
+    ...columns.map((word) => `columns ${word}`),
+    ...spectra.map((word) => `spectrum ${word}`),
+    ...settings.map((word) => `set ${word}`),
+    ...nodes,
+  ];
+  return (
+    <ul className="recipe">
+      {lines.map((line, index) => (
+        <li key={index}>{line}</li>
+      ))}
+    </ul>
+  );
+}
+
 export function JobCard({job, onChange, canDelete}: Props) {
-  const act = (request: Promise<unknown>) => request.then(onChange, (error: unknown) => notify(messageOf(error)));
   return (
     <article className="job" aria-label={`Job ${job.id}`}>
       <header>
         <span className={`state ${job.state}`} role="status">
           {job.state}
         </span>
-        <strong>{job.outputs.join(", ")}</strong>
-        {!hasEnded(job) && <button onClick={() => act(post(`jobs/${job.id}/cancel`, "{}"))}>Cancel</button>}
-        {hasEnded(job) && canDelete && <button onClick={() => act(remove(`jobs/${job.id}`))}>Delete</button>}
+        <strong>
+          {job.title} → {job.outputs.join(", ")}
+        </strong>
+        {!hasEnded(job) && (
+          <ActionButton act={() => post(`jobs/${job.id}/cancel`, "{}").then(onChange)}>Cancel</ActionButton>
+        )}
+        {hasEnded(job) && canDelete && (
+          <ActionButton act={() => remove(`jobs/${job.id}`).then(onChange)}>Delete</ActionButton>
+        )}
       </header>
       <small>
         {new Date(job.created * 1000).toLocaleString()}, on {job.device || "the default device"}
         {durationOf(job)}
       </small>
+      <Recipe job={job} />
       {!hasEnded(job) && <progress aria-label="Progress" value={job.progress > 0 ? job.progress : undefined} />}
-      {job.error && job.state === "failed" && <p className="failure">{job.error}</p>}
+      {job.error && job.state === "failed" && <p className="failure">{inEditorsWords(job.error)}</p>}
       {job.warnings.map((warning, index) => (
         <p key={index} className="warning">
-          {warning}
+          {inEditorsWords(warning)}
         </p>
       ))}
       {job.state === "done" && (

@@ -1,9 +1,8 @@
 import {useEffect, useRef} from "react";
 import {colorOf, useTheme} from "../controls/theme";
-import type {Line, Picture} from "../server/types";
-import {paintLine, paintPicture} from "./paint";
+import {type Bitmap, type Curve, paintLine, paintPicture} from "./paint";
 
-export type Drawing = Line | Picture;
+export type Drawing = Curve | Bitmap;
 
 /** A line or an image, without axes. */
 export function Sketch({drawing}: {drawing: Drawing}) {

@@ -1,18 +1,28 @@
-import {useEffect, useMemo} from "react";
+import {useMemo} from "react";
 import type {End} from "../graph/graph";
-import {taskUpTo} from "../graph/requests";
+import {planForPreview} from "../graph/requests";
 import {post} from "../server/api";
 import {useAnswer} from "../server/hooks";
 import type {Ask} from "../server/latest";
-import type {Preview} from "../server/types";
-import {noteType, useOutlines} from "../state/catalog";
+import type {Box, Preview} from "../server/types";
+import {useOutlines} from "../state/catalog";
 import {useFiles, useGraph} from "../state/work";
 
 export interface Options {
-  size: number;
+  size?: number;
   view?: string;
+  spectrum?: number;
+  is_backwards?: boolean;
+  // For a line.
   from?: number;
   to?: number;
+  before?: boolean;
+  // For an image.
+  box?: Box;
+  axis?: number;
+  slice?: number;
+  colours?: string;
+  values?: boolean;
 }
 
 export const askPreview: Ask<Preview> = (question, signal) => post("preview", question, signal);
@@ -20,19 +30,17 @@ export const askPreview: Ask<Preview> = (question, signal) => post("preview", qu
 /** The data at an output, renewed whenever something that it is computed from changes. */
 export function usePreview([id, point]: End, options: Options, ask = askPreview, delay = 0) {
   const [graph, files, outlines] = [useGraph(), useFiles(), useOutlines()];
-  const {program, inputs, missing} = useMemo(() => taskUpTo(id, graph, files, outlines), [id, graph, files, outlines]);
-  const question = missing.length > 0 ? undefined : JSON.stringify({program, inputs, point: [id, point], ...options});
-  const answer = useAnswer(ask, question, delay);
-  const type = answer.isBusy ? undefined : answer.value?.type;
-  useEffect(() => {
-    if (type) noteType([id, point], type);
-  }, [id, point, type]);
-  return {...answer, missing};
+  const {task, given, missing} = useMemo(
+    () => planForPreview(id, graph, files, outlines),
+    [id, graph, files, outlines],
+  );
+  const question = missing.length > 0 ? undefined : JSON.stringify({...task, point: [id, point], ...options});
+  return {...useAnswer(ask, question, delay), given, missing};
 }
 
 export const describeArray = ({type, shape}: Preview) => `${type} [${shape.join(", ")}]`;
 
-export function formatNumber(value: number | string | boolean | null): string {
+export function formatNumber(value: number | string | null, digits = 6): string {
   if (typeof value !== "number") return String(value ?? "NaN");
-  return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(digits)));
 }

@@ -3,9 +3,9 @@ import {get, messageOf, post, useLink} from "./api";
 import {type Answer, type Ask, Latest} from "./latest";
 import type {Verdict} from "./types";
 
-export type Asked<Value> = Partial<Answer<Value>> & {isBusy: boolean};
+export type Asked<Value> = Partial<Answer<Value>> & {isStale: boolean; isBusy: boolean};
 
-/** The newest answer, which is to an earlier question while `isBusy`. It is asked again when the server comes back. */
+/** The newest answer, which is to an earlier question if `isStale`. It is asked again when the server comes back. */
 export function useAnswer<Value>(ask: Ask<Value>, question: string | undefined, delay = 0): Asked<Value> {
   const [answer, setAnswer] = useState<Answer<Value>>();
   const latest = useMemo(() => new Latest(ask, setAnswer), [ask]);
@@ -19,8 +19,9 @@ export function useAnswer<Value>(ask: Ask<Value>, question: string | undefined, 
   }, [latest, question, delay, isConnected]);
   useEffect(() => () => latest.stop(), [latest]);
 
-  if (question === undefined) return {isBusy: false};
-  return {...answer, isBusy: isConnected && answer?.question !== question};
+  if (question === undefined) return {isStale: false, isBusy: false};
+  const isStale = answer?.question !== question;
+  return {...answer, isStale, isBusy: isStale && isConnected};
 }
 
 /** What the server has at a path, read again after each pause until `isFinal` holds. */
@@ -52,11 +53,16 @@ export function usePolled<Value>(path: string, pause: number, isFinal?: (value: 
   return {...state, refresh: () => setRound(round + 1)};
 }
 
+/** For `usePolled`: the first answer will do. */
+export const once = () => true;
+
 const askCheck: Ask<Verdict> = (question, signal) => post("check", question, signal);
 
-/** What the server finds wrong with a program. */
-export function useDiagnostics(question: string | undefined, delay: number) {
-  const {value, error, isBusy} = useAnswer(askCheck, question, delay);
-  const diagnostics = useMemo(() => value?.diagnostics ?? [], [value]);
-  return {diagnostics, isValid: value?.valid, error, isBusy};
+/** What the server finds in a program. Without a server, nothing is known of one that has changed. */
+export function useVerdict(question: string | undefined, delay: number) {
+  const answer = useAnswer(askCheck, question, delay);
+  const isUnknown = answer.isStale && !answer.isBusy;
+  const [value, error] = isUnknown ? [] : [answer.value, answer.error];
+  const diagnostics = useMemo(() => value?.diagnostics ?? (error ? [{message: error}] : []), [value, error]);
+  return {...answer, value, error, diagnostics};
 }

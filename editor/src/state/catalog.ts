@@ -1,13 +1,13 @@
 // What the server has told of the programs that nodes can be.
 import {create} from "zustand";
-import {type End, type Graph, portName} from "../graph/graph";
-import {isObject, type Json} from "../graph/json";
-import {type Catalog, outlineGraph, type Outlines} from "../graph/outline";
+import {type Graph, groupNameOf} from "../graph/graph";
+import {isObject, type JsonObject} from "../graph/json";
+import {type Catalog, contentOf, outlineGraph, type Outlines} from "../graph/outline";
 import {get, post} from "../server/api";
-import type {Description, Verdict} from "../server/types";
+import type {Description, Inferred, Verdict} from "../server/types";
 import {currentWork, useGraph} from "./work";
 
-export const useCatalog = create<Catalog>(() => ({standard: new Map(), saved: new Map(), seenTypes: new Map()}));
+export const useCatalog = create<Catalog>(() => ({standard: new Map(), described: new Map(), types: new Map()}));
 
 let memo: {graph: Graph; catalog: Catalog; outlines: Outlines} | undefined;
 
@@ -27,36 +27,34 @@ export async function loadStandardPrograms(): Promise<void> {
 
 const asked = new WeakSet<object>();
 
-async function describeSaved(program: Json): Promise<void> {
-  const verdict = await post<Verdict>("check", JSON.stringify({program: {nodes: [[0, {program}]]}}));
-  if (!verdict.valid) return;
+async function describe(content: JsonObject, isGroup: boolean): Promise<void> {
+  const program = isGroup
+    ? {groups: {group: content}, nodes: [[0, {group: "group"}]]}
+    : {nodes: [[0, {program: content}]]};
+  const {inputs, outputs = [], parameters = []} = await post<Verdict>("check", JSON.stringify({program}));
+  if (!inputs) return;
   const unprefixed = <Item extends {name: string}>(item: Item) => ({...item, name: item.name.replace(/^0\./, "")});
   const description = {
     name: "saved program",
-    summary: "A program saved from C++",
-    inputs: verdict.inputs.map(unprefixed),
-    outputs: verdict.outputs.map(unprefixed),
-    parameters: verdict.parameters.map(unprefixed),
+    summary: isGroup ? "A group of nodes" : "A function saved from Python or C++",
+    inputs: inputs.map(unprefixed),
+    outputs: outputs.map(unprefixed),
+    parameters: parameters.map(unprefixed),
   };
-  useCatalog.setState(({saved}) => ({saved: new Map(saved).set(program, description)}));
+  useCatalog.setState(({described}) => ({described: new Map(described).set(content, description)}));
 }
 
-export function describeSavedPrograms(graph: Graph): void {
-  for (const program of graph.nodes.map((node) => node.fields.program)) {
-    if (!isObject(program) || asked.has(program)) continue;
-    asked.add(program);
-    describeSaved(program).catch(() => asked.delete(program));
+/** Asks for the ports of the saved programs and groups that are new. */
+export function describeContents(graph: Graph): void {
+  for (const node of graph.nodes) {
+    const content = contentOf(graph, node);
+    if (!isObject(content) || asked.has(content)) continue;
+    asked.add(content);
+    describe(content, groupNameOf(node) !== undefined).catch(() => asked.delete(content));
   }
 }
 
-export function noteType(end: End, type: string): void {
-  const {seenTypes} = useCatalog.getState();
-  if (currentOutlines().get(end[0])?.kind !== "program" || seenTypes.get(portName(end)) === type) return;
-  useCatalog.setState({seenTypes: new Map(seenTypes).set(portName(end), type)});
-}
-
-export function forgetTypes(isMeant: (id: number) => boolean): void {
-  useCatalog.setState(({seenTypes}) => ({
-    seenTypes: new Map([...seenTypes].filter(([port]) => !isMeant(parseInt(port)))),
-  }));
+export function noteTypes(points: Record<string, Inferred>): void {
+  const types = new Map(Object.entries(points).map(([port, {type}]) => [port, type]));
+  if (String([...types]) !== String([...useCatalog.getState().types])) useCatalog.setState({types});
 }

@@ -1,12 +1,14 @@
 // What is shown of the work. None of it is saved in the graph or undone.
 import {create} from "zustand";
 import type {End} from "../graph/graph";
-import type {Diagnostic} from "../server/types";
+import type {Diagnostic, Inferred} from "../server/types";
 
 export type Tab = "node" | "compiled" | "run";
 
 interface View {
   selection: ReadonlySet<number>;
+  /** Each by the port at its head. */
+  selectedArrows: ReadonlySet<string>;
   /** The output in the large preview. It follows the selection unless it is pinned. */
   watched?: End;
   isPinned: boolean;
@@ -18,14 +20,21 @@ interface View {
   /** Counts the graphs opened, so that no view carries its state from one to the next. */
   openings: number;
   problems: Diagnostic[];
+  /** By port. It is unset while the graph, as it is now, has not been checked. */
+  inferred?: Record<string, Inferred>;
   fused: number[][];
   uploading: ReadonlySet<string>;
-  jobId?: string;
+  /** The formats that the user has chosen, by output and input files. */
+  formats: ReadonlyMap<string, string>;
+  /** The last job that was started, and the request that it answers. */
+  job?: {id: string; request: string};
   notice?: {text: string};
 }
 
 export const useView = create<View>(() => ({
   selection: new Set(),
+  selectedArrows: new Set(),
+  formats: new Map(),
   isPinned: false,
   tab: "node",
   showsThumbnails: true,

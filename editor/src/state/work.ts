@@ -1,6 +1,7 @@
 // The work being edited, and its history.
 import {create} from "zustand";
-import {emptyWork, type Work} from "../graph/graph";
+import {emptyWork, portName, type Work} from "../graph/graph";
+import {useView} from "./view";
 
 interface History {
   past: Work[];
@@ -27,6 +28,27 @@ export function edit(change: (work: Work) => Work, gesture?: string): void {
   const goesOn = gesture !== undefined && gesture === last.gesture && Date.now() - last.time < gestureMilliseconds;
   last = {gesture, time: Date.now()};
   useHistory.setState({past: goesOn ? past : [...past.slice(-mostSteps), work], work: changed, future: []});
+}
+
+// IDs are used again, so what has gone must not stay selected.
+useHistory.subscribe(({work: {graph}}, old) => {
+  if (graph.nodes === old.work.graph.nodes && graph.arrows === old.work.graph.arrows) return;
+  const [ids, heads] = [
+    new Set(graph.nodes.map(({id}) => id)),
+    new Set(graph.arrows.map(({input}) => portName(input))),
+  ];
+  const {selection, selectedArrows} = useView.getState();
+  const [nodes, arrows] = [
+    [...selection].filter((id) => ids.has(id)),
+    [...selectedArrows].filter((port) => heads.has(port)),
+  ];
+  if (nodes.length < selection.size || arrows.length < selectedArrows.size)
+    useView.setState({selection: new Set(nodes), selectedArrows: new Set(arrows)});
+});
+
+export function startHistory(work: Work): void {
+  last = {time: 0};
+  useHistory.setState({past: [], work, future: []});
 }
 
 export function undo(): void {

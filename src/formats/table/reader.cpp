@@ -317,6 +317,15 @@ class TableReader {
 
 }  // namespace
 
+std::vector<std::pair<std::size_t, std::string>> list_columns(const fs::path& path) {
+  const std::string text = read_text_file(path, "a table", max_table_bytes);
+  Outline outline = outline_table(path, text);
+  std::vector<std::pair<std::size_t, std::string>> columns;
+  for (const std::size_t column : choose_columns(path, outline, {}))
+    columns.emplace_back(column + 1, outline.names.empty() ? "" : outline.names[column]);
+  return columns;
+}
+
 Contents read_table(const fs::path& path, const ReadOptions& options) {
   const std::string text = read_text_file(path, "a table", max_table_bytes);
   return TableReader(path, outline_table(path, text), options).read();

@@ -30,6 +30,7 @@ class XmlReader {
   XmlReader& operator=(const XmlReader&) = delete;
 
   const std::filesystem::path& path() const { return path_; }
+  double progress() const { return file_.progress(); }
 
   /// Steps into the next child of the current element and gives it with no content. Where there is none, it steps
   /// out of the current element and gives nothing.

@@ -16,6 +16,9 @@ namespace weft::lazy {
 std::vector<Array> call(const std::shared_ptr<const ir::Program>& program, const std::vector<Array>& inputs,
                         const std::map<std::string, Array>& parameters, const std::string& label);
 
+/// For a Caller whose place is named whole, as a graph's node is.
+constexpr unsigned no_line = ~0U;
+
 /// Escapes a user's text for a check's message, in which "{}" would stand for a detail.
 std::string as_plain_text(std::string text);
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/errors.hpp"
+#include "frontends/array/call.hpp"
 
 namespace weft {
 namespace {
@@ -117,7 +118,8 @@ Array make(std::string_view operation, Description description) {
   if (is_complex(widest)) refuse("{} is not defined on {}", operation, name_of(widest));
   auto node = std::make_shared<Node>(std::move(description));
   node->scopes = scopes_of(*node);
-  if (calling_line > 0) node->location = fmt::format("{}, line {}", calling_file, calling_line);
+  if (calling_line > 0)
+    node->location = calling_line == no_line ? calling_file : fmt::format("{}, line {}", calling_file, calling_line);
   check_scopes(operation, *node);
   return Handles::wrap(std::move(node));
 }

@@ -1,1 +1,1 @@
-weft_layer(catalog SOURCES entry.cpp labels.cpp ports.cpp settings.cpp USES base)
+weft_layer(catalog SOURCES entry.cpp labels.cpp ports.cpp settings.cpp USES array)

@@ -9,7 +9,10 @@ namespace weft::catalog {
 
 Labels filtered(const Labelled& input) {
   if (input.labels.listing) return {};
-  return {.sources = input.labels.sources, .grid = input.labels.grid};
+  return {.sources = input.labels.sources,
+          .grid = input.labels.grid,
+          .is_spectrum = input.labels.is_spectrum,
+          .is_transformed = input.labels.is_transformed};
 }
 
 Labels derived(std::span<const Labelled> inputs) {
@@ -17,6 +20,8 @@ Labels derived(std::span<const Labelled> inputs) {
   for (const Labelled& input : inputs) {
     Labels own = filtered(input);
     all.sources.merge(own.sources);
+    all.is_spectrum = all.is_spectrum || own.is_spectrum;
+    all.is_transformed = all.is_transformed || own.is_transformed;
     if (all.grid && own.grid) {
       all.grid->placement = where(weft::all(all.grid->placement == own.grid->placement), all.grid->placement, NAN);
       if (all.grid->quantity != own.grid->quantity) all.grid->quantity = "maps in different units";

@@ -35,6 +35,8 @@ struct Labels {
   bool is_copy = false;
   std::optional<Listing<Array>> listing{};
   std::optional<Grid> grid{};
+  bool is_spectrum = false;     // Whether it comes from a mass spectrum's intensities.
+  bool is_transformed = false;  // Whether it lies along the frequencies of its sources' axis.
 };
 
 struct Labelled : Array {

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "frontends/array/shapes.hpp"
 #include "weft/checks.hpp"
 #include "weft/complex.hpp"
 #include "weft/elementwise.hpp"
@@ -63,6 +64,15 @@ Array reshaped_for(const Port& port, const Array& given, const std::string& sour
     extent = *axis.required;
   }
   return reshape(checked, shape);
+}
+
+Array beside(const Shape& other, const Array& given) {
+  Shape shape = given.shape();
+  for (std::size_t k = 1; k <= std::min(shape.size(), other.size()); ++k) {
+    Extent& extent = shape[shape.size() - k];
+    if (!extent.known() && !lazy::surely_equal(extent, other[other.size() - k])) extent = maximum(extent, 0);
+  }
+  return reshape(given, shape);
 }
 
 Array converted_for(const Port& port, const Array& given, const std::string& source) {

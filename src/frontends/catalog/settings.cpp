@@ -75,6 +75,15 @@ std::string Parameter::expectation() const {
   return std::visit([](const auto& each) { return describe(each); }, kind);
 }
 
+std::vector<const Parameter*> parameters_called(std::span<const Parameter> parameters, const std::string& name) {
+  std::vector<const Parameter*> found;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.name == name) return {&parameter};
+    if (parameter.name.ends_with("." + name) && name.find('.') == name.npos) found.push_back(&parameter);
+  }
+  return found;
+}
+
 Settings::Settings(std::span<const Parameter> parameters, std::span<const std::string> assignments) {
   std::vector<std::string> names;
   for (const Parameter& parameter : parameters) {
@@ -85,9 +94,11 @@ Settings::Settings(std::span<const Parameter> parameters, std::span<const std::s
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos) refuse("'{}' is not a setting; write NAME=VALUE", assignment);
     const std::string name = assignment.substr(0, equals);
-    const auto parameter = std::ranges::find(parameters, name, &Parameter::name);
-    if (parameter == parameters.end()) refuse("{}", unknown_name("parameter", name, names));
-    set(*parameter, assignment.substr(equals + 1));
+    const std::vector<const Parameter*> found = parameters_called(parameters, name);
+    if (found.empty()) refuse("{}", unknown_name("parameter", name, names));
+    if (found.size() > 1)
+      refuse("several nodes have the parameter '{}'; name one, as in {} or {}", name, found[0]->name, found[1]->name);
+    set(*found[0], assignment.substr(equals + 1));
   }
 }
 

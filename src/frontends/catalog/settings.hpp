@@ -38,6 +38,9 @@ struct Parameter {
   std::string expectation() const;
 };
 
+/// The parameter of that name, or else all that have it after the number of a node.
+std::vector<const Parameter*> parameters_called(std::span<const Parameter> parameters, const std::string& name);
+
 class Settings {
  public:
   /// Each assignment is NAME=VALUE; the last for a name counts. Throws InputError for an unknown name or a bad value.

@@ -1,11 +1,13 @@
 #include "frontends/graph/entry.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <ranges>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "frontends/graph/nodes.hpp"
+#include "frontends/array/call.hpp"
+#include "frontends/graph/members.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::graph {
@@ -14,42 +16,33 @@ namespace {
 using catalog::Entry;
 using catalog::Labelled;
 using catalog::Port;
-using catalog::Use;
 
-// Runs the action, and prefixes the message of any InputError with `place`.
-template <class Action>
-auto at(const std::string& place, const Action& action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    refuse("{}: {}", place, error.what());
-  }
+// An array at a point, with all the inputs that it depends on.
+struct Value {
+  Labelled array;
+  std::set<std::size_t> inputs;
+};
+
+// Only a kernel declares what it gives. A program's type follows its data, so it is converted as a file's is.
+Array passed_along(const Arrow& arrow, Array elements, const Port& port) {
+  if (port.width > 0 && is_complex(elements.dtype())) elements = stack({real(elements), imag(elements)}, -1);
+  return catalog::converted_for(port, catalog::reshaped_for(port, elements, arrow.from.name()), arrow.from.name());
 }
 
-struct Member {
-  Node node;
-  Entry entry;
-
-  std::string prefix() const { return std::to_string(node.id) + "."; }
-};
+bool have_one_in_common(const std::set<std::size_t>& a, const std::set<std::size_t>& b) {
+  return std::ranges::any_of(a, [&](std::size_t each) { return b.contains(each); });
+}
 
 class Composition {
  public:
-  Composition(const Graph& graph, std::span<const std::string> assignments, const Environment& environment)
-      : source_(graph.source) {
-    std::map<std::string, opencl_c::Lifted> lifted;
-    for (const Node& node : graph.nodes) {
-      places_[node.id] = members_.size();
-      members_.push_back(
-          {node, at(place_of(node), [&] { return entry_for(graph, node, assignments, environment, lifted); })});
-    }
+  Composition(const Graph& graph, std::vector<Member> members, const std::optional<End>& only)
+      : source_(graph.source), members_(std::move(members)) {
+    for (std::size_t k = 0; k < members_.size(); ++k) places_[members_[k].node.id] = k;
     std::set<End> feeding;
     for (const Arrow& arrow : graph.arrows) {
-      at(source_ + ": " + arrow.path,
-         [&] { return find(arrow.from, &Entry::outputs), find(arrow.to, &Entry::inputs); });
-      arrows_.emplace(arrow.to, arrow);
-      feeding.insert(arrow.from);
+      if (places_.contains(arrow.to.node)) feeding.insert(located(place_of(arrow), [&] { return add(arrow); }));
     }
+    for (const End& end : graph.shared) feeding.erase({end.node, find(end, &Entry::outputs).name});
     for (const Member& member : members_) {
       for (const Port& port : member.entry.inputs) {
         if (!arrows_.contains({member.node.id, port.name})) inputs_.push_back({member.node.id, port.name});
@@ -58,7 +51,8 @@ class Composition {
         if (!feeding.contains({member.node.id, port.name})) outputs_.push_back({member.node.id, port.name});
       }
     }
-    if (outputs_.empty()) refuse("{}: it has no output", source_);
+    if (only) outputs_ = {{only->node, find(*only, &Entry::outputs).name}};
+    if (outputs_.empty()) refuse("it has no output");
     std::ranges::sort(inputs_);
     std::ranges::sort(outputs_);
   }
@@ -66,91 +60,75 @@ class Composition {
   Entry describe() const {
     Entry entry{source_, fmt::format("a graph of {} node{}", members_.size(), members_.size() == 1 ? "" : "s"),
                 ports_for(inputs_, &Entry::inputs), ports_for(outputs_, &Entry::outputs)};
-    const std::set<std::int64_t> feeders = nodes_that_feed_a_signal();
-    for (std::size_t k = 0; Port & port : entry.inputs) {
-      const bool feeds = feeders.contains(inputs_[k++].node);
-      if (port.use != Use::signal) port.use = port.use != Use::array && feeds ? Use::signal : Use::array;
+    const auto keeps_points = [](const Member& member) {
+      return std::ranges::count(member.entry.inputs, catalog::Use::array, &Port::use) == 0;
+    };
+    const bool is_pointwise_group = source_.empty() && std::ranges::all_of(members_, keeps_points);
+    for (Port& port : entry.inputs) {
+      if (!is_along_an_axis(port.use) && !is_pointwise_group) port.use = catalog::Use::array;
     }
     for (const Member& member : members_) {
-      for (catalog::Parameter parameter : member.entry.parameters) {
-        for (const std::string& setting : member.node.settings) {
-          if (setting.starts_with(parameter.name + "="))
-            parameter.default_text = setting.substr(parameter.name.size() + 1);
-        }
-        parameter.name = member.prefix() + parameter.name;
-        entry.parameters.push_back(parameter);
-      }
+      add_parameters(member, entry.parameters);
+      entry.nodes.push_back(record_of(member));
+      for (const std::string& reason : member.entry.unlifted)
+        entry.unlifted.push_back(member.node.label() + ": " + reason);
     }
     return entry;
   }
 
   std::vector<Labelled> operator()(std::span<const Labelled> inputs, const catalog::Context& context) const {
-    std::map<End, Labelled> given;
-    std::map<End, Labelled> made;
-    for (std::size_t k = 0; k < inputs.size(); ++k) given.emplace(inputs_[k], inputs[k]);
-    for (const Member& member : members_) {
-      std::vector<Labelled> arrays;
-      for (const Port& port : member.entry.inputs) {
-        const End end{member.node.id, port.name};
-        const Labelled& source = given.contains(end) ? given.at(end) : made.at(arrows_.at(end).from);
-        arrays.emplace_back(given.contains(end) ? Array(source) : along(arrows_.at(end), source, port), source.labels);
-      }
-      const catalog::Settings settings = context.settings.within(member.prefix());
-      const std::vector<Labelled> results = at(place_of(member.node), [&] {
-        return member.entry.build(
-            arrays, {settings, context.parameters, context.is_spectrum, context.prefix + member.prefix()});
-      });
-      for (std::size_t k = 0; k < member.entry.outputs.size(); ++k)
-        made.emplace(End{member.node.id, member.entry.outputs[k].name}, results[k]);
-    }
+    std::map<End, Value> given;
+    std::map<End, Value> made;
+    for (std::size_t k = 0; k < inputs.size(); ++k) given.emplace(inputs_[k], Value{inputs[k], {k}});
+    for (const Member& member : members_) located({source_}, [&] { build(member, given, made, context); });
     std::vector<Labelled> outputs;
-    for (const End& end : outputs_) outputs.push_back(made.at(end));
+    if (context.inference == nullptr) {
+      for (const End& end : outputs_) outputs.push_back(made.at(end).array);
+      return outputs;
+    }
+    for (const auto& [end, value] : made) {
+      if (!have_one_in_common(value.inputs, context.inference->missing))
+        context.inference->points[end.name()] = {value.array.dtype(), value.array.rank(), value.array.labels,
+                                                 value.inputs};
+    }
     return outputs;
   }
 
  private:
-  std::string place_of(const Node& node) const { return fmt::format("{}: {}", source_, node.label()); }
+  static Diagnostic place_of(const Arrow& arrow) { return {arrow.path, arrow.to.node, arrow.path}; }
   const Member& member_of(const End& end) const { return members_[places_.at(end.node)]; }
-
-  static Entry entry_for(const Graph& graph, const Node& node, std::span<const std::string> assignments,
-                         const Environment& environment, std::map<std::string, opencl_c::Lifted>& lifted) {
-    Entry entry;
-    if (node.kind == Node::Kind::kernel) {
-      const opencl_c::Kernel& kernel = graph.kernels.at(node.content);
-      if (!lifted.contains(node.content)) lifted.emplace(node.content, opencl_c::lift(kernel, environment.cache));
-      std::set<std::string> set;
-      for (const std::string& each : node.settings) set.insert(each.substr(0, each.find('=')));
-      const std::string prefix = std::to_string(node.id) + ".";
-      for (const std::string& each : assignments) {
-        if (each.starts_with(prefix)) set.insert(each.substr(prefix.size(), each.find('=') - prefix.size()));
-      }
-      entry = kernel_entry(kernel, lifted.at(node.content), node.label(), set);
-    } else {
-      entry = node.kind == Node::Kind::standard ? environment.find_program(node.content)
-                                                : saved_entry(node.content, node.label());
-    }
-    at(node.path + "/set", [&] { return catalog::Settings(entry.parameters, node.settings); });
-    return entry;
-  }
 
   const Port& find(const End& end, std::vector<Port> Entry::* side) const {
     const Member& member = member_of(end);
     std::vector<std::string> names;
     for (const Port& port : member.entry.*side) {
-      if (port.name == end.point) return port;
+      if (port.is_called(end.point)) return port;
       names.push_back(port.name);
     }
     refuse("{}: {}", member.node.label(), unknown_name(side == &Entry::inputs ? "input" : "output", end.point, names));
   }
 
+  // Gives its tail.
+  End add(Arrow arrow) {
+    const Port& from = find(arrow.from, &Entry::outputs);
+    const Port& to = find(arrow.to, &Entry::inputs);
+    std::tie(arrow.from.point, arrow.to.point) = std::pair(from.name, to.name);
+    if (from.width > 0 && to.width > 0 && from.type != to.type) {
+      refuse("{} gives {}, but {} takes {}; an arrow joins points of one base type", arrow.from.name(),
+             opencl_c::type_name(from.type, 1), arrow.to.name(), opencl_c::type_name(to.type, to.width));
+    }
+    if (!arrows_.emplace(arrow.to, arrow).second) refuse("the input {} has an arrow already", arrow.to.name());
+    return arrow.from;
+  }
+
   std::vector<Port> ports_for(const std::vector<End>& ends, std::vector<Port> Entry::* side) const {
     std::map<std::string, int> uses;
-    for (const End& end : ends) ++uses[end.point];
+    for (const End& end : ends) ++uses[find(end, side).point()];
     std::vector<Port> ports;
     for (const End& end : ends) {
       Port& port = ports.emplace_back(find(end, side));
       port.name = end.name();
-      if (uses.at(end.point) == 1) port.alias = end.point;
+      port.alias = uses.at(port.point()) == 1 ? port.point() : "";
       for (std::vector<catalog::Axis>& axes : port.shapes) {
         for (catalog::Axis& axis : axes) axis.name = member_of(end).prefix() + axis.name;
       }
@@ -158,31 +136,68 @@ class Composition {
     return ports;
   }
 
-  // The nodes whose output reaches a `Use::signal` port, directly or through pointwise nodes.
-  std::set<std::int64_t> nodes_that_feed_a_signal() const {
-    std::set<std::int64_t> feeders;
-    for (const Member& member : std::views::reverse(members_)) {
-      for (const Port& port : member.entry.inputs) {
-        const auto arrow = arrows_.find({member.node.id, port.name});
-        const bool is_signal = port.use == Use::signal || (port.use != Use::array && feeders.contains(member.node.id));
-        if (is_signal && arrow != arrows_.end()) feeders.insert(arrow->second.from.node);
-      }
+  // What a node sets is the graph's default.
+  static void add_parameters(const Member& member, std::vector<catalog::Parameter>& all) {
+    std::vector<catalog::Parameter> own = member.entry.parameters;
+    for (const std::string& setting : member.node.settings) {
+      const std::size_t equals = setting.find('=');
+      const catalog::Parameter* const set = parameters_called(own, setting.substr(0, equals)).at(0);
+      own[set - own.data()].default_text = setting.substr(equals + 1);
     }
-    return feeders;
+    for (catalog::Parameter& parameter : own) parameter.name.insert(0, member.prefix());
+    all.insert(all.end(), own.begin(), own.end());
   }
 
-  // Converts the array to the shape and type that the arrow's destination port takes.
-  Array along(const Arrow& arrow, Array elements, const Port& port) const {
-    return at(source_ + ": " + arrow.path, [&] {
-      if (port.width == 0)
-        return catalog::converted_for(port, catalog::reshaped_for(port, elements, arrow.from.name()),
-                                      arrow.from.name());
-      if (is_complex(elements.dtype())) elements = stack({real(elements), imag(elements)}, -1);
-      if (elements.dtype() != port.type) {
-        refuse("{} gives {}, but {} takes {}; an arrow joins points of one base type", arrow.from.name(),
-               opencl_c::type_name(elements.dtype(), 1), arrow.to.name(), opencl_c::type_name(port.type, port.width));
+  // "node 1 (scale) of 0.denoised with factor=3".
+  std::string record_of(const Member& member) const {
+    std::vector<std::string> sources;
+    for (const Port& port : member.entry.inputs) {
+      if (const auto arrow = arrows_.find({member.node.id, port.name}); arrow != arrows_.end())
+        sources.push_back(arrow->second.from.name());
+    }
+    const std::set settings(member.node.settings.begin(), member.node.settings.end());
+    std::string text = member.node.label();
+    if (!sources.empty()) text += fmt::format(" of {}", fmt::join(sources, " and "));
+    if (!settings.empty()) text += fmt::format(" with {}", fmt::join(settings, " "));
+    return member.entry.nodes.empty() ? text : fmt::format("{} [{}]", text, fmt::join(member.entry.nodes, "; "));
+  }
+
+  // In an inference, a node that fails after an open input is left out, with all that follow it.
+  void build(const Member& member, const std::map<End, Value>& given, std::map<End, Value>& made,
+             const catalog::Context& context) const {
+    std::set<std::size_t> inputs;
+    for (const Port& port : member.entry.inputs) {
+      const End end{member.node.id, port.name};
+      if (!given.contains(end) && !made.contains(arrows_.at(end).from)) return;
+      inputs.merge(std::set(given.contains(end) ? given.at(end).inputs : made.at(arrows_.at(end).from).inputs));
+    }
+    try {
+      const std::vector<Labelled> results = results_of(member, given, made, context);
+      for (std::size_t k = 0; k < member.entry.outputs.size(); ++k)
+        made.emplace(End{member.node.id, member.entry.outputs[k].name}, Value{results[k], inputs});
+    } catch (const InputError&) {
+      if (context.inference == nullptr || !have_one_in_common(inputs, context.inference->open)) throw;
+    }
+  }
+
+  std::vector<Labelled> results_of(const Member& member, const std::map<End, Value>& given,
+                                   const std::map<End, Value>& made, const catalog::Context& context) const {
+    const std::string label = member.node.label();
+    const Caller caller(label.c_str(), context.prefix.empty() ? lazy::no_line : 0);  // A group counts as one node.
+    std::vector<Labelled> arrays;
+    for (const Port& port : member.entry.inputs) {
+      const End end{member.node.id, port.name};
+      if (given.contains(end)) {
+        arrays.push_back(given.at(end).array);
+        continue;
       }
-      return elements;
+      const Arrow& arrow = arrows_.at(end);
+      const Labelled& source = made.at(arrow.from).array;
+      arrays.emplace_back(located(place_of(arrow), [&] { return passed_along(arrow, source, port); }), source.labels);
+    }
+    const catalog::Settings settings = context.settings.within(member.prefix());
+    return located(member.place(), [&] {
+      return member.entry.build(arrays, {settings, context.parameters, context.prefix + member.prefix()});
     });
   }
 
@@ -196,8 +211,12 @@ class Composition {
 
 }  // namespace
 
-Entry as_entry(const Graph& graph, std::span<const std::string> assignments, const Environment& environment) {
-  const auto composition = std::make_shared<const Composition>(graph, assignments, environment);
+Entry as_entry(const Graph& graph, std::span<const std::string> assignments, const Environment& environment,
+               const std::optional<End>& only) {
+  const auto composition = located({graph.source}, [&] {
+    const std::optional<std::int64_t> last = only ? std::optional(only->node) : std::nullopt;
+    return std::make_shared<const Composition>(graph, members_of(graph, assignments, environment, last), only);
+  });
   Entry entry = composition->describe();
   entry.build = [composition](std::span<const Labelled> inputs, const catalog::Context& context) {
     return (*composition)(inputs, context);

@@ -18,6 +18,10 @@ struct Environment {
 };
 
 /// Lifts the bodies. `assignments` (ID.NAME=VALUE) tell which constants are set, and so need no port.
-catalog::Entry as_entry(const Graph& graph, std::span<const std::string> assignments, const Environment& environment);
+///
+/// With `only`, that point is the one output, and the nodes that it is not computed from are left out, with their
+/// faults. The inputs are still read as the whole graph reads them.
+catalog::Entry as_entry(const Graph& graph, std::span<const std::string> assignments, const Environment& environment,
+                        const std::optional<End>& only = {});
 
 }  // namespace weft::graph

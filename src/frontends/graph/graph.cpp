@@ -4,111 +4,17 @@
 
 #include <algorithm>
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "frontends/graph/kernel_reader.hpp"
 
 namespace weft::graph {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using opencl_c::Point;
-
 constexpr std::size_t max_keys = 20'000;
-
-// A JSON value, and its path for messages.
-class Place {
- public:
-  Place(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
-
-  const Json& json() const { return json_; }
-  const std::string& path() const { return path_; }
-
-  template <class... Args>
-  [[noreturn]] void fault(fmt::format_string<Args...> message, Args&&... args) const {
-    refuse("{}: {}", path_.empty() ? "the top" : path_, fmt::format(message, std::forward<Args>(args)...));
-  }
-
-  bool has(const char* key) const { return object().contains(key) && !json_[key].is_null(); }
-  Place operator[](const char* key) const {
-    if (!has(key)) fault("it needs the key \"{}\"", key);
-    return {json_[key], path_ + "/" + key};
-  }
-
-  /// The members of the object at the key, or none if the key is absent.
-  std::vector<std::pair<std::string, Place>> members(const char* key) const {
-    std::vector<std::pair<std::string, Place>> all;
-    if (!has(key)) return all;
-    for (const auto& [name, value] : (*this)[key].object().get_ref<const Json::object_t&>())
-      all.emplace_back(name, Place(value, fmt::format("{}/{}/{}", path_, key, name)));
-    return all;
-  }
-  std::vector<Place> items() const {
-    expect(json_.is_array(), "a list");
-    std::vector<Place> all;
-    for (const Json& item : json_) all.emplace_back(item, fmt::format("{}/{}", path_, all.size()));
-    return all;
-  }
-
-  std::string text() const { return expect(json_.is_string(), "a string").get<std::string>(); }
-  std::int64_t whole(std::int64_t least = 0) const {
-    constexpr double limit = 0x1p53;
-    const bool fits =
-        json_.is_number_integer() && json_.get<double>() >= static_cast<double>(least) && json_.get<double>() < limit;
-    return expect(fits, fmt::format("a whole number of {} or more", least)).get<std::int64_t>();
-  }
-
- private:
-  const Json& object() const { return expect(json_.is_object(), "an object"); }
-  const Json& expect(bool holds, std::string_view what) const {
-    if (!holds)
-      fault(
-          "it must be {}, not {}", what,
-          json_.is_structured() ? fmt::format("this {}", json_.type_name()) : json_.dump(-1, ' ', true).substr(0, 40));
-    return json_;
-  }
-
-  const Json& json_;
-  std::string path_;
-};
-
-Point read_point(const std::string& name, const Place& place, bool is_constant) {
-  constexpr std::string_view letters = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  if (name.empty() || name.find_first_not_of(letters) != std::string::npos || letters.find(name[0]) < 10)
-    place.fault("a point's name is a variable in the body, so it must be letters, digits and '_', with no digit first");
-  const auto type = opencl_c::parse_type(place["data"].text());
-  if (!type)
-    place["data"].fault(
-        "'{}' is not one of char, uchar, short, ushort, int, uint, long, ulong, float and double, alone or with a "
-        "width of 2, 4, 8 or 16",
-        place["data"].text());
-  if (is_constant) return {name, Point::Role::constant, type->first, type->second};
-  const std::string direction = place["type"].text();
-  if (direction != "InputPoint" && direction != "OutputPoint")
-    place["type"].fault("it must be InputPoint or OutputPoint, not '{}'", direction);
-  return {name, direction == "InputPoint" ? Point::Role::input : Point::Role::output, type->first, type->second};
-}
-
-opencl_c::Kernel read_kernel(const Place& place) {
-  opencl_c::Kernel kernel{place["body"].text(), place.has("extra") ? place["extra"].text() : ""};
-  if (place.has("workitems")) kernel.work_items = place["workitems"].whole();
-  if (place.has("groupsize")) kernel.group_size = place["groupsize"].whole(1);
-  for (const auto& [name, point] : place.members("io")) kernel.points.push_back(read_point(name, point, false));
-  for (const auto& [name, point] : place.members("const")) kernel.points.push_back(read_point(name, point, true));
-  std::ranges::stable_sort(kernel.points, {}, &Point::name);
-  const auto count = [&](Point::Role role) { return std::ranges::count(kernel.points, role, &Point::role); };
-  if (kernel.points.size() > max_points)
-    place.fault("it has {} points, over the limit of {}", kernel.points.size(), max_points);
-  if (const auto twice = std::ranges::adjacent_find(kernel.points, {}, &Point::name); twice != kernel.points.end())
-    place.fault("'{}' is both a point and a constant", twice->name);
-  if (count(Point::Role::output) == 0) place.fault("it has no OutputPoint in \"io\"");
-  if (count(Point::Role::input) == 0 && !kernel.work_items)
-    place.fault("it needs an InputPoint or \"workitems\", to tell how many elements to make");
-  return kernel;
-}
 
 std::string setting_text(const Place& place) {
   if (place.json().is_string()) return place.text();
@@ -133,29 +39,57 @@ class Reader {
       top["nodes"].fault("a graph has from 1 to {} nodes, not {}", max_nodes, nodes.size());
     Json document = top.json();
     document["weft"] = format_version;
-    for (std::size_t k = 0; k < nodes.size(); ++k) document["nodes"][k] = read_node(nodes[k]);
+    for (std::size_t k = 0; k < nodes.size(); ++k) document["nodes"][k] = read_node(nodes[k], top);
     for (const Place& arrow : top.has("arrows") ? top["arrows"].items() : std::vector<Place>()) read_arrow(arrow);
     put_in_order(top["nodes"]);
+    if (graph_.size > max_nodes) top["nodes"].fault("with those in its groups, it has over {} nodes", max_nodes);
     return document;
   }
 
  private:
-  Json read_node(const Place& place) {
+  // A group is read only if a node uses it, and "group" counts only alone: any key was once allowed.
+  void read_content(const Place& fields, const Place& top, Node& node) {
+    const auto kinds =
+        std::ranges::count(std::array{fields.has("kernel"), fields.has("use"), fields.has("program")}, true);
+    if (kinds != 1 && (kinds > 1 || !fields.has("group")))
+      fields.fault(R"(a node has exactly one of "kernel", "use", "program" and "group")");
+    if (fields.has("kernel")) {
+      std::tie(node.kind, node.content) = std::pair(Node::Kind::kernel, fields["kernel"].text());
+      const auto names = std::views::keys(graph_.kernels);
+      if (!graph_.kernels.contains(node.content))
+        fields["kernel"].fault("{}", unknown_name("kernel", node.content, std::vector(names.begin(), names.end())));
+    } else if (fields.has("use")) {
+      std::tie(node.kind, node.content) = std::pair(Node::Kind::standard, fields["use"].text());
+    } else if (fields.has("program")) {
+      std::tie(node.kind, node.content) = std::pair(Node::Kind::saved, fields["program"].json().dump());
+    } else {
+      std::tie(node.kind, node.content) = std::pair(Node::Kind::group, fields["group"].text());
+      if (!graph_.groups.contains(node.content)) graph_.groups[node.content] = read_group(fields["group"], top);
+    }
+    graph_.size += node.kind == Node::Kind::group ? graph_.groups[node.content]->size : 1;
+  }
+
+  static std::shared_ptr<const Graph> read_group(const Place& name, const Place& top) {
+    std::vector<std::string> names;
+    for (const auto& [each, place] : top.members("groups")) {
+      names.push_back(each);
+      if (each != name.text()) continue;
+      const auto group = std::make_shared<Graph>();
+      Reader reader(*group);
+      reader.read(place);
+      for (const Place& end : place.has("outputs") ? place["outputs"].items() : std::vector<Place>())
+        group->shared.push_back(reader.read_end(end));
+      return group;
+    }
+    name.fault("{}", unknown_name("group", name.text(), names));
+  }
+
+  Json read_node(const Place& place, const Place& top) {
     const bool is_pair = place.json().is_array();
     if (is_pair && place.json().size() != 2) place.fault("a node is [id, {{...}}]");
     const Place fields = is_pair ? place.items()[1] : place;
     Node node{.id = (is_pair ? place.items()[0] : place["id"]).whole(), .path = fields.path()};
-    if (std::ranges::count(std::array{fields.has("kernel"), fields.has("use"), fields.has("program")}, true) != 1)
-      fields.fault(R"(a node has exactly one of "kernel", "use" and "program")");
-    node.kind = fields.has("kernel") ? Node::Kind::kernel
-                : fields.has("use")  ? Node::Kind::standard
-                                     : Node::Kind::saved;
-    node.content = node.kind == Node::Kind::saved ? fields["program"].json().dump()
-                                                  : fields[fields.has("use") ? "use" : "kernel"].text();
-    if (node.kind == Node::Kind::kernel && !graph_.kernels.contains(node.content)) {
-      const auto names = std::views::keys(graph_.kernels);
-      fields["kernel"].fault("{}", unknown_name("kernel", node.content, std::vector(names.begin(), names.end())));
-    }
+    located({.node = node.id}, [&] { read_content(fields, top, node); });
     for (const auto& [name, value] : fields.members("set")) node.settings.push_back(name + "=" + setting_text(value));
     Json kept = fields.json();
     if (!is_pair) kept.erase("id");
@@ -255,16 +189,14 @@ std::string Node::label() const {
 
 Graph parse_graph(std::string_view text, std::string source) {
   Graph graph{std::move(source)};
-  try {
+  located({graph.source}, [&] {
     if (text.size() > max_file_bytes) refuse("it is over the limit of {}", format_bytes(max_file_bytes));
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) refuse("it is UTF-16; save it as UTF-8");
     Json json = parse_json(text);
     if (json.is_object() && json.contains("format") && json["format"] == "weft-program")
       json = {{"nodes", Json::array({Json::array({0, Json{{"program", std::move(json)}}})})}};
     graph.document = Reader(graph).read({json, ""}).dump(2) + "\n";
-  } catch (const InputError& error) {
-    refuse("{}: {}", graph.source, error.what());
-  }
+  });
   return graph;
 }
 

@@ -3,10 +3,12 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "frontends/catalog/settings.hpp"
 #include "frontends/opencl_c/kernel.hpp"
 
 namespace weft::graph {
@@ -20,11 +22,11 @@ constexpr std::size_t max_nodes = 10'000;
 constexpr std::size_t max_points = 64;
 
 struct Node {
-  enum class Kind : std::uint8_t { kernel, standard, saved };
+  enum class Kind : std::uint8_t { kernel, standard, saved, group };
 
   std::int64_t id;
   Kind kind;
-  std::string content;                // A kernel's name, a standard program's name, or a saved program.
+  std::string content;                // The name of a kernel, a standard program or a group; or a saved program.
   std::vector<std::string> settings;  // Each is NAME=VALUE.
   std::string path;                   // In the JSON, for messages.
 
@@ -39,6 +41,8 @@ struct End {
   auto operator<=>(const End&) const = default;
   /// "3.x".
   std::string name() const { return std::to_string(node) + "." + point; }
+  /// From the name of a graph's port.
+  static End of(const std::string& port) { return {std::stoll(port), port.substr(port.find('.') + 1)}; }
 };
 
 struct Arrow {
@@ -47,14 +51,21 @@ struct Arrow {
   std::string path;
 };
 
+struct Kernel : opencl_c::Kernel {
+  std::vector<catalog::Parameter> parameters{};  // One for each point of that role.
+};
+
 /// Its arrows join nodes that exist, with no cycle and no input taken twice. Whether the points exist is left to
 /// `as_entry`.
 struct Graph {
-  std::string source;  // For messages.
-  std::map<std::string, opencl_c::Kernel> kernels;
-  std::vector<Node> nodes;  // In topological order.
+  std::string source;  // For messages. A group has none.
+  std::map<std::string, Kernel> kernels;
+  std::map<std::string, std::shared_ptr<const Graph>> groups;  // Those that its nodes use.
+  std::vector<Node> nodes;                                     // In topological order.
   std::vector<Arrow> arrows;
-  std::string document;  // The whole file, with each node as [id, {...}], and with the version.
+  std::vector<End> shared;  // Of a group: points that are its outputs though they feed its own nodes.
+  std::size_t size = 0;     // Its nodes, with those in its groups.
+  std::string document;     // The whole file, with each node as [id, {...}], and with the version.
 };
 
 /// A saved program by itself is a graph of one node. Throws InputError, which names the JSON path.

@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "frontends/array/call.hpp"
+#include "frontends/graph/kernel_reader.hpp"
 #include "ir/serialise.hpp"
 #include "weft/weft.hpp"
 
@@ -16,12 +17,6 @@ using catalog::Labelled;
 using catalog::Use;
 using opencl_c::Point;
 using Role = Point::Role;
-
-// Drops the extents' names. Differently named extents are refused before the run, but these may prove equal.
-Shape unnamed(Shape shape) {
-  for (Extent& extent : shape) extent = Extent(Array(extent));
-  return shape;
-}
 
 Shape with_width(Shape shape, const Point& point) {
   if (point.width > 1) shape.emplace_back(point.width);
@@ -46,19 +41,26 @@ class KernelNode {
 
   std::vector<Labelled> operator()(std::span<const Labelled> inputs, const catalog::Context& context) const {
     const catalog::Labels labels = catalog::derived(inputs);
+    std::map<std::string, Array> parameters;
     std::vector<Array> arrays;
     std::optional<std::pair<std::string, Shape>> first;  // The stream that sets the index space.
     for (const Point& point : kernel_.points) {
       if (point.role == Role::output) continue;
+      if (point.role == Role::parameter) {
+        parameters.emplace(point.name, value_of(point, context));
+        arrays.push_back(reshape(cast(parameters.at(point.name), point.type), {1}));
+        continue;
+      }
       const bool is_set = point.role == Role::constant && context.settings.has(point.name);
       const Array given = is_set ? constant_from(point, context.settings.numbers(point.name)) : Array(inputs.front());
       inputs = inputs.subspan(is_set ? 0 : 1);
-      const bool is_stream = point.role == Role::input && !kernel_.work_items;
+      const bool is_stream = point.role == Role::input && kernel_.work_items.empty();
       Array elements = in_elements(point, given, is_stream && lifted_.dimensions > 1);
       const Shape shape(elements.shape().begin(), elements.shape().end() - (point.width > 1 ? 1 : 0));
       if (is_stream && !first) first = {point.name, shape};
       arrays.push_back(is_stream ? in_space(point, elements, first->first, first->second) : elements);
     }
+    if (is_sized_by_parameters(kernel_)) arrays.push_back(zeros(work_items(parameters), DType::boolean));
     std::vector<Array> outputs = lazy::call(lifted_.program, arrays, {}, label_);
     for (auto output = outputs.begin(); const Point& point : kernel_.points) {
       if (point.role != Role::output) continue;
@@ -70,6 +72,20 @@ class KernelNode {
   }
 
  private:
+  static Array value_of(const Point& point, const catalog::Context& context) {
+    if (!context.settings.has(point.name)) refuse("the parameter '{}' has no default, so it must be set", point.name);
+    return is_float(point.type) ? context.real(point.name) : context.whole(point.name);
+  }
+
+  Shape work_items(const std::map<std::string, Array>& parameters) const {
+    const ir::Overloaded extent_of{[](std::int64_t count) { return Extent(count); },
+                                   [&](const std::string& name) { return Extent(parameters.at(name)); }};
+    Shape space;
+    for (const opencl_c::WorkItems& items : kernel_.work_items)
+      space.insert(space.begin(), std::visit(extent_of, items));
+    return space;
+  }
+
   Array constant_from(const Point& point, const std::vector<double>& numbers) const {
     const Buffer elements(point.type, {std::ssize(numbers)});
     for (std::int64_t k = 0; const double number : numbers) {
@@ -117,13 +133,23 @@ class KernelNode {
                 fmt::format("{}: its inputs must have equal lengths, but '{}' has {{}} and '{}' has {{}}",
                             lazy::as_plain_text(label_), first, point.name),
                 {wanted, length});
-    return space.size() == 1 ? checked : reshape(checked, with_width(unnamed(space), point));
+    return space.size() == 1
+               ? checked
+               : reshape(checked.rank() == 1 ? catalog::beside({wanted}, checked) : checked, with_width(space, point));
   }
 
   opencl_c::Kernel kernel_;
   opencl_c::Lifted lifted_;
   std::string label_;
 };
+
+std::vector<std::string> reasons_not_lifted(const ir::Program& program) {
+  std::vector<std::string> reasons;
+  for (const ir::Definition& definition : program.definitions) {
+    if (const auto* native = std::get_if<ir::Native>(&definition.operation)) reasons.push_back(native->reason);
+  }
+  return reasons;
+}
 
 catalog::Port saved_port(const ir::Program& program, const ir::Input& input, ir::ArrayId array) {
   const ir::ArrayType port = ir::port_type(program[array], input.is_complex);
@@ -138,15 +164,20 @@ catalog::Port saved_port(const ir::Program& program, const ir::Input& input, ir:
 
 }  // namespace
 
-catalog::Entry kernel_entry(const opencl_c::Kernel& kernel, const opencl_c::Lifted& lifted, const std::string& label,
+catalog::Entry kernel_entry(const Kernel& kernel, const opencl_c::Lifted& lifted, const std::string& label,
                             const std::set<std::string>& set) {
-  catalog::Entry entry{.name = label, .build = KernelNode(kernel, lifted, label)};
+  catalog::Entry entry{.name = label,
+                       .parameters = kernel.parameters,
+                       .build = KernelNode(kernel, lifted, label),
+                       .unlifted = reasons_not_lifted(*lifted.program)};
   const auto is_wide_stream = [](const Point& point) { return point.role != Role::constant && point.width > 1; };
   const bool is_pointwise =
-      !kernel.work_items && lifted.dimensions == 1 && std::ranges::none_of(kernel.points, is_wide_stream);
+      kernel.work_items.empty() && lifted.dimensions == 1 && std::ranges::none_of(kernel.points, is_wide_stream);
   for (const Point& point : kernel.points) {
+    if (point.role == Role::parameter) continue;
     const std::string type = opencl_c::type_name(point.type, point.width);
     catalog::Port port{point.name, type, {}, point.type, true, point.width};
+    port.is_flattened = lifted.dimensions == 1 || !kernel.work_items.empty() || point.role == Role::constant;
     if (point.role == Role::input) port.use = use_of(point.name, is_pointwise);
     if (point.role == Role::constant)
       entry.parameters.push_back(
@@ -162,7 +193,7 @@ catalog::Entry kernel_entry(const opencl_c::Kernel& kernel, const opencl_c::Lift
 
 catalog::Entry saved_entry(const std::string& saved, const std::string& label) {
   const auto program = std::make_shared<const ir::Program>(ir::deserialise(saved));
-  catalog::Entry entry{.name = label};
+  catalog::Entry entry{.name = label, .unlifted = reasons_not_lifted(*program)};
   for (const ir::Definition& definition : program->definitions) {
     if (const auto* input = std::get_if<ir::Input>(&definition.operation))
       entry.inputs.push_back(saved_port(*program, *input, definition.results[0]));
@@ -172,14 +203,8 @@ catalog::Entry saved_entry(const std::string& saved, const std::string& label) {
         {output.name, std::string(name_of(ir::port_type((*program)[output.array], output.is_complex).type))});
   for (const ir::Variable& variable : program->variables) {
     if (variable.kind != ir::Variable::Kind::parameter) continue;
-    const auto bound = [&](ir::Bits extreme) {
-      return std::clamp(ir::from_bits<double>(ir::convert(extreme, variable.type, DType::float64)), -0x1p53, 0x1p53);
-    };
-    const catalog::Numbers kind = is_float(variable.type) ? catalog::Numbers{}
-                                                          : catalog::Numbers{1, true, bound(ir::lowest(variable.type)),
-                                                                             bound(ir::highest(variable.type))};
-    entry.parameters.push_back(
-        {variable.name, kind, "", "by default " + ir::format_scalar(variable.type, variable.default_value)});
+    entry.parameters.push_back({variable.name, numbers_of_type(variable.type), "",
+                                "by default " + ir::format_scalar(variable.type, variable.default_value)});
   }
   entry.build = [program, label, parameters = entry.parameters](std::span<const Labelled> inputs,
                                                                 const catalog::Context& context) {

@@ -9,7 +9,7 @@
 namespace weft::graph {
 
 /// A constant named in `set` becomes a parameter, and any other an input port.
-catalog::Entry kernel_entry(const opencl_c::Kernel& kernel, const opencl_c::Lifted& lifted, const std::string& label,
+catalog::Entry kernel_entry(const Kernel& kernel, const opencl_c::Lifted& lifted, const std::string& label,
                             const std::set<std::string>& set);
 
 catalog::Entry saved_entry(const std::string& saved, const std::string& label);

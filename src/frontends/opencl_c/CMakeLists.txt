@@ -1,6 +1,6 @@
 weft_layer(opencl_c
   SOURCES arithmetic.cpp built_ins.cpp context.cpp expressions.cpp formulas.cpp loops.cpp memory.cpp nesting.cpp
-          positions.cpp source.cpp statements.cpp translate.cpp
+          positions.cpp scatter.cpp source.cpp statements.cpp translate.cpp
   ALONE cache.cpp
   USES ir)
 

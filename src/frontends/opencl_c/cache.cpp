@@ -14,9 +14,11 @@ constexpr std::string_view lifter_fingerprint =
 }  // namespace
 
 Lifted lift(const Kernel& kernel, const KernelCache& cache) {
+  std::string sizes = std::to_string(kernel.group_size.value_or(0));
+  for (const WorkItems& items : kernel.work_items)
+    sizes += std::visit([](const auto& each) { return fmt::format(" {}", each); }, items);
   const std::string key =
-      "lifted_" + fingerprint(fmt::format("{} {} {}\n{}", lifter_fingerprint, kernel.work_items.value_or(-1),
-                                          kernel.group_size.value_or(0), source_of(kernel)));
+      "lifted_" + fingerprint(fmt::format("{} {}\n{}", lifter_fingerprint, sizes, source_of(kernel)));
   if (const std::optional<std::string> entry = cache.find(key))
     return {std::make_shared<ir::Program>(ir::deserialise(std::string_view(*entry).substr(1))), entry->front() - '0'};
   Lifted lifted = translate(kernel);

@@ -26,6 +26,7 @@ using ir::Polynomial;
 struct CannotLift {
   std::string what;
   std::string place{};
+  std::optional<std::size_t> output{};  // The point, if it may lift once that is taken as scattered.
 };
 
 using Parts = std::vector<ir::Expr>;
@@ -39,6 +40,14 @@ struct Value {
 /// Declared variables get their numbers from Syntax. Points and the lifter's temporaries get these.
 constexpr std::int64_t variable_of_point(std::size_t point) { return -1 - static_cast<std::int64_t>(point); }
 constexpr std::int64_t first_temporary = std::int64_t{1} << 32;
+/// For a scattered output: whether each part of the element has been written.
+constexpr std::int64_t variable_of_marks(std::size_t point) { return first_temporary + variable_of_point(point); }
+
+/// An output of which each work-item uses one element, though not provably its own.
+struct Scattered {
+  std::optional<ir::Expr> element{};
+  bool is_read = false;
+};
 
 struct State {
   ir::Expr guard;  // Whether a work-item gets here.
@@ -68,8 +77,9 @@ struct Context {
   const Unit& unit;
   ir::Program& program;
   ir::Graph& graph;
-  ir::Shape space;                  // The index space of the work-items.
-  std::vector<ir::ArrayId> arrays;  // The input array of each point that is read.
+  ir::Shape space;                             // The index space of the work-items.
+  std::vector<ir::ArrayId> arrays;             // The input array of each point that is read.
+  std::map<std::size_t, Scattered> scattered;  // By point.
 
   State state{};
   Facts always{};  // True for every work-item, whether it gets here or not.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "base/kernel_cache.hpp"
@@ -13,9 +14,9 @@ namespace weft::opencl_c {
 
 constexpr std::size_t max_source_bytes = 256 << 10;
 
-/// A node's input, output or constant, which the body sees as a global pointer.
+/// A node's input, output or constant, which the body sees as a global pointer; or a parameter, which is a scalar.
 struct Point {
-  enum class Role : std::uint8_t { input, output, constant };
+  enum class Role : std::uint8_t { input, output, constant, parameter };
 
   std::string name;  // A C identifier.
   Role role;
@@ -23,11 +24,14 @@ struct Point {
   int width;
 };
 
+/// A number, or the name of a parameter.
+using WorkItems = std::variant<std::int64_t, std::string>;
+
 struct Kernel {
   std::string body;
   std::string extra;  // What comes before the kernel: helpers, types and macros.
   std::vector<Point> points;
-  std::optional<std::int64_t> work_items;
+  std::vector<WorkItems> work_items;       // From dimension 0 on. With none, the first input tells.
   std::optional<std::int64_t> group_size;  // Used only if the body is not lifted.
 };
 
@@ -35,9 +39,12 @@ struct Kernel {
 std::string type_name(DType type, int width);
 std::optional<std::pair<DType, int>> parse_type(std::string_view name);
 
+bool is_sized_by_parameters(const Kernel& kernel);
+
 struct Lifted {
   /// Its ports are the points. An input or an output has the shape of the index space. A constant has one axis, and so
-  /// has an input if `work_items` is set. A vector width above 1 adds a last axis.
+  /// has an input if `work_items` is set, and a parameter has one element. A vector width above 1 adds a last axis.
+  /// If `work_items` names a parameter, a last input of booleans has the shape of the index space, and is not read.
   std::shared_ptr<const ir::Program> program;
   int dimensions;
 };

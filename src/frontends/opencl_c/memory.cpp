@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "frontends/opencl_c/positions.hpp"
+#include "frontends/opencl_c/scatter.hpp"
 #include "ir/edges.hpp"
 #include "ir/index/flat.hpp"
 
@@ -25,6 +26,7 @@ class InputReader {
         shape_(context.program[array_].shape) {}
 
   Expr read(Expr offset) {
+    if (const std::optional<Expr> extent = as_extent()) return *extent;
     std::vector<Expr> position = split(offset);
     ir::EdgeRules edges;
     bool is_safe = true;
@@ -45,6 +47,15 @@ class InputReader {
   }
 
  private:
+  // A parameter that counts work-items is a size, of which `i * n + j` makes a work-item's own element.
+  std::optional<Expr> as_extent() const {
+    const Point& point = context_.kernel.points[point_];
+    const std::vector<WorkItems>& all = context_.kernel.work_items;
+    const auto found = std::ranges::find(all, WorkItems(point.name));
+    if (found == all.end() || size_of(point.type) < size_of(DType::int32)) return std::nullopt;
+    return context_.space[all.end() - found - 1];
+  }
+
   // Splits a flat offset into indices. `row * width + column` needs no division if the column is provably in range.
   std::vector<Expr> split(Expr offset) const {
     std::vector<Expr> position(shape_.size());
@@ -101,18 +112,30 @@ const Point* point_of(const Context& context, const Reference& reference) {
   return &point;
 }
 
-// The offset within the work-item's own element.
-Expr offset_in_output(Context& context, const Point& point, const Reference& reference) {
+// The offset within the one element of the output that the work-item uses.
+Expr offset_in_output(Context& context, const Point& point, const Reference& reference, bool is_read) {
   ir::Graph& graph = context.graph;
-  Expr own = graph.integer(0);
+  const std::size_t number = &point - context.kernel.points.data();
+  const std::string obstacle = "an element of '" + point.name + "' that may be another work-item's";
+  Expr element = graph.integer(0);
   for (std::size_t axis = 0; axis < context.space.size(); ++axis)
-    own = graph.add(graph.mul(own, context.space[axis]), graph.index(axis));
-  const Polynomial offset = Polynomial(graph, reference.offset) - Polynomial(graph, own) * point.width;
-  const auto is_own = [&](int part) {
+    element = graph.add(graph.mul(element, context.space[axis]), graph.index(axis));
+  const auto scattered = context.scattered.find(number);
+  if (scattered != context.scattered.end()) {
+    Scattered& output = scattered->second;
+    output.is_read = output.is_read || is_read;
+    element = output.element.value_or(
+        Polynomial(graph, reference.offset).divided(graph, graph.integer(point.width)).first.as_expr(graph));
+    if (!can_scatter_to(graph, element, context.space.size(), output.is_read)) throw CannotLift{obstacle};
+    output.element = element;
+  }
+  const Polynomial offset = Polynomial(graph, reference.offset) - Polynomial(graph, element) * point.width;
+  const auto is_within = [&](int part) {
     return context.state.facts.is_within(graph, offset + part, graph.integer(point.width));
   };
-  if (!std::ranges::all_of(reference.parts, is_own))
-    throw CannotLift{"an element of '" + point.name + "' that may be another work-item's"};
+  if (!std::ranges::all_of(reference.parts, is_within))
+    throw CannotLift{.what = obstacle,
+                     .output = scattered == context.scattered.end() ? std::optional(number) : std::nullopt};
   return offset.as_expr(graph);
 }
 
@@ -196,7 +219,8 @@ Value read(Context& context, const Reference& reference) {
   ir::Graph& graph = context.graph;
   const Point* const point = point_of(context, reference);
   const bool is_input = point != nullptr && point->role != Point::Role::output;
-  const Expr offset = point != nullptr && !is_input ? offset_in_output(context, *point, reference) : reference.offset;
+  const Expr offset =
+      point != nullptr && !is_input ? offset_in_output(context, *point, reference, true) : reference.offset;
   Value value = zero_of(graph, reference.type);
   for (std::size_t k = 0; k < value.parts.size(); ++k) {
     const Expr position = graph.add(offset, graph.integer(reference.parts[k]));
@@ -226,16 +250,21 @@ void write(Context& context, const Reference& reference, const Value& value) {
     throw CannotLift{"a write to the input '" + point->name + "'"};
   if (value.parts.size() != reference.parts.size() || context.constants.contains(reference.variable))
     throw CannotLift{"this assignment"};
-  const Expr offset = point != nullptr ? offset_in_output(context, *point, reference) : reference.offset;
+  const Expr offset = point != nullptr ? offset_in_output(context, *point, reference, false) : reference.offset;
   if (point != nullptr) context.locations[reference.variable].insert(context.location);
   const Parts models = zero_of(graph, reference.type).parts;
   Parts& parts = parts_of(context, reference.variable);
+  const bool is_marked = point != nullptr && context.scattered.contains(-1 - reference.variable);
+  Parts* const marks = is_marked ? &parts_of(context, variable_of_marks(-1 - reference.variable)) : nullptr;
   for (std::size_t k = 0; k < value.parts.size(); ++k) {
     const Expr position = graph.add(offset, graph.integer(reference.parts[k]));
-    for (const std::size_t place : few_candidates(graph, parts, position, models[k]))
-      parts[place] = graph.as_integer(position)
-                         ? value.parts[k]
-                         : choose(graph, is_at(graph, position, place), value.parts[k], parts[place]);
+    for (const std::size_t place : few_candidates(graph, parts, position, models[k])) {
+      const auto assign = [&](Expr& part, Expr to) {
+        part = graph.as_integer(position) ? to : choose(graph, is_at(graph, position, place), to, part);
+      };
+      assign(parts[place], value.parts[k]);
+      if (marks != nullptr) assign((*marks)[place], context.boolean(true));
+    }
   }
 }
 

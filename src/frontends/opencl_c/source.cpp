@@ -137,21 +137,43 @@ std::optional<std::pair<DType, int>> parse_type(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_sized_by_parameters(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.work_items,
+                             [](const WorkItems& each) { return std::holds_alternative<std::string>(each); });
+}
+
+// A parameter comes as a buffer of one element, so that a body that runs as written needs no other kind of argument.
 std::string source_of(const Kernel& kernel) {
-  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
   std::string counts;
+  std::string scalars;
   for (const bool is_output : {true, false}) {
     for (const Point& point : kernel.points) {
       if ((point.role == Point::Role::output) != is_output) continue;
-      parameters.push_back(
-          fmt::format("global {}{}* {}", is_output ? "" : "const ", type_name(point.type, point.width), point.name));
+      const bool is_scalar = point.role == Point::Role::parameter;
+      const std::string type = type_name(point.type, point.width);
+      arguments.push_back(
+          fmt::format("global {}{}* {}{}", is_output ? "" : "const ", type, is_scalar ? "weft_" : "", point.name));
       if (point.role == Point::Role::constant) counts += fmt::format(", const int sz_{}", point.name);
+      if (is_scalar) scalars += fmt::format(" {0} {1} = weft_{1}[0];", type, point.name);
     }
   }
   return fmt::format(
-      "#pragma OPENCL FP_CONTRACT OFF\n#line 1 \"extra\"\n{}#line 1 \"points\"\nkernel void {}({}{}) {{\n#line 1 "
+      "#pragma OPENCL FP_CONTRACT OFF\n#line 1 \"extra\"\n{}#line 1 \"points\"\nkernel void {}({}{}) {{{}\n#line 1 "
       "\"body\"\n{}}}\n",
-      vetted(kernel.extra, "extra"), entry_name, fmt::join(parameters, ", "), counts, vetted(kernel.body, "body"));
+      vetted(kernel.extra, "extra"), entry_name, fmt::join(arguments, ", "), counts, scalars,
+      vetted(kernel.body, "body"));
+}
+
+Diagnostic in_users_text(Diagnostic error, const Kernel& kernel) {
+  if (error.part != "body" && error.part != "extra") return {fmt::format("{}: {}", place_of_points, error.message)};
+  std::istringstream lines(join_lines(error.part == "body" ? kernel.body : kernel.extra));
+  std::string line;
+  for (unsigned number = 0; number < error.line; ++number) std::getline(lines, line);
+  const auto continues_a_character = [](unsigned char byte) { return byte >> 6 == 0b10; };
+  error.column -= std::ranges::count_if(line.substr(0, std::max(error.column, 1U) - 1), continues_a_character);
+  error.message.insert(0, fmt::format("{}, line {}, column {}: ", error.part, error.line, error.column));
+  return error;
 }
 
 // The source is stringified in pieces. A piece ends at a directive, so that it sees the macros defined at that point,

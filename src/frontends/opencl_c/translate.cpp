@@ -7,8 +7,10 @@
 #include "base/library.hpp"
 #include "frontends/opencl_c/memory.hpp"
 #include "frontends/opencl_c/nesting.hpp"
+#include "frontends/opencl_c/scatter.hpp"
 #include "frontends/opencl_c/source.hpp"
 #include "ir/compact.hpp"
+#include "ir/edges.hpp"
 #include "ir/traverse.hpp"
 #include "ir/validate.hpp"
 
@@ -32,24 +34,21 @@ class Builder {
  public:
   Builder(const Kernel& kernel, int dimensions) : kernel_(kernel), graph_(program_.graph) {
     program_.location = whole_body;
-    for (int axis = 0; axis < dimensions; ++axis)
-      space_.push_back(kernel.work_items
-                           ? graph_.integer(*kernel.work_items)
-                           : program_.declare({ir::Variable::Kind::extent, fmt::format("axis {}", axis)}));
+    declare_space(dimensions);
     for (const Point& point : kernel.points) {
-      const bool has_own_length = point.role == Role::constant || (kernel.work_items && point.role == Role::input);
-      const ir::Shape items = has_own_length
-                                  ? ir::Shape{program_.declare({ir::Variable::Kind::extent, "length of " + point.name})}
-                                  : space_;
+      const ir::Shape items = point.role == Role::parameter ? ir::Shape{graph_.integer(1)}
+                              : has_own_length(point)       ? ir::Shape{declare_extent("length of " + point.name)}
+                                                            : space_;
       arrays_.push_back(point.role == Role::output
                             ? ArrayId{}
                             : program_.define(ir::Input{point.name}, {point.type}, with_width(items, point))[0]);
     }
+    if (is_sized_by_parameters(kernel)) program_.define(ir::Input{"the work-items"}, {DType::boolean}, space_);
   }
 
   /// Throws CannotLift.
-  ir::Program lifted(const Unit& unit) {
-    Context context{kernel_, unit, program_, graph_, space_, arrays_};
+  ir::Program lifted(const Unit& unit, const std::map<std::size_t, Scattered>& scattered) {
+    Context context{kernel_, unit, program_, graph_, space_, arrays_, scattered};
     start(context);
     const Function& entry = unit.functions.at(std::string(entry_name));
     call(context, entry, arguments_for(entry));
@@ -60,19 +59,18 @@ class Builder {
       if (kernel_.points[k].role != Role::output) continue;
       for (const Expr part : context.state.variables.at(variable_of_point(k)))
         values.push_back(graph_.cast(part, kernel_.points[k].type));
+      if (scattered.contains(k)) add_positions(context, k, values);
     }
     const std::vector<ArrayId> results = compute_and_check(values, context.state);
-    auto next = results.begin();
+    std::span rest(results);
     for (std::size_t k = 0; k < kernel_.points.size(); ++k) {
       const Point& point = kernel_.points[k];
       if (point.role != Role::output) continue;
       locate_at(k);
-      const std::vector<Expr> index = program_.identity(space_);
-      Expr element = program_.load(*next++, index);
-      for (int lane = 1; lane < point.width; ++lane)
-        element = graph_.select(graph_.apply(Op::eq, {graph_.index(space_.size()), graph_.integer(lane)}),
-                                program_.load(*next++, index), element);
-      program_.outputs.push_back({point.name, program_.define_map({element}, with_width(space_, point))[0]});
+      const bool is_scattered = scattered.contains(k);
+      program_.outputs.push_back({point.name, is_scattered ? put_in_place(point, rest, context.scattered.at(k).is_read)
+                                                           : interleaved(point, rest)});
+      rest = rest.subspan(is_scattered ? 2 * point.width + 1 : point.width);
     }
     ir::Program program = ir::compact(program_);
     if (const auto fault = ir::find_fault(program)) throw CannotLift{"what it comes to: " + *fault, whole_body};
@@ -109,6 +107,67 @@ class Builder {
   }
 
  private:
+  Expr declare_extent(std::string name) { return program_.declare({ir::Variable::Kind::extent, std::move(name)}); }
+
+  void declare_space(int dimensions) {
+    std::map<std::string, Expr> named;
+    const ir::Overloaded extent_of{[&](std::int64_t count) { return graph_.integer(count); },
+                                   [&](const std::string& name) {
+                                     if (!named.contains(name)) named[name] = declare_extent(name);
+                                     return named[name];
+                                   }};
+    for (int axis = 0; axis < dimensions; ++axis)
+      space_.push_back(kernel_.work_items.empty() ? declare_extent(fmt::format("axis {}", axis))
+                                                  : std::visit(extent_of, kernel_.work_items[dimensions - 1 - axis]));
+  }
+
+  bool has_own_length(const Point& point) const {
+    return point.role != Role::output && (point.role != Role::input || !kernel_.work_items.empty());
+  }
+
+  // From an array for each lane.
+  ArrayId interleaved(const Point& point, std::span<const ArrayId> lanes) {
+    const std::vector<Expr> index = program_.identity(space_);
+    Expr element = program_.load(lanes[0], index);
+    for (int lane = 1; lane < point.width; ++lane)
+      element = graph_.select(graph_.apply(Op::eq, {graph_.index(space_.size()), graph_.integer(lane)}),
+                              program_.load(lanes[lane], index), element);
+    return program_.define_map({element}, with_width(space_, point))[0];
+  }
+
+  // For a scattered output: where each lane goes, or -1, and then the element if it is written out of range.
+  void add_positions(const Context& context, std::size_t point, std::vector<Expr>& values) {
+    const Expr element = context.scattered.at(point).element.value_or(graph_.integer(0));
+    const Expr first = graph_.mul(element, graph_.integer(kernel_.points[point].width));
+    Expr is_written = context.boolean(false);
+    for (std::int64_t lane = 0; const Expr mark : context.state.variables.at(variable_of_marks(point))) {
+      values.push_back(graph_.select(mark, graph_.add(first, graph_.integer(lane++)), graph_.integer(-1)));
+      is_written = graph_.apply(Op::bit_or, {is_written, mark});
+    }
+    const Expr fault = graph_.select(ir::in_range(graph_, element, items()), no_fault(graph_), element);
+    values.push_back(graph_.select(is_written, fault, no_fault(graph_)));
+  }
+
+  // From the lanes' values, and what `add_positions` gives.
+  ArrayId put_in_place(const Point& point, std::span<const ArrayId> parts, bool is_read) {
+    const auto lanes = static_cast<std::size_t>(point.width);
+    const std::span positions = parts.subspan(lanes, lanes);
+    const Expr fault = worst_of(parts[2 * lanes]);
+    program_.define(ir::Check{ir::Severity::failure,
+                              graph_.apply(Op::eq, {fault, no_fault(graph_)}),
+                              fmt::format("it writes element {{}} of '{}', which has {{}}", point.name),
+                              {fault, items()}});
+    if (is_read) {
+      const Expr most = most_writes(program_, graph_.mul(items(), graph_.integer(point.width)), positions);
+      program_.define(
+          ir::Check{ir::Severity::failure,
+                    graph_.apply(Op::le, {most, graph_.number(DType::int32, 1)}),
+                    fmt::format("{{}} work-items change one element of '{}', which needs atomics", point.name),
+                    {most}});
+    }
+    return define_scatter(program_, with_width(space_, point), parts.first(lanes), positions);
+  }
+
   ir::Shape with_width(ir::Shape shape, const Point& point) {
     if (point.width > 1) shape.push_back(graph_.integer(point.width));
     return shape;
@@ -136,6 +195,8 @@ class Builder {
     for (std::size_t k = 0; const Point& point : kernel_.points)
       context.state.variables[variable_of_point(k++)] =
           point.role == Role::output ? Parts(point.width, graph_.number(point.type, 0)) : Parts{no_fault(graph_)};
+    for (const auto& [k, output] : context.scattered)
+      context.state.variables[variable_of_marks(k)] = Parts(kernel_.points[k].width, context.boolean(false));
   }
 
   // In the order of `source_of`.
@@ -194,11 +255,10 @@ class Builder {
 
   void check(std::size_t which, Expr fault) {
     const Point& point = kernel_.points[which];
-    const bool has_own_length = point.role == Role::constant || kernel_.work_items;
     program_.define(ir::Check{ir::Severity::failure,
                               graph_.apply(Op::eq, {fault, no_fault(graph_)}),
                               fmt::format("it reads element {{}} of '{}', which has {{}}", point.name),
-                              {fault, has_own_length ? program_[arrays_[which]].shape[0] : items()}});
+                              {fault, has_own_length(point) ? program_[arrays_[which]].shape[0] : items()}});
   }
 
   const Kernel& kernel_;
@@ -220,21 +280,35 @@ std::optional<Unit> parse_expanded(const std::string& source) {
   }
 }
 
+int dimensions_of(const Kernel& kernel, const std::optional<Unit>& unit, const std::string& source) try {
+  const int used = unit ? unit->dimensions : parser().parse(source).dimensions;
+  const auto given = static_cast<int>(kernel.work_items.size());
+  if (given > 0 && used > given)
+    refuse("the body uses dimension {}, so \"workitems\" must be a list of {}, or be left out", used - 1, used);
+  return std::max(used, given);
+} catch (const ProgramError& error) {
+  std::vector<Diagnostic> all;
+  for (const Diagnostic& each : error.diagnostics()) all.push_back(in_users_text(each, kernel));
+  throw ProgramError(all);
+}
+
 }  // namespace
 
+// An output is taken as scattered only once a write to it has proved not to be the work-item's own.
 Lifted translate(const Kernel& kernel, bool as_written) {
   const std::string source = source_of(kernel);
   const std::optional<Unit> unit = parse_expanded(source);
-  const int dimensions = unit ? unit->dimensions : parser().parse(source).dimensions;
-  if (dimensions > 1 && kernel.work_items)
-    refuse("a body that uses dimension {} takes its first input's shape, not \"workitems\"", dimensions - 1);
+  const int dimensions = dimensions_of(kernel, unit, source);
   std::string reason = as_written ? "it was asked for" : "its macros cannot be expanded apart from it";
-  try {
-    if (unit && !as_written)
-      return {std::make_shared<ir::Program>(Builder(kernel, dimensions).lifted(*unit)), dimensions};
-  } catch (const CannotLift& cannot_lift) {
-    reason = fmt::format("{}: Weft cannot lift {}", cannot_lift.place.empty() ? whole_body : cannot_lift.place,
-                         cannot_lift.what);
+  for (std::map<std::size_t, Scattered> scattered; unit && !as_written;) {
+    try {
+      return {std::make_shared<ir::Program>(Builder(kernel, dimensions).lifted(*unit, scattered)), dimensions};
+    } catch (const CannotLift& cannot_lift) {
+      reason = fmt::format("{}: Weft cannot lift {}", cannot_lift.place.empty() ? whole_body : cannot_lift.place,
+                           cannot_lift.what);
+      if (!cannot_lift.output) break;
+      scattered.try_emplace(*cannot_lift.output);
+    }
   }
   return {std::make_shared<ir::Program>(Builder(kernel, dimensions).as_written(source, reason)), dimensions};
 }

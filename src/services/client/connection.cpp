@@ -42,6 +42,7 @@ Connection::Connection(const std::string& url, const std::string& token)
     const Poco::URI address(url);
     if (!address.getHost().empty() && (address.getScheme() == "http" || address.getScheme() == "https"))
       url_ = address.getScheme() + "://" + address.getAuthority();
+    Poco::URI::encode(address.getPath().substr(0, address.getPath().find_last_not_of('/') + 1), "?#", prefix_);
     for (const auto& [name, value] : address.getQueryParameters()) {
       if (name == "token" && token.empty()) token_ = value;
     }
@@ -79,7 +80,7 @@ Connection::Session Connection::take_session() {
 }
 
 void Connection::exchange(Session session, const Request& request, const std::function<void(std::string_view)>& take) {
-  HTTPRequest head(request.method, request.path, HTTPMessage::HTTP_1_1);
+  HTTPRequest head(request.method, prefix_ + request.path, HTTPMessage::HTTP_1_1);
   if (!token_.empty()) head.setCredentials("Bearer", token_);
   head.setContentType(request.type);
   head.setContentLength64(static_cast<std::int64_t>(request.length));

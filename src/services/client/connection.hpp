@@ -42,6 +42,7 @@ class Connection {
   void exchange(Session session, const Request& request, const std::function<void(std::string_view)>& take);
 
   std::string url_;
+  std::string prefix_;  // The URL's path, under which a proxy offers the server.
   std::string token_;
   std::mutex mutex_;
   std::vector<Session> idle_;

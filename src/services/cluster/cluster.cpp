@@ -51,8 +51,8 @@ void lead_program(Network& network, const driver::Request& request, const Option
 
 void lead_modules(Network& network, const driver::Request& request, ConfigurationFile& file) {
   if (request.repeat > 0 || request.chunk > 0 || request.memory > 0 || !request.balance.empty() ||
-      !request.trace.empty() || !request.layouts.empty() || !request.columns.empty() || !request.snapshots.empty() ||
-      request.shows_progress)
+      !request.trace.empty() || !request.layouts.empty() || !request.columns.empty() || !request.spectra.empty() ||
+      !request.snapshots.empty() || request.shows_progress)
     refuse("an application with a control module takes only files, -o, --set, --threads, --checkpoint and --report");
   Start start{
       .threads = request.threads, .path = fs::absolute(file.path()), .text = file.text(), .arguments = request.inputs};

@@ -20,7 +20,9 @@ std::string describe_ports(std::string_view title, const std::vector<catalog::Po
 
 std::string list_programs() {
   std::string text;
-  for (const catalog::Entry& entry : programs::entries()) text += fmt::format("{:<14}{}\n", entry.name, entry.summary);
+  for (const auto list : {programs::entries, programs::operations}) {
+    for (const catalog::Entry& entry : list()) text += fmt::format("{:<16}{}\n", entry.name, entry.summary);
+  }
   return text;
 }
 

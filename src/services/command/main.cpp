@@ -79,6 +79,9 @@ CLI::App* add_program_verb(CLI::App& app, const std::string& name, const std::st
   verb->add_option("--columns", request.columns, "Take these columns of a table, by name or by number from 1")
       ->type_name("[PORT=]A,B")
       ->allow_extra_args(false);
+  verb->add_option("--spectrum", request.spectra, "Take only this spectrum of a file, by its number from 0")
+      ->type_name("[PORT=]N")
+      ->allow_extra_args(false);
   verb->add_option("--layout", request.layouts, "The type and shape of packed elements, as in float32:480,640")
       ->type_name("[PORT=]LAYOUT")
       ->allow_extra_args(false);
@@ -172,6 +175,8 @@ void add_serve_verb(CLI::App& app, Words& words) {
       ->allow_extra_args(false);
   verb->add_option("--state", settings.state, "Where programs, files and jobs are kept")->type_name("DIR");
   verb->add_flag("--no-token", settings.has_no_token, "Let in every user of this machine; only on loopback");
+  verb->add_option("--public-url", settings.public_url, "Where a reverse proxy offers this server")->type_name("URL");
+  verb->add_flag("--insecure", settings.is_insecure, "Let the token and the data cross the network in the clear");
   CLI::Option* const key = verb->add_option("--key", settings.key, "The certificate's private key")->type_name("PEM");
   key->needs(verb->add_option("--certificate", settings.certificate, "Speak TLS")->type_name("PEM")->needs(key));
   CLI::Option* const slurm =
@@ -183,7 +188,8 @@ void add_serve_verb(CLI::App& app, Words& words) {
       ->check(seconds);
   verb->add_option("--idle-limit", settings.idle_seconds, "Those that a client may be silent; by default 60")
       ->check(seconds);
-  verb->add_option("--keep", settings.keep_seconds, "Those that files and results are kept; by default a week")
+  verb->add_option("--keep", settings.keep_seconds,
+                   "Those that files and results are kept; by default until they are deleted")
       ->check(seconds);
   add_size(*verb, "--memory-limit", settings.worker_memory, "For each run; by default most of what is free");
   add_size(*verb, "--disk-limit", settings.disk, "For all that is kept; by default 64G");

@@ -48,7 +48,7 @@ std::string upload(Connection& server, const std::string& file) {
   return Json::parse(reply).at("id");
 }
 
-// A failed delete is only a warning, since the server expires old files and jobs by itself.
+// A failed delete is only a warning, since the run itself has ended.
 void discard(Connection& server, const std::string& path) {
   try {
     server.ask("DELETE", path);
@@ -64,8 +64,10 @@ std::string submit(Connection& server, const driver::Request& request, int prior
            {"layouts", request.layouts}, {"columns", request.columns}, {"threads", request.threads},
            {"repeat", request.repeat},   {"chunk", request.chunk},     {"memory", request.memory},
            {"balance", request.balance}, {"inputs", Json::array()},    {"set", Json::object()}};
+  if (!request.spectra.empty()) job["spectra"] = request.spectra;
   if (programs::names_a_graph(request.program))
-    job["program"] = Json::parse(graph::read_graph(request.program).document);
+    job.update(
+        {{"program", Json::parse(graph::read_graph(request.program).document)}, {"title", name_for(request.program)}});
   for (const std::string& setting : request.settings) {
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) refuse("--set {}: write NAME=VALUE", setting);
@@ -74,13 +76,14 @@ std::string submit(Connection& server, const driver::Request& request, int prior
   for (const std::string& word : request.outputs)
     job["outputs"].push_back({{"port", split_word(word).first}, {"name", name_for(split_word(word).second)}});
   // The job makes hard links to its inputs, so the uploads can be deleted once it is submitted.
+  std::map<std::string, std::string> uploads;
   const std::shared_ptr<void> tidier(nullptr, [&](void*) {
-    for (const Json& input : job["inputs"]) discard(server, "/api/files/" + input["file"].get<std::string>());
+    for (const auto& [file, id] : uploads) discard(server, "/api/files/" + id);
   });
   for (const std::string& word : request.inputs) {
     const auto [port, file] = split_word(word);
-    const std::string id = upload(server, file);
-    job["inputs"].push_back({{"port", port}, {"file", id}});
+    if (!uploads.contains(file)) uploads.emplace(file, upload(server, file));
+    job["inputs"].push_back({{"port", port}, {"file", uploads.at(file)}});
   }
   return server.ask("POST", "/api/jobs", job).at("id");
 }

@@ -33,7 +33,7 @@ void keep_or_recall(catalog::Instance& instance, const runtime::Checkpoint& chec
 
 class ArrayRun {
  public:
-  ArrayRun(Invocation& invocation, std::span<const PortFile> outputs, std::deque<AtomicFile>& files)
+  ArrayRun(Invocation& invocation, std::span<const PortFile> outputs, const OutputFiles& files)
       : invocation_(invocation),
         request_(invocation.request()),
         entry_(invocation.entry()),
@@ -64,7 +64,7 @@ class ArrayRun {
 
  private:
   bool has_plot() const { return std::ranges::any_of(outputs_, formats::is_plot, &PortFile::path); }
-  bool is_watched() const { return request_.on_progress || request_.shows_progress || ProgressBar::is_seen(); }
+  bool is_watched() const { return ProgressBar::is_wanted(request_); }
   bool has_pipe() const {
     return std::ranges::any_of(inputs_, [](const Input& input) { return input.pipe != nullptr; });
   }
@@ -219,14 +219,14 @@ class ArrayRun {
   const Request& request_;
   const catalog::Entry& entry_;
   std::span<const PortFile> outputs_;
-  std::deque<AtomicFile>& files_;
+  OutputFiles files_;
   std::vector<Input> inputs_;
   std::map<std::size_t, formats::RowWriter> writers_;  // By file.
 };
 
 }  // namespace
 
-void run_on_arrays(Invocation& invocation, std::span<const PortFile> outputs, std::deque<AtomicFile>& files) {
+void run_on_arrays(Invocation& invocation, std::span<const PortFile> outputs, const OutputFiles& files) {
   const std::shared_ptr<void> detacher(nullptr, [&](void* /*nothing*/) {
     invocation.hooks.clear();
     invocation.progress = nullptr;

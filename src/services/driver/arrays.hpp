@@ -9,7 +9,10 @@
 
 namespace weft::driver {
 
+/// The first of the files that are open, in order, for the outputs.
+using OutputFiles = std::deque<AtomicFile>::iterator;
+
 /// `files` begins with one for each output.
-void run_on_arrays(Invocation& invocation, std::span<const PortFile> outputs, std::deque<AtomicFile>& files);
+void run_on_arrays(Invocation& invocation, std::span<const PortFile> outputs, const OutputFiles& files);
 
 }  // namespace weft::driver

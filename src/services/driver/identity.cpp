@@ -32,6 +32,7 @@ std::string identity_of(const catalog::Entry& entry, const Request& request) {
       refuse("--checkpoint needs files that can be read again, and {} is a pipe", path.string());
     inputs.push_back(path.extension().string() + fingerprint_of_file(path));
   }
+  inputs.insert(inputs.end(), request.spectra.begin(), request.spectra.end());
   const std::string program =
       programs::names_a_graph(request.program) ? fingerprint_of_file(request.program) : request.program;
   return fingerprint(pack(program, settings, inputs, request.layouts, request.columns).head);

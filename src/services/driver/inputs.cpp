@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <ranges>
 
@@ -20,20 +21,33 @@ namespace weft::driver {
 namespace {
 
 namespace fs = std::filesystem;
-using catalog::Use;
 
 class Reader {
  public:
   Reader(const catalog::Entry& entry, const Request& request, bool lets_pipes_flow)
       : entry_(entry),
+        request_(request),
         lets_pipes_flow_(lets_pipes_flow),
         is_repeated_(request.repeat > 0),
         memory_{request.memory},
         layouts_(match_options(entry, request.layouts, "--layout")),
-        columns_(match_options(entry, request.columns, "--columns")) {}
+        columns_(match_options(entry, request.columns, "--columns")),
+        spectra_(match_options(entry, request.spectra, "--spectrum")) {}
 
+  // A vector named `mz` takes the axis of a file that has one.
   Input read(std::size_t port, const fs::path& path) {
-    const bool is_signal = entry_.inputs[port].use == Use::signal;
+    const catalog::Port& taker = entry_.inputs[port];
+    const bool is_mz = taker.point() == "mz" && taker.shapes.size() == 1 && taker.shapes[0].size() == 1;
+    Input input = read_array(port, path, is_mz || is_along_an_axis(taker.use));
+    if (is_mz && input.axis) input.elements = *input.axis;
+    input.source = request_.users_name(input.source);
+    input.is_picture = formats::is_picture(path);
+    return input;
+  }
+
+ private:
+  Input read_array(std::size_t port, const fs::path& path, bool is_signal) {
+    if (spectra_.contains(port)) return chosen_spectrum_of(path, spectra_.at(port));
     formats::ReadOptions options{.needs_floats = is_signal, .memory = memory_};
     if (layouts_.contains(port)) options.layout = formats::parse_layout(layouts_.at(port));
     if (columns_.contains(port)) options.columns = split_at_commas(columns_.at(port));
@@ -55,6 +69,7 @@ class Reader {
     std::ranges::for_each(contents.warnings, print_warning);
     memory_.held += contents.array.byte_size();
     Input input{{contents.array, path.string(), contents.annotations.columns}};
+    input.warnings = contents.warnings;
     if (!formats::is_table(path) || !is_signal) return input;
 
     const std::int64_t width = contents.array.rank() == 2 ? contents.array.extents()[1] : 1;
@@ -66,7 +81,16 @@ class Reader {
     return input;
   }
 
- private:
+  static Input chosen_spectrum_of(const fs::path& path, const std::string& number) {
+    std::int64_t index = -1;
+    if (std::from_chars(number.data(), std::to_address(number.end()), index).ptr != std::to_address(number.end()) ||
+        index < 0)
+      refuse("--spectrum takes a whole number from 0, not '{}'", number);
+    if (!formats::holds_spectra(path))
+      refuse("--spectrum does not apply to {}, which is no file of spectra", path.string());
+    return {signal_from(spectra::read_spectrum(path, index), path)};
+  }
+
   static Input only_spectrum_of(const fs::path& path) {
     const spectra::Spectrum spectrum = spectra::read_single_spectrum(path);
     if (spectrum.axis != spectra::SpectrumAxis::mass)
@@ -119,11 +143,13 @@ class Reader {
   }
 
   const catalog::Entry& entry_;
+  const Request& request_;
   bool lets_pipes_flow_;
   bool is_repeated_;
   formats::MemoryLimit memory_;
   std::map<std::size_t, std::string> layouts_;
   std::map<std::size_t, std::string> columns_;
+  std::map<std::size_t, std::string> spectra_;
   std::map<fs::path, formats::NamedArrays> archives_;
 };
 
@@ -146,7 +172,7 @@ std::vector<catalog::InputType> types_of(std::span<const Input> inputs) {
 
 std::optional<fs::path> file_of_spectra(const catalog::Entry& entry, const Request& request) {
   const std::optional<SpectrumPorts> ports = spectrum_ports(entry);
-  if (!ports || (entry.outputs.size() != 1 && !ports->takes_centroids)) return std::nullopt;
+  if (!ports || (entry.outputs.size() != 1 && !ports->may_give_mz) || !request.spectra.empty()) return std::nullopt;
   const std::vector<fs::path> paths = match_inputs(entry, request.inputs);
   if (paths.front() != paths.back() || formats::is_archive(paths[0])) return std::nullopt;
   if (!formats::holds_spectra(paths[0])) {

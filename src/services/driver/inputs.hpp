@@ -21,6 +21,8 @@ struct Input : spectra::Signal {
   std::optional<Source> source_of_parts{};
   std::optional<runtime::FileLocation> place{};  // Where that source's bytes are in its file.
   std::shared_ptr<formats::Pipe> pipe{};
+  bool is_picture = false;
+  std::vector<std::string> warnings{};  // Of its reader, which have been printed.
 
   void read_whole();
   catalog::InputType given() const { return {elements.dtype(), elements.extents(), source, spectrum.has_value()}; }

@@ -7,10 +7,10 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/timed.hpp"
-#include "programs/catalog.hpp"
 #include "runtime/estimate.hpp"
 #include "services/driver/devices.hpp"
 #include "services/driver/identity.hpp"
+#include "services/driver/parts.hpp"
 
 namespace weft::driver {
 namespace {
@@ -52,7 +52,7 @@ bool runs_as_written(const Program& program) {
 Invocation::Invocation(const Request& request, std::optional<RemoteTarget> target)
     : request_(request),
       target_(std::move(target)),
-      entry_(timed(report_.compile_seconds, [&] { return programs::open_program(request.program, request.settings); })),
+      entry_(timed(report_.compile_seconds, [&] { return open_entry(request); })),
       settings_(entry_.parameters, request.settings),
       devices_(timed(report_.compile_seconds,
                      [&] {
@@ -65,6 +65,11 @@ Invocation::Invocation(const Request& request, std::optional<RemoteTarget> targe
   if (request.repeat > 0 && (!request.checkpoint.empty() || !request.snapshots.empty()))
     refuse("{} and --repeat cannot go together", request.snapshots.empty() ? "--checkpoint" : "--snapshot");
   if (!request.checkpoint.empty()) checkpoint_.emplace(request.checkpoint, identity_of(entry_, request));
+}
+
+void Invocation::reopen() {
+  entry_ = timed(report_.compile_seconds, [&] { return open_entry(request_); });
+  settings_ = {entry_.parameters, request_.settings};
 }
 
 bool Invocation::asks_for_chunks() const { return target_ || devices_.size() > 1 || names_ranges(request_); }

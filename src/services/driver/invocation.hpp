@@ -55,6 +55,9 @@ class Invocation {
   /// Throws InputError for an unknown program, setting or device.
   explicit Invocation(const Request& request, std::optional<RemoteTarget> target = {});
 
+  /// Opens the program again, after the request has become one for a part of it.
+  void reopen();
+
   const Request& request() const { return request_; }
   const catalog::Entry& entry() const { return entry_; }
   const Device& first_device() const { return devices_[0]; }

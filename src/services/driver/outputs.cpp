@@ -3,40 +3,31 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/diagnostic.hpp"
 #include "base/errors.hpp"
 #include "base/shared_file.hpp"
 #include "formats/formats.hpp"
-#include "spectra/signal_output.hpp"
 
 namespace weft::driver {
 namespace {
 
-spectra::SignalResult along(const spectra::Signal& signal, const Outcome& outcome, std::size_t port) {
-  const catalog::OutputLabels& labels = outcome.labels[port];
-  const auto& arrays = outcome.results.outputs;
-  return {outcome.entry.name,  outcome.entry.outputs[port].name,    signal,
-          arrays[port].second, listing_in(labels, outcome.results), labels.is_copy};
-}
-
 // The input whose axis the output has. A listing that has lost its axis would show indices as m/z, so it is refused.
-const Input* signal_under(const Outcome& outcome, std::size_t port, const std::filesystem::path& path) {
+const Input* signal_under(const Outcome& outcome, std::size_t port, bool shows_axis) {
   const catalog::OutputLabels& labels = outcome.labels[port];
   const Buffer& points = outcome.results.outputs[labels.listing ? labels.listing->signal : port].second;
-  const bool shows_axis = formats::is_table(path) || formats::is_plot(path);
   const Input* found = nullptr;
   for (const std::size_t source : labels.sources) {
     const Input& input = outcome.inputs[source];
-    if (!input.axis && outcome.entry.inputs[source].use != catalog::Use::signal) continue;
+    if (!input.axis && !is_along_an_axis(outcome.entry.inputs[source].use)) continue;
     const bool is_along = points.rank() == 1 && points.size() == input.elements.size();
     if (!is_along && labels.listing && input.axis && shows_axis) {
-      refuse("cannot write {}: the {} were found in {} points, but the axis of {} has {}; write .npy for their indices",
-             path.string(), labels.listing->noun, points.size(), input.source, input.elements.size());
+      refuse("the {} were found in {} points, but the axis of {} has {}; write .npy for their indices",
+             labels.listing->noun, points.size(), input.source, input.elements.size());
     }
     if (!is_along) continue;
     if (found != nullptr && found->axis && input.axis && !have_one_axis(*found, input)) {
-      refuse(
-          "cannot write {}: it is computed from {} and {}, whose axes differ; choose the signals alone with --columns",
-          path.string(), found->source, input.source);
+      refuse("it is computed from {} and {}, whose axes differ; choose the signals alone with --columns", found->source,
+             input.source);
     }
     if (found == nullptr || (input.axis && !found->axis)) found = &input;
   }
@@ -62,6 +53,24 @@ formats::Annotations annotations_for(const Outcome& outcome, std::size_t port, c
 
 }  // namespace
 
+std::string title_of(const catalog::Entry& entry, std::size_t port) {
+  return entry.nodes.empty() ? entry.name : entry.outputs[port].point();
+}
+
+std::optional<spectra::SignalResult> as_signal_result(const Outcome& outcome, std::size_t port, bool shows_axis) {
+  const catalog::OutputLabels& labels = outcome.labels[port];
+  const auto& [name, array] = outcome.results.outputs[port];
+  const Input* const signal = signal_under(outcome, port, shows_axis);
+  if (signal == nullptr && !labels.listing) return std::nullopt;
+  return {{.program = title_of(outcome.entry, port),
+           .port = name,
+           .signal = signal != nullptr ? spectra::Signal(*signal) : spectra::Signal{.source = name},
+           .result = array,
+           .listing = listing_in(labels, outcome.results),
+           .is_copy = labels.is_copy,
+           .is_transformed = labels.is_transformed}};
+}
+
 void check_output(const catalog::Instance& instance, const PortFile& output) {
   if (!output.port || output.path == "-") return;
   const Program::Port port = instance.program.outputs()[*output.port];
@@ -81,9 +90,10 @@ void write_output(AtomicFile& file, const PortFile& output, const Outcome& outco
   const auto& [name, array] = arrays[port];
   if (output.path == "-") return formats::write_raw(file, array);
   if (formats::is_archive(output.path)) return formats::write_archive(file, {{name, array}});
-  if (const Input* signal = signal_under(outcome, port, output.path))
-    return write_signal(file, along(*signal, outcome, port));
-  if (outcome.labels[port].listing) return write_signal(file, along({.source = name}, outcome, port));
+  const bool shows_axis = formats::is_table(output.path) || formats::is_plot(output.path);
+  if (const auto result = located({"cannot write " + output.path.string()},
+                                  [&] { return as_signal_result(outcome, port, shows_axis); }))
+    return write_signal(file, *result);
   formats::write_array(file, array, annotations_for(outcome, port, output.path));
 }
 

@@ -9,6 +9,7 @@
 #include "formats/in_parts.hpp"
 #include "services/driver/inputs.hpp"
 #include "services/driver/port_files.hpp"
+#include "spectra/signal_output.hpp"
 
 namespace weft::driver {
 
@@ -22,6 +23,13 @@ struct Outcome {
 
 /// Refuses, before the run, a file that could not hold its port's array.
 void check_output(const catalog::Instance& instance, const PortFile& output);
+
+/// What a plot's title calls the output's maker. A graph's file may have any name, so its output's stands for it.
+std::string title_of(const catalog::Entry& entry, std::size_t port);
+
+/// The output with the signal that it lies along or lists points of, if there is one. Refuses one of two different
+/// axes, and if `shows_axis`, a listing that has lost its axis.
+std::optional<spectra::SignalResult> as_signal_result(const Outcome& outcome, std::size_t port, bool shows_axis);
 
 /// Makes room for the array in the writer's file, for other processes to fill.
 runtime::FileLocation reserve_in(formats::RowWriter& writer, DType type, const Extents& extents);

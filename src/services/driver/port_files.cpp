@@ -12,8 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 auto find_port(std::span<const catalog::Port> ports, const std::string& name) {
-  return std::ranges::find_if(
-      ports, [&](const catalog::Port& port) { return port.name == name || (!name.empty() && port.alias == name); });
+  return std::ranges::find_if(ports, [&](const catalog::Port& port) { return port.is_called(name); });
 }
 
 // The word as PORT=FILE, unless it is a file with "=" in its name.
@@ -66,9 +65,10 @@ std::optional<SpectrumPorts> spectrum_ports(const catalog::Entry& entry) {
   if (ports.size() != (mz != ports.end() ? 2 : 1)) return std::nullopt;
   const std::size_t other = mz == ports.begin() ? 1 : 0;
   const bool is_signal = ports[other].use == catalog::Use::signal;
-  if (!is_signal && ports[other].use != catalog::Use::copied && find_port(ports, "intensity") == ports.end())
-    return std::nullopt;
-  return SpectrumPorts{other, mz != ports.end() ? std::optional(1 - other) : std::nullopt, !is_signal};
+  const bool is_named = ports[other].is_called("intensity");
+  if (ports[other].use < catalog::Use::copied && !is_named) return std::nullopt;
+  return SpectrumPorts{other, mz != ports.end() ? std::optional(1 - other) : std::nullopt, !is_signal,
+                       is_named && !is_signal};
 }
 
 std::vector<fs::path> match_inputs(const catalog::Entry& entry, std::span<const std::string> words) {
@@ -105,8 +105,8 @@ std::map<std::size_t, std::string> match_options(const catalog::Entry& entry, st
     const std::span ports(entry.inputs);
     if (const auto port = find_port(ports, name); port != ports.end() && name != word) {
       values[port - ports.begin()] = word.substr(name.size() + 1);
-    } else if (entry.inputs.size() == 1) {
-      values[0] = word;
+    } else if (entry.inputs.size() == 1 || spectrum_ports(entry)) {
+      values[0] = values[entry.inputs.size() - 1] = word;
     } else {
       refuse("{} {}: begin it with the name of an input port and '='; see 'weft help {}'", option, word, entry.name);
     }

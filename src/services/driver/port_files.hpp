@@ -17,11 +17,13 @@ struct PortFile {
   std::filesystem::path path;
 };
 
-/// The ports of a program that takes one spectrum. The intensities go to a signal, or to a port named `intensity`.
+/// The ports of a program that takes one spectrum. The intensities go to a signal, to an operation, or to a port named
+/// `intensity`.
 struct SpectrumPorts {
   std::size_t intensity;
   std::optional<std::size_t> mz;  // By that name.
   bool takes_centroids;           // Whether it is for any spectrum, and not only for a profile.
+  bool may_give_mz;               // Whether two outputs are m/z values and intensities.
 };
 std::optional<SpectrumPorts> spectrum_ports(const catalog::Entry& entry);
 

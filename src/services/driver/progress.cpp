@@ -42,6 +42,12 @@ void ProgressBar::update(const Event& event) {
        knows_total_ ? std::optional(event.total) : std::nullopt, "items");
 }
 
+void ProgressBar::advance(double share, std::int64_t done, std::string_view unit) {
+  if (listener_) return listener_(share);
+  draw("", {loop_.started, done}, 0,
+       share > 0 ? std::optional<std::int64_t>(std::llround(static_cast<double>(done) / share)) : std::nullopt, unit);
+}
+
 std::int64_t ProgressBar::enter(runtime::LoopState& state) {
   loop_ = {Clock::now(), state.done};
   return pace_.start(state);

@@ -5,12 +5,15 @@
 #include <map>
 
 #include "runtime/loop_hook.hpp"
+#include "services/driver/request.hpp"
 
 namespace weft::driver {
 
 /// It counts the ranges of each phase and, as a hook, the steps of a loop.
 class ProgressBar final : public runtime::LoopHook {
  public:
+  /// Whether anyone follows the request's progress.
+  static bool is_wanted(const Request& request) { return request.on_progress || request.shows_progress || is_seen(); }
   /// Whether standard error is a terminal.
   static bool is_seen();
 
@@ -24,6 +27,8 @@ class ProgressBar final : public runtime::LoopHook {
   ~ProgressBar() override;
 
   void update(const Event& event);
+  /// For work that is measured by the share of a file that has been read.
+  void advance(double share, std::int64_t done, std::string_view unit);
   std::int64_t enter(runtime::LoopState& state) override;
   std::int64_t visit(const runtime::LoopState& state) override;
 
@@ -46,7 +51,7 @@ class ProgressBar final : public runtime::LoopHook {
   bool is_drawn_ = false;
 
   runtime::Pace pace_{std::chrono::milliseconds(200)};
-  Pass loop_;  // When the loop began here, and with how many steps done.
+  Pass loop_{Clock::now()};  // When the loop began here, and with how many steps done.
   bool counts_steps_ = false;
 };
 

@@ -18,6 +18,8 @@ struct Request {
   std::vector<std::string> settings;  // Each is NAME=VALUE.
   std::vector<std::string> layouts;   // Each is [PORT=]TYPE[:EXTENTS].
   std::vector<std::string> columns;   // Each is [PORT=]COLUMN,...
+  std::vector<std::string> spectra;   // Each is [PORT=]NUMBER: the one spectrum to take from that port's file.
+  std::string part;                   // A graph's output port, if only the nodes that it is computed from are to run.
   std::string device;                 // One, several parted by commas, or "all".
   int threads = 0;
   int repeat = 0;  // With 0, one run and no warm-up.

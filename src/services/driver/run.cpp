@@ -17,6 +17,7 @@
 #include "services/driver/arrays.hpp"
 #include "services/driver/distinct_files.hpp"
 #include "services/driver/each_file.hpp"
+#include "services/driver/parts.hpp"
 #include "services/driver/spectra.hpp"
 #include "services/driver/workflows.hpp"
 #include "weft/source.hpp"
@@ -31,19 +32,16 @@ std::vector<catalog::InputType> types_for(const catalog::Entry& entry, const Req
     for (const catalog::Port& port : entry.inputs) types.push_back(catalog::example_for(port));
     return types;
   }
-  const auto spectra = file_of_spectra(entry, request);
-  if (!spectra) return types_of(open_inputs(entry, request, true));
-  return types_of(
-      first_spectrum(*spectra, spectrum_ports(entry).value_or(SpectrumPorts()), options_for_spectra(request)));
+  return types_of(sample_inputs(entry, request).inputs);
 }
 
 Program program_for(const Request& request) {
-  const catalog::Entry entry = programs::open_program(request.program, request.settings);
+  const catalog::Entry entry = open_entry(request);
   return catalog::instantiate(entry, types_for(entry, request), {entry.parameters, request.settings}).program;
 }
 
 std::string explain_on_ranks(const Request& request) {
-  const catalog::Entry entry = programs::open_program(request.program, request.settings);
+  const catalog::Entry entry = open_entry(request);
   if (request.inputs.empty() && !entry.inputs.empty())
     refuse("--ranks needs the input files, whose sizes decide the shards");
   const std::vector<catalog::InputType> types = types_for(entry, request);
@@ -66,7 +64,7 @@ std::string explain_for_fpga(const Program& program) {
 
 // The files, if there are any, are what the test bench runs on.
 std::vector<SourceFile> export_for_fpga(const Request& request, const std::string& name, FpgaOptions options) {
-  const catalog::Entry entry = programs::open_program(request.program, request.settings);
+  const catalog::Entry entry = open_entry(request);
   if (request.inputs.empty() || file_of_spectra(entry, request))
     return export_fpga(program_for(request), name, options);
   std::vector<Input> inputs = open_inputs(entry, request);
@@ -95,21 +93,29 @@ class Records {
   AtomicFile* trace_;
 };
 
-void run_once(Invocation& invocation) {
+void compute(Invocation& invocation, const OutputFiles& files) {
   const Request& request = invocation.request();
   const auto spectra = file_of_spectra(invocation.entry(), request);
   const std::vector<PortFile> outputs = match_outputs(invocation.entry(), request.outputs);
-  std::vector<std::filesystem::path> paths;
-  for (const PortFile& output : outputs) paths.push_back(output.path);
-  expect_distinct_files(request, match_inputs(invocation.entry(), request.inputs), paths);
-  std::deque<AtomicFile> files(paths.begin(), paths.end());
-  const Records records(request, files);
+  if (!spectra) return run_on_arrays(invocation, outputs, files);
+  if (!request.snapshots.empty()) refuse("--snapshot does not apply to the spectra of {}", spectra->string());
+  for (std::size_t k = 0; k < outputs.size(); ++k) run_on_spectra(invocation, *spectra, outputs[k], files[k]);
+}
 
-  if (spectra) {
-    if (!request.snapshots.empty()) refuse("--snapshot does not apply to the spectra of {}", spectra->string());
-    for (std::size_t k = 0; k < outputs.size(); ++k) run_on_spectra(invocation, *spectra, outputs[k], files[k]);
-  } else {
-    run_on_arrays(invocation, outputs, files);
+// `current` is the invocation's request, which becomes each part's in turn.
+void run_once(Invocation& invocation, Request& current) {
+  std::vector<std::filesystem::path> paths;
+  for (const PortFile& output : match_outputs(invocation.entry(), current.outputs)) paths.push_back(output.path);
+  expect_distinct_files(current, match_inputs(invocation.entry(), current.inputs), paths);
+  std::deque<AtomicFile> files(paths.begin(), paths.end());
+  const Records records(current, files);
+
+  const std::vector<Request> parts = parts_of(invocation.entry(), current);
+  if (parts.empty()) compute(invocation, files.begin());
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    current = parts[k];
+    invocation.reopen();
+    compute(invocation, files.begin() + static_cast<std::ptrdiff_t>(k));
   }
 
   if (invocation.stop().stop_requested()) throw Cancelled();
@@ -120,7 +126,7 @@ void run_once(Invocation& invocation) {
 // `current` is the invocation's request, which becomes each file's in turn.
 void run_on_each_file(Invocation& invocation, Request& current) {
   const Request all = current;
-  const catalog::Entry& entry = invocation.entry();
+  const catalog::Entry entry = invocation.entry();
   if (entry.inputs.size() != 1 && !spectrum_ports(entry))
     refuse("{{}} in an output's name is for a program of one input, and {} has {}", entry.name, entry.inputs.size());
   expect_distinct_files(all, files_in(all.inputs), {});
@@ -128,8 +134,8 @@ void run_on_each_file(Invocation& invocation, Request& current) {
   const Records records(all, files);
   invocation.remembers_executables = true;
   for_each_file(all, [&](const Request& own) {
-    current = own;
-    run_once(invocation);
+    if (!std::exchange(current, own).part.empty()) invocation.reopen();
+    run_once(invocation, current);
   });
   records.write(invocation);
   commit_all(files);
@@ -144,7 +150,7 @@ void run(const Request& request, std::optional<RemoteTarget> target) {
   }
   Request current = request;
   Invocation invocation(current, std::move(target));
-  is_for_each_file(request) ? run_on_each_file(invocation, current) : run_once(invocation);
+  is_for_each_file(request) ? run_on_each_file(invocation, current) : run_once(invocation, current);
   if (request.profile) std::fputs(invocation.profile().print().c_str(), stderr);
 }
 
@@ -176,12 +182,18 @@ std::string explain(const Request& request, const std::string& form) {
 }
 
 std::string check(const Request& request) {
-  const Program program = program_for(request);
-  std::string text = request.program + " is valid.\n";
-  for (const ir::Definition& definition : api::Handles::of(program).definitions) {
-    if (const auto* native = std::get_if<ir::Native>(&definition.operation))
-      text += native->reason + ", so it runs as written, on OpenCL or CUDA.\n";
+  const catalog::Entry entry = open_entry(request);
+  const catalog::Settings settings(entry.parameters, request.settings);
+  if (request.inputs.empty() && !entry.nodes.empty() && !entry.inputs.empty()) {
+    catalog::infer(entry, std::vector<std::optional<catalog::InputType>>(entry.inputs.size()), settings);
+  } else {
+    Request all = request;
+    for (const catalog::Port& port : entry.outputs) all.outputs.push_back(port.name + "=unwritten.csv");
+    const std::vector<Request> parts = parts_of(entry, all);
+    std::ranges::for_each(parts.empty() ? std::vector{request} : parts, program_for);
   }
+  std::string text = request.program + " is valid.\n";
+  for (const std::string& reason : entry.unlifted) text += reason + ", so it runs as written, on OpenCL or CUDA.\n";
   return text;
 }
 

@@ -14,8 +14,20 @@ namespace weft::driver {
 void run_on_spectra(Invocation& invocation, const std::filesystem::path& input, const PortFile& output,
                     AtomicFile& file);
 
-/// The inputs from the first spectrum that a program would be run on.
-std::vector<Input> first_spectrum(const std::filesystem::path& input, const SpectrumPorts& ports,
-                                  const formats::ReadOptions& options = {});
+/// The inputs of one run of the program.
+struct Sample {
+  std::vector<Input> inputs;
+  std::optional<spectra::Spectrum> spectrum{};  // Where the program is run on each of a file's.
+};
+
+/// The first spectrum that suits the program from this one on, or else the last. `is_backwards` asks for the last
+/// up to this one, or else the first.
+struct SpectrumSearch {
+  std::int64_t start = 0;
+  bool is_backwards = false;
+};
+
+/// Files that can be read in parts are not read yet.
+Sample sample_inputs(const catalog::Entry& entry, const Request& request, SpectrumSearch search = {});
 
 }  // namespace weft::driver

@@ -18,9 +18,7 @@ std::string_view nature_of(const Spectrum& spectrum) {
 
 // A saved function also has an output for each argument that it changes. Those count only if it gives nothing else.
 std::vector<std::size_t> outputs_of_spectrum(const catalog::Entry& entry) {
-  const auto name_of_port = [&](std::size_t port) {
-    return entry.outputs[port].alias.empty() ? entry.outputs[port].name : entry.outputs[port].alias;
-  };
+  const auto name_of_port = [&](std::size_t port) { return entry.outputs[port].point(); };
   std::array<std::vector<std::size_t>, 2> by_kind;
   for (std::size_t port = 0; port < entry.outputs.size(); ++port)
     by_kind.at(name_of_port(port).ends_with("_out") ? 1 : 0).push_back(port);
@@ -39,6 +37,12 @@ std::vector<Input> inputs_from(const Spectrum& spectrum, const SpectrumPorts& po
   std::vector<Input> inputs(ports.mz ? 2 : 1, {signal_from(spectrum, file)});
   if (ports.mz) inputs[*ports.mz].elements = spectrum.mz;
   return inputs;
+}
+
+void check_result_of_spectrum(const Buffer& result, const catalog::OutputLabels& labels, std::int64_t points) {
+  if (!labels.listing && result.rank() > 0 && result.extents() != Extents{points})
+    refuse("it has {} points, but the program gives the shape {}; choose one spectrum with --spectrum", points,
+           format_extents(result.extents()));
 }
 
 SpectrumProcessor::SpectrumProcessor(Invocation& invocation)
@@ -67,6 +71,7 @@ Results SpectrumProcessor::process(const Spectrum& spectrum, const std::filesyst
       suits(spectrum) && spectrum.intensity.size() > 0 ? recall_or_run(spectrum, file) : passed_on(spectrum);
   const std::lock_guard lock(mutex_);
   ++spectra_;
+  if (progress != nullptr) progress->advance(spectrum.progress, spectra_, "spectra");
   if (!suits(spectrum)) ++unsuited_[nature_of(spectrum)];
   for (const std::string& warning : results.warnings) ++warnings_[": " + warning];
   return results;
@@ -133,9 +138,9 @@ Results SpectrumProcessor::run(const Spectrum& spectrum, const std::filesystem::
       refuse("the program gives m/z values of the shape {}, and intensities of the shape {}",
              format_extents(results.outputs[*mz].second.extents()), format_extents(extents));
     }
-    if (!mz && !instance_.labels[main_output()].listing && extents != spectrum.intensity.extents())
-      refuse("it has {} points, but the program gives the shape {}", spectrum.intensity.size(),
-             format_extents(extents));
+    if (!mz)
+      check_result_of_spectrum(results.outputs[main_output()].second, instance_.labels[main_output()],
+                               spectrum.intensity.size());
     return results;
   } catch (const InputError& error) {
     refuse("{}: spectrum {} ('{}'): {}", file.string(), spectrum.index, spectrum.id, error.what());

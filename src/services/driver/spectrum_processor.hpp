@@ -16,6 +16,9 @@ namespace weft::driver {
 std::vector<Input> inputs_from(const spectra::Spectrum& spectrum, const SpectrumPorts& ports,
                                const std::filesystem::path& file);
 
+/// Refuses a result that is not a value for each of the spectrum's points, one number, or a listing.
+void check_result_of_spectrum(const Buffer& result, const catalog::OutputLabels& labels, std::int64_t points);
+
 /// It compiles once for each precision, and counts warnings instead of repeating them. Threads may share it.
 class SpectrumProcessor {
  public:
@@ -40,6 +43,8 @@ class SpectrumProcessor {
   void leave_out(const spectra::Spectrum& spectrum);
   /// `fate` is what has become of those that do not suit the program.
   void print_warnings(std::string_view fate) const;
+
+  ProgressBar* progress = nullptr;  // If it is set, it follows the spectra.
 
  private:
   const Compiled& compiled_for(const std::vector<catalog::InputType>& types);

@@ -12,10 +12,9 @@
 #include <poll.h>
 
 #include <charconv>
-#include <fstream>
+#include <sstream>
 
 #include "base/text.hpp"
-#include "services/client/connection.hpp"
 #include "services/server/errors.hpp"
 
 namespace weft::server {
@@ -173,24 +172,25 @@ void Call::reply(int status, const std::string& type, std::string_view body) {
   if (is_unread) linger();
 }
 
-void Call::reply_with_file(const std::filesystem::path& path, const std::string& type) {
-  std::ifstream file(path, std::ios::binary | std::ios::ate);
-  if (!file) reject(404, "the file is not there");
+void Call::reply(int status, const std::string& type, std::istream& body, std::uint64_t bytes) {
+  response_.setStatusAndReason(static_cast<HTTPResponse::HTTPStatus>(status));
   response_.setContentType(type);
-  response_.setContentLength64(file.tellg());
+  response_.setContentLength64(static_cast<std::int64_t>(bytes));
   response_.setKeepAlive(response_.getKeepAlive() && request_.getContentLength64() <= 0);
   out_ = &response_.send();
-  if (file.tellg() > 0 && !(*out_ << file.seekg(0).rdbuf())) fail("the file could not be sent");
-}
-
-void Call::reply_with_attachment(const std::filesystem::path& path, const std::string& name) {
-  set_header("Content-Disposition", "attachment; filename*=UTF-8''" + client::url_encoded(name));
-  reply_with_file(path, "application/octet-stream");
+  if (method() == "HEAD" || status == HTTPResponse::HTTP_NOT_MODIFIED) return;
+  std::array<char, block_size> block;
+  for (std::uint64_t left = bytes; left > 0; left -= body.gcount()) {
+    if (!body.read(block.data(), std::min<std::uint64_t>(left, block.size())) ||
+        !out_->write(block.data(), body.gcount()))
+      fail("the file could not be sent");
+  }
 }
 
 void Call::stream(const std::string& type, std::string_view part) {
   if (out_ == nullptr) {
     response_.setContentType(type);
+    response_.set("X-Accel-Buffering", "no");  // Or nginx would hold the parts back.
     response_.setChunkedTransferEncoding(true);
     response_.setKeepAlive(false);
     out_ = &response_.send();

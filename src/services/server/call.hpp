@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <filesystem>
 #include <functional>
 #include <iosfwd>
 
@@ -54,8 +53,8 @@ class Call {
   void set_header(const std::string& name, const std::string& value);
   void reply(int status, const Json& json = {});
   void reply(int status, const std::string& type, std::string_view body);
-  void reply_with_file(const std::filesystem::path& path, const std::string& type);
-  void reply_with_attachment(const std::filesystem::path& path, const std::string& name);
+  /// With the next `bytes` of the stream.
+  void reply(int status, const std::string& type, std::istream& body, std::uint64_t bytes);
   /// Sends the next part of a reply of unknown length, at once. Throws RunError if the client has gone, or neither
   /// reads nor sends. One thread may do this while another reads the body.
   void stream(const std::string& type, std::string_view part);

@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_files = 256;
+constexpr std::size_t max_title = 255;
 constexpr std::size_t id_length = 32;
 constexpr int max_priority = 100;
 
@@ -23,14 +24,6 @@ std::int64_t whole_in(const Json& request, const char* key, std::int64_t least, 
   return value;
 }
 
-// A port's name must not be able to pass for a path or an option.
-std::string word_for(const Json& file, const std::string& name) {
-  const std::string port = file.value("port", "");
-  if (port.find_first_of(std::string_view("/=\0", 3)) != std::string::npos || port.starts_with('-'))
-    refuse("'{}' is not the name of a port", port);
-  return port.empty() ? name : port + "=" + name;
-}
-
 Json list_in(const Json& request, const char* key) {
   Json list = request.value(key, Json::array());
   if (!list.is_array() || list.size() > max_files) refuse("'{}' must be a list of at most {}", key, max_files);
@@ -39,8 +32,16 @@ Json list_in(const Json& request, const char* key) {
 
 }  // namespace
 
+// A port's name must not be able to pass for a path or an option.
+std::string word_for(const Json& file, const std::string& name) {
+  const std::string port = file.value("port", "");
+  if (port.find_first_of(std::string_view("/=\0", 3)) != std::string::npos || port.starts_with('-'))
+    refuse("'{}' is not the name of a port", port);
+  return port.empty() ? name : port + "=" + name;
+}
+
 ProgramText ProgramText::of(const Json& program, Store& store) {
-  if (program.is_object()) return {Store::id_of(program), client::to_text(program), false};
+  if (program.is_object()) return {Store::id_of(program), client::to_text(program)};
   if (!program.is_string()) refuse("'program' must be a standard program's name, a stored one's id, or a graph");
   const std::string name = program;
   return {name, name.size() == id_length ? store.program(name) : programs::find_entry(name).name};
@@ -58,8 +59,9 @@ std::vector<std::string> settings_in(const Json& request) {
 }
 
 Json lay_out_job(const Json& request, const ProgramText& program, Store& store, const fs::path& folder) {
-  const std::vector<std::string> keys{"balance", "chunk",    "columns", "device", "inputs", "layouts", "memory",
-                                      "outputs", "priority", "program", "repeat", "set",    "threads"};
+  const std::vector<std::string> keys{"balance", "chunk",  "columns", "device",   "inputs",
+                                      "layouts", "memory", "outputs", "priority", "program",
+                                      "repeat",  "set",    "spectra", "threads",  "title"};
   for (const auto& [key, value] : request.items()) {
     if (std::ranges::count(keys, key) == 0) refuse("{}", unknown_name("key", key, keys));
   }
@@ -75,6 +77,9 @@ Json lay_out_job(const Json& request, const ProgramText& program, Store& store, 
             {"memory", whole_in(request, "memory", 0, std::int64_t{1} << 60)},
             {"layouts", list_in(request, "layouts").get<std::vector<std::string>>()},
             {"columns", list_in(request, "columns").get<std::vector<std::string>>()},
+            {"spectra", list_in(request, "spectra").get<std::vector<std::string>>()},
+            {"title", request.value("title", program.is_graph() ? "a graph" : program.id).substr(0, max_title)},
+            {"nodes", program.nodes},
             {"inputs", Json::array()},
             {"names", Json::object()}};
   const std::vector<std::string> policies{"guided", "static", "throughput"};
@@ -89,10 +94,13 @@ Json lay_out_job(const Json& request, const ProgramText& program, Store& store, 
   if (!plan.contains("outputs")) refuse(R"(a job needs 'outputs', such as [{{"name": "result.npy"}}])");
 
   fs::create_directory(folder);
+  std::map<std::string, std::string> links;  // A file that is given twice stays one, as both halves of a spectrum must.
   for (const Json& input : list_in(request, "inputs")) {
     const Json file = store.file(input.at("file"));
-    const std::string name = fmt::format("input-{:03}{}", plan["inputs"].size(), extension_of(file["name"]));
-    fs::create_hard_link(store.path_of(file), folder / name);
+    const auto [link, is_new] =
+        links.emplace(file["id"], fmt::format("input-{:03}{}", links.size(), extension_of(file["name"])));
+    const std::string& name = link->second;
+    if (is_new) fs::create_hard_link(store.path_of(file), folder / name);
     plan["inputs"].push_back(word_for(input, name));
     plan["names"][name] = file["name"];
   }
@@ -113,6 +121,7 @@ driver::Request request_of(const Json& plan) {
           .settings = plan.at("settings"),
           .layouts = plan.at("layouts"),
           .columns = plan.at("columns"),
+          .spectra = plan.value("spectra", Json::array()),
           .device = plan.at("device"),
           .threads = plan.at("threads"),
           .repeat = plan.at("repeat"),
@@ -126,9 +135,13 @@ driver::Request request_of(const Json& plan) {
 std::vector<std::string> command_line_of(const Json& plan) {
   std::vector<std::string> words{plan.at("target"), "--report=report.json"};
   for (const std::string input : plan.at("inputs")) words.push_back(input);
-  for (const auto& [option, key] :
-       {std::pair{"output", "outputs"}, {"set", "settings"}, {"layout", "layouts"}, {"columns", "columns"}}) {
-    for (const std::string value : plan.at(key)) words.push_back(fmt::format("--{}={}", option, value));
+  for (const auto& [option, key] : {std::pair{"output", "outputs"},
+                                    {"set", "settings"},
+                                    {"layout", "layouts"},
+                                    {"columns", "columns"},
+                                    {"spectrum", "spectra"}}) {
+    for (const std::string value : plan.value(key, Json::array()))
+      words.push_back(fmt::format("--{}={}", option, value));
   }
   for (const char* option : {"device", "balance", "threads", "repeat", "chunk", "memory"}) {
     const Json& value = plan.at(option);

@@ -10,7 +10,7 @@ namespace weft::server {
 struct ProgramText {
   std::string id;
   std::string text;
-  bool is_checked = true;
+  std::vector<std::string> nodes{};  // As in a catalog entry, once a graph has been checked.
 
   /// From a name, a stored program's id, or a graph.
   static ProgramText of(const Json& program, Store& store);
@@ -19,6 +19,9 @@ struct ProgramText {
 
 /// A request's "set", each as NAME=VALUE.
 std::vector<std::string> settings_in(const Json& request);
+
+/// [PORT=]NAME for one of a request's inputs or outputs.
+std::string word_for(const Json& file, const std::string& name);
 
 /// Fills the job's folder, and returns its plan: the run's arguments, with paths relative to that folder, and the
 /// client's name for each file. Throws InputError.

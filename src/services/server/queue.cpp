@@ -112,7 +112,7 @@ Json Queue::submit(const Json& request, const ProgramText& program) {
 
 Json Queue::row_of(const std::string& id) {
   const std::vector<Json> rows = store_.database().run("SELECT * FROM jobs WHERE id = ?", {id});
-  if (rows.empty()) reject(404, "there is no job '{}'; it may have expired", id);
+  if (rows.empty()) reject(404, "there is no job '{}'; it may have been deleted", id);
   return rows[0];
 }
 
@@ -127,6 +127,10 @@ Json Queue::view_of(const Json& row) {
             {"warnings", Json::array()},
             {"report", nullptr}};
   for (const char* key : {"id", "state", "created", "started", "ended"}) view[key] = row[key];
+  view["title"] = plan.value("title", plan["program"]);
+  for (const char* key : {"inputs", "settings", "columns", "spectra", "nodes"})
+    view[key] = plan.value(key, Json::array());
+  for (Json& word : view["inputs"]) word = in_clients_names(word, plan["names"]);
   for (const std::string name : plan["results"]) view["outputs"].push_back(plan["names"][name]);
   view.update(Json::parse(row["outcome"].get<std::string>()));
   if (row["state"] != "running") return view;

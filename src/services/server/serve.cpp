@@ -135,7 +135,8 @@ void serve(Settings settings) {
 
   const ServerSocket socket = listen_on(settings);
   const SocketAddress address = socket.address();
-  Services services(settings, AccessControl(settings, address.host().isLoopback(), address.port()));
+  refuse_exposure(settings, address.host().isLoopback());
+  Services services(settings, address.host().isLoopback(), address.port());
   const Poco::Timespan idle(static_cast<std::int64_t>(settings.idle_seconds * 1e6));
   HTTPServerParams::Ptr parameters(new HTTPServerParams);
   parameters->setMaxThreads(settings.connections);
@@ -150,6 +151,8 @@ void serve(Settings settings) {
 
   fmt::print("Weft is serving at {}://{}/{}\n", socket.secure() ? "https" : "http", address.toString(),
              services.gate.invitation());
+  if (!settings.public_url.empty())
+    fmt::print("Through its proxy, it is at {}{}\n", services.gate.public_url(), services.gate.invitation());
   std::fflush(stdout);
   int number = 0;
   sigwait(&endings, &number);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,9 @@ struct Settings {
   int port = 8080;
   std::vector<std::string> names;  // Further names to accept in the Host header.
   std::filesystem::path state;     // If empty, $XDG_STATE_HOME/weft or ~/.local/state/weft.
+  std::string public_url;          // Where a reverse proxy offers the server.
   bool has_no_token = false;
+  bool is_insecure = false;  // Whether the token and raw ports may cross the network in the clear.
   std::string certificate;
   std::string key;
 
@@ -24,7 +27,7 @@ struct Settings {
   // The limits.
   double run_seconds = 3600;
   double idle_seconds = 60;  // How long a connection may be silent, or a raw port wait for a connection.
-  double keep_seconds = 7 * 24 * 3600;
+  std::optional<double> keep_seconds;
   std::size_t worker_memory = 0;  // 0: most of what the machine has free.
   std::size_t disk = std::size_t{64} << 30;
   std::size_t upload = std::size_t{16} << 30;

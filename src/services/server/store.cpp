@@ -20,6 +20,7 @@ constexpr std::size_t max_name = 255;
 constexpr std::size_t max_extension = 9;
 // Each stored item is charged this many extra bytes, so that the disk limit also bounds the number of empty ones.
 constexpr std::int64_t overhead = 4096;
+const std::string is_in_a_graph = "files.id IN (SELECT value ->> 'file' FROM revisions, json_each(inputs))";
 
 Descriptor claim(const fs::path& state) {
   std::error_code error;
@@ -43,17 +44,22 @@ Store::Store(const Settings& settings)
     refuse("the state in {} has version {}, which needs a later Weft", settings.state.string(), version);
   // WAL mode needs shared memory, which a network file system lacks. Leaving it also checkpoints any existing WAL.
   database_.run("PRAGMA journal_mode = DELETE");
-  if (version == 0) set_up();
+  if (version < format_version) migrate(version);
   remove_strays();
 }
 
-void Store::set_up() {
+void Store::migrate(int version) {
   database_.run("BEGIN");
-  database_.run("CREATE TABLE programs (id TEXT PRIMARY KEY, size INTEGER, created REAL, graph TEXT)");
-  database_.run("CREATE TABLE files (id TEXT PRIMARY KEY, size INTEGER, created REAL, name TEXT)");
+  if (version < 1) {
+    database_.run("CREATE TABLE programs (id TEXT PRIMARY KEY, size INTEGER, created REAL, graph TEXT)");
+    database_.run("CREATE TABLE files (id TEXT PRIMARY KEY, size INTEGER, created REAL, name TEXT)");
+    database_.run(
+        "CREATE TABLE jobs (id TEXT PRIMARY KEY, size INTEGER, created REAL, started REAL, ended REAL, state TEXT, "
+        "plan TEXT, outcome TEXT)");
+  }
   database_.run(
-      "CREATE TABLE jobs (id TEXT PRIMARY KEY, size INTEGER, created REAL, started REAL, ended REAL, state TEXT, "
-      "plan TEXT, outcome TEXT)");
+      "CREATE TABLE revisions (id TEXT, revision INTEGER, size INTEGER, created REAL, name TEXT, summary TEXT, "
+      "inputs TEXT, graph TEXT, PRIMARY KEY (id, revision))");
   database_.run(fmt::format("PRAGMA user_version = {}", format_version));
   database_.run("COMMIT");
 }
@@ -73,7 +79,7 @@ void Store::remove_strays() {
 std::uint64_t Store::used_bytes() {
   const std::vector<Json> sums = database_.run(
       "SELECT total(size + ?) AS bytes FROM (SELECT size FROM programs UNION ALL SELECT size FROM files UNION ALL "
-      "SELECT size FROM jobs)",
+      "SELECT size FROM jobs UNION ALL SELECT size FROM revisions)",
       {overhead});
   return sums.at(0).at("bytes").get<std::uint64_t>() + arriving_;
 }
@@ -128,7 +134,7 @@ Json Store::add_file(const std::string& name, std::uint64_t size, const std::fun
 
 Json Store::file(const std::string& id) {
   const std::vector<Json> rows = database_.run("SELECT * FROM files WHERE id = ?", {id});
-  if (rows.empty()) reject(404, "there is no file '{}'; it may have expired", id);
+  if (rows.empty()) reject(404, "there is no file '{}'; it may have been deleted", id);
   return rows[0];
 }
 
@@ -136,9 +142,16 @@ fs::path Store::path_of(const Json& file) const {
   return settings_.state / "files" / (file.at("id").get<std::string>() + extension_of(file.at("name")));
 }
 
+Json Store::files() {
+  Json all = database_.run("SELECT *, " + is_in_a_graph + " AS is_in_a_graph FROM files ORDER BY rowid");
+  for (Json& file : all) file["is_in_a_graph"] = file["is_in_a_graph"] == 1;
+  return all;
+}
+
 void Store::remove_file(const std::string& id) {
   const fs::path path = path_of(file(id));
-  database_.run("DELETE FROM files WHERE id = ?", {id});
+  if (database_.run("DELETE FROM files WHERE id = ? AND NOT " + is_in_a_graph + " RETURNING id", {id}).empty())
+    reject(409, "the file '{}' belongs to a saved graph, or to its history; delete that first", id);
   fs::remove(path);
 }
 
@@ -148,8 +161,10 @@ void Store::remove_job(const std::string& id) {
 }
 
 void Store::remove_expired() {
-  const double oldest = seconds_since_1970() - settings_.keep_seconds;
-  for (const Json& file : database_.run("DELETE FROM files WHERE created < ? RETURNING id, name", {oldest}))
+  if (!settings_.keep_seconds) return;
+  const double oldest = seconds_since_1970() - *settings_.keep_seconds;
+  for (const Json& file :
+       database_.run("DELETE FROM files WHERE created < ? AND NOT " + is_in_a_graph + " RETURNING id, name", {oldest}))
     fs::remove(path_of(file));
   for (const Json& job : database_.run("SELECT id FROM jobs WHERE ended < ?", {oldest})) remove_job(job["id"]);
 }

@@ -1,4 +1,5 @@
-// The state folder: stored programs, uploaded files, and the folders of jobs. docs/server.md specifies it.
+// The state folder: stored programs, saved graphs, uploaded files, and the folders of jobs. docs/server.md specifies
+// it.
 //
 // The server chooses every file name on the disk. A file is written before its database row and deleted after it, so a
 // crash leaves only orphaned files, which the next start removes.
@@ -20,7 +21,7 @@ using client::Json;
 class Store {
  public:
   /// Raise this with any change to the folder's layout or the schema, and migrate the earlier versions.
-  static constexpr int format_version = 1;
+  static constexpr int format_version = 2;
 
   /// Throws InputError if another server has the folder, or a later Weft has written it.
   explicit Store(const Settings& settings);
@@ -41,16 +42,19 @@ class Store {
   Json add_file(const std::string& name, std::uint64_t size, const std::function<void(AtomicFile&)>& fill);
   Json file(const std::string& id);
   std::filesystem::path path_of(const Json& file) const;
+  /// Each with whether a saved graph has it.
+  Json files();
+  /// One that a saved graph has is rejected with 409.
   void remove_file(const std::string& id);
 
   std::filesystem::path folder_of(const std::string& job) const { return settings_.state / "jobs" / job; }
   void remove_job(const std::string& id);
 
-  /// Removes the files and the ended jobs that are older than `keep_seconds`.
+  /// Removes the files and the ended jobs that are older than `keep_seconds`, if that is set, but no graph's file.
   void remove_expired();
 
  private:
-  void set_up();
+  void migrate(int version);
   void remove_strays();
 
   const Settings& settings_;

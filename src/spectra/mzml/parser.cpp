@@ -140,7 +140,8 @@ std::optional<Record> MzmlParser::next_record() {
       naming(*element, [&] {
         xml_.read_content(*element, [&](const XmlTag& inner) { return text_bytes_of(element->tag, inner); });
       });
-      Record record{.element = std::move(*element), .source = xml_.take(), .index = spectra_};
+      Record record{
+          .element = std::move(*element), .source = xml_.take(), .index = spectra_, .progress = xml_.progress()};
       spectra_ += record.is_spectrum() ? 1 : 0;
       return record;
     }
@@ -158,6 +159,7 @@ formats::SourceBytes MzmlParser::finish() {
 Spectrum MzmlParser::decode(const Record& record) const {
   Spectrum decoded = naming(record.element, [&] { return decode(record.element); });
   decoded.index = record.index;
+  decoded.progress = record.progress;
   return decoded;
 }
 

@@ -36,6 +36,7 @@ struct Record {
   XmlElement element;
   formats::SourceBytes source;  // The file's bytes from the end of the previous record, or of the header, to its end.
   std::int64_t index = 0;       // The number of spectra before it.
+  double progress = 0;
 
   bool is_spectrum() const { return element.tag.name == "spectrum"; }
 };

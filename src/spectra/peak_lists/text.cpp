@@ -68,7 +68,9 @@ void PeakListSource::refuse_here(const std::string& message) const {
 }
 
 void PeakListSource::begin_spectrum() {
-  spectrum_ = {.index = count_++, .centroid = true};
+  spectrum_ = {.index = count_++,
+               .centroid = true,
+               .progress = 1 - static_cast<double>(rest_.size()) / static_cast<double>(text_.size())};
   is_open_ = true;
 }
 

@@ -135,7 +135,7 @@ TEST(Lifter, FindsTheOwnElementByRowAndColumn) {
           << body;
     }
   }
-  EXPECT_THAT(obstacle(opencl_c::translate(kernel_with("y[i % 4 * 4 + i / 4] = 1;"))),
+  EXPECT_THAT(obstacle(opencl_c::translate(kernel_with("y[i % 4 * 4 + i / 4] += 1;"))),
               HasSubstr("another work-item's"));
 }
 

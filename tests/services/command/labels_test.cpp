@@ -70,6 +70,52 @@ TEST_F(Labels, PeaksHaveTheirMassesAfterAnyPointwiseNodes) {
   }
 }
 
+TEST_F(Labels, ATransformIsPlottedAgainstFrequency) {
+  chain({use("fft", "signal", "spectrum"), use("absolute", "x", "y")});
+  output_of("run g.json s.csv -o p.svg");
+  EXPECT_THAT(scratch.read("p.svg"), HasSubstr("frequency (1 / mz)"));
+}
+
+TEST_F(Labels, AnOperationKeepsASignalsAxis) {
+  scratch.write("t.csv", "time,volts\n1,5\n2,7\n");
+  output_of("run scale t.csv -o y.csv");
+  EXPECT_EQ(scratch.read("y.csv"), "time,volts\n1,10\n2,14\n");
+}
+
+TEST_F(Labels, TwoFilesMeetInAnOperationIfTheirLengthsAgree) {
+  scratch.write("a.csv", "t,v\n1,5\n2,7\n");
+  scratch.write("b.csv", "1\n3\n");
+  output_of("run subtract a.csv b.csv -o y.csv");
+  EXPECT_EQ(scratch.read("y.csv"), "t,v\n1,4\n2,4\n");
+  expect_refusal("weft run subtract s.csv b.csv", "do not broadcast (256 is not 2)");
+}
+
+TEST_F(Labels, EachOutputOfAGraphGoesThroughItsOwnFileOfSpectra) {
+  scratch.write("a.mgf", "BEGIN IONS\n10 1\n11 2\nEND IONS\nBEGIN IONS\n20 5\nEND IONS\n");
+  scratch.write(
+      "g.json",
+      R"({"nodes": [[0, {"use": "scale"}], [1, {"use": "sum"}], [2, {"use": "maximum"}], [3, {"use": "scale"}]],
+                              "arrows": [{"output": [0, "y"], "input": [1, "x"]}, {"output": [0, "y"], "input": [2, "x"]}]})");
+  EXPECT_THAT(output_of("check g.json a.mgf a.mgf"), HasSubstr("is valid"));
+  output_of("run g.json a.mgf a.mgf -o sum.csv -o most.csv -o b.mzML --set 0.factor=10 --set 3.offset=1");
+  EXPECT_EQ(scratch.read("sum.csv"), "spectrum,value\n0,30\n1,50\n");
+  EXPECT_EQ(scratch.read("most.csv"), "spectrum,value\n0,20\n1,50\n");
+  EXPECT_THAT(scratch.read("b.mzML"), HasSubstr("weft run GRAPH --set 3.offset=1, where GRAPH is node 3 (scale)"));
+  output_of("run copy b.mzML --spectrum 1 -o one.csv");
+  EXPECT_EQ(scratch.read("one.csv"), "m/z,intensity\n20,11\n");
+  expect_refusal("weft run add a.mgf a.mgf",
+                 "holds several spectra, which do not make one array; choose one with --spectrum");
+  expect_refusal("weft run sum a.mgf --spectrum 2", "there is no spectrum 2; it has 2, which count from 0");
+}
+
+TEST_F(Labels, ACheckWithNoFilesDoesNotHoldItsOwnGuessesAgainstAGraph) {
+  chain({copy, use("blur", "image", "blurred")});
+  EXPECT_THAT(output_of("check g.json"), HasSubstr("is valid"));
+  chain({denoise, use("blur", "image", "blurred")});
+  EXPECT_EQ(shell("weft check g.json"), 2);
+  EXPECT_THAT(scratch.read("err"), HasSubstr("0.denoised has 1 axes, but 'image' takes [H, W]"));
+}
+
 TEST_F(Labels, PeaksThatHaveLostTheirAxisAreRefusedInATable) {
   chain({denoise, kernel("halve"), peaks});
   expect_refusal("weft run g.json s.csv -o p.csv", "the peaks were found in 128 points, but the axis of s.csv has 256");

@@ -123,7 +123,7 @@ TEST_F(Jobs, NoWordOfARequestBecomesAPath) {
 
 TEST_F(Jobs, TheStateOfVersion1Opens) {
   std::filesystem::copy(SAVED "/state-1", scratch / "state", std::filesystem::copy_options::recursive);
-  start({"--keep", "1e9"});
+  start();
   const Json jobs = server->api->ask("GET", "/api/jobs");
   ASSERT_EQ(jobs.size(), 2);
   EXPECT_EQ(result_of(jobs[0]["id"]), bytes_of({2, 4, 6}));  // It had not run.
@@ -133,14 +133,45 @@ TEST_F(Jobs, TheStateOfVersion1Opens) {
   EXPECT_EQ(server->api->ask("GET", "/api/programs").at(0)["id"], server->store(doubling));
 }
 
+TEST_F(Jobs, TheStateOfVersion2Opens) {
+  std::filesystem::copy(SAVED "/state-2", scratch / "state", std::filesystem::copy_options::recursive);
+  const Json graph = start().api->ask("GET", "/api/graphs/sample");
+  EXPECT_EQ(graph["name"], "doubling");
+  EXPECT_EQ(server->api->ask("GET", "/api/graphs/sample/revisions").size(), 2);
+  Json request{{"program", Json::parse(graph["graph"].get<std::string>())}, {"inputs", graph["inputs"]}};
+  request["outputs"].push_back({{"name", "y.bin"}});
+  EXPECT_EQ(result_of(server->api->ask("GET", "/api/jobs").at(0)["id"]), bytes_of({2, 4, 6}));
+  EXPECT_EQ(result_of(server->api->ask("POST", "/api/jobs", request)["id"]), bytes_of({2, 4, 6}));
+}
+
+TEST_F(Jobs, OneThatGoesThroughSpectraTellsItsProgress) {
+  std::string spectra;
+  for (int k = 0; k < 200; ++k) spectra += "BEGIN IONS\n10 1\nEND IONS\n";
+  Json slow =
+      graph_of("float v = intensity[i]; for (int k = 0; k < 3000000; ++k) v = v * 0.5f + 1; y[i] = v;", {"intensity"});
+  Json request{{"program", slow}, {"title", "mine"}};
+  request["inputs"].push_back({{"file", start().upload("run.mgf", spectra)}});
+  request["outputs"].push_back({{"name", "y.mgf"}});
+  const Json accepted = server->api->ask("POST", "/api/jobs", request);
+  EXPECT_EQ(accepted["title"], "mine");
+  EXPECT_EQ(accepted["inputs"], Json({"run.mgf"}));
+  EXPECT_EQ(accepted["nodes"], Json({"node 0 (k)"}));
+  bool was_under_way = false;
+  server->api->send({"GET", "/api/jobs/" + accepted["id"].get<std::string>() + "/events"}, [&](std::string_view line) {
+    const double progress = line.starts_with("data: ") ? Json::parse(line.substr(6))["progress"].get<double>() : 0;
+    was_under_way = was_under_way || (progress > 0 && progress < 1);
+  });
+  EXPECT_TRUE(was_under_way);
+}
+
 TEST_F(Jobs, TheStateOfALaterVersionIsRefusedAndKept) {
   constexpr std::size_t low_byte_of_user_version = 63;  // In SQLite's header.
   std::filesystem::copy(SAVED "/state-1", scratch / "state", std::filesystem::copy_options::recursive);
   std::string database = scratch.read("state/weft.db");
-  database.at(low_byte_of_user_version) = 2;
+  database.at(low_byte_of_user_version) = 3;
   scratch.write("state/weft.db", database);
   EXPECT_EQ(shell("timeout 60 '" WEFT_COMMAND "' serve --port 0 --state state"), 2);
-  EXPECT_THAT(scratch.read("err"), HasSubstr("has version 2, which needs a later Weft"));
+  EXPECT_THAT(scratch.read("err"), HasSubstr("has version 3, which needs a later Weft"));
   EXPECT_TRUE(scratch.read("state/weft.db") == database);
 }
 

@@ -120,6 +120,17 @@ TEST_F(Runs, APortGivesNothingToAnotherUserOfTheMachine) {
   EXPECT_EQ(Socket(ports[1]).receive(), bytes_of({2}));
 }
 
+TEST_F(Runs, APortTakesNothingFromAnotherUserWhoSendsAndCloses) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can make a socket as another user";
+  const std::vector<int> ports = start().open_run(doubling);
+  setfsuid(65534);
+  Socket(ports[0]).send(bytes_of({100}));
+  setfsuid(0);
+  Socket own(ports[0]);
+  shutdown(own.send(bytes_of({1})).descriptor(), SHUT_WR);
+  EXPECT_EQ(Socket(ports[1]).receive(), bytes_of({2}));
+}
+
 TEST_F(Runs, OneThatFailsIsResetAndNeverLooksShort) {
   start();
   for (const auto& [graph, bytes] : {std::pair{doubling, std::string(4002, '\0')},

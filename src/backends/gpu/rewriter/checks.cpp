@@ -309,7 +309,7 @@ class CheckAdder final : public Splicer {
   }
 
   std::size_t add_site(CXCursor cursor) {
-    sites_.push_back(opencl_c::describe(clang_getCursorLocation(cursor), false));
+    sites_.push_back(opencl_c::describe(clang_getCursorLocation(cursor)));
     return sites_.size();
   }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "frontends/opencl_c/source.hpp"
 
 namespace weft::opencl_c {
 namespace {
@@ -102,14 +103,12 @@ std::vector<CXCursor> operands_of(CXCursor cursor) {
 unsigned begin_of(CXCursor cursor) { return offset_of(clang_getRangeStart(clang_getCursorExtent(cursor))); }
 unsigned end_of(CXCursor cursor) { return offset_of(clang_getRangeEnd(clang_getCursorExtent(cursor))); }
 
-std::string describe(CXSourceLocation location, bool with_column) {
+std::string describe(CXSourceLocation location) {
   CXString file;
   unsigned line = 0;
-  unsigned column = 0;
-  clang_getPresumedLocation(location, &file, &line, &column);
+  clang_getPresumedLocation(location, &file, &line, nullptr);
   const std::string part = take(file);
-  if (part == "points") return "the end of extra, or the names of its points";
-  return fmt::format(fmt::runtime(with_column ? "{}, line {}, column {}" : "{}, line {}"), part, line, column);
+  return part == "points" ? std::string(place_of_points) : fmt::format("{}, line {}", part, line);
 }
 
 std::optional<Type> type_from(CXType type) {
@@ -166,16 +165,17 @@ Translation::Translation(const std::string& source) : index_(clang_createIndex(0
   unit_.reset(unit, clang_disposeTranslationUnit);
 }
 
-std::string Translation::errors() const {
-  std::string text;
-  for (unsigned k = 0, count = 0; k < clang_getNumDiagnostics(unit_.get()) && count < max_errors; ++k) {
+std::vector<Diagnostic> Translation::errors() const {
+  std::vector<Diagnostic> all;
+  for (unsigned k = 0; k < clang_getNumDiagnostics(unit_.get()) && all.size() < max_errors; ++k) {
     const std::shared_ptr<void> diagnostic(clang_getDiagnostic(unit_.get(), k), clang_disposeDiagnostic);
     if (clang_getDiagnosticSeverity(diagnostic.get()) < CXDiagnostic_Error) continue;
-    text += fmt::format("{}{}: {}", count++ > 0 ? "\n  " : "",
-                        describe(clang_getDiagnosticLocation(diagnostic.get()), true),
-                        take(clang_getDiagnosticSpelling(diagnostic.get())));
+    Diagnostic& error = all.emplace_back(Diagnostic{take(clang_getDiagnosticSpelling(diagnostic.get()))});
+    CXString file;
+    clang_getPresumedLocation(clang_getDiagnosticLocation(diagnostic.get()), &file, &error.line, &error.column);
+    error.part = take(file);
   }
-  return text;
+  return all;
 }
 
 std::vector<CXCursor> Translation::declarations() const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/diagnostic.hpp"
 #include "frontends/opencl_c/syntax.hpp"
 
 namespace weft::opencl_c {
@@ -21,7 +22,7 @@ unsigned begin_of(CXCursor cursor);
 unsigned end_of(CXCursor cursor);
 
 /// "body, line 3", and with the column if so asked.
-std::string describe(CXSourceLocation location, bool with_column);
+std::string describe(CXSourceLocation location);
 
 /// Nothing for a type that is not lifted: a union, an image, a half, or anything in local memory.
 std::optional<Type> type_from(CXType type);
@@ -40,8 +41,8 @@ class Translation {
  public:
   explicit Translation(const std::string& source);
 
-  /// Empty if there are none.
-  std::string errors() const;
+  /// Their messages do not name the place, and their columns count bytes.
+  std::vector<Diagnostic> errors() const;
   /// The top-level declarations, except those from system headers.
   std::vector<CXCursor> declarations() const;
   /// The value of the string in the last declaration, or nothing if there are errors.

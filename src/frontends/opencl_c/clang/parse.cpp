@@ -33,7 +33,7 @@ class Reader {
   }
 
  private:
-  static std::string place_of(CXCursor cursor) { return describe(clang_getCursorLocation(cursor), false); }
+  static std::string place_of(CXCursor cursor) { return describe(clang_getCursorLocation(cursor)); }
   static Syntax unsupported(CXCursor cursor, std::string what) {
     return {.kind = Kind::unsupported, .text = std::move(what), .place = place_of(cursor)};
   }
@@ -248,7 +248,7 @@ class Reader {
 
 Unit parse(const std::string& source) {
   const Translation translation(source);
-  if (const std::string errors = translation.errors(); !errors.empty()) refuse("{}", errors);
+  if (const std::vector<Diagnostic> errors = translation.errors(); !errors.empty()) throw ProgramError(errors);
   return Reader(source).read(translation);
 }
 

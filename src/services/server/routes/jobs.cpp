@@ -6,9 +6,13 @@ namespace {
 
 void submit(const RouteContext& visit) {
   const Json request = visit.call.json();
-  const ProgramText program = ProgramText::of(request.at("program"), visit.services.store);
-  if (program.is_checked || accept(visit, program))
-    visit.call.reply(201, visit.services.queue.submit(request, program));
+  ProgramText program = ProgramText::of(request.at("program"), visit.services.store);
+  if (program.is_graph()) {
+    const std::optional<Json> description = accept(visit, program, settings_in(request));
+    if (!description) return;
+    program.nodes = description->at("nodes");
+  }
+  visit.call.reply(201, visit.services.queue.submit(request, program));
 }
 
 // Streams the job's state as server-sent events. If nothing has changed, an empty comment serves as a keep-alive.
@@ -26,7 +30,7 @@ void watch(const RouteContext& visit) {
 
 void fetch(const RouteContext& visit) {
   const auto [path, name] = visit.services.queue.result(visit.parts[0], visit.parts[1]);
-  visit.call.reply_with_attachment(path, name);
+  reply_with_attachment(visit.call, path, name);
 }
 
 void remove_job(const RouteContext& visit) {

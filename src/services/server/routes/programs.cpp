@@ -27,6 +27,7 @@ void list_standard_programs(const RouteContext& visit) {
   for (const catalog::Entry& entry : programs::entries()) {
     if (!entry.is_workflow) list.push_back(describe(entry));
   }
+  for (const catalog::Entry& entry : programs::operations()) list.emplace_back(describe(entry))["is_operation"] = true;
   visit.call.reply(200, list);
 }
 
@@ -42,14 +43,17 @@ void inspect(const RouteContext& visit, const char* what) {
   Json names = Json::object();
   for (const Json& input : order.value("inputs", Json::array())) {
     const Json file = store.file(input.at("file"));
-    inputs.push_back({{"port", input.value("port", "")}, {"path", store.path_of(file)}});
+    inputs.push_back(word_for(input, store.path_of(file)));
     names[store.path_of(file).string()] = file["name"];
   }
-  order["inputs"] = inputs;
+  order.update({{"inputs", inputs}, {"names", names}});
   try {
     Json reply = visit.ask(Lane::quick, {order}).head;
     if (reply.contains("diagnostics")) {
       for (Json& each : reply["diagnostics"]) each["message"] = in_clients_names(each["message"], names);
+    }
+    if (reply.contains("warnings")) {
+      for (Json& each : reply["warnings"]) each = in_clients_names(each, names);
     }
     visit.call.reply(200, reply);
   } catch (const InputError& error) {
@@ -63,14 +67,15 @@ Json check(const RouteContext& visit, const ProgramText& program, const std::vec
   return visit.ask(Lane::quick, {{{"do", "check"}, {"program", program.text}, {"settings", settings}}}).head;
 }
 
-bool accept(const RouteContext& visit, const ProgramText& program) {
-  const Json found = check(visit, program);
-  if (found.at("valid") == true) return true;
+std::optional<Json> accept(const RouteContext& visit, const ProgramText& program,
+                           const std::vector<std::string>& settings) {
+  Json found = check(visit, program, settings);
+  if (found.at("valid") == true) return std::make_optional<Json>(std::move(found));
   std::vector<std::string> messages;
   for (const Json& each : found.at("diagnostics")) messages.push_back(each.at("message"));
   visit.call.reply(400,
                    {{"error", fmt::format("{}", fmt::join(messages, "\n"))}, {"diagnostics", found.at("diagnostics")}});
-  return false;
+  return std::nullopt;
 }
 
 std::vector<Route> program_routes() {
@@ -83,7 +88,7 @@ std::vector<Route> program_routes() {
            }},
           {"GET", "/api/programs/{id}",
            [](const RouteContext& visit) {
-             visit.call.reply(200, "application/json", visit.services.store.program(visit.parts[0]));
+             reply_with_text(visit.call, visit.services.store.program(visit.parts[0]), "application/json");
            }},
           {"DELETE", "/api/programs/{id}",
            [](const RouteContext& visit) {

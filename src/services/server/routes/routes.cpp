@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <ranges>
 
 #include "base/library.hpp"
+#include "services/client/connection.hpp"
 #include "services/server/errors.hpp"
 
 namespace weft::server {
@@ -40,12 +42,12 @@ std::vector<Route> all_routes() {
        [](const RouteContext& visit) { visit.call.reply(200, {{"status", "ok"}, {"version", WEFT_VERSION}}); }},
       {"GET", "/api/openapi.json",
        [](const RouteContext& visit) {
-         visit.call.reply_with_file(module_folder() / "openapi.json", "application/json");
+         reply_with_file(visit.call, module_folder() / "openapi.json", "application/json");
        }},
       {"GET", "/api/metrics", metrics},
       {"GET", "/api/devices",
        [](const RouteContext& visit) { visit.call.reply(200, visit.services.queue.devices()); }}};
-  for (const auto list : {program_routes, file_routes, job_routes, run_routes})
+  for (const auto list : {program_routes, file_routes, graph_routes, job_routes, run_routes})
     std::ranges::move(list(), std::back_inserter(routes));
   return routes;
 }
@@ -82,10 +84,29 @@ bool serve_editor(Call& call, const std::string& path) {
         "/" + entry.path().lexically_relative(folder).string() != (path == "/" ? "/index.html" : path))
       continue;
     const auto type = types.find(entry.path().extension());
-    call.reply_with_file(entry.path(), type != types.end() ? type->second : "text/plain; charset=utf-8");
+    reply_with_file(call, entry.path(), type != types.end() ? type->second : "text/plain; charset=utf-8");
     return true;
   }
   return false;
+}
+
+// Each redirection is relative, so that it holds behind a proxy. The page itself tells of a wrong token.
+bool follow_link(const AccessControl& gate, Call& call, const std::string& path) {
+  const AccessControl::Link link = path == "/" ? gate.admit(call) : AccessControl::Link::none;
+  if (link == AccessControl::Link::wrong) {
+    const fs::path index = module_folder() / "editor" / "index.html";
+    std::ifstream page(index, std::ios::binary);
+    if (!page) reject(401, "the link's token is not this server's");
+    call.set_header("WWW-Authenticate", "Bearer");
+    call.reply(401, "text/html; charset=utf-8", page, fs::file_size(index));
+    return true;
+  }
+  if (!path.empty() && link == AccessControl::Link::none) return false;
+  const std::string query = call.queries("token").empty() ? "" : "?token=" + client::url_encoded(call.query("token"));
+  call.set_header("Location",
+                  path.empty() ? client::url_encoded(fs::path(call.path()).filename()) + "/" + query : "./");
+  call.reply(303);
+  return true;
 }
 
 }  // namespace
@@ -101,8 +122,10 @@ void answer(Services& services, Call& call, std::string& route) {
   call.set_header("Referrer-Policy", "same-origin");
   call.set_header("Cache-Control", "no-store");
   services.gate.check_origin(call);
-  const std::string path = call.path();
-  if (call.method() == "GET" && !path.starts_with("/api/") && (services.gate.admit(call) || serve_editor(call, path)))
+  const std::string path = services.gate.own_path(call);
+  const std::string method = call.method() == "HEAD" ? "GET" : call.method();
+  if (method == "GET" && !path.starts_with("/api/") &&
+      (follow_link(services.gate, call, path) || serve_editor(call, path)))
     return;
   services.gate.check_token(call);
 
@@ -111,7 +134,7 @@ void answer(Services& services, Call& call, std::string& route) {
   for (const Route& each : routes) {
     std::optional<std::vector<std::string>> open = match(each.pattern, parts);
     if (open) allowed.push_back(each.method);
-    if (!open || each.method != call.method()) continue;
+    if (!open || each.method != method) continue;
     route = each.method + " " + each.pattern;
     return each.handle({services, call, std::move(*open)});
   }

@@ -5,20 +5,23 @@
 #include "services/server/metrics.hpp"
 #include "services/server/ports.hpp"
 #include "services/server/queue.hpp"
+#include "services/server/representation.hpp"
+#include "services/server/saved_graphs.hpp"
 
 namespace weft::server {
 
 struct Services {
-  Services(const Settings& given, AccessControl entrance) : settings(given), gate(std::move(entrance)) {}
+  Services(const Settings& given, bool is_loopback, int port) : settings(given), gate(given, is_loopback, port) {}
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
   ~Services() { stop.request_stop(); }
 
   const Settings& settings;
-  AccessControl gate;
   std::stop_source stop;
   RequestCounts counts;
   Store store{settings};
+  AccessControl gate;
+  SavedGraphs graphs{store};
   Pool pool{settings, stop.get_token()};
   Queue queue{settings, store, pool, stop.get_token()};
   RawRuns runs{settings, pool, stop.get_token()};
@@ -42,6 +45,7 @@ struct Route {
 
 std::vector<Route> program_routes();
 std::vector<Route> file_routes();
+std::vector<Route> graph_routes();
 std::vector<Route> job_routes();
 std::vector<Route> run_routes();
 
@@ -50,7 +54,8 @@ void answer(Services& services, Call& call, std::string& route);
 
 /// Has a worker check the program. Returns "valid", "diagnostics" and, if it is valid, its description.
 Json check(const RouteContext& visit, const ProgramText& program, const std::vector<std::string>& settings = {});
-/// Returns whether the program is valid. If it is not, also replies 400 with the diagnostics.
-bool accept(const RouteContext& visit, const ProgramText& program);
+/// Returns the program's description. If it is not valid, replies 400 with the diagnostics, and returns nothing.
+std::optional<Json> accept(const RouteContext& visit, const ProgramText& program,
+                           const std::vector<std::string>& settings = {});
 
 }  // namespace weft::server

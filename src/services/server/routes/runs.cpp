@@ -1,4 +1,5 @@
 // Runs that are not queued: a call with arrays, a stream over HTTP, and Skema's runs on raw ports.
+#include <Poco/Net/IPAddress.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -121,6 +122,11 @@ void add_constants(const Json& request, const Json& inputs, Bundle& order) {
 }
 
 void open_raw_run(const RouteContext& visit) {
+  const std::string peer = visit.call.peer_address();
+  if (peer != visit.call.own_address() && !Poco::Net::IPAddress(peer).isLoopback() &&
+      !visit.services.settings.is_insecure)
+    reject(403,
+           "raw ports have no token and no TLS, so they are for this machine alone unless the server has --insecure");
   const Json request = client::parse_json(visit.call.form_field("data"), "the run");
   const std::string id = request.at("pid");
   const ProgramText program{id, visit.services.store.program(id)};
@@ -128,7 +134,7 @@ void open_raw_run(const RouteContext& visit) {
   const Json found = check(visit, program, order.head["settings"]);
   if (found.at("valid") != true) throw InputError(found.at("diagnostics").at(0).at("message"));
   add_constants(request, found.at("inputs"), order);
-  order.head["peer"] = visit.call.peer_address();
+  order.head["peer"] = peer;
   if (const std::optional<uid_t> user = visit.call.peer_user()) order.head["peer_user"] = *user;
 
   std::set<std::string> given;

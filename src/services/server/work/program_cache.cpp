@@ -9,17 +9,18 @@
 #include "programs/catalog.hpp"
 #include "services/driver/devices.hpp"
 #include "services/driver/invocation.hpp"
-#include "services/driver/spectra.hpp"
 
 namespace weft::server {
 
 // An entry depends on the settings' names but not on their values, so only the names are in the key.
-catalog::Entry ProgramCache::entry(const std::string& program, const std::vector<std::string>& settings) {
+catalog::Entry ProgramCache::entry(const std::string& program, const std::vector<std::string>& settings,
+                                   const std::optional<graph::End>& only) {
   if (program.find('{') == std::string::npos) return programs::find_entry(program);
   std::vector<std::string> names;
   for (const std::string& setting : settings) names.push_back(setting.substr(0, setting.find('=')));
-  return entries_.find_or(fingerprint(pack(program, names).head),
-                          [&] { return programs::open_graph(graph::parse_graph(program, "the graph"), settings); });
+  return entries_.find_or(fingerprint(pack(program, names, only ? only->name() : "").head), [&] {
+    return programs::open_graph(graph::parse_graph(program, "the graph"), settings, only);
+  });
 }
 
 std::vector<Device> ProgramCache::devices(const Json& order) {
@@ -44,23 +45,32 @@ Executable ProgramCache::executable(const catalog::Instance& instance, const Jso
                               [&] { return compile(instance.program, all[0]); });
 }
 
-driver::Input ProgramCache::input(const catalog::Port& port, const std::string& path) {
-  return inputs_.find_or(pack(path, port.name, port.type, port.use == catalog::Use::signal).head, [&] {
-    if (formats::holds_spectra(path)) {
-      const bool is_mz = port.name == "mz" || port.alias == "mz";
-      return driver::first_spectrum(path, {0, 1, false}).at(is_mz ? 1 : 0);
-    }
-    const catalog::Entry alone{.inputs = {port}};
-    driver::Input input = driver::open_inputs(alone, {.inputs = {path}}).at(0);
-    input.read_whole();
-    return input;
+// An uploaded file never changes.
+driver::Sample ProgramCache::sample(const catalog::Entry& entry, const driver::Request& request,
+                                    driver::SpectrumSearch search) {
+  std::string key = pack(request.inputs, request.columns, request.spectra, search.start, search.is_backwards).head;
+  for (const catalog::Port& port : entry.inputs)
+    key += pack(port.name, port.alias, port.type, port.use, port.width, port.shapes.size()).head;
+  return samples_.find_or(key, [&] {
+    driver::Sample sample = driver::sample_inputs(entry, request, search);
+    std::ranges::for_each(sample.inputs, &driver::Input::read_whole);
+    return sample;
   });
+}
+
+driver::Request request_in(const Json& order) {
+  const auto words = [&](const char* key) { return order.value(key, std::vector<std::string>()); };
+  return {.inputs = words("inputs"),
+          .settings = words("settings"),
+          .columns = words("columns"),
+          .spectra = words("spectra"),
+          .names = order.value("names", Json::object())};
 }
 
 std::size_t find_port(std::span<const catalog::Port> ports, const std::string& name, std::string_view kind) {
   std::vector<std::string> names;
   for (const catalog::Port& port : ports) {
-    if (port.name == name || (!name.empty() && port.alias == name)) return names.size();
+    if (port.is_called(name)) return names.size();
     names.push_back(port.name);
   }
   refuse("{}", unknown_name(kind, name, names));
@@ -75,14 +85,16 @@ std::map<std::size_t, Buffer> arrays_by_port(const catalog::Entry& entry, const 
   return arrays;
 }
 
-Results run_entry(ProgramCache& cache, const catalog::Entry& entry, std::span<const driver::Input> inputs,
-                  const std::vector<std::string>& settings, const Json& order) {
+std::pair<Results, std::vector<catalog::OutputLabels>> run_entry(ProgramCache& cache, const catalog::Entry& entry,
+                                                                 std::span<const driver::Input> inputs,
+                                                                 const std::vector<std::string>& settings,
+                                                                 const Json& order) {
   catalog::Instance instance = catalog::instantiate(entry, driver::types_of(inputs), {entry.parameters, settings});
   for (std::size_t port = 0; port < inputs.size(); ++port)
     instance.parameters.emplace_back(entry.inputs[port].name, inputs[port].elements);
   const Executable executable = cache.executable(instance, order);
   cache.note(instance.program);
-  return executable.run(instance.parameters);
+  return {executable.run(instance.parameters), instance.labels};
 }
 
 }  // namespace weft::server

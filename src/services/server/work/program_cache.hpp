@@ -4,7 +4,8 @@
 #include <list>
 
 #include "frontends/catalog/entry.hpp"
-#include "services/driver/inputs.hpp"
+#include "frontends/graph/graph.hpp"
+#include "services/driver/spectra.hpp"
 #include "services/server/order.hpp"
 #include "weft/run.hpp"
 
@@ -32,14 +33,16 @@ class LruCache {
 
 class ProgramCache {
  public:
-  /// `program` is a standard program's name or a graph's text.
-  catalog::Entry entry(const std::string& program, const std::vector<std::string>& settings);
+  /// `program` is a standard program's name or a graph's text. `only` is as for `graph::as_entry`.
+  catalog::Entry entry(const std::string& program, const std::vector<std::string>& settings,
+                       const std::optional<graph::End>& only = {});
   /// The devices that the order names, each opened only once.
   std::vector<Device> devices(const Json& order);
   /// Compiles for the order's one device. Run it with the instance's parameters: a cached one may have other defaults.
   Executable executable(const catalog::Instance& instance, const Json& order);
-  /// Reads an uploaded file for the port. From a file of spectra, it takes the first profile spectrum.
-  driver::Input input(const catalog::Port& port, const std::string& path);
+  /// As `driver::sample_inputs`, with every file read.
+  driver::Sample sample(const catalog::Entry& entry, const driver::Request& request,
+                        driver::SpectrumSearch search = {});
 
   /// Updates `has_run_unchecked_code`. Call it before the program runs.
   void note(const Program& program);
@@ -49,16 +52,21 @@ class ProgramCache {
  private:
   LruCache<catalog::Entry> entries_{32};
   LruCache<Executable> executables_{32};
-  LruCache<driver::Input> inputs_{8};
+  LruCache<driver::Sample> samples_{8};
   std::map<std::string, Device> devices_;
 };
+
+/// The settings and the inputs of an order to check, explain or preview.
+driver::Request request_in(const Json& order);
 
 /// The order's arrays, keyed by the index of the input port that each names. Throws InputError for an unknown name.
 std::map<std::size_t, Buffer> arrays_by_port(const catalog::Entry& entry, const Bundle& order);
 std::size_t find_port(std::span<const catalog::Port> ports, const std::string& name, std::string_view kind);
 
-/// Makes the program for these inputs, and runs it.
-Results run_entry(ProgramCache& cache, const catalog::Entry& entry, std::span<const driver::Input> inputs,
-                  const std::vector<std::string>& settings, const Json& order);
+/// Makes the program for these inputs, and runs it. Also gives its outputs' labels.
+std::pair<Results, std::vector<catalog::OutputLabels>> run_entry(ProgramCache& cache, const catalog::Entry& entry,
+                                                                 std::span<const driver::Input> inputs,
+                                                                 const std::vector<std::string>& settings,
+                                                                 const Json& order);
 
 }  // namespace weft::server

@@ -50,36 +50,64 @@ class Session {
     if (error_) std::rethrow_exception(error_);
   }
 
-  // Waits for the socket. The idle timeout restarts on activity at any socket of the run.
-  void await(const Descriptor& socket, short events) const {
+  // Waits for the socket, or gives false once `gives_up` holds. The idle timeout restarts on activity at any socket of
+  // the run.
+  bool await(const Descriptor& socket, short events, const std::function<bool()>& gives_up = {}) const {
     const Clock::time_point start = Clock::now();
     for (pollfd watched{socket.get(), events}; poll(&watched, 1, stream_watch_interval.count()) <= 0;) {
       if (stop_.stop_requested()) throw Cancelled();
+      if (gives_up && gives_up()) return false;
       if (Clock::now() - std::max(start, touched_.load()) > idle_)
         fail("the client has been idle for {} s", idle_.count());
-    }
-  }
-
-  // Replaces a listening socket by the peer's connection, and resets others. Without `waits`, false means none yet.
-  bool connect(Descriptor& socket, bool waits) {
-    while (!peer_.empty()) {
-      if (pollfd watched{socket.get(), POLLIN}; !waits && poll(&watched, 1, 0) <= 0) return false;
-      await(socket, POLLIN);
-      sockaddr_storage from{};
-      socklen_t length = sizeof from;
-      Descriptor connection(accept4(socket.get(), reinterpret_cast<sockaddr*>(&from), &length, SOCK_CLOEXEC));
-      if (!connection) fail("cannot take a connection: {}", describe_errno(errno));
-      if (Poco::Net::SocketAddress(reinterpret_cast<sockaddr*>(&from), length).host() != Poco::Net::IPAddress(peer_))
-        continue;
-      if (peer_user_ && peer_user_of(connection.get()).value_or(*peer_user_) != *peer_user_) continue;
-      socket = std::move(connection);
-      touch();
-      break;
     }
     return true;
   }
 
+  // These replace a listening socket by the peer's connection, and reset others. Without `waits`, false means none yet.
+  bool connect_output(Descriptor& socket, bool waits) {
+    while (!peer_.empty()) {
+      if (pollfd watched{socket.get(), POLLIN}; !waits && poll(&watched, 1, 0) <= 0) return false;
+      await(socket, POLLIN);
+      if (auto [connection, is_known] = accept_from_peer(socket); is_known) {
+        socket = std::move(connection);
+        break;
+      }
+    }
+    return has_reader_ = true;
+  }
+
+  // The kernel does not tell whose a connection was once its sender has closed it. Such a one is taken only when the
+  // peer has come for the results, and has made no other.
+  void connect_input(Descriptor& socket) {
+    Descriptor anonymous;
+    while (!peer_.empty() && await(socket, POLLIN, [&] { return anonymous && has_reader_; })) {
+      auto [connection, is_known] = accept_from_peer(socket);
+      if (is_known) {
+        socket = std::move(connection);
+        return;
+      }
+      if (connection && anonymous) fail("two connections have come for one input, and one may be another user's");
+      if (connection) anonymous = std::move(connection);
+    }
+    if (anonymous) socket = std::move(anonymous);
+  }
+
  private:
+  // The connection unless it is surely another's, and whether it is surely the peer's.
+  std::pair<Descriptor, bool> accept_from_peer(const Descriptor& listener) {
+    sockaddr_storage from{};
+    socklen_t length = sizeof from;
+    Descriptor connection(accept4(listener.get(), reinterpret_cast<sockaddr*>(&from), &length, SOCK_CLOEXEC));
+    if (!connection) fail("cannot take a connection: {}", describe_errno(errno));
+    const bool is_from_peer =
+        Poco::Net::SocketAddress(reinterpret_cast<sockaddr*>(&from), length).host() == Poco::Net::IPAddress(peer_);
+    const std::optional<uid_t> user = peer_user_of(connection.get());
+    if (!is_from_peer || (peer_user_ && user && *user != *peer_user_)) return {Descriptor(), false};
+    touch();
+    return {std::move(connection), !peer_user_ || user};
+  }
+
+  std::atomic<bool> has_reader_ = false;
   std::string peer_;
   std::optional<uid_t> peer_user_;
   std::chrono::duration<double> idle_;
@@ -95,7 +123,7 @@ void close_gracefully(Descriptor& socket) {
 }
 
 void feed(Session& session, Descriptor& socket, Stream& stream, const catalog::Port& port) {
-  session.connect(socket, true);
+  session.connect_input(socket);
   const Buffer block(DType::uint8, {stream_block_size});
   std::byte* const bytes = block.mutable_data();
   for (std::size_t held = 0;;) {
@@ -140,7 +168,7 @@ class Outlet {
   // Waits for the client to connect only once there is output, so that the idle timeout does not count compute time.
   void drain() {
     bool has_more = await_more();
-    is_connected_ = is_connected_ || session_.connect(socket_, true);
+    is_connected_ = is_connected_ || session_.connect_output(socket_, true);
     for (std::vector<std::byte> spare; has_more; has_more = await_more()) {
       const std::span<const std::byte> bytes = spool_.peek(sent_, spare);
       const ssize_t count = send(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -176,7 +204,7 @@ class Outlet {
     while (!changed_.wait_for(lock, session_.stop(), stream_watch_interval,
                               [&] { return has_ended_ || spool_.size() > sent_; })) {
       if (session_.stop().stop_requested()) throw Cancelled();
-      is_connected_ = is_connected_ || session_.connect(socket_, false);
+      is_connected_ = is_connected_ || session_.connect_output(socket_, false);
       if (pollfd watched{socket_.get(), 0}; is_connected_ && poll(&watched, 1, 0) > 0)
         fail("an output's connection is lost");
     }

@@ -10,7 +10,6 @@
 #include "services/driver/devices.hpp"
 #include "services/driver/run.hpp"
 #include "services/server/jobs.hpp"
-#include "services/server/work/describe.hpp"
 #include "services/server/work/orders.hpp"
 
 namespace weft::server {
@@ -25,17 +24,11 @@ Json list_devices() {
   return {{"devices", devices}};
 }
 
-Json check(ProgramCache& cache, const Json& order) {
-  try {
-    const std::vector<std::string> settings = order.at("settings");
-    const catalog::Entry entry = cache.entry(order.at("program"), settings);
-    program_for(cache, {entry, settings}, order);
-    Json found = describe(entry);
-    found.update({{"valid", true}, {"diagnostics", Json::array()}});
-    return found;
-  } catch (const InputError& error) {
-    return {{"valid", false}, {"diagnostics", diagnostics_in(error.what())}};
-  }
+Json list_columns(const Json& order) {
+  Json columns = Json::array();
+  for (const auto& [number, name] : formats::list_columns(order.at("path").get<std::string>()))
+    columns.push_back({{"number", number}, {"name", name}});
+  return {{"columns", columns}};
 }
 
 Bundle call(ProgramCache& cache, const Bundle& order) {
@@ -47,7 +40,7 @@ Bundle call(ProgramCache& cache, const Bundle& order) {
     if (!arrays.contains(inputs.size())) refuse("the input '{}' is not given", port.name);
     inputs.push_back({arrays.at(inputs.size()), "the call"});
   }
-  const Results results = run_entry(cache, entry, inputs, settings, order.head);
+  const Results results = run_entry(cache, entry, inputs, settings, order.head).first;
   Bundle reply{{{"warnings", results.warnings}}};
   std::size_t bytes = 0;
   for (const catalog::Port& port : entry.outputs) {
@@ -85,6 +78,7 @@ Bundle carry_out(ProgramCache& cache, workers::Channel& channel, const Bundle& o
   setrlimit(RLIMIT_FSIZE, &size);
   const std::string what = order.head.at("do");
   if (what == "devices") return {list_devices()};
+  if (what == "columns") return {list_columns(order.head)};
   if (what == "check") return {check(cache, order.head)};
   if (what == "explain") return {explain(cache, order.head)};
   if (what == "preview") return {preview(cache, order.head)};
