@@ -63,8 +63,9 @@ std::vector<Array> measured(const Array& x, const Array& centres, const Array& h
   // had noise is smoother still, and there the limit keeps the tallest peaks from passing for a wander.
   const Array smoothness = median(spread) / by_scale[3];
   const Array is_denoised = is_smoothed && smoothness > 4;
-  const Array removed = where(is_denoised, maximum(minimum(1.3 * sqrt(smoothness), 10), 4), 1) * spread;
-  const Array limit = maximum(minimum((highest - abs(level)) / 25, 5000 * by_scale[2]), 600 * by_scale[2]);
+  // White noise is 8 to 12 times its wander, and correlated noise 4 times, and nothing that is left tells them apart.
+  const Array removed = where(is_denoised, maximum(minimum(1.3 * sqrt(smoothness), 6), 4), 1) * spread;
+  const Array limit = maximum(minimum((highest - abs(level)) / 25, 3500 * by_scale[2]), 600 * by_scale[2]);
   const Array of_smoothed = maximum(fine, minimum(removed, limit));
   const Array finest_share = where(by_scale[0] < by_scale[1], by_scale[0] / by_scale[1], 1);
   const Array deviation =
