@@ -23,6 +23,9 @@ constexpr std::int64_t max_regenerated = 64;
 constexpr std::int64_t max_predicated = 128;
 /// For each element of a row in a loop nest. A heavier kernel is better launched, to run on all threads.
 constexpr std::int64_t max_in_nest = 256;
+/// Two loops become one if that spares this much in an iteration, and leaves no more than so many values to carry.
+constexpr std::int64_t least_shared_by_loops = 12;
+constexpr std::size_t max_fused_slots = 6;
 
 // Blocks of vectors
 

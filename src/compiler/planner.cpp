@@ -4,6 +4,7 @@
 #include "compiler/assign_buffers.hpp"
 #include "compiler/copy_windows.hpp"
 #include "compiler/find_reads.hpp"
+#include "compiler/fuse_loops.hpp"
 #include "compiler/fuse_updates.hpp"
 #include "compiler/guard_inner_loops.hpp"
 #include "compiler/loop_reductions.hpp"
@@ -57,6 +58,7 @@ class StepMaker {
       stage.values = inline_loads_(stage.values);
       stage.values = guard_inner_loops(program_.graph, stage.values);
       stage.values = unroll(program_, stage.values);
+      stage.values = fuse_loops(program_.graph, stage.values);
       stage.values = resolve_unpaddable_edges(program_, stage.values);
     }
     // Merging would widen the halos that local memory was sized for.

@@ -7,6 +7,7 @@
 #include "compiler/measure.hpp"
 #include "frontends/array/lower.hpp"
 #include "frontends/array/windows.hpp"
+#include "ir/traverse.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::compiler {
@@ -41,6 +42,16 @@ Array diffuse(const Array& u) {
 TEST_F(Planning, ElementwiseWorkAndViewsAreOneLoop) {
   EXPECT_THAT(stages({sqrt(transpose(image) * 2 + 1) - flip(exp(transpose(image)), 0)}), ElementsAre(1));
   EXPECT_THAT(stages({sqrt(x) + 1}, Effort::none), ElementsAre(1, 1));
+}
+
+TEST_F(Planning, SumsThatRepeatEachOthersWorkShareALoop) {
+  const auto loops = [&](const Array& first, const Array& second) {
+    const Plan made = plan({sum(first, 1) / sum(second, 1)});
+    return ir::find_all(made.program.graph, made.kernels.back().stages.back().values, ir::Op::loop).size();
+  };
+  const Array gaps = expand_dims(x, 1) - x;
+  EXPECT_EQ(loops(exp(gaps) * gaps, exp(gaps)), 2);  // One over blocks, and one within each.
+  EXPECT_EQ(loops(gaps * gaps, gaps), 4);
 }
 
 TEST_F(Planning, OutputsOfOneShapeShareAKernel) {

@@ -25,6 +25,16 @@ std::int64_t bytes_in(const ir::Program& program, ir::ArrayId array, const ir::F
   return bytes;
 }
 
+// For an update in place, only those of the rows of its window.
+std::int64_t bytes_written(const CompiledKernel& compiled, const ir::Frame& frame) {
+  const ir::ArrayId result = compiled.kernel.results[0];
+  const std::int64_t bytes = bytes_in(compiled.program, result, frame);
+  const auto* const update = std::get_if<ir::Update>(&compiled.kernel.collective);
+  if (update == nullptr || update->start.empty() || bytes == 0 || !base_of(compiled.kernel)) return bytes;
+  const ir::Expr rows = compiled.program[update->values].shape[0];
+  return bytes / frame[result].extents[0] * ir::evaluate_size(compiled.program.graph, rows, frame);
+}
+
 // The fewest of the rows, at one end, that leave the rest in no conflict. As a rule that is one.
 Span rows_due(const Geometry& geometry, Span rows, const Footprints& wanted) {
   const auto is_clear = [&](Span rest) {
@@ -43,7 +53,7 @@ Span rows_due(const Geometry& geometry, Span rows, const Footprints& wanted) {
 }  // namespace
 
 void Wavefront::launch(const CompiledKernel& compiled, const ir::Frame& frame) {
-  const bool is_large = bytes_in(compiled.program, compiled.kernel.results[0], frame) >= sizes_.step_bytes;
+  const bool is_large = bytes_written(compiled, frame) >= sizes_.step_bytes;
   if (!is_large && (pending_.empty() || is_independent(compiled, frame))) return cpu::launch(compiled, frame, workers_);
   if (compiled.stages.empty() || !can_go_by_rows(Geometry(compiled, frame))) {
     finish();
