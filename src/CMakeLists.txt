@@ -1,7 +1,7 @@
 add_library(weft SHARED)
 add_custom_target(weft_devices)
 
-foreach(folder base ir frontends compiler runtime backends api programs services)
+foreach(folder base ir autodiff frontends compiler runtime backends api programs services)
   add_subdirectory(${folder})
 endforeach()
 if(WEFT_BUILD_COMMAND)
@@ -9,7 +9,7 @@ if(WEFT_BUILD_COMMAND)
   add_subdirectory(spectra)
 endif()
 
-set(library_layers base ir array compiler runtime gpu gpu_export fpga fpga_export api library module workers)
+set(library_layers base ir autodiff array compiler runtime gpu gpu_export fpga fpga_export api library module workers)
 list(TRANSFORM library_layers PREPEND weft_)
 target_link_libraries(weft PRIVATE ${library_layers})
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

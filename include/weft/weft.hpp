@@ -6,6 +6,7 @@
 #include "weft/buffer.hpp"
 #include "weft/checks.hpp"
 #include "weft/complex.hpp"
+#include "weft/derivatives.hpp"
 #include "weft/device.hpp"
 #include "weft/elementwise.hpp"
 #include "weft/error.hpp"

@@ -9,14 +9,15 @@ namespace {
 
 bool is_elementwise(const lazy::Node& node) { return std::holds_alternative<lazy::Elementwise>(node.kind); }
 
-// What an array is computed from. That is None if it needs an input or is inside a loop, and otherwise the names of the
-// parameters and extents, and about how many elements the largest array on the way has.
+// What an array is computed from. That is None if it needs an input, varies or is inside a loop, and otherwise the
+// names of the parameters and extents, and about how many elements the largest array on the way has.
 py::object origin_of(const Array& array) {
   bool needs_run = !lazy::node_of(array).scopes.empty();
   std::vector<std::string> variables;
   double largest = 1;
   lazy::post_order({&array, 1}, [&](const lazy::Node& node) {
-    needs_run = needs_run || std::holds_alternative<lazy::Port>(node.kind);
+    needs_run =
+        needs_run || std::holds_alternative<lazy::Port>(node.kind) || std::holds_alternative<lazy::Varied>(node.kind);
     if (const auto* named = std::get_if<lazy::NamedSize>(&node.kind)) variables.push_back("#" + named->name);
     if (const auto* parameter = std::get_if<lazy::Parameter>(&node.kind)) variables.push_back(parameter->name);
     double count = std::holds_alternative<lazy::Iterating>(node.kind) ? HUGE_VAL : 1;

@@ -2,6 +2,7 @@
 // compile. An extent is a node too.
 #include "arguments.hpp"
 #include "buffers.hpp"
+#include "frontends/array/derivatives.hpp"
 #include "frontends/array/node.hpp"
 #include "frontends/array/parts.hpp"
 #include "frontends/array/shapes.hpp"
@@ -171,6 +172,10 @@ py::object apply(const std::string& name, const py::list& arguments, const std::
   if (name == "qr") return py::cast(qr(a[0].array()));
   if (name == "eigh") return py::cast(eigh(a[0].array()));
   if (name == "svd") return py::cast(svd(a[0].array(), a[1].whole() != 0));
+  if (name == "varied") return py::cast(lazy::varied(a[0].array()));
+  if (name == "stop_gradient") return py::cast(stop_gradient(a[0].array()));
+  if (name == "push_forward") return py::cast(lazy::push_forward(a[0].arrays(), a[1].arrays(), a[2].arrays()));
+  if (name == "pull_back") return py::cast(lazy::pull_back(a[0].arrays(), a[1].arrays(), a[2].arrays()));
   if (name == "fold") return py::cast(fold_many(a[0], a[1].arrays(), a[2].step()));
   if (name == "while_loop")
     return py::cast(while_loop(a[0].arrays(), a[1].test(), a[2].step(), a[3].maybe(&Given::extent)));
@@ -195,9 +200,10 @@ std::vector<std::pair<std::string, std::string>> names_of(const std::vector<cata
   return names;
 }
 
-// Its settings become parameters whose defaults are their values.
+// Its settings become parameters whose defaults are their values, unless they are computed.
 Arrays build(const catalog::Entry& entry, const Arrays& given, const std::vector<std::string>& settings,
-             const std::string& prefix, const std::string& file, unsigned line) {
+             const std::map<std::string, Array>& computed, const std::string& prefix, const std::string& file,
+             unsigned line) {
   const Caller caller(file.c_str(), line);
   std::vector<catalog::Labelled> inputs;
   for (const catalog::Port& port : entry.inputs) {
@@ -206,7 +212,7 @@ Arrays build(const catalog::Entry& entry, const Arrays& given, const std::vector
   }
   std::vector<Argument> parameters;
   const std::vector<catalog::Labelled> results =
-      entry.build(inputs, {{entry.parameters, settings}, parameters, prefix});
+      entry.build(inputs, {{entry.parameters, settings}, parameters, prefix, nullptr, computed});
   return {results.begin(), results.end()};
 }
 

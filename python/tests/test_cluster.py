@@ -57,6 +57,21 @@ def test_solvers_run_unchanged(tmp_path, ranks):
     assert ("halo exchange" in done.stdout) == (ranks > 1)
 
 
+def test_a_gradient_has_the_bits_of_one_process(tmp_path):
+    words = script(
+        tmp_path,
+        """
+        def misfit(u, v):
+            return (solvers.react_and_diffuse(u, v, 9)[1] ** 2).sum()
+
+        u = rng.random((90, 80, 70), "f4")
+        shared, own = (weft.grad(weft.jit(misfit, device=each))(u, u / 4) for each in ("cluster", "cpu"))
+        np.testing.assert_equal(shared, own)
+        """,
+    )
+    succeed(tmp_path, *mpirun(2), *words)
+
+
 @pytest.mark.parametrize("first", ["from mpi4py import MPI", "weft.jit(np.cumsum, device='cluster')(np.ones(3))"])
 def test_it_lives_beside_mpi4py(tmp_path, first):
     pytest.importorskip("mpi4py", reason="this Python has no mpi4py")

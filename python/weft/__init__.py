@@ -24,6 +24,7 @@ from ._core import InputError as InputError
 from ._core import RunError as RunError
 from ._core import devices as devices
 from ._data import to_device as to_device
+from ._derivatives import *
 from ._files import read as read
 from ._files import write as write
 from ._jit import Jitted as Jitted
@@ -41,5 +42,6 @@ from ._numpy.views import *
 from ._programs import *
 from ._stencils import *
 from ._tracing import CompileError as CompileError
+from ._vmap import vmap as vmap
 
 __version__: str = _core.version

@@ -53,7 +53,13 @@ class Entry:
     @property
     def outputs(self) -> list[tuple[str, str]]: ...
     def build(
-        self, inputs: Sequence[Node], settings: Sequence[str], prefix: str, file: str, line: int
+        self,
+        inputs: Sequence[Node],
+        settings: Sequence[str],
+        computed: dict[str, Node],
+        prefix: str,
+        file: str,
+        line: int,
     ) -> list[Node]: ...
 
 class Variant:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._array import Array, Number, Operand, as_array
+from ._array import Array, Number, Operand, as_array, cast
 from ._data import as_contiguous, on_device
 from ._jit import Jitted
 from ._numpy.views import moveaxis
@@ -37,6 +37,14 @@ __all__ = [
 ]
 
 
+# The settings that may be numbers of the run, as they must be for a derivative by them.
+COMPUTABLE = {"price": ("spot", "strike", "rate", "volatility", "years"), "nbody": ("dt", "softening")}
+
+
+def _is_computed(value: Any) -> bool:
+    return is_tracing() and isinstance(value, Array) and value.ndim == 0 and not value.is_known()
+
+
 def _as_text(value: Any) -> str:
     if isinstance(value, Number):
         value = value.eval().item()
@@ -54,12 +62,13 @@ def _words(settings: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _as_function(entry: _core.Entry, label: str, words: tuple[str, ...]) -> Callable[..., Any]:
-    def function(*inputs: Operand) -> Any:
+    def function(*inputs: Operand, **computed: Array) -> Any:
         arrays = [as_array(each) for each in inputs]
         tracing = current()
         tracing.programs.append(label)
         prefix = f"{label}{tracing.programs.count(label)}_"  # For the names of its parameters.
-        nodes = entry.build([each._node for each in arrays], words, prefix, *caller())
+        numbers = {name: cast(each, np.float64)._node for name, each in computed.items()}
+        nodes = entry.build([each._node for each in arrays], words, numbers, prefix, *caller())
         tracing.add_steps(nodes)
         outputs = {alias or name: Array(node) for (name, alias), node in zip(entry.outputs, nodes)}
         return outputs if len(outputs) > 1 else outputs.popitem()[1]
@@ -79,7 +88,8 @@ def _as_inputs(inputs: Sequence[Operand]) -> list[Any]:
 def _run(name: str, inputs: Sequence[Operand], device: str, server: str, **settings: Any) -> Any:
     if is_tracing() and (device or server):
         raise TypeError("under weft.jit, the device and the server are those of the whole function")
-    return _compiled(name, _words(settings), device, server)(*_as_inputs(inputs))
+    computed = {key: settings.pop(key) for key in COMPUTABLE.get(name, ()) if _is_computed(settings[key])}
+    return _compiled(name, _words(settings), device, server)(*_as_inputs(inputs), **computed)
 
 
 def blur(

@@ -91,6 +91,10 @@ class Jitted:
             holder = getattr(holder, part, None)
         return name if holder is self else (type(self), (self._function, self._device, self._server))
 
+    def with_function(self, function: Callable[..., Any]) -> "Jitted":
+        """Another function, which runs where this one does."""
+        return Jitted(function, self._device, self._server)
+
     def explain(self, *args: Any, emit: str = "plan", **keywords: Any) -> str:
         """What the compiler makes of it for such arguments: "plan", "dot", or on the cpu device "llvm" or "asm"."""
         arguments = self._bind(args, keywords)

@@ -24,7 +24,6 @@ from .ufuncs import (
     log,
     log1p,
     make_ufunc,
-    maximum,
     sin,
     sqrt,
     trunc,
@@ -35,8 +34,13 @@ from .views import broadcast_arrays
 HUGE = 1e17
 
 
+def one_sided_abs(x: Array) -> Array:
+    """The derivative of `abs` at 0 is 0. That of this is 1 or -1, as a smooth function of it needs."""
+    return copysign(x, 1)
+
+
 def _arcsinh(x: Array) -> Array:
-    size = abs(x)
+    size = one_sided_abs(x)
     near = log1p(size + size * (size / (1 + hypot(1, size))))
     return copysign(where(size < HUGE, near, log(size) + math.log(2)), x)
 
@@ -46,15 +50,24 @@ def _arccosh(x: Array) -> Array:
 
 
 def _arctanh(x: Array) -> Array:
-    return copysign(log1p(2 * abs(x) / (1 - abs(x))) / 2, x)
+    size = one_sided_abs(x)
+    return copysign(log1p(2 * size / (1 - size)) / 2, x)
+
+
+def _greater_and_gap(a: Array, b: Array) -> tuple[Array, Array]:
+    """A tie goes to one side, so that the derivatives there are right."""
+    greater = where(a < b, b, a)
+    return greater, where((a == b) & isinf(a), 0, where(a < b, a, b) - greater)
 
 
 def _logaddexp(a: Array, b: Array) -> Array:
-    return where(a == b, a + math.log(2), maximum(a, b) + log1p(exp(-abs(a - b))))
+    greater, gap = _greater_and_gap(a, b)
+    return greater + log1p(exp(gap))
 
 
 def _logaddexp2(a: Array, b: Array) -> Array:
-    return where(a == b, a + 1, maximum(a, b) + log1p(exp2(-abs(a - b))) / math.log(2))
+    greater, gap = _greater_and_gap(a, b)
+    return greater + log1p(exp2(gap)) / math.log(2)
 
 
 def _gcd(a: Array, b: Array) -> Array:
@@ -106,7 +119,7 @@ def fix(x: Operand, out: Out = None) -> Array:
 
 def sinc(x: Operand) -> Array:
     angle = math.pi * strong(x)
-    return where(angle == 0, 1, sin(angle) / angle)
+    return where(angle == 0, 1 - angle * angle / 6, sin(angle) / angle)
 
 
 def nan_to_num(x: Operand, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Array:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .._array import FUNCTIONS, Array, Axis, Operand, apply_many, as_array, cast, strong
+from .._array import FUNCTIONS, Array, Axis, Operand, apply, apply_many, as_array, cast, strong
 from .._promotion import common_type
 from .elementwise import where
+from .more_ufuncs import one_sided_abs
 from .registry import like_numpy
 from .ufuncs import copysign, cos, cosh, erf, exp, floor, isfinite, isinf, log, log1p, make_ufunc, rint, sin, sinh, sqrt
 from .views import squeeze
@@ -25,6 +26,15 @@ def _over(terms: Any, start: Array, step: Callable[[Array, Array], Array]) -> Ar
     """A loop that each element runs, which keeps the code short."""
     rows = as_array(np.array(terms, float))
     return apply_many("fold", rows, [start], lambda total, term, _: [step(total[0], term)])[0]
+
+
+def _exactly(value: Operand, approximation: Array) -> Array:
+    """The value, with the derivatives of its finite approximation."""
+    return (approximation - apply("stop_gradient", approximation)) + value
+
+
+def _times_logarithm(x: Array, y: Array, logarithm: Array) -> Array:
+    return where((x == 0) & (y == y), x * where(isfinite(logarithm), logarithm, 0) + 0, x * logarithm)  # noqa: PLR0124
 
 
 def _series(coefficients: Sequence[float], x: Array) -> Array:
@@ -57,8 +67,8 @@ def erfcinv(y: Array) -> Array:
         scaled = erfcx(x)
         return x + (log(scaled) - x * x - log(tail)) * scaled * (ROOT_PI / 2)
 
-    x = where(tail == 0, math.inf, _over(range(7), sqrt(-log(tail)), improve))
-    return where(y > 1, -x, where(y == 1, 0, x))
+    x = where(tail == 0, math.inf, _over(range(7), apply("stop_gradient", sqrt(-log(tail))), improve))
+    return where(y > 1, -x, where(y == 1, _exactly(0, x), x))
 
 
 def erfinv(y: Array) -> Array:
@@ -86,7 +96,7 @@ def gammaln(x: Array) -> Array:
     z, ratio = _shifted(x)
     of_size = (z - 0.5) * log(z) - z + math.log(2 * math.pi) / 2 + _stirling(z) - log(ratio)
     value = where(x < 0, log(math.pi / abs(x * _sin_pi(x))) - of_size, of_size)
-    return where(isinf(x), x, where((x == 1) | (x == 2), 0, value))
+    return where(isinf(x), x, where((x == 1) | (x == 2), _exactly(0, value), value))
 
 
 def gamma(x: Array) -> Array:
@@ -95,7 +105,8 @@ def gamma(x: Array) -> Array:
     of_size = where(z > 200, math.inf, math.sqrt(2 * math.pi) * exp(_stirling(z)) * root * exp(-z) * root / ratio)
     is_whole = x == floor(x)
     negative = where(is_whole, math.nan, -math.pi / (x * _sin_pi(x) * of_size))
-    return where(x < 0, negative, where(is_whole & (x < 17), copysign(rint(of_size), x), of_size))
+    positive = where(is_whole & (x < 17), _exactly(rint(of_size), of_size), of_size)
+    return where(x < 0, negative, where(x == 0, copysign(of_size, x), positive))
 
 
 def psi(x: Array) -> Array:
@@ -129,7 +140,7 @@ def _half_circle(x: Array, integrand: Callable[[Array, Array], Array]) -> Array:
 
 
 def _bessel_j(order: int, x: Array) -> Array:
-    size, terms = abs(x), _hankel_terms(order)
+    size, terms = where(x < 0, -x, x), _hankel_terms(order)
     p, q = _series(terms[::2], -1 / (x * x)), _series(terms[1::2], -1 / (x * x)) / size
     along, across = (cos(size) + sin(size), sin(size) - cos(size))
     far = (p * across + q * along if order else p * along - q * across) / (ROOT_PI * sqrt(size))
@@ -139,7 +150,7 @@ def _bessel_j(order: int, x: Array) -> Array:
 
 
 def _scaled_bessel_i(order: int, x: Array) -> Array:
-    size = abs(x)
+    size = one_sided_abs(x)
     far = _series(_hankel_terms(order), -1 / size) / sqrt(2 * math.pi * size)
     near = _half_circle(size, lambda angle, sine: sinh(angle) * sine if order else cosh(angle)) * exp(-size)
     value = where(size < BESSEL_FAR, near, far)
@@ -155,16 +166,16 @@ FORMULAS: dict[str, Callable[..., Array]] = {
     "ndtri": lambda p: -math.sqrt(2) * erfcinv(2 * p) + 0,
     "expit": lambda x: 1 / (1 + exp(-x)),
     "logit": lambda p: where(abs(p - 0.5) < 0.2, log1p(2 * p - 1) - log1p(1 - 2 * p), log(p / (1 - p))),
-    "log_expit": lambda x: where(x < 0, x, 0) - log1p(exp(-abs(x))),
-    "xlogy": lambda x, y: where((x == 0) & (y == y), 0, x * log(y)),  # noqa: PLR0124
-    "xlog1py": lambda x, y: where((x == 0) & (y == y), 0, x * log1p(y)),  # noqa: PLR0124
+    "log_expit": lambda x: where(x < 0, x, 0) - log1p(exp(where(x < 0, x, -x))),
+    "xlogy": lambda x, y: _times_logarithm(x, y, log(y)),
+    "xlog1py": lambda x, y: _times_logarithm(x, y, log1p(y)),
     "entr": lambda x: where(x == 0, 0, where(x < 0, -math.inf, -x * log(x))),
     "j0": lambda x: _bessel_j(0, x),
     "j1": lambda x: _bessel_j(1, x),
     "i0e": lambda x: _scaled_bessel_i(0, x),
     "i1e": lambda x: _scaled_bessel_i(1, x),
-    "i0": lambda x: _scaled_bessel_i(0, x) * exp(abs(x)),
-    "i1": lambda x: _scaled_bessel_i(1, x) * exp(abs(x)),
+    "i0": lambda x: _scaled_bessel_i(0, x) * exp(one_sided_abs(x)),
+    "i1": lambda x: _scaled_bessel_i(1, x) * exp(one_sided_abs(x)),
 }
 
 

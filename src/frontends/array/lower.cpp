@@ -5,7 +5,9 @@
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
+#include "autodiff/derivatives.hpp"
 #include "base/errors.hpp"
 #include "frontends/array/node.hpp"
 #include "frontends/array/order.hpp"
@@ -72,6 +74,7 @@ class Lowering final : private ElementContext {
     for (const auto& [name, array] : outputs)
       program_.outputs.push_back({name, own_array(node_of(roots[program_.outputs.size()])), is_complex(array.dtype())});
 
+    if (has_derivatives_) autodiff::prune(program_);
     ir::Program program = ir::compact(program_);
     if (const auto fault = ir::find_fault(program)) refuse("the program is not valid: {}", *fault);
     return {std::move(program), std::move(arguments_)};
@@ -125,7 +128,8 @@ class Lowering final : private ElementContext {
   }
 
   // Lowers what belongs in a region of the current node.
-  void lower_region(std::size_t arm) {
+  void lower_region(std::size_t arm, std::size_t opened) {
+    const std::size_t outer_opened = std::exchange(opened_, opened);
     const Node* const owner = node_;
     const std::vector<Arm> outer = open_;
     const std::unordered_set<Expr> required_outside = required_;
@@ -134,6 +138,7 @@ class Lowering final : private ElementContext {
     node_ = owner;
     program_.location = owner->location;
     open_ = outer;
+    opened_ = outer_opened;
     required_ = required_outside;
   }
 
@@ -230,7 +235,7 @@ class Lowering final : private ElementContext {
     const std::size_t opened = program_.open_region();
     for (std::size_t k = 1; const ArrayId carried : program_.define_with(ir::Carried{}, carried_types))
       lowered_.emplace(&operand(k++), std::vector{carried});
-    lower_region(0);
+    lower_region(0, opened);
     loop.stop = read(0, {});
     loop.body = program_.close_region(opened, operand_arrays(1 + 2 * count, node_->operands.size() - 1 - 2 * count));
     for (const ArrayId rows : std::span(loop.body.yields).subspan(count))
@@ -243,7 +248,7 @@ class Lowering final : private ElementContext {
     ir::Branch branch{read(0, {})};
     for (const std::size_t arm : {0, 1}) {
       const std::size_t opened = program_.open_region();
-      lower_region(arm);
+      lower_region(arm, opened);
       branch.arms.at(arm) = program_.close_region(opened, operand_arrays(1 + arm * count, count));
     }
     std::vector<ir::ArrayType> types;
@@ -271,6 +276,18 @@ class Lowering final : private ElementContext {
         results.push_back(program_.define_map({extent}, {})[0]);
     }
     return results;
+  }
+
+  Lowered lower(const Varied& /*varied*/) { return program_.define_map({read_broadcast(0, index_)}, shape_); }
+
+  Lowered lower(const Differentiating& mode) {
+    const std::vector<ArrayId> arrays = operand_arrays(0, node_->operands.size());
+    const auto sources = std::span(arrays).first(mode.sources);
+    const auto results = std::span(arrays).subspan(mode.sources, mode.results);
+    const auto seeds = std::span(arrays).subspan(mode.sources + mode.results);
+    has_derivatives_ = true;
+    return mode.is_reverse ? autodiff::pull_back(program_, sources, results, seeds, opened_)
+                           : autodiff::push_forward(program_, sources, results, seeds);
   }
 
   Lowered lower(const Assertion& assertion) {
@@ -424,6 +441,7 @@ class Lowering final : private ElementContext {
   }
 
   bool closed_;
+  bool has_derivatives_ = false;
   ir::Program program_;
   std::vector<std::pair<std::string, Buffer>> arguments_;
   std::set<std::string> names_;
@@ -441,7 +459,8 @@ class Lowering final : private ElementContext {
   std::unordered_map<const Node*, Arm> arms_;
 
   // The node being lowered.
-  std::vector<Arm> open_;  // The regions around it.
+  std::vector<Arm> open_;   // The regions around it.
+  std::size_t opened_ = 0;  // Where the innermost of them began.
   const Node* node_ = nullptr;
   ir::Shape shape_;
   std::vector<Expr> index_;

@@ -52,13 +52,18 @@ Array integer_power(Array base, Array exponent) {
 Array complex_power(const Array& base, const Array& exponent) {
   const std::int64_t known = lazy::as_integer_literal(exponent).value_or(-1);
   if (known >= 0) return power_by_squaring(base, known);
-  return where(exponent == 0, 1, where(base == 0 && real(exponent) > 0, 0, exp(log(base) * exponent)));
+  const Array logarithm = log(base);
+  return where(exponent == 0 && !isfinite(logarithm), 1,
+               where(base == 0 && real(exponent) > 0, 0, exp(logarithm * exponent)));
 }
 
 Array as_real_float(std::string_view operation, const Array& x) {
   if (is_complex(x.dtype())) refuse("{} is not defined on {}", operation, name_of(x.dtype()));
   return lazy::convert(x, lazy::float_type_for(x.dtype()));
 }
+
+// The derivative of `abs` at 0 is 0. That of this is 1 or -1, as a smooth function of it needs.
+Array one_sided_abs(const Array& x) { return copysign(x, 1); }
 
 // exp(|x|) / 2, which is finite a little further than exp(|x|) is.
 Array half_exp(const Array& magnitude) {
@@ -103,13 +108,13 @@ Array pow(const Operand& base, const Operand& exponent) {
 
 Array sinh(const Operand& x) {
   const Array value = as_real_float("sinh", x);
-  const Array magnitude = abs(value);
+  const Array magnitude = one_sided_abs(value);
   const Array t = expm1(magnitude);
   return copysign(where(magnitude > one_sided, half_exp(magnitude), (t + t / (t + 1)) * 0.5), value);
 }
 
 Array cosh(const Operand& x) {
-  const Array magnitude = abs(as_real_float("cosh", x));
+  const Array magnitude = one_sided_abs(as_real_float("cosh", x));
   const Array t = exp(magnitude);
   return where(magnitude > one_sided, half_exp(magnitude), (t + 1 / t) * 0.5);
 }

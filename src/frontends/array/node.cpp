@@ -84,7 +84,7 @@ void check_scopes(std::string_view operation, const Node& node) {
   }
   if (node.is_in_fold() &&
       (std::holds_alternative<Collective>(node.kind) || std::holds_alternative<Iterating>(node.kind) ||
-       std::holds_alternative<Branching>(node.kind))) {
+       std::holds_alternative<Branching>(node.kind) || std::holds_alternative<Differentiating>(node.kind))) {
     refuse("{} cannot depend on the row of a fold", operation);
   }
   const auto* formula = std::get_if<Formula>(&node.kind);

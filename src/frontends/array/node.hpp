@@ -119,9 +119,18 @@ struct Calling {
   std::shared_ptr<const ir::Program> program;
   std::string label;
 };
+/// A copy of the operand, with respect to which a derivative is taken.
+struct Varied {};
+/// The operands are the Varied arrays, then the results of a function of them, and then the seeds: a tangent for each
+/// of the former, or in reverse mode a cotangent for each of the latter. The results are the other side's.
+struct Differentiating {
+  bool is_reverse;
+  std::size_t sources;
+  std::size_t results;
+};
 /// A complex array (see parts.hpp). The operands are its parts and, if it came from one, their interleaved array.
 struct Pair {};
-/// One result of a Collective, a Folding, an Iterating, a Branching or a Calling.
+/// One result of a Collective, a Folding, an Iterating, a Branching, a Calling or a Differentiating.
 struct Projection {
   std::size_t which;
 };
@@ -133,7 +142,7 @@ struct ProjectedExtent {
 
 using Kind = std::variant<Literal, KnownSize, NamedSize, Parameter, Port, Data, Elementwise, Formula, Reducing,
                           Collective, Iterating, Branching, Assertion, DeferredCheck, Placeholder, Folding, Calling,
-                          Pair, Projection, ProjectedExtent, Sequence>;
+                          Pair, Projection, ProjectedExtent, Sequence, Varied, Differentiating>;
 
 struct Description {
   Kind kind;

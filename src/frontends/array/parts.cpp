@@ -16,7 +16,7 @@ Array divide(const Array& a, const Array& b) {
   const Array is_flat = abs(real(b)) >= abs(imag(b));
   const Array greater = where(is_flat, real(b), imag(b));
   const Array lesser = where(is_flat, imag(b), real(b));
-  const Array ratio = where(lesser == 0, 0, lesser / greater);
+  const Array ratio = where(greater == 0, 0, lesser / greater);
   const Array scale = greater + lesser * ratio;
   const Array first = where(is_flat, real(a), imag(a));
   const Array second = where(is_flat, imag(a), real(a));
@@ -25,14 +25,14 @@ Array divide(const Array& a, const Array& b) {
 }
 
 Array square_root(const Array& z) {
-  const Array greater = sqrt(abs(real(z)) * 0.5 + abs(z) * 0.5);
-  const Array lesser = where(greater == 0, 0, abs(imag(z)) * 0.5 / greater);
+  const Array greater = sqrt(where(real(z) < 0, -real(z), real(z)) * 0.5 + abs(z) * 0.5);
+  const Array lesser = where(greater == 0, 0, copysign(imag(z), 1) * 0.5 / greater);
   return pair(where(real(z) < 0, lesser, greater), copysign(where(real(z) < 0, greater, lesser), imag(z)));
 }
 
 Array exponential(const Array& z) {
   const Array radius = exp(real(z));
-  return pair(radius * cos(imag(z)), where(imag(z) == 0, imag(z), radius * sin(imag(z))));
+  return pair(radius * cos(imag(z)), where(imag(z) == 0 && !isfinite(radius), imag(z), radius * sin(imag(z))));
 }
 
 }  // namespace

@@ -32,9 +32,10 @@ struct Inference {
 /// What an entry's `build` may ask for. Numbers become run-time parameters, so other values need no new compile.
 struct Context {
   const Settings& settings;
-  std::vector<Argument>& parameters;  // Their values for this run.
-  std::string prefix{};               // It keeps apart the parameters of several entries in one program.
-  Inference* inference = nullptr;     // If it is set, a graph fills it, and need not give its outputs.
+  std::vector<Argument>& parameters;        // Their values for this run.
+  std::string prefix{};                     // It keeps apart the parameters of several entries in one program.
+  Inference* inference = nullptr;           // If it is set, a graph fills it, and need not give its outputs.
+  std::map<std::string, Array> computed{};  // float64 numbers that `real` gives in place of those settings.
 
   template <Number T>
   Array parameter(const std::string& name, T value) const {
@@ -42,7 +43,9 @@ struct Context {
     return weft::parameter(prefix + name, value);
   }
   /// A setting as float64, or as int64.
-  Array real(const std::string& name) const { return parameter(name, settings.number(name)); }
+  Array real(const std::string& name) const {
+    return computed.contains(name) ? computed.at(name) : parameter(name, settings.number(name));
+  }
   Array whole(const std::string& name) const {
     return parameter(name, static_cast<std::int64_t>(settings.number(name)));
   }

@@ -5,7 +5,7 @@ weft_layer(opencl_c
   USES ir)
 
 # What one version of the lifter has cached, another must not use.
-file(GLOB_RECURSE inputs CONFIGURE_DEPENDS *.cpp *.hpp ../../ir/*.cpp)
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS *.cpp *.hpp ../../ir/*.cpp ../../ir/term.hpp)
 add_custom_command(OUTPUT fingerprint.inc
   COMMAND ${CMAKE_COMMAND} "-DINPUTS=${inputs}" -DOUTPUT=fingerprint.inc -P ${PROJECT_SOURCE_DIR}/cmake/Fingerprint.cmake
   DEPENDS ${inputs}

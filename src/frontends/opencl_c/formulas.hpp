@@ -4,9 +4,12 @@
 #include <span>
 #include <string_view>
 
-#include "frontends/opencl_c/term.hpp"
+#include "ir/term.hpp"
 
 namespace weft::opencl_c {
+
+using ir::apply;
+using ir::Term;
 
 /// Nothing for a name that is not one of them. A relation gives a bool, and the caller casts to the result's type.
 std::optional<Term> lane_formula(std::string_view name, std::span<const Term> arguments);

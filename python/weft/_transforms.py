@@ -1,0 +1,52 @@
+"""What the functions that take a function share: arguments as trees of arrays, and being compiled when called."""
+
+import contextlib
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ._evaluator.sequences import rows_in
+from ._evaluator.state import instance_with
+from ._jit import Jitted
+from ._tracing import current, is_tracing
+
+Function = Callable[..., Any]
+
+
+def map_leaves(change: Function, tree: Any) -> Any:
+    """The same tuples, lists, dicts and dataclasses, with each thing in them changed."""
+    evaluator = current().evaluator
+    if isinstance(tree, dict):
+        return evaluator.heap.adopt({key: map_leaves(change, each) for key, each in tree.items()})
+    if isinstance(tree, (tuple, list)) and rows_in(tree) is None:
+        made = getattr(type(tree), "_make", type(tree))([map_leaves(change, each) for each in tree])
+        return evaluator.heap.adopt(made)
+    if dataclasses.is_dataclass(tree.__class__):
+        return evaluator.heap.adopt(instance_with(tree.__class__, map_leaves(change, evaluator.attributes_of(tree))))
+    return change(tree)
+
+
+def leaves_of(tree: Any) -> list[Any]:
+    leaves: list[Any] = []
+    map_leaves(leaves.append, tree)
+    return leaves
+
+
+def with_leaves(tree: Any, leaves: Iterator[Any]) -> Any:
+    return map_leaves(lambda _: next(leaves), tree)
+
+
+def jitted_like(model: Function, function: Function) -> Jitted:
+    return model.with_function(function) if isinstance(model, Jitted) else Jitted(function)
+
+
+def transformed(transform: Function, function: Function, *options: Any) -> Any:
+    """`transform(function, *options, *args, **keywords)` as a function of the arguments."""
+    applied = functools.partial(transform, function, *options)
+    if is_tracing():
+        return applied
+    with contextlib.suppress(ValueError):  # Most of NumPy's own functions have no signature.
+        applied.__dict__["__signature__"] = inspect.signature(function)
+    return jitted_like(function, applied)
