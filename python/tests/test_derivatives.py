@@ -304,6 +304,8 @@ def test_arguments_keep_their_form_and_their_values():
     assert gradient["pair"] == Pair(10, pytest.approx(2 + 4j))
     assert (gradient["w"].dtype, list(gradient["w"])) == (np.float32, [3, 1, 1])
     assert weft.grad(lambda a, b: a * b * b, (1, 0))(2.0, 3.0) == (12, 9)
+    scaled = weft.grad(lambda x, by=2.0: by * x)
+    assert [scaled(1.0), scaled(1.0, 3.0), scaled(by=4.0, x=1.0), weft.grad(np.sum)(w)[0]] == [2, 3, 4, 1]
 
 
 @dataclasses.dataclass
@@ -378,8 +380,8 @@ def test_second_derivatives_in_either_order(function):
 
 
 def test_vmap():
-    def function(row, scale):
-        return {"norm": np.linalg.norm(row) * scale, "sorted": np.sort(row)}
+    def function(row, scale, order=2):
+        return {"norm": np.linalg.norm(row, order) * scale, "sorted": np.sort(row)}
 
     found = weft.vmap(function, (1, None))(W[:30], 2.0)
     np.testing.assert_allclose(found["norm"], 2 * np.linalg.norm(W[:30], axis=0))

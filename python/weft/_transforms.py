@@ -42,11 +42,22 @@ def jitted_like(model: Function, function: Function) -> Jitted:
     return model.with_function(function) if isinstance(model, Jitted) else Jitted(function)
 
 
+def _without_defaults(signature: inspect.Signature) -> inspect.Signature:
+    """The required arguments keep their names, for the ports. A default must not become an argument that is mapped."""
+    kinds = inspect.Parameter
+    required = [
+        each
+        for each in signature.parameters.values()
+        if each.default is kinds.empty and each.kind <= kinds.POSITIONAL_OR_KEYWORD
+    ]
+    return inspect.Signature([*required, kinds("_args", kinds.VAR_POSITIONAL), kinds("_keywords", kinds.VAR_KEYWORD)])
+
+
 def transformed(transform: Function, function: Function, *options: Any) -> Any:
     """`transform(function, *options, *args, **keywords)` as a function of the arguments."""
     applied = functools.partial(transform, function, *options)
     if is_tracing():
         return applied
     with contextlib.suppress(ValueError):  # Most of NumPy's own functions have no signature.
-        applied.__dict__["__signature__"] = inspect.signature(function)
+        applied.__dict__["__signature__"] = _without_defaults(inspect.signature(function))
     return jitted_like(function, applied)

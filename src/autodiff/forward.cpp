@@ -1,4 +1,5 @@
 // Forward mode. A loop or a branch is made again with the tangents beside its own arrays.
+#include <algorithm>
 #include <unordered_map>
 
 #include "autodiff/collective_rules.hpp"

@@ -1,6 +1,7 @@
 #include "autodiff/transpose_load.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "ir/edges.hpp"
@@ -238,7 +239,7 @@ class LoadTransposer {
       }
     }
     Term total = where(is_read, bound(with_edges(rules), bindings), 0);
-    for (auto each = free_.rbegin(); each != free_.rend(); ++each) total = b_.sum_over(bindings.at(*each), total);
+    for (const Expr iterator : std::views::reverse(free_)) total = b_.sum_over(bindings.at(iterator), total);
     return total;
   }
 

@@ -91,9 +91,9 @@ std::vector<Entry> pointwise_entries(const Parameter& along) {
 
 std::vector<Entry> operations() {
   const Parameter along = axis_parameter("-1", "the axis to work along; -1 is the last");
-  std::vector<Entry> all{
-      arithmetic("add", "a + b", std::plus<Array>()), arithmetic("subtract", "a − b", std::minus<Array>()),
-      arithmetic("multiply", "a × b", std::multiplies<Array>()), arithmetic("divide", "a / b", std::divides<Array>())};
+  std::vector<Entry> all{arithmetic("add", "a + b", std::plus<>()), arithmetic("subtract", "a − b", std::minus<>()),
+                         arithmetic("multiply", "a × b", std::multiplies<>()),
+                         arithmetic("divide", "a / b", std::divides<>())};
   std::ranges::move(pointwise_entries(along), std::back_inserter(all));
   all.insert(all.end(),
              {{"sort",

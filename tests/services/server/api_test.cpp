@@ -95,17 +95,17 @@ TEST_F(Api, WhatIsStoredHasATagAndRanges) {
     const std::string whole = http("GET " + path).text;
     const std::string tag = header_in(whole, "ETag");
     EXPECT_EQ(header_in(http("HEAD " + path).text, "ETag"), tag);
-    const Reply same = http("GET " + path, "", bearer + "If-None-Match: \"other\", " + tag + "\r\n");
+    const Reply same = http("GET " + path, "", fmt::format("{}If-None-Match: \"other\", {}\r\n", bearer, tag));
     EXPECT_EQ(same.status, 304);
     EXPECT_TRUE(same.text.ends_with("\r\n\r\n"));
-    EXPECT_EQ(http("GET " + path, "", bearer + "Range: bytes=1-\r\nIf-Range: " + tag + "\r\n").status, 206);
+    EXPECT_EQ(http("GET " + path, "", fmt::format("{}Range: bytes=1-\r\nIf-Range: {}\r\n", bearer, tag)).status, 206);
     EXPECT_EQ(http("GET " + path, "", bearer + "Range: bytes=1-\r\nIf-Range: \"other\"\r\n").status, 200);
   }
   for (const auto& [range, bytes, told] : {std::array<std::string, 3>{"2-4", "234", "2-4"},
                                            {"7-", "789", "7-9"},
                                            {"-2", "89", "8-9"},
                                            {"8-99", "89", "8-9"}}) {
-    const std::string text = http("GET " + file, "", bearer + "Range: bytes=" + range + "\r\n").text;
+    const std::string text = http("GET " + file, "", fmt::format("{}Range: bytes={}\r\n", bearer, range)).text;
     EXPECT_TRUE(text.ends_with("\r\n\r\n" + bytes)) << text;
     EXPECT_EQ(header_in(text, "Content-Range"), "bytes " + told + "/10");
   }

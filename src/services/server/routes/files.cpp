@@ -1,5 +1,6 @@
 // Uploading and downloading files.
 #include "services/server/routes/routes.hpp"
+#include "weft/error.hpp"
 
 namespace weft::server {
 namespace {

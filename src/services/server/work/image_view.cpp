@@ -97,7 +97,7 @@ std::array<std::int64_t, 4> box_in(const Json& order, const Plane& plane) {
 
 std::string colours_for(const Buffer& array, const Extents& extents, Subject subject, const Json& order) {
   const std::vector<std::string> all{"auto", "rgb", "grey", "heat"};
-  const std::string wanted = order.value("colours", "auto");
+  std::string wanted = order.value("colours", "auto");
   if (std::ranges::count(all, wanted) == 0) refuse("{}", unknown_name("colours", wanted, all));
   const bool has_channels = extents.size() == 3 && (extents[2] == 3 || extents[2] == 4);
   if (wanted == "rgb" && !has_channels)
