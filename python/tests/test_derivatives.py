@@ -339,6 +339,19 @@ def test_stop_gradient():
     assert weft.jvp(lambda x: x * weft.stop_gradient(x * x), (3.0,), (1.0,)) == (27, 9)
 
 
+def test_seeds_in_a_dict_are_matched_by_their_keys():
+    def function(p):
+        return {"a": 10 * p["a"], "b": p["b"]}
+
+    at, seeds = {"a": 1.0, "b": 1.0}, {"b": 0.0, "a": 1.0}
+    assert weft.jvp(function, (at,), (seeds,))[1] == {"a": 10, "b": 0}
+    assert weft.vjp(function, at)[1](seeds) == ({"a": 10, "b": 0},)
+    assert weft.jit(lambda at, seeds: weft.vjp(function, at)[1](seeds))(at, seeds) == ({"a": 10, "b": 0},)
+    assert weft.jvp(lambda m: 10 * m.bias, (Model(AT, 1.0),), (Model(0 * AT, 2.0),))[1] == 20
+    with pytest.raises(weft.CompileError, match=r"must be a dict with the keys \['a', 'b'\]"):
+        weft.jvp(function, (at,), ({"a": 1.0, "c": 0.0},))
+
+
 def test_vjp_and_jacobians():
     def function(x):
         return np.sin(W[:3, :5] @ x)

@@ -15,7 +15,7 @@ import numpy as np
 from ._array import FUNCTIONS, Array, Number, apply, apply_many, as_array, cast, is_stand_in, listed
 from ._jit import Jitted
 from ._tracing import cannot_compile, current, decide, is_tracing
-from ._transforms import Function, jitted_like, leaves_of, map_leaves, transformed, with_leaves
+from ._transforms import Function, jitted_like, leaves_like, leaves_of, map_leaves, transformed, with_leaves
 from ._vmap import stacked
 
 __all__ = ["grad", "jacobian", "jvp", "stop_gradient", "value_and_grad", "vjp"]
@@ -151,12 +151,12 @@ def jacobian(function: Function, argnums: Argnums = 0) -> Any:
 
 def _jvp(function: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> Any:
     call = Linearised(function, tuple(range(len(primals))), primals, {})
-    return call.result, with_leaves(call.result, iter(call.push_forward(leaves_of(tangents))))
+    return call.result, with_leaves(call.result, iter(call.push_forward(leaves_like(primals, tangents))))
 
 
 def _vjp(function: Function, primals: Sequence[Any], cotangent: Any) -> Any:
     call = Linearised(function, tuple(range(len(primals))), primals, {})
-    return call.like_arguments(call.pull_back(leaves_of(cotangent)))
+    return call.like_arguments(call.pull_back(leaves_like(call.result, cotangent)))
 
 
 def _values(function: Function, primals: Sequence[Any]) -> Any:
@@ -188,7 +188,7 @@ def vjp(function: Function, *primals: Any) -> Any:
         kept = copy.deepcopy(primals)
         return _now(_values, function, kept), functools.partial(_now, _vjp, function, kept)
     call = Linearised(function, tuple(range(len(primals))), primals, {})
-    return call.result, lambda cotangent: call.like_arguments(call.pull_back(leaves_of(cotangent)))
+    return call.result, lambda cotangent: call.like_arguments(call.pull_back(leaves_like(call.result, cotangent)))
 
 
 def stop_gradient(x: Any) -> Any:

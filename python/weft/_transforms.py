@@ -10,7 +10,7 @@ from typing import Any
 from ._evaluator.sequences import rows_in
 from ._evaluator.state import instance_with
 from ._jit import Jitted
-from ._tracing import current, is_tracing
+from ._tracing import cannot_compile, current, is_tracing
 
 Function = Callable[..., Any]
 
@@ -32,6 +32,21 @@ def leaves_of(tree: Any) -> list[Any]:
     leaves: list[Any] = []
     map_leaves(leaves.append, tree)
     return leaves
+
+
+def leaves_like(model: Any, tree: Any) -> list[Any]:
+    """The tree's leaves in the order of the model's, whichever order its dicts have their keys in."""
+    if isinstance(model, dict):
+        if not isinstance(tree, dict) or tree.keys() != model.keys():
+            raise cannot_compile(f"a tangent or a cotangent must be a dict with the keys {list(model)}")
+        return [leaf for key in model for leaf in leaves_like(model[key], tree[key])]
+    if dataclasses.is_dataclass(model.__class__):
+        fields = current().evaluator.attributes_of
+        return leaves_like(fields(model), fields(tree) if dataclasses.is_dataclass(tree.__class__) else tree)
+    if all(isinstance(each, (tuple, list)) and rows_in(each) is None for each in (model, tree)):
+        paired = [leaf for pair in zip(model, tree) for leaf in leaves_like(*pair)]
+        return paired + leaves_of(tree[len(model) :])
+    return leaves_of(tree)
 
 
 def with_leaves(tree: Any, leaves: Iterator[Any]) -> Any:
