@@ -50,12 +50,11 @@ class Linearised:
         if not all(-len(args) <= each < len(args) for each in places):
             raise cannot_compile(f"argnums is {argnums}, but there are {len(args)} positional arguments")
         self.varied: list[Array] = []
-        self._trees = {place % len(args): map_leaves(self._vary, args[place]) for place in places}
-        self._order = [place % len(args) for place in places]
-        if len(self._trees) < len(places):
+        trees = {place % len(args): map_leaves(self._vary, args[place]) for place in places}
+        if len(trees) < len(places):
             raise cannot_compile(f"argnums names an argument twice in {argnums}")
-        given = [self._trees[k] if k in self._trees else map_leaves(_copied, each) for k, each in enumerate(args)]
-        self._arguments = [map_leaves(_copied, self._trees[k]) for k in self._order]
+        given = [trees[k] if k in trees else map_leaves(_copied, each) for k, each in enumerate(args)]
+        self._forms = map_leaves(lambda _: None, tuple(trees.values()))  # The function may change its lists and dicts.
         location = current().location
         self.result = current().evaluator.call(function, given, map_leaves(_copied, keywords))
         current().location = location
@@ -69,7 +68,7 @@ class Linearised:
         return _like(leaf, Array(self.varied[-1]._node))
 
     def like_arguments(self, leaves: Sequence[Any]) -> Any:
-        trees = with_leaves(tuple(self._arguments), iter(leaves))
+        trees = with_leaves(self._forms, iter(leaves))
         return trees[0] if self._is_one else trees
 
     def push_forward(self, tangents: Sequence[Any]) -> list[Array]:

@@ -35,6 +35,12 @@ ArrayId Adjoints::take_or_zeros(ArrayId array) {
   return adjoint ? *adjoint : builder_.zeros_like(array);
 }
 
+bool has_computed_variable(const ir::Program& program, std::span<const Expr> sizes) {
+  return std::ranges::any_of(ir::find_all(program.graph, sizes, Op::variable), [&](Expr variable) {
+    return program.variables[slot(program.variable_of(variable))].kind == ir::Variable::Kind::computed;
+  });
+}
+
 bool is_thin(const ir::Program& program, const Shape& window, std::span<const Expr> start, ArrayId array) {
   const ir::Graph& graph = program.graph;
   const Shape& shape = program[array].shape;
@@ -47,11 +53,7 @@ bool is_thin(const ir::Program& program, const Shape& window, std::span<const Ex
     count *= length(shape[axis]);
     is_narrow |= length(window[axis]) <= most_across_thin_window && length(shape[axis]) >= 4 * length(window[axis]);
   }
-  const auto is_computed = [&](Expr variable) {
-    return program.variables[graph[variable].payload].kind == ir::Variable::Kind::computed;
-  };
-  return count > most_in_tiny_array &&
-         (is_narrow || std::ranges::any_of(ir::find_all(graph, start, Op::variable), is_computed));
+  return count > most_in_tiny_array && (is_narrow || has_computed_variable(program, start));
 }
 
 Term element_in_window(Builder& builder, ArrayId array, const Window& window) {

@@ -39,6 +39,9 @@ class Adjoints {
   std::map<ArrayId, Sum> sums_;
 };
 
+/// Whether any of the sizes depends on a loop's index or on data.
+bool has_computed_variable(const ir::Program& program, std::span<const Expr> sizes);
+
 /// Whether a window of that shape and start is likely to be a small part of the array.
 bool is_thin(const ir::Program& program, const Shape& window, std::span<const Expr> start, ArrayId array);
 

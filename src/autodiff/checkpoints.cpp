@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "autodiff/adjoints.hpp"
-#include "ir/traverse.hpp"
 
 namespace weft::autodiff {
 namespace {
@@ -49,9 +48,6 @@ Arrays reads_to_log(const ir::Program& program, const ir::Loop& loop) {
   for (std::size_t k = 0; k < loop.initial.size(); ++k)
     versions.merge(thinly_updated(program, program.carried_by(loop)[k], loop.body.yields[k]));
   const ir::Graph& graph = program.graph;
-  const auto is_computed = [&](Expr variable) {
-    return program.variables[graph[variable].payload].kind == ir::Variable::Kind::computed;
-  };
   Arrays reads;
   for (const std::size_t place : loop.body.definitions) {
     const ir::Definition& definition = program.definitions[place];
@@ -61,7 +57,7 @@ Arrays reads_to_log(const ir::Program& program, const ir::Loop& loop) {
     const auto is_picked = [&](Expr position) { return graph[position].axes == 0; };
     const Shape& shape = program[definition.results[0]].shape;
     if (load.op == Op::load && versions.contains(load.array()) && std::ranges::any_of(load.operands, is_picked) &&
-        std::ranges::none_of(ir::find_all(graph, shape, Op::variable), is_computed))
+        !has_computed_variable(program, shape))
       reads.push_back(definition.results[0]);
   }
   return reads;
