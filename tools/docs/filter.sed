@@ -1,0 +1,5 @@
+# Doxygen is not shown private members and friends, nor the namespace, which Breathe would declare on every page anew.
+/^ private:$/,/^};$/{/^};$/!d}
+/^ *friend .*;$/d
+/^namespace weft {$/d
+/^}  \/\/ namespace weft$/d
