@@ -14,15 +14,6 @@ APPLICATION = """<application>
 </application>"""
 
 
-def column_of(block, words):
-    """A first line of two comments heads two samples, side by side."""
-    headings = re.match(r"(//.*?  +)//", block.text)
-    if not headings:
-        return block.text
-    column = slice(headings.end(1)) if words in headings[1] else slice(headings.end(1), None)
-    return "".join(line[column] + "\n" for line in block.text.splitlines())
-
-
 def source_of(language):
     template = Path(__file__).with_name(f"samples.{language}.in")
     left = set(blocks(language))
@@ -31,10 +22,9 @@ def source_of(language):
         page, words = marker.groups()
         block = only_block(language, page, words)
         left.discard(block)
-        text = column_of(block, words)
-        for include in re.findall(r"^#include.*", text, re.MULTILINE):
+        for include in re.findall(r"^#include.*", block.text, re.MULTILINE):
             assert include in template.read_text(), f"{template.name} lacks the {include} of {block}"
-        return f'#line {block.line} "{page}"\n' + text.replace('"http://127.0.0.1:8080"', "url")
+        return f'#line {block.line} "{page}"\n' + block.text.replace('"http://127.0.0.1:8080"', "url")
 
     source = re.sub(r"^@(\S+) (.*)", fill, template.read_text(), flags=re.MULTILINE)
     assert not left, f"{template.name} has no place for {', '.join(map(str, left))}"

@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from pages import BLOCKS, PAGES, ROOT, blocks
+from pages import BLOCKS, PAGES, ROOT, blocks, expect_shown_output, python_of
 from scratch import BUILD
 
 TESTED = {"sh", "c", "cpp", "python", "json", "xml", "cmake"}
@@ -21,12 +21,8 @@ def test_every_block_is_accounted_for():
 
 @pytest.mark.parametrize("page", sorted({block.page for block in blocks("python")}))
 def test_python(page, scratch):
-    source = ""
-    for block in blocks("python", page):
-        # Each line keeps its number, for tracebacks.
-        source += "\n" * (block.line - 1 - source.count("\n")) + block.text
-    (scratch / "page.py").write_text(source, encoding="utf-8")
-    scratch.run(f"'{sys.executable}' page.py")
+    (scratch / "page.py").write_text(python_of(page), encoding="utf-8")
+    expect_shown_output(page, scratch.run(f"'{sys.executable}' page.py"))
 
 
 def test_the_table_of_numpys_functions_is_current(scratch):

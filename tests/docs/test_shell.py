@@ -1,13 +1,14 @@
-"""Each sh block runs by itself, with the functions that its page has defined before it."""
+"""Each sh block runs by itself, with the functions that its page has defined before it. A walk-through runs whole."""
 
 import ctypes.util
 import os
 import re
+import sys
 
 import numpy as np
 import pytest
-from pages import ROOT, blocks
-from scratch import PAIRS
+from pages import BLOCKS, ROOT, WALKTHROUGHS, blocks, expect_shown_output, python_of
+from scratch import PAIRS, Scratch
 
 LINES = [line for block in blocks("sh") for line in block.text.splitlines()]
 
@@ -16,7 +17,8 @@ LINES = [line for block in blocks("sh") for line in block.text.splitlines()]
 EXCEPTIONS = [
     ("scripts/test ", "it runs these tests", "test", "ctest --preset"),
     ("scripts/demo", "it installs packages and builds", None, None),
-    ("scripts/bench", "it installs packages, builds, and needs an idle machine", None, None),
+    ("scripts/docs", "it installs packages", None, None),
+    ("scripts/wheel", "it builds Weft again", None, None),
     ("WEFT_TEST_PROGRAMS=100000", "it takes an hour", "test", "scripts/python-peers -m pytest"),
     ("scripts/fuzz", "it builds with Clang and takes minutes", "test", "scripts/fuzz 30"),
     ("scripts/test-packages", "it builds Weft again", "test", "scripts/test-packages"),
@@ -28,10 +30,12 @@ EXCEPTIONS = [
     ("cmake --install build-package", "it needs that build", "test-packages", "cmake --install"),
     ("cpack ", "it needs that build", "test-packages", "cpack --config"),
     ("sudo apt install", "it changes the system", None, None),
-    ("pip install .", "it builds Weft again", None, None),
     ('pip install "git+', "it builds Weft again", "test-packages", 'pip_build install "git+'),
     ("pip wheel", "it builds Weft again", "test-packages", "pip_build wheel --no-deps"),
 ]
+
+# Nor are the lines that run package managers and other projects' programs.
+OTHER_TOOLS = ("pip install ", "conda ", "rattler-build ", "apbs ", "pdb2pqr ")
 
 # The stand-in for NVRTC makes no PTX, so these lines have a test of their own.
 PTX = "--emit ptx"
@@ -43,13 +47,23 @@ SUBSTITUTIONS = [
     (r"\blab\b", "localhost"),
     (r" /shared/", " shared/"),
     (r"^srun --mpi=pmix -N \d+", "mpirun -n 2"),
+    (r"^python3 ", f"'{sys.executable}' "),
     (r"^instrument \|", "cat pairs.bin |"),
     (r"\| plotter$", "| cat >sums.bin"),
 ]
 
 
 def is_excepted(line):
-    return line.startswith(tuple(start for start, *_ in EXCEPTIONS))
+    return line.startswith((*OTHER_TOOLS, *(start for start, *_ in EXCEPTIONS)))
+
+
+def on_this_machine(script):
+    for pattern, replacement in SUBSTITUTIONS:
+        script = re.sub(pattern, replacement, script, flags=re.MULTILINE)
+    hosts = set(re.findall(r"://([^/\s]+)", script))
+    assert hosts <= {"127.0.0.1:$port", "localhost:$port"}, f"this needs a substitute for its host:\n{script}"
+    # `set -e` passes over a failure on the left of `&&`.
+    return script.replace(" && ", "; ")
 
 
 def script_of(block):
@@ -60,12 +74,7 @@ def script_of(block):
     script = "\n".join([*re.findall(r"^\w+\(\) \{.*\}$", earlier, re.MULTILINE), script])
     if ":8080" in script and "weft serve" not in script:
         script = "weft serve\n" + script
-    for pattern, replacement in SUBSTITUTIONS:
-        script = re.sub(pattern, replacement, script, flags=re.MULTILINE)
-    hosts = set(re.findall(r"://([^/\s]+)", script))
-    assert hosts <= {"127.0.0.1:$port", "localhost:$port"}, f"{block} needs a substitute for its host"
-    # `set -e` passes over a failure on the left of `&&`.
-    return script.replace(" && ", "; ")
+    return on_this_machine(script)
 
 
 @pytest.mark.parametrize("block", blocks("sh"), ids=str)
@@ -74,13 +83,28 @@ def test_a_block_runs_and_writes_its_outputs(block, scratch):
     scratch.run(script)
 
     # curl succeeds whatever the reply is, so the files must show that all went well.
-    for name in re.findall(r" -o (\w\S*)", script):
+    for name in re.findall(r" -o (?:\w+=)?(\w[^\s:]*)", script):
         assert (scratch / name).stat().st_size > 0
         if name.endswith(".png"):
             assert (scratch / name).read_bytes().startswith(b"\x89PNG")
     if "sums.bin" in script:
         factor = 3 if "factor=3" in script else 16
         np.testing.assert_array_equal(np.fromfile(scratch / "sums.bin", "float32"), PAIRS @ [1, factor])
+
+
+@pytest.mark.parametrize("page", WALKTHROUGHS)
+def test_a_walkthrough_works_in_an_empty_folder(page, tmp_path):
+    scratch = Scratch(tmp_path)
+    script = ""
+    for block in (each for each in BLOCKS if each.page == page):
+        if block.saved_as:
+            (scratch / block.saved_as).write_text(block.text, encoding="utf-8")
+        elif block.language == "sh":
+            script += block.text
+        else:
+            assert block.language in ("python", "text"), f"{block} is neither saved nor run"
+    (scratch / "page.py").write_text(python_of(page), encoding="utf-8")
+    expect_shown_output(page, scratch.run(on_this_machine(script + "python3 page.py")))
 
 
 @pytest.mark.skipif(not ctypes.util.find_library("nvrtc") and "CUDA_HOME" not in os.environ, reason="it needs NVRTC")
