@@ -169,7 +169,9 @@ class Doubling(np.ndarray):
         return np.asarray(self) + 2 * other
 
 
-class Labelled:
+class Quantity:
+    units = "m"
+
     def __array__(self, dtype=None, copy=None):
         return np.ones((2, 2))
 
@@ -183,7 +185,7 @@ class Labelled:
         (np.ones((2, 2)).view(np.matrix), "the operations of a numpy.matrix are not those of an array"),
         (np.ma.masked_less(np.eye(2), 1), "a masked array would lose its mask"),
         (np.ones((2, 2)).view(Doubling), "test_jit.Doubling"),
-        (Labelled(), "test_jit.Labelled"),
+        (Quantity(), "test_jit.Quantity"),
     ],
 )
 def test_an_array_whose_operators_mean_something_else_is_refused(value, words):

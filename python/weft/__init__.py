@@ -8,40 +8,34 @@
 A function under `jit` may also use this module's functions. `weft.ms` is for mass spectra.
 """
 
-# An interpreter that brings its own OpenSSL and C++ library, as conda's does, must load them before the extension loads
-# the system's older ones.
-import ssl as _ssl  # noqa: F401
+# The names are loaded when one is first used, so that the `weft` command, which is in this package, starts at once.
+import importlib as _importlib
 
-import numpy as _np  # noqa: F401
+# An interpreter that brings its own OpenSSL, as conda's does, must load it before the extension loads the system's
+# older one. The same goes for the C++ library, so NumPy is imported before the extension.
+_importlib.import_module("_ssl")
 
-from . import _core, _numbers  # noqa: F401
-from . import ms as ms
-from . import random as random
-from ._array import Array as Array
-from ._core import DeviceArray as DeviceArray
-from ._core import Error as Error
-from ._core import InputError as InputError
-from ._core import RunError as RunError
-from ._core import devices as devices
-from ._data import to_device as to_device
-from ._derivatives import *
-from ._files import read as read
-from ._files import write as write
-from ._jit import Jitted as Jitted
-from ._jit import ProgramWarning as ProgramWarning
-from ._jit import jit as jit
-from ._loops import *
-from ._numpy.creation import *
-from ._numpy.elementwise import *
-from ._numpy.indexing import *
-from ._numpy.joins import *
-from ._numpy.products import *
-from ._numpy.reductions import *
-from ._numpy.ufuncs import *
-from ._numpy.views import *
-from ._programs import *
-from ._stencils import *
-from ._tracing import CompileError as CompileError
-from ._vmap import vmap as vmap
+TYPE_CHECKING = False  # Type checkers take it as true. `typing` is slow to import.
+if TYPE_CHECKING:
+    from . import ms as ms
+    from ._public import *
 
-__version__: str = _core.version
+    __version__: str
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "ms":
+            return _importlib.import_module(".ms", __name__)
+        if not name.startswith("_") or name in ("__all__", "__version__"):
+            public = _importlib.import_module("._public", __name__)
+            names = {key: value for key, value in vars(public).items() if not key.startswith("_")}
+            globals().update(names, __all__=sorted([*names, "ms"]), __version__=public._core.version)
+            if name in globals():
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*__getattr__("__all__"), *globals()})
+
+
+del TYPE_CHECKING

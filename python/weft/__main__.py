@@ -3,17 +3,15 @@
 import os
 import signal
 import sys
-from pathlib import Path
-from typing import NoReturn
 
 
-def main() -> NoReturn:
+def main() -> None:
     """Become the command that is installed in this package, so that signals and the exit status are its own."""
-    command = Path(__file__).parent / "bin" / "weft"
+    command = os.path.join(os.path.dirname(__file__), "bin", "weft")
     # Python ignores this signal, and the command would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
-        os.execv(command, [str(command), *sys.argv[1:]])
+        os.execv(command, [command, *sys.argv[1:]])
     except OSError as error:
         sys.exit(f"weft: cannot start {command}: {error.strerror}; only a package that pip installed has the command")
 

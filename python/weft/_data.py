@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._core import DeviceArray, InputError
+from ._extension import DeviceArray, InputError
+from ._labels import DATA_ARRAY, INDEX, expect_plain_types, kind_of, name_of
 
 TYPES = frozenset(
     ["bool", "float32", "float64", "complex64", "complex128"]
@@ -59,7 +60,27 @@ def on_host(value: Any) -> NDArray[Any]:
         return value
     if held := on_device(value):
         return np.asarray(held)
+    expect_plain_types(value)
     return np.from_dlpack(value) if hasattr(value, "__dlpack__") else np.asarray(value)
+
+
+def writable_memory(value: Any) -> NDArray[Any]:
+    """The elements of an argument on the host that a function changes. A write to a copy of them would be lost."""
+    array = on_host(value)
+    if isinstance(value, np.ndarray):
+        if not array.flags.writeable:
+            raise ValueError("assignment destination is read-only")
+        return array
+    if kind_of(value) == INDEX or not array.flags.writeable:
+        reason = "is read-only"
+    elif array.size > 0 and not np.may_share_memory(array, on_host(value)):
+        reason = "is a copy"
+    else:
+        return array
+    raise InputError(
+        f"the function changes a {name_of(type(value))} in place, but the array that NumPy makes of it {reason}; "
+        "pass numpy.array of it, or return the new values"
+    )
 
 
 def as_contiguous(value: Any) -> NDArray[Any]:
@@ -92,14 +113,15 @@ def is_readable_by_strides(value: Any) -> bool:
 def _has_own_operations(kind: type) -> bool:
     if issubclass(kind, np.ndarray):
         return any(getattr(kind, name) is not getattr(np.ndarray, name) for name in BEHAVIOUR)
-    # Tables and quantities, which align by labels or carry units, take over NumPy's ufuncs. DLPack is for bare tensors.
-    return getattr(kind, "__array_ufunc__", None) is not None and not hasattr(kind, "__dlpack__")
+    # A quantity takes over NumPy's ufuncs, to convert its units.
+    return getattr(kind, "__array_ufunc__", None) is not None and (hasattr(kind, "units") or hasattr(kind, "unit"))
 
 
 def as_plain_array(value: Any) -> NDArray[Any]:
     """As `as_contiguous`, for an operand of NumPy's operations, which must mean for it what they do for an ndarray."""
-    kind = type(value)
+    labelled = kind_of(value)
+    kind: Any = type(value.data) if labelled == DATA_ARRAY else np.ndarray if labelled else type(value)
     if kind is not np.ndarray and not isinstance(value, np.ma.MaskedArray) and _has_own_operations(kind):
-        name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
+        name = name_of(kind)
         raise InputError(f"the operations of a {name} are not those of an array; convert it with numpy.asarray")
     return as_contiguous(value)

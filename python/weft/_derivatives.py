@@ -7,13 +7,15 @@ The function gets copies of all arrays among its arguments.
 import copy
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ._array import FUNCTIONS, Array, Number, apply, apply_many, as_array, cast, is_stand_in, listed
+from ._evaluator.labelled import passed_on
 from ._jit import Jitted
+from ._jit.jitted import Parameters, Result
 from ._tracing import cannot_compile, current, decide, is_tracing
 from ._transforms import Function, jitted_like, leaves_like, leaves_of, map_leaves, transformed, with_leaves
 from ._vmap import stacked
@@ -38,7 +40,7 @@ def _as_numbers(leaf: Any, role: str) -> Array:
 
 
 def _copied(leaf: Any) -> Any:
-    return leaf.copy() if isinstance(leaf, Array) else leaf
+    return passed_on(leaf.copy(), leaf) if isinstance(leaf, Array) else leaf
 
 
 class Linearised:
@@ -65,7 +67,8 @@ class Linearised:
         if array.dtype.kind not in "fc":
             raise cannot_compile(f"there is no derivative by {array.dtype}; give a float, such as 1.0 for 1")
         self.varied.append(apply("varied", array))
-        return _like(leaf, Array(self.varied[-1]._node))
+        varied: Array = passed_on(_like(leaf, Array(self.varied[-1]._node)), leaf)
+        return varied
 
     def like_arguments(self, leaves: Sequence[Any]) -> Any:
         trees = with_leaves(self._forms, iter(leaves))
@@ -99,17 +102,21 @@ def _grad(function: Function, argnums: Argnums, has_aux: bool, /, *args: Any, **
     return (gradient, value[1]) if has_aux else gradient
 
 
-def value_and_grad(function: Function, argnums: Argnums = 0, has_aux: bool = False) -> Any:
+def value_and_grad(
+    function: Callable[Parameters, Result], argnums: Argnums = 0, has_aux: bool = False
+) -> Jitted[Parameters, tuple[Result, Any]]:
     """A function that gives `function`'s real number, and its gradient by the positional arguments of `argnums`.
 
     It suits `scipy.optimize.minimize(..., jac=True)`. With `has_aux`, `function` gives that and one other thing.
     """
-    return transformed(_value_and_grad, function, argnums, has_aux)
+    both: Jitted[Parameters, tuple[Result, Any]] = transformed(_value_and_grad, function, argnums, has_aux)
+    return both
 
 
-def grad(function: Function, argnums: Argnums = 0, has_aux: bool = False) -> Any:
+def grad(function: Callable[Parameters, Any], argnums: Argnums = 0, has_aux: bool = False) -> Jitted[Parameters, Any]:
     """As `value_and_grad`, but it gives the gradient alone, or with `has_aux` that and the pair's other part."""
-    return transformed(_grad, function, argnums, has_aux)
+    gradient: Jitted[Parameters, Any] = transformed(_grad, function, argnums, has_aux)
+    return gradient
 
 
 def _jacobian(function: Function, argnums: Argnums, /, *args: Any, **keywords: Any) -> Any:
@@ -140,12 +147,13 @@ def _jacobian(function: Function, argnums: Argnums, /, *args: Any, **keywords: A
     return with_leaves(call.result, rows)
 
 
-def jacobian(function: Function, argnums: Argnums = 0) -> Any:
+def jacobian(function: Callable[Parameters, Any], argnums: Argnums = 0) -> Jitted[Parameters, Any]:
     """A function that gives all the derivatives, with the value's axes first and then the argument's.
 
     It takes a pass for each element of whichever has fewer. `jacobian(grad(f))` is the Hessian.
     """
-    return transformed(_jacobian, function, argnums)
+    derivatives: Jitted[Parameters, Any] = transformed(_jacobian, function, argnums)
+    return derivatives
 
 
 def _jvp(function: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> Any:
@@ -163,7 +171,7 @@ def _values(function: Function, primals: Sequence[Any]) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _compiled(step: Function, function: Function) -> Jitted:
+def _compiled(step: Function, function: Function) -> Jitted[..., Any]:
     return jitted_like(function, functools.partial(step, function))
 
 
@@ -171,14 +179,15 @@ def _now(step: Function, function: Function, *args: Any) -> Any:
     return step(function, *args) if is_tracing() else _compiled(step, function)(*args)
 
 
-def jvp(function: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> Any:
+def jvp(function: Callable[..., Result], primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Result, Result]:
     """`function(*primals)`, and how fast that changes as they move along the tangents: forward mode."""
     if not (isinstance(primals, (tuple, list)) and isinstance(tangents, (tuple, list))):
         raise TypeError("jvp takes a tuple of arguments, and a tuple of as many tangents")
-    return _now(_jvp, function, tuple(primals), tuple(tangents))
+    result: tuple[Result, Result] = _now(_jvp, function, tuple(primals), tuple(tangents))
+    return result
 
 
-def vjp(function: Function, *primals: Any) -> Any:
+def vjp(function: Callable[..., Result], *primals: Any) -> tuple[Result, Callable[[Any], Any]]:
     """`function(*primals)`, and a function from a cotangent like that to a tuple of those of the primals: reverse mode.
 
     Outside `jit`, each call of the second runs `function` again, on a copy of the primals.

@@ -66,6 +66,7 @@ class Tracing:
     programs: list[str] = field(default_factory=list)  # The standard programs and graphs that have been called.
     # A few masks, each with the places where it is true.
     latest_places: deque[tuple[_core.Node, Any]] = field(default_factory=lambda: deque(maxlen=8))
+    labels: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # See _evaluator/labelled.py.
     evaluator: Any = None
 
     def add_steps(self, nodes: Iterable[_core.Node]) -> None:
@@ -130,6 +131,14 @@ def caller() -> Location:
     while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in ("weft", "numpy"):
         frame = frame.f_back
     return frame.f_code.co_filename.encode(errors="replace").decode(), frame.f_lineno
+
+
+def stack_level() -> int:
+    """The `stacklevel` at which a warning of the calling function names the user's line."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] == "weft":
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 class CompileError(_core.Error, TypeError):

@@ -1,6 +1,5 @@
 """What the functions that take a function share: arguments as trees of arrays, and being compiled when called."""
 
-import contextlib
 import dataclasses
 import functools
 import inspect
@@ -10,6 +9,7 @@ from typing import Any
 from ._evaluator.sequences import rows_in
 from ._evaluator.state import instance_with
 from ._jit import Jitted
+from ._jit.signatures import Forwarded
 from ._tracing import cannot_compile, current, is_tracing
 
 Function = Callable[..., Any]
@@ -53,26 +53,31 @@ def with_leaves(tree: Any, leaves: Iterator[Any]) -> Any:
     return map_leaves(lambda _: next(leaves), tree)
 
 
-def jitted_like(model: Function, function: Function) -> Jitted:
+def jitted_like(model: Function, function: Function) -> Jitted[..., Any]:
     return model.with_function(function) if isinstance(model, Jitted) else Jitted(function)
 
 
-def _without_defaults(signature: inspect.Signature) -> inspect.Signature:
-    """The required arguments keep their names, for the ports. A default must not become an argument that is mapped."""
-    kinds = inspect.Parameter
-    required = [
-        each
-        for each in signature.parameters.values()
-        if each.default is kinds.empty and each.kind <= kinds.POSITIONAL_OR_KEYWORD
-    ]
-    return inspect.Signature([*required, kinds("_args", kinds.VAR_POSITIONAL), kinds("_keywords", kinds.VAR_KEYWORD)])
+class Transformed(functools.partial[Any]):
+    """A transform with its function and its options. It has the function's parameters and docstring."""
+
+    @property
+    def __signature__(self) -> Forwarded | None:
+        try:
+            return Forwarded(list(inspect.signature(self.args[0]).parameters.values()))
+        except ValueError:  # Most of NumPy's own functions have no signature.
+            return None
+
+    @property
+    def __name__(self) -> str:
+        return f"{self.func.__name__.lstrip('_')}({getattr(self.args[0], '__name__', 'function')})"
+
+    @property
+    def __doc__(self) -> Any:  # type: ignore[override]
+        return self.args[0].__doc__
 
 
 def transformed(transform: Function, function: Function, *options: Any) -> Any:
     """`transform(function, *options, *args, **keywords)` as a function of the arguments."""
-    applied = functools.partial(transform, function, *options)
     if is_tracing():
-        return applied
-    with contextlib.suppress(ValueError):  # Most of NumPy's own functions have no signature.
-        applied.__dict__["__signature__"] = _without_defaults(inspect.signature(function))
-    return jitted_like(function, applied)
+        return functools.partial(transform, function, *options)
+    return jitted_like(function, Transformed(transform, function, *options))

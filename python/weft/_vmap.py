@@ -1,13 +1,15 @@
 """`vmap`: a function of one item, for all those along an axis."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Concatenate, overload
 
 import numpy as np
 
 from ._array import FUNCTIONS, Array, Length, Number, apply, as_array, cast, strong
 from ._evaluator.iteration import Loop
 from ._evaluator.regions import Path
+from ._jit import Jitted
+from ._jit.jitted import Parameters
 from ._tracing import cannot_compile, current
 from ._transforms import Function, leaves_of, map_leaves, transformed, with_leaves
 
@@ -51,6 +53,17 @@ def _vmap(function: Function, in_axes: Axes, out_axes: int, /, *args: Any, **key
         return current().evaluator.call(function, given, keywords)
 
     return map_leaves(lambda each: FUNCTIONS["moveaxis"](each, 0, out_axes), stacked(item, lengths[0]))
+
+
+# A function of a number is given an array of them, so its own parameters would not do.
+@overload
+def vmap(
+    function: Callable[Concatenate[float, Parameters], Any], in_axes: Axes = 0, out_axes: int = 0
+) -> Jitted[..., Any]: ...
+
+
+@overload
+def vmap(function: Callable[Parameters, Any], in_axes: Axes = 0, out_axes: int = 0) -> Jitted[Parameters, Any]: ...
 
 
 def vmap(function: Function, in_axes: Axes = 0, out_axes: int = 0) -> Any:

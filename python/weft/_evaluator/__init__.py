@@ -7,6 +7,7 @@ What is known is evaluated, calls are inlined, and control flow on data or over 
     operations, calls          what operators, attributes and calls do to values; `builtins` and `maths` stand in there
     regions, iteration         branches and loops; `forms` joins the state of two paths, and `lists` may grow there
     outside                    all that the function reads from its arguments and globals
+    labelled                   what is refused on an object of pandas or xarray
     reports                    what it prints and raises
 """
 

@@ -19,7 +19,7 @@ from .._data import TYPES
 from .._numpy.registry import call_counterpart, call_on_values, name_of
 from .._promotion import convert
 from .._tracing import cannot_compile, current
-from . import builtins, lists, maths
+from . import builtins, labelled, lists, maths
 from .expressions import as_text
 from .frames import Callback, Frame, Function
 from .operations import GROWING, class_attribute, has_rows, has_stand_ins, natively, special_method
@@ -323,7 +323,10 @@ def _call_numpy(function: Any, module: str, owner: Any, args: Sequence[Any], key
             if is_traced or "has no type" not in str(error):
                 raise
     elif is_traced and (name is not None or isinstance(owner, np.ufunc)):
-        return _counterpart(function, name or function.__name__, args, keywords)
+        if isinstance(function, np.ufunc):
+            result = _counterpart(function, name or "", args, keywords)
+            return result if "out" in keywords or len(args) > function.nin else labelled.passed_on(result, *args)
+        return _counterpart(function, name or function.__name__, labelled.numpy_arguments(name, args), keywords)
     _check_pure(function, module, owner, args, keywords)
     for each in [owner, *filter(is_irreversible, args)]:
         heap().will_change(each)

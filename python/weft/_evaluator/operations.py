@@ -17,7 +17,7 @@ from .._array import FUNCTIONS, Array, Number, apply, as_array, cast, holds_arra
 from .._numpy.grids import INDEXED
 from .._storage import aliases_of
 from .._tracing import CompileError, cannot_compile, current
-from . import lists
+from . import labelled, lists
 from .outside import Proxy
 from .regions import for_each_option
 from .reports import Text
@@ -98,7 +98,7 @@ def negation(value: Any) -> Any:
 @resolving
 def unary(name: str, value: Any) -> Any:
     method = special_method(value, name)
-    return method() if method else getattr(operator, f"__{name}__")(value)
+    return method() if method else labelled.passed_on(getattr(operator, f"__{name}__")(value), value)
 
 
 @resolving
@@ -139,7 +139,8 @@ def binary(name: str, left: Any, right: Any, is_in_place: bool = False) -> Any:
         for a, b in [(left, right), (right, left)]
     ):
         return name == "ne"
-    return heap().adopt(getattr(operator, f"__{'i' * is_in_place}{name}__")(left, right))
+    result = getattr(operator, f"__{'i' * is_in_place}{name}__")(left, right)
+    return heap().adopt(result if result is left else labelled.passed_on(result, left, right))
 
 
 def _combined(name: str, answers: list[bool | Array], if_none: bool) -> Any:
@@ -160,6 +161,7 @@ def contains(container: Any, item: Any) -> Any:
     if method := special_method(container, "contains"):
         return as_bool(condition(method(item)))
     if isinstance(container, Array) or rows_in(container) is not None:
+        labelled.check_membership(container)
         return as_bool(condition((as_array(container) == item).any()))
     if (
         isinstance(container, (tuple, list, set, dict))
@@ -191,6 +193,8 @@ def get_attribute(owner: Any, name: str) -> Any:
         if isinstance(found, (classmethod, staticmethod, types.FunctionType)):
             return found.__get__(None, owner)
         return _bound(evaluator.outside.attribute(owner, name).value, owner, name)
+    if label := labelled.label_of(owner):
+        return labelled.attribute(owner, label, name)
     kind = owner.__class__
     if isinstance(owner, (Array, Text)) or (package_of(kind) in LIBRARIES and type(owner) is not Proxy):
         return heap().adopt(getattr(owner, name))
@@ -271,7 +275,8 @@ def get_item(container: Any, key: Any) -> Any:
         if container is getattr(np, name):
             return FUNCTIONS[name](key)
     if isinstance(container, Array):
-        return _resolved_key(container.__getitem__, key)
+        labelled.check_subscript(container, key)
+        return labelled.item_of(container, key, _resolved_key(container.__getitem__, key))
     if (rows := rows_in(container)) is not None:
         return heap().adopt(rows[key])
     if isinstance(container, (tuple, list, dict)) and container and isinstance(key, Array) and not key.is_known():
@@ -302,6 +307,7 @@ def set_item(container: Any, key: Any, value: Any) -> None:
         if method := special_method(target, "setitem"):
             method(place, value)
         elif isinstance(target, Array) or hasattr(type(target), "is_flat"):
+            labelled.check_subscript(target, place)
             for_each_option(lambda each: _resolved_key(lambda entries: target.__setitem__(entries, each), place), value)
         elif isinstance(target, list) and (
             rows_in(target) is not None or (isinstance(place, Array) and not place.is_known())

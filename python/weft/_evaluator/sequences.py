@@ -13,6 +13,7 @@ from .._array import FUNCTIONS, LENGTHS, PYTHON_NUMBERS, Array, Length, Number, 
 from .._numbers import limits_of
 from .._tracing import cannot_compile, current, variables_of
 from .._windows import plus, times
+from .labelled import check_iteration
 from .state import Cell, heap
 
 ENDLESS = 2**62
@@ -182,6 +183,7 @@ def as_counted(value: Any) -> Counted | None:
     if isinstance(value, Array):
         if value.ndim == 0:
             raise TypeError("a number, or an array with no axes, is not iterable")
+        check_iteration(value)
         return Indexed(value.shape[0], value.__getitem__)
     if hasattr(type(value), "is_flat"):
         return as_counted(value.vector)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from .. import _core
 from .._array import LENGTHS, Array, Number, as_array, fits_int64
 from .._data import as_plain_array, is_readable_by_strides, on_device, on_host
+from .._evaluator import labelled
 from .._evaluator.outside import Sources
+from .._labels import expect_aligned, is_labelled_by_position, kind_of
 from .._tracing import NeedsValue, current
 from .overlap import Group, layout_of, member_of, span_of
 
@@ -83,6 +86,10 @@ def _contents(value: Any) -> tuple[Any, ...]:
     return array.dtype.str, array.shape, array.tobytes()
 
 
+def _check_pair(sources: dict[str, int], values: Sequence[Any]) -> None:
+    expect_aligned({name: values[source] for name, source in sources.items()})
+
+
 class Inputs:
     def __init__(self, sources: Sources, choices: Choices) -> None:
         self.sources, self.choices = sources, choices
@@ -95,6 +102,7 @@ class Inputs:
         self._lengths: dict[int, tuple[str, Any]] = {}  # Long axes of one length share a name, or would not broadcast.
         self._names: set[str] = set()
         self._spans: dict[Group, Array] = {}
+        self._labelled: dict[str, int] = {}  # The sources that are objects of pandas or xarray, by name.
 
     def unique(self, name: str) -> str:
         name = re.sub(r"\W", "_", name)
@@ -168,7 +176,19 @@ class Inputs:
             stand_in = stand_in if isinstance(given, np.generic) else _with_storage(stand_in)
         first = stand_in._node if stand_in.is_scalar else stand_in.storage.value
         self.arrays.append(Input(source, name, stand_in, first, port, is_argument))
+        self._note_labels(source, name, stand_in)
         return stand_in
+
+    def _note_labels(self, source: int, name: str, stand_in: Array) -> None:
+        given = self.sources.values[source]
+        if (kind := kind_of(given)) is None:
+            return
+        self.constant(by_position := self.sources.add(source, is_labelled_by_position))
+        labelled.mark(stand_in, labelled.Label(kind, type(given), self.sources.values[by_position]))
+        # A later call that fails this does not suit the variant, so it is traced again and fails here.
+        for other, earlier in self._labelled.items():
+            self.sources.add(None, functools.partial(_check_pair, {other: earlier, name: source}))
+        self._labelled[name] = source
 
     def _member(self, group: Group, name: str, source: int) -> Array:
         if not group.is_one_array:

@@ -7,15 +7,23 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, overload
 
 import numpy as np
 
-from .. import _core
-from .._tracing import TRACE, CompileError, raising_now
+from .. import _core, _display
+from .._progress import followed
+from .._tracing import TRACE, CompileError, raising_now, stack_level
 from .inputs import Choices
+from .signatures import bound_by
 from .trace import Arguments, Trace, trace
 from .variant import UNSUITED, Variant
+
+Parameters = ParamSpec("Parameters")
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
+Instance = TypeVar("Instance")
+Wrapped_co = TypeVar("Wrapped_co", covariant=True)
 
 MAX_VARIANTS = 64
 HOST_DEVICES = ("cpu", "reference")
@@ -32,15 +40,28 @@ def _error_state_getter() -> Callable[[], Any]:
 error_state = _error_state_getter()
 
 
-class Jitted:
-    """A function under `jit`. Threads may call it at once, and it runs without the GIL."""
+class Wrapper(Protocol[Wrapped_co]):
+    @property
+    def __wrapped__(self) -> Wrapped_co: ...
+
+
+class Jitted(Generic[Parameters, Result]):
+    """A function under `jit`, with its name, signature and docstring.
+
+    Threads may call it at once, and it runs without the GIL. As an annotation, `Jitted[..., Any]` is any such function.
+    """
 
     is_jitted = True
+    __name__: str
+    __wrapped__: Callable[Parameters, Result]
 
-    def __init__(self, function: Callable[..., Any], device: str | Sequence[str] = "", server: str = "") -> None:
+    def __init__(
+        self, function: Callable[Parameters, Result], device: str | Sequence[str] = "", server: str = ""
+    ) -> None:
         functools.update_wrapper(self, function, updated=())
         self._function = function
-        self._signature = inspect.signature(function)
+        self._name: str = getattr(function, "__name__", "function")
+        self._signature = bound_by(inspect.signature(function))
         self._device = device if isinstance(device, str) else ",".join(device)
         self._server = server
         self._variants: list[Variant] = []  # The latest first.
@@ -53,6 +74,13 @@ class Jitted:
         is_plain = kinds <= {inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD}
         self._plain_count = len(self._signature.parameters) if is_plain else -1
 
+    @overload
+    def __call__(self, *args: Parameters.args, **keywords: Parameters.kwargs) -> Result: ...
+
+    # Python's types cannot add a keyword to a signature, so a call with `out` has its other arguments unchecked.
+    @overload
+    def __call__(self, *args: Any, out: Any, **keywords: Any) -> Result: ...
+
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         """Runs it. Unless the function has a parameter of that name, `out` is memory for the result, or a tuple for
         several, which spares making new memory."""
@@ -61,7 +89,7 @@ class Jitted:
             assert variant is not None
             if variant.is_direct:
                 try:
-                    arrays = variant.core.call(args, None)
+                    arrays = variant.run(args, None)
                 except _core.InputError as error:
                     raise variant.error_for(error) from None
                 if arrays is not None:
@@ -79,8 +107,33 @@ class Jitted:
             raise _core.RunError("something that the function reads was changed while it was compiled")
         return result
 
+    @overload
+    def __get__(self, instance: None, owner: Any = None) -> "Jitted[Parameters, Result]": ...
+
+    @overload
+    def __get__(
+        self: Wrapper[Callable[Concatenate[Instance, Rest], Result]], instance: Instance, owner: Any = None
+    ) -> "Jitted[Rest, Result]": ...
+
+    # An older mypy cannot solve the one above, and then checks only the result.
+    @overload
+    def __get__(self, instance: object, owner: Any = None) -> "Jitted[..., Result]": ...
+
     def __get__(self, instance: Any, owner: Any = None) -> Any:
-        return self if instance is None else functools.partial(self, instance)
+        return self if instance is None else Method(self, instance)
+
+    def __repr__(self) -> str:
+        return f"<weft.jit {self._heading()}, {_display.counted(len(self._variants), 'variant')} compiled>"
+
+    def _heading(self) -> str:
+        return f"{self._name}{inspect.signature(self._function)}"
+
+    def _repr_html_(self) -> str:
+        facts = {"device": self._device, "server": self._server, "compiled variants": len(self._variants)}
+        summary = (self.__doc__ or "").strip().partition("\n")[0]
+        variants = "\n".join(f"{self._name}({each.summary})" for each in self._variants)
+        parts = [_display.note(summary), _display.preformatted(variants) if variants else ""]
+        return _display.card("weft.jit", self._heading(), facts, *parts)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """It is pickled as a function is, without what it has compiled."""
@@ -91,14 +144,14 @@ class Jitted:
             holder = getattr(holder, part, None)
         return name if holder is self else (type(self), (self._function, self._device, self._server))
 
-    def with_function(self, function: Callable[..., Any]) -> "Jitted":
+    def with_function(self, function: Callable[..., Any]) -> "Jitted[..., Any]":
         """Another function, which runs where this one does."""
         return Jitted(function, self._device, self._server)
 
     def explain(self, *args: Any, emit: str = "plan", **keywords: Any) -> str:
         """What the compiler makes of it for such arguments: "plan", "dot", or on the cpu device "llvm" or "asm"."""
         arguments = self._bind(args, keywords)
-        return self._variant_for(arguments).explain(arguments.values, emit)
+        return _display.Listing(self._variant_for(arguments).explain(arguments.values, emit))
 
     def profile(self, *args: Any, **keywords: Any) -> str:
         """A table of each kernel's time, bytes, operations and source lines, in a warm call on these arguments.
@@ -106,7 +159,8 @@ class Jitted:
         It changes no argument, and prints nothing.
         """
         arguments = self._bind(args, keywords)
-        return self._variant_for(arguments).profile(arguments.values)
+        profile = followed(f"Profiling {self._name}", self._variant_for(arguments).profile)
+        return _display.Listing(profile(arguments.values))
 
     def save(self, path: str | os.PathLike[str], *args: Any, **keywords: Any) -> None:
         """Writes it, traced on such arguments, as a graph for the command, the cluster, the server and the editor.
@@ -131,7 +185,7 @@ class Jitted:
     def _variant_for(self, arguments: Arguments) -> Variant:
         known, key = self._variants, (arguments.names, raising_now())
         variant = next((each for each in known if each.key == key and each.suits(arguments.values)), None)
-        variant = variant or self._compile(arguments)
+        variant = variant or followed(f"Compiling {self._name}", self._compile)(arguments)
         self._variants = [variant, *(each for each in known if each is not variant)][:MAX_VARIANTS]
         state = error_state()
         self._latest = variant, list(state) if isinstance(state, list) else state
@@ -152,16 +206,43 @@ class Jitted:
         self._traces += 1
         if self._traces == MAX_VARIANTS + 1:
             message = f"{self._function!r} has been compiled {MAX_VARIANTS} times, for constants that keep changing"
-            warnings.warn(message, RuntimeWarning, stacklevel=4)
-        return Variant(traced, self._device if named else traced.inputs.device, self._server)
+            warnings.warn(message, RuntimeWarning, stacklevel=stack_level())
+        return Variant(traced, self._device if named else traced.inputs.device, self._server, self._name)
+
+
+class Method(functools.partial[Any]):
+    """A method under `jit`, bound to its object."""
+
+    func: Any
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("explain", "profile"):
+            return functools.partial(getattr(self.func, name), *self.args)
+        if name in ("__name__", "__qualname__"):
+            return getattr(self.func, name)
+        raise AttributeError(f"a method under weft.jit has no attribute {name!r}")
+
+    @property
+    def __doc__(self) -> Any:  # type: ignore[override]
+        return self.func.__doc__
+
+    def save(self, path: str | os.PathLike[str], *args: Any, **keywords: Any) -> None:
+        self.func.save(path, *self.args, *args, **keywords)
+
+    def __repr__(self) -> str:
+        return f"<weft.jit {self.func._name}{inspect.signature(self)} of a {type(self.args[0]).__name__}>"
 
 
 @overload
-def jit(function: Callable[..., Any], *, device: str | Sequence[str] = "", server: str = "") -> Jitted: ...
+def jit(
+    function: Callable[Parameters, Result], *, device: str | Sequence[str] = "", server: str = ""
+) -> Jitted[Parameters, Result]: ...
 
 
 @overload
-def jit(*, device: str | Sequence[str] = "", server: str = "") -> Callable[[Callable[..., Any]], Jitted]: ...
+def jit(
+    *, device: str | Sequence[str] = "", server: str = ""
+) -> Callable[[Callable[Parameters, Result]], Jitted[Parameters, Result]]: ...
 
 
 def jit(function: Callable[..., Any] | None = None, *, device: str | Sequence[str] = "", server: str = "") -> Any:
@@ -169,8 +250,7 @@ def jit(function: Callable[..., Any] | None = None, *, device: str | Sequence[st
 
     The function means what it means in NumPy. What cannot be compiled is a CompileError that names the line.
     `device` is as for the command's --device, or "cluster" for all ranks of an MPI job. With none, it runs where its
-    arrays lie.
-    With a `server`, it runs there, with the token of WEFT_TOKEN.
+    arrays lie. With a `server`, it runs there, with the token of WEFT_TOKEN.
     """
     if function is None:
         return functools.partial(Jitted, device=device, server=server)

@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._array import Array
+from .._data import writable_memory
+from .._display import type_of
 from .._evaluator.reports import PRINTED
+from .._progress import followed
 from .inputs import LONGEST_FIXED, as_ndarray, is_row_major, prepared, resident
 from .trace import Trace
 
@@ -23,7 +27,7 @@ class ProgramWarning(UserWarning):
 
 
 class Variant:
-    def __init__(self, trace: Trace, device: str, server: str) -> None:
+    def __init__(self, trace: Trace, device: str, server: str, name: str) -> None:
         sources, inputs, outside = trace.sources, trace.inputs, trace.evaluator.outside
         if (find_groups := trace.group_finder()) is not None:
             inputs.constant(sources.add(None, functools.partial(_described, find_groups)))
@@ -54,6 +58,8 @@ class Variant:
             server,
             self._reports.receive,
         )
+        self.run = followed(name, self.core.call)
+        self.summary = _summary_of(trace)
         # The quickest calls go straight to the extension.
         self.is_direct = trace.is_one_array and slots == list(range(len(trace.arguments.names)))
 
@@ -97,7 +103,7 @@ class Variant:
                 return UNSUITED
             memory = self._memory_for(values, out)
         try:
-            arrays = self.core.call(given, memory) or self.core.call(self._converted(given), memory)
+            arrays = self.run(given, memory) or self.run(self._converted(given), memory)
         except _core.InputError as error:
             raise self.error_for(error) from None
         return UNSUITED if arrays is None else self.finish(arrays, values, out)
@@ -125,8 +131,10 @@ class Variant:
         for source, output in self._changed:
             target = values[source]
             held = resident(target)
-            if not isinstance(target, list) and not (held or as_ndarray(target).flags).writeable:
+            if held and not held.writeable:
                 raise ValueError("assignment destination is read-only")
+            if not held and not isinstance(target, list):
+                writable_memory(target.eval() if isinstance(target, Array) else target)
             is_plain = type(target) is np.ndarray and target.flags.carray and target.dtype.isnative
             if held or (is_plain and not self._has_groups):
                 memory[output] = target
@@ -153,6 +161,23 @@ class Variant:
             effect(arrays, values)
         result = self._result(arrays, values)
         return result if out is None else _into(result, out if isinstance(out, tuple) else (out,))
+
+
+def _summary_of(trace: Trace) -> str:
+    """The arguments that it is for. A length that is left open is a question mark."""
+    slots = {source: slot for source, slot in trace.inputs.slots}
+    parts = []
+    for source, (name, value) in enumerate(zip(trace.arguments.names, trace.arguments.values)):
+        role, _, detail = slots.get(source, ("", "", None))
+        if role == "array":
+            dtype, lengths, _, device = detail
+            shape = [None if each < 0 else each for each in lengths]
+            parts.append(f"{name}: {type_of(dtype, shape)}{device and ' on ' + device}")
+        elif role == "fixed" and isinstance(value, (int, float, complex, str, type(None))):
+            parts.append(f"{name}={value!r}")
+        else:
+            parts.append(f"{name}: {type(value).__name__}")
+    return ", ".join(parts)
 
 
 def _described(find: Callable[[Sequence[Any]], Any], values: Sequence[Any]) -> str:

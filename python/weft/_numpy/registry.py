@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._array import FUNCTIONS, Array, Number, strong
+from .._labels import expect_aligned
 from .._tracing import TRACE, Function, cannot_compile, current
 from .._windows import keeps_order
 from .errstate import check_result
@@ -63,6 +64,8 @@ def _giving_new_arrays(name: str, function: Callable[..., Any]) -> Callable[...,
         if tracing is None:
             if out is not None:
                 raise TypeError("a Weft array can be changed only under weft.jit, so `out` must be None")
+            if operand_count:
+                expect_aligned({f"operand {k}": each for k, each in enumerate(args, 1)})
             return function(*args, **keywords)
         operands = _arrays_in([*args, *keywords.values()])
         tracing.library_depth += 1

@@ -89,7 +89,9 @@ def make_ufunc(
             raise TypeError(f"{name} cannot give {np.dtype(dtype)} for these operands")
         return result
 
-    function.__name__, function.__qualname__, function.__doc__ = name, name, summary
+    taken = "one array or number, x" if count == 1 else "arrays or numbers, a and b, which broadcast together"
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = f"{summary}\n\nIt works element by element on {taken}."
     function.operand_count = count  # type: ignore[attr-defined]
     return function
 

@@ -1,7 +1,9 @@
 """Mass spectra: reading runs, cleaning up, picking peaks, searching libraries, and writing files again.
 
-for spectrum in weft.ms.read("run.mzML"):
-    clean = spectrum.denoise().remove_baseline().normalise()
+    for spectrum in weft.ms.read("run.mzML"):
+        clean = spectrum.denoise().remove_baseline().normalise()
+
+`load` gives all the spectra of a file at once, as a `Run`.
 """
 
 from ._files import read, save, write

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._core import InputError
+from .._progress import counting, with_bar
 from ._spectrum import Spectrum
 
 
@@ -21,17 +22,19 @@ def read(path: str | os.PathLike[str]) -> Iterator[Spectrum]:
         yield Spectrum(source=source, **fields)
 
 
+@with_bar("Saving spectra")
 def save(path: str | os.PathLike[str], spectra: Iterable[Spectrum]) -> None:
     """Writes exactly those spectra, with the metadata that they hold, as .mzML or .mgf, whole or not at all."""
-    _core.save_spectra(os.fspath(path), (each._plain() for each in spectra))
+    _core.save_spectra(os.fspath(path), (each._plain() for each in counting(spectra, "spectra")))
 
 
+@with_bar("Writing spectra")
 def write(path: str | os.PathLike[str], spectra: Iterable[Spectrum]) -> None:
     """Writes the file that the spectra were read from, with their intensities, whole or not at all.
 
     They must be of one file, in its order, and have its m/z values. Its metadata is kept, as is any spectrum left out.
     """
-    remaining = iter(spectra)
+    remaining = counting(spectra, "spectra")
     pending = next(remaining, None)
     if pending is None or not pending.source:
         raise InputError("write needs spectra that were read from a file, whose metadata it copies")

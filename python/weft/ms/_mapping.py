@@ -13,7 +13,8 @@ from .. import _core
 from .._jit import Jitted, ProgramWarning
 from .._jit.inputs import LONGEST_FIXED, Choices
 from .._jit.trace import Arguments, Trace, trace
-from .._tracing import CompileError
+from .._progress import advance
+from .._tracing import CompileError, stack_level
 
 BATCH_POINTS = 1 << 23  # It bounds the memory between kernels.
 
@@ -142,10 +143,14 @@ class Mapping:
         places = np.flatnonzero(lengths)
         if not places.size:
             return data
-        parts = list(self._parts(data._replace(offsets=offsets_of(lengths[places])), places))
+        parts, done = [], 0
+        for part in self._parts(data._replace(offsets=offsets_of(lengths[places])), places):
+            parts.append(part)
+            done += len(part[1].lengths)
+            advance(done, len(places), "spectra")
         if self._reason and len(places) > 1:
             message = f"the function was run on one spectrum at a time, which is slower: {self._reason}"
-            warnings.warn(message, ProgramWarning, stacklevel=3)
+            warnings.warn(message, ProgramWarning, stacklevel=stack_level())
         lengths[places] = np.concatenate([rows.lengths for _, rows in parts])
         keeps_mz = all(rows.mz is None for _, rows in parts)
         mz = data.mz if keeps_mz else joined([old.mz if rows.mz is None else rows.mz for old, rows in parts])

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _display
 from .._core import InputError
+from .._progress import counting, with_bar
 from ._files import read
 from ._mapping import Mapping, Ragged, joined, offsets_of
 from ._plots import Line, Plot, draw
@@ -27,12 +29,24 @@ class Chromatogram(NamedTuple):
     times: NDArray[np.float64]
     """In seconds, and NaN where the file gives none."""
     intensity: NDArray[np.float64]
+    """The value of each spectrum."""
 
     def plot(self, title: str = "Chromatogram") -> Plot:
+        """The intensity over the retention time, in minutes."""
         return draw(title, ("retention time (min)", "intensity"), [Line("", self.times / 60, self.intensity)])
 
     def to_pandas(self) -> Any:
+        """A DataFrame with a row for each spectrum: retention_time and intensity."""
         return table_of({"retention_time": self.times, "intensity": self.intensity})
+
+    def _picture(self, quantity: str) -> str:
+        has_times = not np.isnan(self.times).any()
+        label, x = ("retention time (min)", self.times / 60) if has_times else ("spectrum", np.arange(len(self.times)))
+        return draw("", (label, quantity), [Line("", x, self.intensity)])._repr_html_() if len(x) else ""
+
+    def _repr_html_(self) -> str:
+        size = _display.counted(len(self.times), "spectrum", "spectra")
+        return _display.card("weft.ms.Chromatogram", size, {}, self._picture("intensity"))
 
 
 class Run(Sequence[Spectrum]):
@@ -70,6 +84,23 @@ class Run(Sequence[Spectrum]):
 
     def __repr__(self) -> str:
         return f"<Run of {len(self)} spectra with {len(self.mz)} points>"
+
+    def _repr_html_(self) -> str:
+        """Where the levels are mixed, only the lowest is drawn, since the curve would otherwise jump between them."""
+        levels, tic = self._column("ms_level"), self.tic()
+        known, counts = np.unique(levels[~np.isnan(levels)], return_counts=True)
+        times, sources = tic.times[~np.isnan(tic.times)], {each.source for each in self._heads}
+        facts = {
+            "points": f"{len(self.mz):,}",
+            **{f"MS{level:.0f}": _display.counted(n, "spectrum", "spectra") for level, n in zip(known, counts)},
+            "retention time": f"{times.min() / 60:.4g} to {times.max() / 60:.4g} min" if times.size else None,
+            "file": os.path.basename(sources.pop()) if len(sources) == 1 else None,
+        }
+        quantity = "total ion current"
+        if len(known) > 1:
+            tic, quantity = Chromatogram(*(each[levels == known[0]] for each in tic)), f"{quantity} of MS{known[0]:.0f}"
+        size = _display.counted(len(self), "spectrum", "spectra")
+        return _display.card("weft.ms.Run", size, facts, tic._picture(quantity))
 
     @overload
     def __getitem__(self, key: int) -> Spectrum: ...
@@ -146,6 +177,7 @@ class Run(Sequence[Spectrum]):
         np.add.at(image, (y, x), self.xic(mz, ppm).intensity)
         return image
 
+    @with_bar("Mapping a run")
     def map(self, function: Callable[..., Any], *, device: str = "", server: str = "") -> Run:
         """Compiles `function(mz, intensity)`, which is plain NumPy, and runs it on every spectrum that has points.
 
@@ -159,6 +191,7 @@ class Run(Sequence[Spectrum]):
         return table_of({**columns, "points": np.diff(self.offsets), "tic": self.tic().intensity})
 
 
+@with_bar("Loading a run")
 def load(path: str | os.PathLike[str]) -> Run:
     """All the spectra of a file, in memory."""
-    return Run(read(path))
+    return Run(counting(read(path), "spectra"))

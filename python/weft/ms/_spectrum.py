@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -10,13 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _programs
+from .. import _display, _programs
 from .._array import Array
 from .._core import InputError
+from .._data import on_host
 from .._jit import ProgramWarning, jit
+from .._labels import expect_aligned
 from .._stencils import sliding_max, sliding_min
-from ._plots import Line, Plot, draw
-from ._tables import table_of
+from ._plots import Line, Plot, draw, sketch
+from ._tables import table_card, table_of
 
 
 def as_floats(values: ArrayLike) -> NDArray[Any]:
@@ -47,16 +50,23 @@ class Peaks(_PeakColumns):
         peaks.width, peaks.area = columns[3:]
         return peaks
 
+    def _columns(self) -> dict[str, Any]:
+        return {**self._asdict(), **vars(self)}
+
     def to_pandas(self) -> Any:
-        return table_of({**self._asdict(), "width": self.width, "area": self.area})
+        """A DataFrame with a row for each peak: mz, intensity, snr, width and area."""
+        return table_of(self._columns())
+
+    def _repr_html_(self) -> str:
+        return table_card("Peaks", _display.counted(len(self.mz), "peak"), self._columns())
 
 
 @jit
-def _above_baseline(intensity: Array, radius: int) -> Array:
+def _above_baseline(intensity: Any, radius: int) -> Any:
     return intensity - sliding_max(sliding_min(intensity, radius), radius)
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Spectrum:
     """One scan. Each step gives a new one, so steps can be chained. Widths are counted in points, not in m/z.
 
@@ -65,9 +75,13 @@ class Spectrum:
     """
 
     mz: NDArray[Any]
+    """The m/z of each point."""
     intensity: NDArray[Any]
+    """The intensity of each point."""
     is_centroid: bool = False
+    """Whether its points are peaks, and not samples of a profile."""
     id: str = ""
+    """The name that its file gives it."""
     index: int = 0
     """Its place in its file, from 0."""
     source: str = ""
@@ -86,6 +100,46 @@ class Spectrum:
     """In an image: x and y, from 1."""
     fields: Mapping[str, str] = dataclasses.field(default_factory=dict)
     """What else an MGF or MSP file says of it, such as a compound's name."""
+
+    def __post_init__(self) -> None:
+        if type(self.mz) is np.ndarray and type(self.intensity) is np.ndarray:
+            return
+        points = {"mz": self.mz, "intensity": self.intensity}
+        expect_aligned(points)
+        for name, value in points.items():
+            if not isinstance(value, Array):
+                object.__setattr__(self, name, on_host(value))
+
+    def __repr__(self) -> str:
+        facts = "".join(f", {key} {value}" for key, value in self._scan_facts().items() if value is not None)
+        return f"<Spectrum {f'{self.id!r} ' if self.id else ''}of {self._size()}{facts}>"
+
+    def _size(self) -> str:
+        return _display.counted(np.size(self.intensity), "peak" if self.is_centroid else "point")
+
+    def _scan_facts(self) -> dict[str, Any]:
+        return {
+            "MS level": self.ms_level,
+            "retention time": None if self.retention_time is None else f"{self.retention_time:.6g} s",
+            "precursor m/z": self.precursor_mz,
+        }
+
+    def _repr_html_(self) -> str:
+        """A profile's peaks are not labelled as `plot` labels them, since finding them would need a compile."""
+        facts = {
+            "centroid" if self.is_centroid else "profile": self._size(),
+            **self._scan_facts(),
+            "charge": self.precursor_charge,
+            "polarity": {1: "positive", -1: "negative"}.get(self.polarity or 0),
+            "position": self.position,
+            "file": os.path.basename(self.source),
+        }
+        try:
+            labels = "m/z" if self.is_mass_scan else "", "intensity"
+            picture = sketch(labels, self._plain()._line(""))._repr_html_() if np.size(self.intensity) else ""
+        except InputError as error:
+            picture = _display.note(f"It cannot be drawn: {error}")
+        return _display.card("weft.ms.Spectrum", self.id, facts | dict(self.fields), picture)
 
     @property
     def total_ion_current(self) -> float:
@@ -197,4 +251,5 @@ class Spectrum:
         return draw(title, ("m/z", "relative intensity (%)"), lines, zip(mz, heights * scales[0]), is_mirror=True)
 
     def to_pandas(self) -> Any:
+        """A DataFrame with a row for each point: mz and intensity."""
         return table_of({"mz": self.mz, "intensity": self.intensity})

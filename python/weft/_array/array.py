@@ -1,8 +1,4 @@
-"""The stand-in for an array, and the applying of an operation to such arrays.
-
-Under `jit`, Python's numbers and long axes' lengths are left open, as a `Number`, so that one compile serves them all.
-Where Python needs the value of one, the trace is given up, and made again with the variables that it came from fixed.
-"""
+"""The stand-ins for arrays and numbers, and the applying of an operation to them."""
 
 from __future__ import annotations
 
@@ -14,10 +10,11 @@ from typing import Any, NoReturn, Union
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _core
-from ._data import DTYPES, as_plain_array, type_name
-from ._storage import Storage
-from ._tracing import (
+from .. import _core, _display
+from .._data import DTYPES, as_plain_array, type_name
+from .._progress import followed
+from .._storage import Storage
+from .._tracing import (
     TRACE,
     NeedsValue,
     Tracing,
@@ -30,38 +27,18 @@ from ._tracing import (
     is_tracing,
     variables_of,
 )
+from .methods import FUNCTIONS, Methods
 
 Operand = Union["Array", ArrayLike]
 Length = Union[int, "Array"]
 Shape = Union["Array", int, Sequence[Length]]
-Axis = int | Sequence[int] | None
 Limits = tuple[int, int]
 LENGTHS = 0, 2**62
 
-# By NumPy's names, such as "sum" and "linalg.norm". _numpy/registry.py fills it.
-FUNCTIONS: dict[str, Callable[..., Any]] = {}
 PYTHON_NUMBERS = (bool, int, float, complex)
 # An array of constants up to this size is worked out without a compile, when Python needs its values.
 MOST_INTERPRETED = 4096
 UNKNOWN = "Python needs a value here that depends on the data or on a loop's index, and is not known until the run"
-
-
-def _method(name: str) -> Callable[..., Array]:
-    def method(self: Array, *args: Any, **keywords: Any) -> Array:
-        result: Array = FUNCTIONS[name](self, *args, **keywords)
-        return result
-
-    method.__doc__ = f"As `weft.{name}`."
-    return method
-
-
-def _part(name: str, whole: Any) -> property:
-    """An attribute that is a view, and can be assigned."""
-
-    def assign(self: Array, value: Operand) -> None:
-        FUNCTIONS[name](self)[whole] = value
-
-    return property(_method(name), assign)
 
 
 def _operate(name: str, *operands: Any) -> Array:
@@ -76,24 +53,10 @@ def _operate(name: str, *operands: Any) -> Array:
     return result
 
 
-def _operator(name: str, is_reflected: bool = False) -> Callable[[Array, Any], Array]:
-    def method(self: Array, other: Operand) -> Array:
-        return _operate(name, other, self) if is_reflected else _operate(name, self, other)
-
-    return method
+FUNCTIONS["<operator>"] = _operate
 
 
-def _in_place(name: str) -> Callable[[Array, Any], Array]:
-    def method(self: Array, other: Operand) -> Array:
-        if self.is_scalar or not is_tracing():
-            return NotImplemented
-        result: Array = FUNCTIONS["<in place>"](self, FUNCTIONS[name](self, other))
-        return result
-
-    return method
-
-
-class Array:
+class Array(Methods):
     """A description of values, which are computed by `jit` or by `eval`. Only under `jit` can it be changed.
 
     It has NumPy's operators, indexing and methods, and NumPy's functions take it too.
@@ -109,7 +72,7 @@ class Array:
     def __init__(self, node: _core.Node, held: tuple[Any, ...] = ()) -> None:
         tracing = TRACE.get()
         self._value = node  # What it held when it was last read.
-        self._held = held  # The NumPy arrays that it reads in place.
+        self._held = held  # In nested tuples: the NumPy arrays that it reads in place, and the steps of its loops.
         self._born = 0 if tracing is None else tracing.clock
         self._storage: Storage | None = None  # Most arrays are never changed or viewed, and never get one.
         self._base = node  # What the storage held then.
@@ -121,6 +84,7 @@ class Array:
 
     @staticmethod
     def viewing(storage: Storage, lenses: tuple[Callable[[Array], Array], ...]) -> Array:
+        """A view of that storage. It is for Weft's own use."""
         view = Array(storage.value)
         view._storage, view._lenses = storage, lenses
         view._look_at(storage.value)
@@ -145,6 +109,7 @@ class Array:
 
     @property
     def storage(self) -> Storage:
+        """The memory that it shares with its views, under `jit`. It is for Weft's own use."""
         if self._storage is None:
             self._storage = Storage(self._value, self._born)
         return self._storage
@@ -156,10 +121,12 @@ class Array:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The NumPy type of the elements."""
         return DTYPES[self._value.dtype]
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return self._value.ndim
 
     @property
@@ -173,19 +140,18 @@ class Array:
 
     @property
     def size(self) -> Length:
+        """The number of elements."""
         return product_of(self.shape)
 
     @property
     def itemsize(self) -> int:
+        """The bytes of one element."""
         return self.dtype.itemsize
 
     @property
     def nbytes(self) -> Length:
+        """The bytes of all the elements."""
         return self.size * self.itemsize
-
-    T = property(_method("transpose"))
-    mT = property(lambda self: self.swapaxes(-1, -2))
-    real, imag, flat = _part("real", ...), _part("imag", ...), _part("<flat>", slice(None))
 
     def is_known(self) -> bool:
         """Whether it is made of constants and open variables alone, so that Python can have its values."""
@@ -199,51 +165,15 @@ class Array:
         if origin[0]:
             raise NeedsValue(origin[0])
         is_small = is_tracing() and origin[1] <= MOST_INTERPRETED
-        return _core.evaluate(self._node, "reference" if is_small else device)
-
-    def reshape(self, *shape: Any, **keywords: Any) -> Array:
-        result: Array = FUNCTIONS["reshape"](self, shape[0] if len(shape) == 1 else shape, **keywords)
-        return result
-
-    def transpose(self, *axes: Any) -> Array:
-        result: Array = FUNCTIONS["transpose"](self, axes[0] if len(axes) == 1 else axes or None)
-        return result
-
-    def nonzero(self) -> tuple[Array, ...]:
-        result: tuple[Array, ...] = FUNCTIONS["nonzero"](self)
-        return result
+        return followed("Computing an array", _core.evaluate)(self._node, "reference" if is_small else device)
 
     def conj(self) -> Array:
+        """The complex conjugate."""
         return apply("conj", self) if self.dtype.kind == "c" else self
 
     def conjugate(self) -> Array:
+        """The same as `conj`."""
         return self.conj()
-
-    def copy(self, order: str = "C") -> Array:
-        result: Array = FUNCTIONS["copy"](self, order) if not self.is_scalar else self
-        return result
-
-    def __copy__(self) -> Array:
-        return self.copy("K")
-
-    def __deepcopy__(self, memo: Any) -> Array:
-        return self.copy("K")
-
-    def flatten(self, order: str = "C") -> Array:
-        return self.copy().ravel(order).copy() if order in "CF" else self.ravel(order).copy()
-
-    def fill(self, value: Operand) -> None:
-        self[...] = value
-
-    def sort(self, *args: Any, **keywords: Any) -> None:
-        self[...] = FUNCTIONS["sort"](self, *args, **keywords)
-
-    def partition(self, *args: Any, **keywords: Any) -> None:
-        self[...] = FUNCTIONS["partition"](self, *args, **keywords)
-
-    def compress(self, condition: Operand, axis: int | None = None) -> Array:
-        result: Array = FUNCTIONS["compress"](condition, self, axis)
-        return result
 
     def item(self, *index: Length) -> Array:
         """One element, as a Python number."""
@@ -251,79 +181,13 @@ class Array:
         return Number.of(cast(element, {"b": bool, "i": int, "u": int, "f": float, "c": complex}[self.dtype.kind]))
 
     def tolist(self) -> Any:
+        """The elements, as nested lists of Python's numbers."""
         return self.item() if self.ndim == 0 else [each.tolist() for each in self]
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and hasattr(np.ndarray, name):
             raise cannot_compile(f"Weft has no counterpart of ndarray.{name}")
         raise AttributeError(f"an array has no attribute {name!r}")
-
-    all, any, argmax, argmin = _method("all"), _method("any"), _method("argmax"), _method("argmin")
-    argsort, astype, clip = _method("argsort"), _method("astype"), _method("clip")
-    cumsum, dot, max, mean, min = _method("cumsum"), _method("dot"), _method("max"), _method("mean"), _method("min")
-    prod, round, squeeze, std, sum = (
-        _method("prod"),
-        _method("round"),
-        _method("squeeze"),
-        _method("std"),
-        _method("sum"),
-    )
-    swapaxes, take, var = _method("swapaxes"), _method("take"), _method("var")
-    cumprod, diagonal, ravel, repeat = _method("cumprod"), _method("diagonal"), _method("ravel"), _method("repeat")
-    argpartition, put, searchsorted = _method("argpartition"), _method("put"), _method("searchsorted")
-    trace = _method("trace")
-
-    __add__, __radd__ = _operator("add"), _operator("add", True)
-    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
-    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", True)
-    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
-    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _operator("floor_divide", True)
-    __mod__, __rmod__ = _operator("remainder"), _operator("remainder", True)
-    __pow__, __rpow__ = _operator("**"), _operator("**", True)
-    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", True)
-    __and__, __rand__ = _operator("bitwise_and"), _operator("bitwise_and", True)
-    __or__, __ror__ = _operator("bitwise_or"), _operator("bitwise_or", True)
-    __xor__, __rxor__ = _operator("bitwise_xor"), _operator("bitwise_xor", True)
-    __lshift__, __rlshift__ = _operator("left_shift"), _operator("left_shift", True)
-    __rshift__, __rrshift__ = _operator("right_shift"), _operator("right_shift", True)
-    __iadd__, __isub__, __imul__ = _in_place("add"), _in_place("subtract"), _in_place("multiply")
-    __itruediv__, __ifloordiv__, __imod__ = _in_place("divide"), _in_place("floor_divide"), _in_place("remainder")
-    __iand__, __ior__, __ixor__ = _in_place("bitwise_and"), _in_place("bitwise_or"), _in_place("bitwise_xor")
-    __ilshift__, __irshift__ = _in_place("left_shift"), _in_place("right_shift")
-    __ipow__, __imatmul__ = _in_place("**"), _in_place("matmul")
-    __lt__, __le__ = _operator("less"), _operator("less_equal")
-    __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
-
-    def __eq__(self, other: object) -> Array:  # type: ignore[override]
-        return _operator("equal")(self, other)
-
-    def __ne__(self, other: object) -> Array:  # type: ignore[override]
-        return _operator("not_equal")(self, other)
-
-    def __neg__(self) -> Array:
-        return _operate("negative", self)
-
-    def __pos__(self) -> Array:
-        return _operate("positive", self)
-
-    def __abs__(self) -> Array:
-        return _operate("abs", self)
-
-    def __invert__(self) -> Array:
-        return _operate("invert", self)
-
-    def __divmod__(self, other: Operand) -> tuple[Array, Array]:
-        return self // other, self % other
-
-    def __rdivmod__(self, other: Operand) -> tuple[Array, Array]:
-        return _operate("floor_divide", other, self), _operate("remainder", other, self)
-
-    def __getitem__(self, key: Any) -> Array:
-        result: Array = FUNCTIONS["__getitem__"](self, key)
-        return result
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        FUNCTIONS["__setitem__"](self, key, value)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -362,8 +226,17 @@ class Array:
         return FUNCTIONS["<call>"](function, args, keywords)
 
     def __repr__(self) -> str:
-        shape = ", ".join(str(length) if isinstance(length, int) else "?" for length in self.shape)
-        return f"<weft.Array {self.dtype}[{shape}]>"
+        return f"<weft.Array {_display.type_of(self.dtype, self.shape)}>"
+
+    def _repr_html_(self) -> str:
+        """With its values only if they need no compile and no loop."""
+        shown = _display.note("It is computed by eval() or numpy.asarray.")
+        if is_small_constant(self) and not _has_loops(self._held):
+            try:
+                shown = _display.values(_core.evaluate(self._node, "reference"))
+            except _core.Error as error:
+                shown = _display.note(f"It cannot be computed: {error}")
+        return _display.card("weft.Array", _display.type_of(self.dtype, self.shape) + ", lazy", {}, shown)
 
 
 class Number(Array):
@@ -412,6 +285,17 @@ class Number(Array):
 
     def __round__(self, digits: int | None = None) -> Any:
         return round(self._known(), digits)
+
+
+def _has_loops(held: tuple[Any, ...]) -> bool:
+    pending, seen = [held], set()
+    while pending:
+        if id(each := pending.pop()) not in seen and isinstance(each, tuple):
+            seen.add(id(each))
+            pending += each
+        elif callable(each):
+            return True
+    return False
 
 
 def as_array(value: Operand) -> Array:
@@ -464,6 +348,8 @@ def unwrapped(value: Any, held: list[Any] | None = None) -> Any:
         return int(value)
     if not callable(value):
         return value
+    if held is not None:
+        held.append(value)
 
     def wrap(node: Any) -> Any:
         return [Array(each) for each in node] if isinstance(node, list) else Array(node)
@@ -526,22 +412,6 @@ def is_constant(length: Length, value: int) -> bool:
     return isinstance(length, int) and length == value
 
 
-def surely_equal(a: Length, b: Length) -> bool:
-    if isinstance(a, int) or isinstance(b, int):
-        return isinstance(a, int) and is_constant(b, a)
-    return _core.surely_equal(a._node, b._node)
-
-
-def least_of(a: Length, b: Length) -> Length:
-    if isinstance(a, int) and isinstance(b, int):
-        return min(a, b)
-    return a if surely_equal(a, b) else Number.of(apply("minimum", a, b))
-
-
-def fits_int64(number: int) -> bool:
-    return -(2**63) <= number < 2**63
-
-
 def product_of(lengths: Sequence[Length]) -> Length:
     """The number of elements in a shape. It needs no guard, as that of an array always fits in 64 bits."""
     count: Length = math.prod(each for each in lengths if isinstance(each, int))
@@ -551,20 +421,9 @@ def product_of(lengths: Sequence[Length]) -> Length:
     return count
 
 
-def listed(value: Any) -> list[Any]:
-    """For an argument that is one number or a sequence of them."""
-    return list(value) if isinstance(value, Sequence) or getattr(value, "ndim", 0) == 1 else [value]
-
-
 def is_small_constant(x: Array) -> bool:
     origin = _core.origin_of(x._node)
     return origin is not None and not origin[0] and origin[1] <= MOST_INTERPRETED
-
-
-def settled(number: Any) -> Any:
-    """The int that an array of constants holds, such as an element of `np.array([2, 3])`. Others stay as they are."""
-    is_whole = type(number) is Array and number.dtype.kind in "iu" and number.ndim == 0
-    return int(number) if is_whole and is_small_constant(number) else number
 
 
 def truth(x: Array) -> bool | Array:
@@ -579,33 +438,6 @@ def truth(x: Array) -> bool | Array:
     if answer is None and is_small_constant(condition):
         return bool(condition.eval())
     return condition if answer is None else answer
-
-
-def lengths_in(shape: Shape) -> list[Length]:
-    lengths: list[Length] = [
-        settled(each) if isinstance(each, Array) else operator.index(each) for each in listed(shape)
-    ]
-    if not all(isinstance(each, Array) or fits_int64(each) for each in lengths):
-        raise _core.InputError(f"the shape {lengths} is too large")
-    return lengths
-
-
-def axis_in(x: Array, axis: Any, added: int = 0) -> int:
-    """Counted from 0, where the result has `added` axes more."""
-    number = operator.index(axis)
-    if not -(x.ndim + added) <= number < x.ndim + added:
-        raise _core.InputError(f"there is no axis {number} in an array of {x.ndim + added} axes")
-    return number % (x.ndim + added)
-
-
-def axes_in(x: Array, axis: Axis, added: int = 0) -> list[int]:
-    """As `axis_in`, for one axis or several different ones. None stands for all."""
-    if axis is None:
-        return list(range(x.ndim))
-    axes = [axis_in(x, each, added) for each in listed(axis)]
-    if len(set(axes)) < len(axes):
-        raise _core.InputError(f"an axis is named twice in {axes}")
-    return axes
 
 
 def cast(x: Operand, dtype: DTypeLike) -> Array:
