@@ -18,7 +18,7 @@ EXCEPTIONS = [
     ("scripts/test ", "it runs these tests", "test", "ctest --preset"),
     ("scripts/demo", "it installs packages and builds", None, None),
     ("scripts/docs", "it installs packages", None, None),
-    ("scripts/wheel", "it builds Weft again", None, None),
+    ("scripts/wheel", "it builds Weft again", "test-packages", "scripts/wheel"),
     ("WEFT_TEST_PROGRAMS=100000", "it takes an hour", "test", "scripts/python-peers -m pytest"),
     ("scripts/fuzz", "it builds with Clang and takes minutes", "test", "scripts/fuzz 30"),
     ("scripts/test-packages", "it builds Weft again", "test", "scripts/test-packages"),
@@ -30,12 +30,10 @@ EXCEPTIONS = [
     ("cmake --install build-package", "it needs that build", "test-packages", "cmake --install"),
     ("cpack ", "it needs that build", "test-packages", "cpack --config"),
     ("sudo apt install", "it changes the system", None, None),
-    ('pip install "git+', "it builds Weft again", "test-packages", 'pip_build install "git+'),
-    ("pip wheel", "it builds Weft again", "test-packages", "pip_build wheel --no-deps"),
 ]
 
 # Nor are the lines that run package managers and other projects' programs.
-OTHER_TOOLS = ("pip install ", "conda ", "rattler-build ", "apbs ", "pdb2pqr ")
+OTHER_TOOLS = ("pip ", "conda ", "rattler-build ", "apbs ", "pdb2pqr ")
 
 # The stand-in for NVRTC makes no PTX, so these lines have a test of their own.
 PTX = "--emit ptx"
