@@ -26,7 +26,7 @@ set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(weft_bench SYSTEM PRIVATE ${HALIDE_INCLUDE} ${OPENCV_INCLUDE})
 target_link_libraries(weft_bench PRIVATE
-  bench_common Weft::client weft_client_headers weft_api_headers weft_formats weft_spectra weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
+  bench_common Weft::client weft_client_headers weft_api_headers weft_formats_headers weft_spectra weft_library_headers OpenMP::OpenMP_CXX ${HALIDE_LIBRARY} ${OPENCV_CORE} ${OPENCV_IMGPROC}
   ${FFTW_THREADS} ${FFTW} TBB::tbb)
 target_compile_definitions(weft_bench PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft_command>"
                                               BENCH_OPENCL="$<TARGET_FILE:bench_opencl>")

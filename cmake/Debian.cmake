@@ -15,10 +15,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
-# dpkg-shlibdeps reads every binary, the modules too. It cannot see the headers that libclang reads for OpenCL C.
+# dpkg-shlibdeps reads every binary, the modules too.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libclang-common-19-dev)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0 | liblapack3, openmpi-bin, pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0 | liblapack3, openmpi-bin | mpich, pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, make, slurm-client, verilator, yosys")
 
 # For packages that link the libraries. CPack's own generator of this file warns about every module.

@@ -16,9 +16,21 @@ namespace weft::library {
 Array blur(const Operand& image, const Array& sigma, std::int64_t radius, Edge edge = Edge::clamp,
            const std::vector<int>& axes = {0, 1});
 
+struct BlurAxis {
+  int axis;
+  Array sigma;
+  /// How many elements the weights reach on each side.
+  std::int64_t radius;
+};
+
+/// A Gaussian blur with a width of its own along each of the axes, as a stack with thick slices needs.
+Array blur(const Operand& image, const std::vector<BlurAxis>& axes, Edge edge = Edge::clamp);
+
 /// The sum of q / r over atoms [N, 4] (x, y, z, q) at each point `origin + spacing * (i, j, k)` of a grid.
-/// A point exactly on an atom leaves that atom out.
-Array charge_map(const Operand& atoms, const Array& origin, const Shape& shape, const Array& spacing);
+/// A point exactly on an atom leaves that atom out. With `kappa`, the inverse of the Debye length, salt screens each
+/// term by exp(-kappa r).
+Array charge_map(const Operand& atoms, const Array& origin, const Shape& shape, const Array& spacing,
+                 const std::optional<Array>& kappa = std::nullopt);
 
 struct DenoiseOptions {
   /// "haar", or "db1" to "db10".

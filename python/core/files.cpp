@@ -4,6 +4,7 @@
 #include "buffers.hpp"
 #include "formats/formats.hpp"
 #include "spectra/files.hpp"
+#include "weft/files.hpp"
 
 namespace weft::python {
 namespace {
@@ -16,9 +17,7 @@ py::tuple read_array(const std::string& path) {
 void write_array(const std::string& path, const py::handle& array, const std::vector<std::string>& columns) {
   const Buffer elements = borrow(array);
   const py::gil_scoped_release released;
-  AtomicFile file(path);
-  formats::write_array(file, elements, {.columns = columns});
-  file.commit();
+  write(path, elements, columns);
 }
 
 void write_text(const std::string& path, const std::string& text) {

@@ -18,7 +18,7 @@ sys.path.insert(0, {str(Path(solvers.__file__).parent)!r})
 import numpy as np
 import solvers
 import weft
-rank = int(os.environ.get("OMPI_COMM_WORLD_RANK", 0))
+rank = int(os.environ.get("OMPI_COMM_WORLD_RANK", os.environ.get("PMI_RANK", 0)))
 rng = np.random.default_rng(0)
 """
 
@@ -123,15 +123,13 @@ def test_a_rank_that_leaves_early_is_named(tmp_path):
 
 @pytest.fixture
 def stand_in(build):
-    return [
-        word for name in ("CUDA_DRIVER", "NVRTC") for word in ("-x", f"WEFT_{name}={build}/tests/lib/libcuda_double.so")
-    ]
+    return ["env", *(f"WEFT_{name}={build}/tests/lib/libcuda_double.so" for name in ("CUDA_DRIVER", "NVRTC"))]
 
 
 @pytest.mark.parametrize(
     ("hardware", "asked", "given"),
     [
-        ("$OMPI_COMM_WORLD_RANK", "cpu,cuda:0", ["cpu,cuda:0", "cpu,cuda:0"]),
+        ("${OMPI_COMM_WORLD_RANK:-$PMI_RANK}", "cpu,cuda:0", ["cpu,cuda:0", "cpu,cuda:0"]),
         ("one", "cpu,cuda:0", ["cpu,cuda:0", "cpu"]),
         ("one", "cuda", ["cuda:0", "cuda:1"]),
     ],
@@ -158,7 +156,7 @@ def test_each_gpu_goes_to_one_rank(folder, stand_in, hardware, asked, given):
 
 def test_a_rank_that_fails_is_named_once(folder, stand_in):
     words = [COMMAND, "cluster", "heat.json", "field.npy", "-o", "out.npy", "--device", "cuda"]
-    failing = 'if [ $OMPI_COMM_WORLD_RANK = 1 ]; then export CUDA_DOUBLE_FAIL=cuLaunchKernel; fi; exec "$0" "$@"'
+    failing = 'if [ ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} = 1 ]; then export CUDA_DOUBLE_FAIL=cuLaunchKernel; fi; exec "$0" "$@"'
     done = run(folder, *mpirun(3), *stand_in, "sh", "-c", failing, *words)
     assert done.returncode == 1
     assert done.stderr.count("weft: ") == done.stderr.count("weft: rank 1: ") == 1, done.stderr

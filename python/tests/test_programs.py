@@ -65,6 +65,26 @@ def test_programs_fuse_with_a_function_and_take_its_arguments_as_settings():
         weft.blur(x, -1)
 
 
+def test_blur_takes_a_sigma_for_each_axis():
+    ndimage = pytest.importorskip("scipy.ndimage", reason="SciPy is the oracle")
+    x = rng.random((9, 20, 30))
+    for settings, sigmas in [({"sigma": (0.5, 1, 3)}, (0.5, 1, 3)), ({"sigma": (2, 1), "axes": (2, 0)}, (1, 0, 2))]:
+        np.testing.assert_allclose(weft.blur(x, **settings), ndimage.gaussian_filter(x, sigmas, mode="nearest"))
+    narrow = ndimage.gaussian_filter(x[0], 2, mode="nearest", radius=(1, 5))
+    np.testing.assert_allclose(weft.blur(x[0], 2, (1, 5)), narrow)
+    with pytest.raises(ValueError, match="sigma has 2 values for 3 axes"):
+        weft.blur(x, (1, 2), axes=(0, 1, 2))
+
+
+def test_salt_screens_a_charge_over_the_debye_length():
+    ion = np.array([[0, 0, 0, 1]], "f4")
+    line = {"origin": (0, 0, 0), "shape": (40, 1, 1), "spacing": 1, "dielectric": 78.54, "units": "kT/e"}
+    plain, salty = (weft.charge_map(ion, **line, salt=salt).ravel() for salt in (0, 0.1))
+    assert salty[0] == 0
+    # The textbooks' length in water at 25 °C is 3.04 Å over the root of the ionic strength.
+    np.testing.assert_allclose(np.arange(1, 40) / np.log(plain[1:] / salty[1:]), 3.04 / np.sqrt(0.1), rtol=2e-3)
+
+
 def test_a_graph_runs():
     graph = weft.load(GRAPHS / "dft2.json")
     assert graph(x=np.array([[1, 2, 3, 5]])).tolist() == [[4, 7, -2, -3]]

@@ -21,7 +21,7 @@ ON_ANY = pytest.mark.parametrize("ranks", [1, 3])
 
 def launch(ranks):
     """Each rank leaves its process id in `rank-N`."""
-    noting = ["sh", "-c", 'echo $$ >rank-${OMPI_COMM_WORLD_RANK:-0}; exec "$0" "$@"', COMMAND]
+    noting = ["sh", "-c", 'echo $$ >rank-${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}; exec "$0" "$@"', COMMAND]
     return [*noting, "run"] if ranks == 1 else [*mpirun(ranks), *noting, "cluster"]
 
 

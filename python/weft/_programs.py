@@ -5,7 +5,6 @@ On NumPy arrays they run at once, on the `device` or the `server` given. Under `
 
 import functools
 import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,9 @@ import numpy as np
 from . import _core
 from ._array import Array, Number, Operand, as_array, cast
 from ._data import as_contiguous, on_device
+from ._display import card
 from ._jit import Jitted
+from ._labels import expect_aligned, kind_of
 from ._numpy.views import moveaxis
 from ._tracing import caller, current, is_tracing
 
@@ -52,6 +53,8 @@ def _as_text(value: Any) -> str:
         raise TypeError("a setting must be a number or a word, not an array that is being traced")
     if isinstance(value, (bool, np.bool_)):
         return "true" if value else "false"
+    if kind_of(value):
+        value = as_contiguous(value)
     if isinstance(value, (tuple, list, np.ndarray)):
         return ",".join(map(_as_text, value if np.iterable(value) else [np.asarray(value).item()]))
     return str(value.item() if isinstance(value, np.generic) else value)
@@ -73,11 +76,12 @@ def _as_function(entry: _core.Entry, label: str, words: tuple[str, ...]) -> Call
         outputs = {alias or name: Array(node) for (name, alias), node in zip(entry.outputs, nodes)}
         return outputs if len(outputs) > 1 else outputs.popitem()[1]
 
+    function.__name__ = label
     return function
 
 
 @functools.lru_cache(maxsize=64)
-def _compiled(name: str, words: tuple[str, ...], device: str, server: str) -> Jitted:
+def _compiled(name: str, words: tuple[str, ...], device: str, server: str) -> Jitted[..., Any]:
     return Jitted(_as_function(_core.Entry(name, words), name.replace("-", "_"), words), device, server)
 
 
@@ -94,8 +98,8 @@ def _run(name: str, inputs: Sequence[Operand], device: str, server: str, **setti
 
 def blur(
     image: Operand,
-    sigma: float = 2,
-    radius: int | None = None,
+    sigma: float | Sequence[float] = 2,
+    radius: int | Sequence[int] | None = None,
     edge: str = "clamp",
     *,
     axes: Sequence[int] | None = None,
@@ -104,7 +108,8 @@ def blur(
 ) -> Any:
     """A Gaussian blur of [H, W] or [H, W, C], reaching 4 sigma by default. Integers come back in their type.
 
-    `axes` are those to blur along, and must be given where a third axis is longer than 4.
+    `axes` are those to blur along, and must be given where a third axis is longer than 4. `sigma` and `radius` may
+    have a value for each of them, and three sigmas alone blur a volume.
     """
     return _run("blur", [image], device, server, sigma=sigma, radius=radius, edge=edge, axes=axes)
 
@@ -117,12 +122,16 @@ def charge_map(
     dielectric: float = 1,
     units: str = "e/A",
     *,
+    salt: float = 0,
     device: str = "",
     server: str = "",
 ) -> Any:
-    """The potential of atoms [N, 4] (x, y, z, charge) on a grid, by default their box and 5 Å more, in e/A or kT/e."""
+    """The potential of atoms [N, 4] (x, y, z, charge) on a grid, by default their box and 5 Å more, in e/A or kT/e.
+
+    `salt`, in mol/L, screens the charges. For water, give `dielectric=78.54`.
+    """
     grid = {"spacing": spacing, "origin": origin, "shape": shape}
-    return _run("charge-map", [atoms], device, server, **grid, dielectric=dielectric, units=units)
+    return _run("charge-map", [atoms], device, server, **grid, dielectric=dielectric, salt=salt, units=units)
 
 
 def denoise(
@@ -171,6 +180,7 @@ def centroid(
     server: str = "",
 ) -> Any:
     """[M, 5] (mz, height, snr, width, area): the same peaks, measured along an axis of float64."""
+    expect_aligned({"mz": mz, "intensity": intensity})
     return _run("centroid", [mz, intensity], device, server, snr=snr, radius=radius, levels=levels, threshold=threshold)
 
 
@@ -185,7 +195,7 @@ def fft(signal: Operand, *, axis: int = -1, inverse: bool = False, device: str =
 
 
 @functools.lru_cache(maxsize=64)
-def _compiled_fft(axis: int, inverse: bool, device: str, server: str) -> Jitted:
+def _compiled_fft(axis: int, inverse: bool, device: str, server: str) -> Jitted[..., Any]:
     """NumPy cannot move the axes of an array that is on a device."""
     return Jitted(lambda signal: fft(signal, axis=axis, inverse=inverse), device, server)
 
@@ -243,6 +253,7 @@ class Graph:
         words = _words(settings)
         entry = _core.Entry(os.path.abspath(path), words)
         self._recipe = (Path(path).read_bytes(), dict(word.split("=", 1) for word in words), device, server)
+        self._name = Path(path).name
         self._ports = entry.inputs
         self._function = Jitted(_as_function(entry, "graph", words), device, server)
         self.inputs = [alias or name for name, alias in entry.inputs]
@@ -254,7 +265,16 @@ class Graph:
             inputs += [named.pop(key) for key in (name, alias) if key in named][:1]
         if named or len(inputs) != len(self._ports):
             raise TypeError(f"the graph takes these inputs, each once: {', '.join(self.inputs)}")
+        expect_aligned(dict(zip(self.inputs, inputs)))
         return self._function(*_as_inputs(inputs))
+
+    def __repr__(self) -> str:
+        return f"<weft.Graph {self._name}: ({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
+
+    def _repr_html_(self) -> str:
+        _, settings, device, server = self._recipe
+        facts = {"inputs": ", ".join(self.inputs), "outputs": ", ".join(self.outputs)}
+        return card("weft.Graph", self._name, {**facts, "device": device, "server": server, **settings})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It is pickled with the file's text, since the file may change, or be on another machine."""
@@ -262,6 +282,8 @@ class Graph:
 
 
 def _graph_from_text(text: bytes, settings: Mapping[str, Any], device: str, server: str) -> Graph:
+    import tempfile  # It is slow to import, and seldom needed.
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.json")
         path.write_bytes(text)

@@ -1,1 +1,2 @@
-weft_layer(api SOURCES device.cpp job.cpp program.cpp run.cpp source.cpp USES array fpga_export gpu_export runtime)
+weft_layer(api SOURCES device.cpp files.cpp job.cpp program.cpp run.cpp source.cpp
+  USES array formats fpga_export gpu_export runtime)

@@ -59,6 +59,23 @@ AtomicFile::AtomicFile(fs::path destination) : given_(std::move(destination)) {
   if (exists && !direct_) fchmod(descriptor_, existing.st_mode & ALLPERMS);
 }
 
+AtomicFile::AtomicFile(fs::path name, const fs::path& destination) : AtomicFile(destination) {
+  given_ = std::move(name);
+  if (direct_) return;
+  std::error_code absent;
+  copied_ = fs::last_write_time(destination_, absent);
+  if (absent) return;
+  std::error_code error;
+  fs::copy_file(destination_, leave_open(0), fs::copy_options::overwrite_existing, error);
+  if (error) fail("cannot write {}: {}", given_.string(), error.message());
+  size_ = fs::file_size(temporary_);
+}
+
+void AtomicFile::expect_unchanged() const {
+  if (std::error_code absent; copied_ && *copied_ != fs::last_write_time(destination_, absent))
+    fail("cannot write {}: another program has changed the file during this run", given_.string());
+}
+
 AtomicFile::~AtomicFile() {
   if (descriptor_ >= 0) close(descriptor_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
@@ -95,6 +112,7 @@ void AtomicFile::rewrite_start(std::string_view text) {
 }
 
 void AtomicFile::expect_room(double bytes) const {
+  if (whole_ != nullptr) return whole_->expect_room(bytes);
   struct statvfs disk{};
   if (direct_ || fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) return;
   if (const std::size_t free = disk.f_bfree * disk.f_frsize; bytes > static_cast<double>(free)) {
@@ -124,23 +142,28 @@ void AtomicFile::give_name(const fs::path& name) {
 }
 
 fs::path AtomicFile::leave_open(std::uint64_t bytes) {
+  if (whole_ != nullptr) return whole_->leave_open(bytes);
   flush();
   const fs::path name = fs::absolute(temporary_.empty() ? unused_name_beside(destination_) : temporary_);
   if (!janitor_) janitor_.emplace(name);
   give_name(name);
+  if (bytes == 0) return name;
   size_ += bytes;
   if (ftruncate(descriptor_, static_cast<off_t>(size_)) != 0 || lseek(descriptor_, 0, SEEK_END) < 0 ||
       fdatasync(descriptor_) != 0)
     fail_to_write();
-  return fs::absolute(temporary_);
+  return name;
 }
 
 void AtomicFile::sync() {
+  if (whole_ != nullptr) return;
   flush();
   if (!direct_ && !sync_to_disk(descriptor_)) fail_to_write();
+  expect_unchanged();
 }
 
 void AtomicFile::commit() {
+  if (whole_ != nullptr) return;
   sync();
   commit_without_sync();
   if (direct_) return;

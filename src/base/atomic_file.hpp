@@ -23,6 +23,11 @@ class AtomicFile {
  public:
   /// Throws InputError where the destination cannot be created.
   explicit AtomicFile(std::filesystem::path destination);
+  /// For a part, called `name`, of a file whose other parts are kept. It starts as a copy of the destination, and
+  /// `commit` fails if another process has changed that since.
+  AtomicFile(std::filesystem::path name, const std::filesystem::path& destination);
+  /// For another part of that file. It is written through `leave_open` alone, and committed with `whole`.
+  AtomicFile(std::filesystem::path name, AtomicFile& whole) : given_(std::move(name)), whole_(&whole) {}
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
@@ -32,7 +37,8 @@ class AtomicFile {
   void write(std::span<const std::byte> bytes);
   /// Replaces the first bytes of a file that is not direct.
   void rewrite_start(std::string_view text);
-  /// Extends a file that is not direct by `bytes`, for other processes to fill, and returns a path that they can open.
+  /// Extends a file that is not direct by `bytes`, for a library or other processes to fill, and returns a path that
+  /// they can open.
   std::filesystem::path leave_open(std::uint64_t bytes);
   /// Throws RunError if the disk has less room than that.
   void expect_room(double bytes) const;
@@ -53,6 +59,7 @@ class AtomicFile {
 
  private:
   void open_temporary();
+  void expect_unchanged() const;
   void give_name(const std::filesystem::path& name);
   void write_through(std::string_view bytes);
   [[noreturn]] void fail_to_write() const;
@@ -65,6 +72,8 @@ class AtomicFile {
   std::string pending_;
   std::uint64_t size_ = 0;
   std::optional<Janitor> janitor_;  // While others write to it.
+  AtomicFile* whole_ = nullptr;
+  std::optional<std::filesystem::file_time_type> copied_;  // When the destination that was copied had last changed.
 };
 
 /// Replaces no destination until every file is on the disk.

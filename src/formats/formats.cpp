@@ -4,24 +4,29 @@
 
 #include <algorithm>
 
+#include "base/memory.hpp"
 #include "formats/dx/dx.hpp"
+#include "formats/hdf5/hdf5.hpp"
 #include "formats/image/jpeg.hpp"
 #include "formats/image/picture.hpp"
 #include "formats/image/png.hpp"
+#include "formats/in_parts.hpp"
 #include "formats/input_file.hpp"
 #include "formats/numpy/npy.hpp"
 #include "formats/numpy/npz.hpp"
+#include "formats/paths.hpp"
 #include "formats/pqr/pqr.hpp"
 #include "formats/raw/raw.hpp"
 #include "formats/svg/plot.hpp"
 #include "formats/table/table.hpp"
+#include "formats/tiff/tiff.hpp"
 
 namespace weft::formats {
 namespace {
 
 namespace fs = std::filesystem;
 
-enum class Kind : std::uint8_t { array, archive, map, picture, plot, raw, spectra, table };
+enum class Kind : std::uint8_t { array, archive, hdf5, map, picture, plot, raw, spectra, table, tiff };
 
 struct Format {
   std::string_view extension;
@@ -40,6 +45,22 @@ Contents plainly(const fs::path& path, const ReadOptions& /*options*/) {
 
 void write_packed(AtomicFile& file, const Buffer& array, const Annotations& /*annotations*/) { write_raw(file, array); }
 
+// Adapts a reader of parts.
+template <auto open>
+Contents read_all_parts(const fs::path& path, const ReadOptions& options) {
+  const OpenArray parts = open(path, options);
+  options.memory.expect_room(path, element_count(parts.source.type, parts.source.extents) * size_of(parts.source.type));
+  const Buffer array(parts.source.type, parts.source.extents);
+  parts.source.read(0, {array.mutable_data(), array.byte_size()});
+  return {array, {}, parts.warnings};
+}
+
+void write_as_one_part(AtomicFile& file, const Buffer& array, const Annotations& /*annotations*/) {
+  const std::unique_ptr<RowWriter> writer = write_rows(file, {static_cast<double>(array.byte_size()), true});
+  writer->append(array);
+  writer->finish();
+}
+
 constexpr std::string_view only_of_spectra = "it holds mass spectra, so it is written only from an input that does";
 constexpr std::string_view no_workbooks = "a workbook is not a text table (save the sheet as CSV)";
 
@@ -52,6 +73,10 @@ constexpr std::array formats{
     Format{".png", Kind::picture, read_picture, write_png, check_png},
     Format{".jpg", Kind::picture, read_picture, write_jpeg, check_jpeg},
     Format{".jpeg", Kind::picture, read_picture, write_jpeg, check_jpeg},
+    Format{".tif", Kind::tiff, read_all_parts<open_tiff>, write_as_one_part, check_tiff},
+    Format{".tiff", Kind::tiff, read_all_parts<open_tiff>, write_as_one_part, check_tiff},
+    Format{".h5", Kind::hdf5, read_all_parts<open_hdf5>, write_as_one_part},
+    Format{".hdf5", Kind::hdf5, read_all_parts<open_hdf5>, write_as_one_part},
     Format{".bin", Kind::raw, read_raw, write_packed},
     Format{".pqr", Kind::array, plainly<read_pqr>, nullptr, nullptr, "PQR files are read but not written"},
     Format{".dx", Kind::map, nullptr, write_dx, check_dx, "OpenDX maps are written but not read"},
@@ -72,7 +97,7 @@ constexpr std::array formats{
 };
 
 const Format* find_format(const fs::path& path) {
-  const std::string name = path == standard_stream ? ".bin" : lower_case(path.filename().string());
+  const std::string name = path == standard_stream ? ".bin" : lower_case(file_of(path).filename().string());
   const auto* found =
       std::ranges::find_if(formats, [&](const Format& format) { return name.ends_with(lower_case(format.extension)); });
   return found == formats.end() ? nullptr : found;
@@ -110,10 +135,12 @@ bool is_archive(const fs::path& path) { return has_kind(path, Kind::archive); }
 bool is_raw(const fs::path& path) { return has_kind(path, Kind::raw); }
 bool stores_grid(const fs::path& path) { return has_kind(path, Kind::map); }
 bool is_picture(const fs::path& path) { return has_kind(path, Kind::picture); }
+bool is_tiff(const fs::path& path) { return has_kind(path, Kind::tiff); }
+bool is_hdf5(const fs::path& path) { return has_kind(path, Kind::hdf5); }
 bool is_plot(const fs::path& path) { return has_kind(path, Kind::plot); }
 
 void check_readable(const fs::path& path, const ReadOptions& options) {
-  if (!is_raw(path)) expect_regular_file(path);
+  if (!is_raw(path)) expect_regular_file(file_of(path));
   const Format& format = holds_spectra(path) ? *find_format(path) : format_that_can(&Format::read, "read", path);
   if (options.layout && format.kind != Kind::raw) {
     refuse_file(path, "a layout is only for .bin files and standard input; this file states its own");

@@ -26,6 +26,7 @@ struct Grid {
 struct Annotations {
   std::optional<Grid> grid;
   std::string quantity;              // What the values on a grid are, with their units.
+  std::string conditions;            // Under which they were computed.
   std::vector<std::string> columns;  // A name for each of a table's columns, or none at all.
 };
 
@@ -63,6 +64,10 @@ bool is_raw(const std::filesystem::path& path);
 bool stores_grid(const std::filesystem::path& path);
 /// .png or .jpg.
 bool is_picture(const std::filesystem::path& path);
+/// .tif or .tiff.
+bool is_tiff(const std::filesystem::path& path);
+/// .h5 or .hdf5, perhaps with the name of a dataset.
+bool is_hdf5(const std::filesystem::path& path);
 /// .svg.
 bool is_plot(const std::filesystem::path& path);
 

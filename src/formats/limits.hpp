@@ -23,6 +23,13 @@ constexpr int max_jpeg_scans = 500;  // Each passes over the whole image. Encode
 constexpr std::int64_t max_png_side = std::int64_t{1} << 24;
 constexpr std::uint64_t max_png_bytes = std::uint64_t{8} << 30;  // Decoded.
 
+/// Of a TIFF file's strip or tile, or an HDF5 file's chunk, once decoded.
+constexpr std::uint64_t max_block_bytes = std::uint64_t{2} << 30;
+constexpr std::size_t max_tiff_pages = std::size_t{1} << 20;  // libtiff's own limit.
+/// An array of over 1 GiB may be this many times the size of its TIFF or HDF5 file. Zstandard, which packs best, stops
+/// at half of it.
+constexpr std::uint64_t max_expansion = std::uint64_t{1} << 16;
+
 constexpr std::uint64_t max_pqr_bytes = std::uint64_t{2} << 30;
 
 constexpr std::int64_t max_spectrum_points = std::int64_t{1} << 26;

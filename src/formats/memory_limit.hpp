@@ -16,8 +16,10 @@ struct MemoryLimit {
   /// Throws RunError unless that many more bytes fit.
   void expect_room(const std::filesystem::path& path, std::uint64_t bytes) const {
     if (limit == 0 || held + bytes < limit) return;
-    fail("out of memory: with {} the inputs take {}, as only npy and .bin files are read in parts; the limit is {}",
-         path.string(), format_bytes(held + bytes), format_bytes(limit));
+    fail(
+        "out of memory: with {} the inputs take {}, as only npy, .bin, TIFF and HDF5 files are read in parts; the "
+        "limit is {}",
+        path.string(), format_bytes(held + bytes), format_bytes(limit));
   }
 };
 

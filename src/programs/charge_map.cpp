@@ -5,7 +5,8 @@
 
 namespace weft::library {
 
-Array charge_map(const Operand& atoms, const Array& origin, const Shape& shape, const Array& spacing) {
+Array charge_map(const Operand& atoms, const Array& origin, const Shape& shape, const Array& spacing,
+                 const std::optional<Array>& kappa) {
   if (atoms.rank() != 2 || atoms.extent(1).known() != 4)
     throw InputError("charge_map: the atoms must have the shape [N, 4]");
   if (shape.size() != 3) throw InputError("charge_map: the grid must have three axes");
@@ -20,7 +21,9 @@ Array charge_map(const Operand& atoms, const Array& origin, const Shape& shape, 
   return fold(cast(atoms, real), zeros(shape, real), [&](const Array& potential, const Array& atom) {
     const auto along = [&](int axis) { return square(grid(axis) - atom[axis]); };
     const Array r2 = along(axes[0]) + along(axes[1]) + along(axes[2]);
-    return where(r2 == 0, potential, potential + atom[3] * rsqrt(r2));
+    const Array nearness = rsqrt(r2);
+    const Array charge = kappa ? atom[3] * exp(cast(-*kappa, real) * (r2 * nearness)) : atom[3];
+    return where(r2 == 0, potential, potential + charge * nearness);
   });
 }
 

@@ -5,7 +5,7 @@ weft_layer(runtime
           balance/balancer.cpp balance/dispatcher.cpp balance/policies.cpp checkpoint/checkpoint.cpp
           checkpoint/journal.cpp checkpoint/recorder.cpp ranges/box.cpp ranges/chunk.cpp ranges/explain.cpp ranges/host_memory.cpp
           ranges/launch.cpp ranges/part_geometry.cpp ranges/part_program.cpp ranges/rowwise.cpp ranges/split.cpp ranges/subtrees.cpp
-          ranks/resources.cpp ranks/world.cpp
+          ranks/mpi_library.cpp ranks/resources.cpp ranks/world.cpp
           shards/cluster.cpp shards/cluster_device.cpp shards/explain.cpp shards/fourier.cpp shards/indexing.cpp
           shards/launcher.cpp shards/layout.cpp shards/local_device.cpp shards/pieces.cpp shards/rank_hooks.cpp
           shards/rebalancer.cpp shards/reductions.cpp shards/shard_files.cpp shards/shard_kernel.cpp
@@ -14,13 +14,18 @@ weft_layer(runtime
   USES compiler
   LINKS Threads::Threads ${CMAKE_DL_LIBS})
 
-# A module of its own, so that nothing else needs MPI.
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI COMPONENTS CXX)
-if(MPI_CXX_FOUND)
-  add_library(weft_mpi MODULE ranks/mpi/collectives.cpp ranks/mpi/heartbeat.cpp ranks/mpi/transport.cpp)
-  target_link_libraries(weft_mpi PRIVATE weft_runtime_headers weft fmt::fmt MPI::MPI_CXX)
-  set_target_properties(weft_mpi PROPERTIES
-    UNITY_BUILD OFF PREFIX "" OUTPUT_NAME mpi LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft)
-  add_dependencies(weft_devices weft_mpi)
-endif()
+# A module for each family of MPI whose header is here. It links no libmpi: ranks/mpi_library.cpp finds the machine's.
+function(weft_mpi family)
+  pkg_search_module(MPI_${family} ${ARGN})
+  find_path(WEFT_${family}_INCLUDE mpi.h PATHS ${MPI_${family}_INCLUDE_DIRS} NO_DEFAULT_PATH)
+  if(NOT WEFT_${family}_INCLUDE)
+    return()
+  endif()
+  string(TOLOWER ${family} name)
+  weft_module(${name} SOURCES ranks/mpi/collectives.cpp ranks/mpi/heartbeat.cpp ranks/mpi/transport.cpp
+              LINKS weft_runtime_headers)
+  target_include_directories(weft_${name}_module SYSTEM PRIVATE ${WEFT_${family}_INCLUDE})
+  target_compile_definitions(weft_${name}_module PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+endfunction()
+weft_mpi(OPENMPI ompi-c)
+weft_mpi(MPICH mpich impi mvapich2)

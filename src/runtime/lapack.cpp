@@ -41,11 +41,20 @@ void for_each_place(std::int64_t rows, std::int64_t columns, const auto& visit) 
   }
 }
 
+// The wheel brings its own.
+const Library& lapack() {
+  static const Library library = [] {
+    const std::filesystem::path own = module_folder() / "lapack.so";
+    return Library(
+        "LAPACK (Debian's libopenblas0)", "WEFT_LAPACK",
+        exists(own) ? std::vector{own.string()} : std::vector<std::string>{"libopenblas.so.0", "liblapack.so.3"});
+  }();
+  return library;
+}
+
 // Fortran takes each argument by its address, and after them the length of each string. Those here have one letter.
 template <class... Arguments>
 int call_fortran(const std::string& name, Arguments... arguments) {
-  static const Library lapack("LAPACK (Debian's libopenblas0)", "WEFT_LAPACK",
-                              std::array<std::string, 2>{"libopenblas.so.0", "liblapack.so.3"});
   const auto address_of = []<class T>(T& argument) -> void* {
     if constexpr (std::is_pointer_v<T>) {
       return argument;
@@ -54,7 +63,7 @@ int call_fortran(const std::string& name, Arguments... arguments) {
     }
   };
   void (*routine)(decltype(address_of(arguments))..., int*, std::size_t, std::size_t) = nullptr;
-  lapack.bind(routine, (name + "_").c_str());
+  lapack().bind(routine, (name + "_").c_str());
   int status = 0;
   routine(address_of(arguments)..., &status, 1, 1);
   return status;

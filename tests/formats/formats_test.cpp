@@ -18,13 +18,13 @@ TEST_F(Formats, ExtensionsTakeAnyLetterCase) {
 TEST_F(Formats, NamesWhatIsNotAFile) {
   EXPECT_REFUSED(read_array(scratch / "absent.npy"), "absent.npy: No such file or directory");
   EXPECT_REFUSED(read_array(scratch.folder()), "it is a folder");
-  for (const char* name : {"a.npy", "a.png", "a.pqr", "a.csv", "a.npz", "a.jpg"}) {
+  for (const char* name : {"a.npy", "a.png", "a.pqr", "a.csv", "a.npz", "a.jpg", "a.tif", "a.h5"}) {
     EXPECT_REFUSED(read(name, ""), std::string(name) + ": the file is empty");
   }
 }
 
 TEST_F(Formats, NamesAFormatThatItLacksAndOffersTheOthers) {
-  EXPECT_REFUSED(read("a.tiff", "x"), "a.tiff: unknown extension '.tiff'; use one of .npy, .npz, .csv");
+  EXPECT_REFUSED(read("a.webp", "x"), "a.webp: unknown extension '.webp'; use one of .npy, .npz, .csv");
   EXPECT_REFUSED(read("a", "x"), "it has no extension");
   EXPECT_REFUSED(read("a.XLSX", "x"), "save the sheet as CSV");
   EXPECT_REFUSED(read("a.pdb", "x"), "a PDB file has no charges");

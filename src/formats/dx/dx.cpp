@@ -59,8 +59,9 @@ void write_dx(AtomicFile& file, const Buffer& array, const Annotations& annotati
   }
   const Grid grid = annotations.grid.value_or(Grid{});
   const std::string contents =
-      fmt::format("{}; {}", annotations.quantity.empty() ? "values in unknown units" : annotations.quantity,
-                  annotations.grid ? "lengths in angstroms" : "positions are indices");
+      fmt::format("{}; {}{}", annotations.quantity.empty() ? "values in unknown units" : annotations.quantity,
+                  annotations.grid ? "lengths in angstroms" : "positions are indices",
+                  annotations.conditions.empty() ? "" : "\n# " + annotations.conditions);
   file.write(fmt::format(dx_header, fmt::arg("contents", contents),
                          fmt::arg("counts", fmt::to_string(fmt::join(array.extents(), " "))),
                          fmt::arg("origin", fmt::to_string(fmt::join(grid.origin, " "))),

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstring>
 #include <functional>
-#include <limits>
 #include <ranges>
 #include <vector>
 
 #include "base/text.hpp"
+#include "formats/elements.hpp"
 #include "formats/input_file.hpp"
 #include "formats/numpy/npy_header.hpp"
 
@@ -53,21 +52,6 @@ class StorageOrder {
   std::vector<Axis> axes_;  // The fastest first.
   std::size_t position_ = 0;
 };
-
-float widen_half(std::uint16_t bits) {
-  const int exponent = (bits >> 10) & 0x1f;
-  const auto fraction = static_cast<float>(bits & 0x3ff);
-  float magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 0x1f) {
-    magnitude = fraction == 0 ? std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
-  }
-  return (bits & 0x8000) != 0 ? -magnitude : magnitude;
-}
-
-// For complex numbers `word_size` is the size of one part, since each part is byte-swapped separately.
-void swap_bytes(std::span<std::byte> bytes, std::size_t word_size) {
-  for (std::size_t at = 0; at < bytes.size(); at += word_size) std::ranges::reverse(bytes.subspan(at, word_size));
-}
 
 // Reads a block at a time and puts each element in its place, so that the array is never held twice.
 template <class Word, class Convert = std::identity>

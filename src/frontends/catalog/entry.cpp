@@ -24,6 +24,7 @@ OutputLabels publish(const Labelled& result, NamedArrays& outputs) {
     published.grid = add(placement_of(result, *labels.grid));
     published.quantity =
         (labels.grid->is_derived ? "values in unknown units, computed from " : "") + labels.grid->quantity;
+    published.conditions = labels.grid->conditions;
   }
   return published;
 }

@@ -72,6 +72,7 @@ struct OutputLabels {
   std::optional<Listing<std::size_t>> listing{};  // Its signal, and `grid`, are indices of such outputs.
   std::optional<std::size_t> grid{};
   std::string quantity{};
+  std::string conditions{};
   bool has_lost_grid = false;
   bool is_transformed = false;
 };

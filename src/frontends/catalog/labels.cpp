@@ -25,6 +25,7 @@ Labels derived(std::span<const Labelled> inputs) {
     if (all.grid && own.grid) {
       all.grid->placement = where(weft::all(all.grid->placement == own.grid->placement), all.grid->placement, NAN);
       if (all.grid->quantity != own.grid->quantity) all.grid->quantity = "maps in different units";
+      if (all.grid->conditions != own.grid->conditions) all.grid->conditions.clear();
     }
     if (!all.grid) all.grid = own.grid;
   }

@@ -12,10 +12,11 @@ namespace weft::catalog {
 
 /// Where the points of a volume lie in space.
 struct Grid {
-  Array placement;          // float64 [4]: the origin and the spacing. NaN where it is not known.
-  Shape shape;              // Of the volume that it was made for.
-  std::string quantity;     // What the values are, with their units.
-  bool is_derived = false;  // Whether a node has since changed the values, so that their units are unknown.
+  Array placement;           // float64 [4]: the origin and the spacing. NaN where it is not known.
+  Shape shape;               // Of the volume that it was made for.
+  std::string quantity;      // What the values are, with their units.
+  std::string conditions{};  // Under which they were computed.
+  bool is_derived = false;   // Whether a node has since changed the values, so that their units are unknown.
 };
 
 /// How a program describes an output that lists some points of a signal, such as its peaks. The output has a row for

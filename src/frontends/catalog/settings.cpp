@@ -34,7 +34,7 @@ std::optional<std::vector<double>> parse(const Numbers& kind, const std::string&
     if (kind.whole && *value != std::floor(*value)) return std::nullopt;
     values.push_back(*value);
   }
-  return kind.count == 0 || std::ssize(values) == kind.count ? std::optional(values) : std::nullopt;
+  return kind.count == 0 || kind.may_be_each || std::ssize(values) == kind.count ? std::optional(values) : std::nullopt;
 }
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
@@ -63,6 +63,7 @@ std::string describe(const Numbers& kind) {
   } else if (std::isfinite(kind.least)) {
     text += kind.excludes_least ? fmt::format(" above {}", kind.least) : fmt::format(" of {} or more", kind.least);
   }
+  if (kind.may_be_each) return text + ", or one for each axis";
   return kind.count == 1 ? text : text + ", parted by commas";
 }
 

@@ -20,6 +20,7 @@ struct Numbers {
   double least = -std::numeric_limits<double>::infinity();
   double most = std::numeric_limits<double>::infinity();
   bool excludes_least = false;
+  bool may_be_each = false;  // Whether there may be one for each axis instead.
 };
 
 struct Choice {

@@ -20,10 +20,8 @@ find_library(CLANG_LIBRARY NAMES clang-19 clang HINTS /usr/lib/llvm-19/lib REQUI
 find_path(CLANG_HEADERS opencl-c-base.h HINTS ${CLANG_INCLUDE}/../lib/clang/19/include REQUIRED)
 add_library(weft_cursors OBJECT clang/cursors.cpp)
 target_include_directories(weft_cursors SYSTEM PUBLIC ${CLANG_INCLUDE})
-target_compile_definitions(weft_cursors PRIVATE CLANG_HEADERS="${CLANG_HEADERS}")
 target_link_libraries(weft_cursors PUBLIC weft_opencl_c_headers ${CLANG_LIBRARY})
-add_library(weft_parser MODULE clang/parse.cpp)
-target_link_libraries(weft_parser PRIVATE weft_cursors weft)
-set_target_properties(weft_parser PROPERTIES
-  PREFIX "" OUTPUT_NAME parser LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft)
-add_dependencies(weft_devices weft_parser)
+weft_module(parser SOURCES clang/parse.cpp LINKS weft_cursors)
+
+# The one header of Clang's that OpenCL C needs goes with the module, so that an installed Weft needs no other.
+configure_file(${CLANG_HEADERS}/opencl-c-base.h ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft/clang/opencl-c-base.h COPYONLY)

@@ -1,7 +1,5 @@
 #include "runtime/ranks/world.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,7 +7,7 @@
 #include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/fork.hpp"
-#include "base/library.hpp"
+#include "runtime/ranks/mpi_library.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -19,15 +17,9 @@ constexpr std::int64_t alarm_tag = -1;
 // Between the tag of an announcement and the one under which it travels, either way.
 constexpr std::int64_t mirrored(std::int64_t tag) { return -2 - tag; }
 
-// What Open MPI, PMIx, the Hydra of MPICH and Intel MPI (in its two modes), and Cray's PALS set for each process.
-constexpr std::array launcher_marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID"};
 // Variables with the number of processes launched. Slurm's is last, since another launcher may run in a Slurm step.
 constexpr std::array launcher_sizes{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
                                     "SLURM_STEP_NUM_TASKS"};
-
-bool has_launcher() {
-  return std::ranges::any_of(launcher_marks, [](const char* name) { return environment(name).has_value(); });
-}
 
 // Under a launcher that it does not know, MPI makes each process rank 0 of 1.
 void expect_whole_launch(int ranks) {
@@ -38,8 +30,8 @@ void expect_whole_launch(int ranks) {
     if (std::string_view(name).starts_with("SLURM"))
       refuse("srun has started these tasks without MPI, so each would do all the work; use 'srun --mpi=pmix'");
     refuse(
-        "the launcher has started {} processes ({}), but MPI has joined only {}, so each would do all the work; use "
-        "the mpirun of the Open MPI that Weft was built with",
+        "the launcher has started {} processes ({}), but MPI has joined only {}, so each would do all the work; name "
+        "the launcher's own MPI library in WEFT_MPI_LIBRARY",
         *launched, name, ranks);
   }
 }
@@ -56,12 +48,7 @@ std::chrono::duration<double> stall_time() {
 
 World::World() : forks_(fork_count()) {
   if (has_launcher()) {
-    // RTLD_GLOBAL, since Open MPI's plugins look up libmpi's symbols.
-    void* const module = dlopen((module_folder() / "mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
-    void* const entry = module != nullptr ? dlsym(module, "weft_open_transport") : nullptr;
-    if (entry == nullptr) fail("a cluster needs Open MPI, and a Weft that was built with it: {}", dlerror());
-    reinterpret_cast<decltype(&weft_open_transport)>(entry)({std::bind_front(&World::deliver, this), stall_time()},
-                                                            transport_);
+    load_mpi()({std::bind_front(&World::deliver, this), stall_time()}, transport_);
     communicator().while_waiting = [this] { throw_if_stopped(); };
     transport_->listen();
   }

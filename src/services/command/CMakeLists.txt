@@ -11,5 +11,5 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION
 add_executable(weft_command)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 target_link_libraries(weft_command PRIVATE
-  weft_cli weft_cluster weft_driver weft_formats weft_program_objects weft_server weft_spectra Weft::client)
+  weft_cli weft_cluster weft_driver weft_formats_headers weft_program_objects weft_server weft_spectra Weft::client)
 add_dependencies(weft_command weft_devices)

@@ -8,8 +8,11 @@
 
 #include "base/atomic_file.hpp"
 #include "base/errors.hpp"
+#include "base/temporary_folder.hpp"
 #include "base/text.hpp"
+#include "formats/formats.hpp"
 #include "formats/input_file.hpp"
+#include "formats/paths.hpp"
 #include "formats/raw/pipe.hpp"
 #include "programs/catalog.hpp"
 #include "services/client/connection.hpp"
@@ -30,7 +33,7 @@ using driver::split_word;
 std::string path_of(const std::string& job) { return "/api/jobs/" + client::url_encoded(job); }
 
 std::string name_for(const std::string& file) {
-  return file == "-" ? "stream.bin" : fs::path(file).filename().string();
+  return file == "-" ? "stream.bin" : formats::file_of(file).filename().string();
 }
 
 // The request needs a Content-Length, so a pipe is read to its end first.
@@ -81,9 +84,12 @@ std::string submit(Connection& server, const driver::Request& request, int prior
     for (const auto& [file, id] : uploads) discard(server, "/api/files/" + id);
   });
   for (const std::string& word : request.inputs) {
-    const auto [port, file] = split_word(word);
+    const auto [port, path] = split_word(word);
+    const std::string file = formats::file_of(path);
     if (!uploads.contains(file)) uploads.emplace(file, upload(server, file));
     job["inputs"].push_back({{"port", port}, {"file", uploads.at(file)}});
+    if (const std::string dataset = formats::dataset_of(path); !dataset.empty())
+      job["inputs"].back()["dataset"] = dataset;
   }
   return server.ask("POST", "/api/jobs", job).at("id");
 }
@@ -113,13 +119,28 @@ void expect_success(const Json& job) {
   if (job.at("state") != "done") throw RunError(job.at("error"));
 }
 
+void download_to(AtomicFile& file, Connection& server, const std::string& path, const std::stop_token& stop) {
+  server.send({"GET", path}, [&](std::string_view part) {
+    if (stop.stop_requested()) throw Cancelled();
+    file.write(part);
+  });
+}
+
 // Writes output k to `files[k]`. No file is replaced until all downloads are complete.
 void download(Connection& server, const Json& job, std::deque<AtomicFile>& files, const std::stop_token& stop = {}) {
-  for (std::size_t k = 0; k < job.at("outputs").size(); ++k)
-    server.send({"GET", fmt::format("{}/results/{}", path_of(job.at("id")), k)}, [&](std::string_view part) {
-      if (stop.stop_requested()) throw Cancelled();
-      files[k].write(part);
-    });
+  for (std::size_t k = 0; k < job.at("outputs").size(); ++k) {
+    const std::string path = fmt::format("{}/results/{}", path_of(job.at("id")), k);
+    if (formats::dataset_of(files[k].path()).empty()) {
+      download_to(files[k], server, path, stop);
+      continue;
+    }
+    // The server has written a file of its own, whose dataset joins those here.
+    const TemporaryFolder folder;
+    AtomicFile own(folder.path() / "result.h5");
+    download_to(own, server, path, stop);
+    own.commit_without_sync();
+    formats::write_array(files[k], formats::read_array(own.path()).array);
+  }
   commit_all(files);
 }
 
@@ -133,7 +154,7 @@ void run_on_server(const std::string& url, const driver::Request& request, int p
   const std::vector<fs::path> outputs = driver::files_in(request.outputs);
   driver::expect_distinct_files(request, driver::files_in(request.inputs), outputs);
   Connection server(url, "");
-  std::deque<AtomicFile> files(outputs.begin(), outputs.end());
+  std::deque<AtomicFile> files = formats::open_outputs(outputs);
   if (!request.report.empty()) files.emplace_back(request.report);
   const std::string id = submit(server, request, priority);
   const std::stop_source stop;
@@ -185,7 +206,7 @@ void fetch_job(const std::string& url, const std::string& id, const std::vector<
     refuse("the job has {} outputs, so it needs as many -o, or none", job.at("outputs").size());
   for (std::size_t k = 0; k < files.size(); ++k) {
     const fs::path given = job.at("outputs").at(k).get<std::string>();
-    if (files[k] != "-" && fs::path(files[k]).extension() != given.extension())
+    if (files[k] != "-" && formats::file_of(files[k]).extension() != given.extension())
       refuse("the output is in the format of {}, so {} must have that extension", given.string(), files[k]);
   }
   std::vector<fs::path> paths(files.begin(), files.end());
@@ -196,7 +217,7 @@ void fetch_job(const std::string& url, const std::string& id, const std::vector<
     paths.push_back("." / name);
   }
   driver::expect_distinct_files({}, {}, paths);
-  std::deque<AtomicFile> targets(paths.begin(), paths.end());
+  std::deque<AtomicFile> targets = formats::open_outputs(paths);
   download(server, job, targets);
 }
 

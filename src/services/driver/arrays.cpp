@@ -57,7 +57,7 @@ class ArrayRun {
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       const auto writer = writers_.find(k);
       writer != writers_.end()
-          ? writer->second.finish()
+          ? writer->second->finish()
           : write_output(files_[k], outputs_[k], {entry_, compiled.instance.labels, inputs_, results});
     }
   }
@@ -95,8 +95,9 @@ class ArrayRun {
     if (has_pipe()) return true;
 
     const runtime::Estimate estimate = runtime::estimate(compiled.prepared(), arguments);
+    for (std::size_t port = 0; port < entry_.outputs.size(); ++port) forecasts_[port] = {estimate.output_bytes[port]};
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
-      if (const auto port = outputs_[k].port; port && formats::RowWriter::can_write(files_[k]))
+      if (const auto port = outputs_[k].port; port && formats::can_write_rows(files_[k]))
         files_[k].expect_room(estimate.output_bytes[*port]);
     }
     const runtime::PlacementChoice choice = runtime::choose_placement(
@@ -112,7 +113,7 @@ class ArrayRun {
     if (has_axis()) return false;
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
       const bool takes_it = outputs_[k].port.value_or(port) == port || formats::is_plot(outputs_[k].path);
-      if (takes_it && !(outputs_[k].port && formats::RowWriter::can_write(files_[k]))) return false;
+      if (takes_it && !(outputs_[k].port && formats::can_write_rows(files_[k]))) return false;
     }
     return true;
   }
@@ -120,7 +121,9 @@ class ArrayRun {
   Sink sink_for(std::size_t port) {
     std::vector<formats::RowWriter*> own;
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
-      if (outputs_[k].port == port) own.push_back(&writers_.try_emplace(k, files_[k]).first->second);
+      if (outputs_[k].port != port) continue;
+      writers_[k] = formats::write_rows(files_[k], forecasts_[port]);
+      own.push_back(writers_[k].get());
     }
     return [own](const Buffer& rows) {
       for (formats::RowWriter* const writer : own) writer->append(rows);
@@ -138,12 +141,10 @@ class ArrayRun {
     const bool keeps_ranges = compiled.job && invocation_.checkpoint() != nullptr;
     for (std::size_t k = 0; k < outputs_.size() && !keeps_ranges && request_.repeat == 0; ++k) {
       const std::optional<std::size_t> port = outputs_[k].port;
-      if (!port || !can_stream(*port) || files_[k].is_direct() ||
+      if (!port || !can_stream(*port) || !formats::is_packed(files_[k]) || files_[k].is_direct() ||
           std::ranges::count(outputs_, port, &PortFile::port) > 1)
         continue;
-      places.outputs[entry_.outputs[*port].name] = [this, k](DType type, const Extents& extents) {
-        return reserve_in(writers_.at(k), type, extents);
-      };
+      places.outputs[entry_.outputs[*port].name] = std::bind_front(reserve_in, std::ref(files_[k]));
     }
     return places;
   }
@@ -221,7 +222,8 @@ class ArrayRun {
   std::span<const PortFile> outputs_;
   OutputFiles files_;
   std::vector<Input> inputs_;
-  std::map<std::size_t, formats::RowWriter> writers_;  // By file.
+  std::map<std::size_t, formats::Forecast> forecasts_;                  // By port.
+  std::map<std::size_t, std::unique_ptr<formats::RowWriter>> writers_;  // By file.
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/atomic_file.hpp"
 #include "base/errors.hpp"
+#include "formats/paths.hpp"
 #include "programs/catalog.hpp"
 
 namespace weft::driver {
@@ -21,9 +22,16 @@ bool are_one_file(const fs::path& a, const fs::path& b) {
   return !fs::is_character_file(a, absent) && (fs::equivalent(a, b, absent) || destination_of(a) == destination_of(b));
 }
 
+// Two datasets of one file are apart.
+bool overlap(const fs::path& a, const fs::path& b) {
+  const std::string first = formats::dataset_of(a);
+  const std::string second = formats::dataset_of(b);
+  return (first.empty() || second.empty() || first == second) && are_one_file(formats::file_of(a), formats::file_of(b));
+}
+
 void expect_apart(const FileUse& written, std::span<const FileUse> others) {
   for (const FileUse& other : others) {
-    if (are_one_file(written.path, other.path))
+    if (overlap(written.path, other.path))
       refuse("{} {} and {} {} are the same file; give one of them another name", written.purpose, written.path.string(),
              other.purpose, other.path.string());
   }
@@ -41,6 +49,10 @@ void expect_distinct_files(const Request& request, std::span<const fs::path> inp
   if (programs::names_a_graph(request.program)) taken.push_back({"the program", request.program});
   for (const fs::path& output : outputs) claim({"the output", output});
   for (const fs::path& input : inputs) {
+    for (const fs::path& output : outputs) {
+      if (!formats::dataset_of(input).empty() && formats::dataset_of(output).empty() && overlap(input, output))
+        refuse("the output would replace all that {0} holds; name a dataset, as in {0}:/result", output.string());
+    }
     if (input != "-") taken.push_back({"the input", input});
   }
   if (!request.report.empty()) claim({"--report", request.report});

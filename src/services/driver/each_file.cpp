@@ -7,6 +7,7 @@
 
 #include "base/atomic_file.hpp"
 #include "base/errors.hpp"
+#include "formats/paths.hpp"
 #include "services/driver/port_files.hpp"
 #include "services/driver/progress.hpp"
 #include "spectra/files.hpp"
@@ -22,7 +23,7 @@ Request request_for_file(const Request& all, const std::string& input) {
   Request own = all;
   own.inputs = {input};
   own.report.clear();
-  const std::string name = spectra::stem_of(split_word(input).second);
+  const std::string name = spectra::stem_of(formats::file_of(split_word(input).second));
   for (std::string& word : own.outputs) {
     const auto [port, pattern] = split_word(word);
     std::string file = pattern;
@@ -72,7 +73,8 @@ void for_each_file(const Request& request, const std::function<void(const Reques
     ++done;
     try {
       std::error_code told_later;
-      for (const fs::path& output : files_in(own.outputs)) fs::create_directories(output.parent_path(), told_later);
+      for (const fs::path& output : files_in(own.outputs))
+        fs::create_directories(formats::file_of(output).parent_path(), told_later);
       run(own);
     } catch (const Cancelled&) {
       throw;

@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "base/packet.hpp"
 #include "formats/input_file.hpp"
+#include "formats/paths.hpp"
 #include "formats/raw/pipe.hpp"
 #include "programs/catalog.hpp"
 #include "services/driver/port_files.hpp"
@@ -30,7 +31,8 @@ std::string identity_of(const catalog::Entry& entry, const Request& request) {
   for (const std::filesystem::path& path : match_inputs(entry, request.inputs)) {
     if (formats::is_pipe(path))
       refuse("--checkpoint needs files that can be read again, and {} is a pipe", path.string());
-    inputs.push_back(path.extension().string() + fingerprint_of_file(path));
+    const std::filesystem::path file = formats::file_of(path);
+    inputs.push_back(file.extension().string() + fingerprint_of_file(file) + formats::dataset_of(path));
   }
   inputs.insert(inputs.end(), request.spectra.begin(), request.spectra.end());
   const std::string program =

@@ -58,9 +58,9 @@ class Reader {
       return from_pipe(path, *options.layout);
     if (const std::optional<formats::OpenArray> open = formats::open_array(path, options)) {
       Input input{{runtime::placeholder(open->source.type, open->source.extents), path.string()}, open->source};
-      // Booleans must be normalised when read, so remote workers cannot take them straight from the file.
-      if (open->source.type != DType::boolean)
-        input.place = {fs::absolute(path).string(), static_cast<std::int64_t>(open->start)};
+      if (open->start) input.place = {fs::absolute(path).string(), static_cast<std::int64_t>(*open->start)};
+      std::ranges::for_each(open->warnings, print_warning);
+      input.warnings = open->warnings;
       return input;
     }
     if (is_signal && formats::holds_spectra(path) && !options.layout && options.columns.empty())

@@ -94,8 +94,10 @@ const Executable& Invocation::compile_whole(Compiled& compiled) {
 
 void Invocation::compile_in_chunks(Compiled& compiled, std::size_t held) {
   if (request_.memory > 0 && held >= request_.memory) {
-    fail("out of memory: the program needs more than {}, as only npy and .bin files are read in parts; the limit is {}",
-         format_bytes(held), format_bytes(request_.memory));
+    fail(
+        "out of memory: the program needs more than {}, as only npy, .bin, TIFF and HDF5 files are read in parts; "
+        "the limit is {}",
+        format_bytes(held), format_bytes(request_.memory));
   }
   const JobOptions options{devices_, request_.memory > 0 ? request_.memory - held : 0, policy_for(request_, target_),
                            stop_.get_token(), [this](const Event& event) { observe(event); }};

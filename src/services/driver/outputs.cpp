@@ -36,7 +36,7 @@ const Input* signal_under(const Outcome& outcome, std::size_t port, bool shows_a
 
 formats::Annotations annotations_for(const Outcome& outcome, std::size_t port, const std::filesystem::path& path) {
   const catalog::OutputLabels& labels = outcome.labels[port];
-  formats::Annotations annotations{.quantity = labels.quantity};
+  formats::Annotations annotations{.quantity = labels.quantity, .conditions = labels.conditions};
   if (labels.is_copy) annotations.columns = outcome.inputs[*labels.sources.begin()].columns;
   if (!formats::stores_grid(path) || !(labels.grid || labels.has_lost_grid)) return annotations;
   const auto grid =
@@ -77,8 +77,8 @@ void check_output(const catalog::Instance& instance, const PortFile& output) {
   formats::check_writable(output.path, formats::is_plot(output.path) ? part_of(port.type) : port.type, port.rank);
 }
 
-runtime::FileLocation reserve_in(formats::RowWriter& writer, DType type, const Extents& extents) {
-  const auto [file, start] = writer.leave_open(type, extents);
+runtime::FileLocation reserve_in(AtomicFile& packed, DType type, const Extents& extents) {
+  const auto [file, start] = formats::leave_open(packed, type, extents);
   return {file.string(), static_cast<std::int64_t>(start), can_lock_ranges(file)};
 }
 

@@ -31,8 +31,8 @@ std::string title_of(const catalog::Entry& entry, std::size_t port);
 /// axes, and if `shows_axis`, a listing that has lost its axis.
 std::optional<spectra::SignalResult> as_signal_result(const Outcome& outcome, std::size_t port, bool shows_axis);
 
-/// Makes room for the array in the writer's file, for other processes to fill.
-runtime::FileLocation reserve_in(formats::RowWriter& writer, DType type, const Extents& extents);
+/// Makes room for the array in a packed file, for other processes to fill.
+runtime::FileLocation reserve_in(AtomicFile& packed, DType type, const Extents& extents);
 
 void write_output(AtomicFile& file, const PortFile& output, const Outcome& outcome);
 

@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "formats/formats.hpp"
+#include "formats/paths.hpp"
 
 namespace weft::driver {
 namespace {
@@ -23,14 +24,14 @@ std::optional<PortFile> parse_named(std::span<const catalog::Port> ports, const 
   const std::string name = word.substr(0, equals);
   const auto port = find_port(ports, name);
   if (port != ports.end()) return PortFile{static_cast<std::size_t>(port - ports.begin()), word.substr(equals + 1)};
-  if (std::error_code unreadable; fs::exists(word, unreadable)) return std::nullopt;
+  if (std::error_code unreadable; fs::exists(formats::file_of(word), unreadable)) return std::nullopt;
   std::vector<std::string> names(ports.size());
   std::ranges::transform(ports, names.begin(), &catalog::Port::name);
   refuse("{} (a parameter goes after --set, and a file with '=' in its name after ./)",
          unknown_name(fmt::format("{} port", kind), name, names));
 }
 
-// Files without a name go, in order, to the ports that no word names.
+// Files without a name go, in order, to the ports that no word names. A program's only output goes to all of them.
 std::vector<PortFile> match(const catalog::Entry& entry, std::span<const catalog::Port> ports,
                             std::span<const std::string> words, std::string_view kind) {
   std::vector<PortFile> files;
@@ -50,9 +51,10 @@ std::vector<PortFile> match(const catalog::Entry& entry, std::span<const catalog
   std::size_t port = 0;
   for (const std::string& word : unnamed) {
     while (std::ranges::count(files, port, &PortFile::port) > 0) ++port;
-    if (port >= ports.size())
+    const bool is_only_output = kind == "output" && ports.size() == 1;
+    if (port >= ports.size() && !is_only_output)
       refuse("{} has no {} port left for {}; see 'weft help {}'", entry.name, kind, word, entry.name);
-    files.push_back({port, word});
+    files.push_back({is_only_output ? 0 : port, word});
   }
   return files;
 }
@@ -117,7 +119,8 @@ std::map<std::size_t, std::string> match_options(const catalog::Entry& entry, st
 std::pair<std::string, std::string> split_word(const std::string& word) {
   const std::size_t equals = word.find('=');
   std::error_code unknown;
-  if (equals == std::string::npos || word.find('/') < equals || fs::exists(word, unknown)) return {"", word};
+  if (equals == std::string::npos || word.find('/') < equals || fs::exists(formats::file_of(word), unknown))
+    return {"", word};
   return {word.substr(0, equals), word.substr(equals + 1)};
 }
 

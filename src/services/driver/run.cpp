@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "compiler/explain.hpp"
 #include "compiler/planner.hpp"
+#include "formats/paths.hpp"
 #include "programs/catalog.hpp"
 #include "runtime/ranges/explain.hpp"
 #include "runtime/shards/explain.hpp"
@@ -107,7 +108,7 @@ void run_once(Invocation& invocation, Request& current) {
   std::vector<std::filesystem::path> paths;
   for (const PortFile& output : match_outputs(invocation.entry(), current.outputs)) paths.push_back(output.path);
   expect_distinct_files(current, match_inputs(invocation.entry(), current.inputs), paths);
-  std::deque<AtomicFile> files(paths.begin(), paths.end());
+  std::deque<AtomicFile> files = formats::open_outputs(paths);
   const Records records(current, files);
 
   const std::vector<Request> parts = parts_of(invocation.entry(), current);

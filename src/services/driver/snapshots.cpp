@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/errors.hpp"
+#include "formats/paths.hpp"
 #include "ir/guard.hpp"
 #include "services/driver/outputs.hpp"
 
@@ -69,7 +70,8 @@ Snapshots::Snapshots(const Request& request, const catalog::Entry& entry, const 
       refuse("--snapshot: the output '{}' is not a real array that a loop carries from step to step", output.name);
     series_.push_back({*results.begin(), mark.prefix(), mark[1].matched ? std::stoul(mark[1]) : 1, mark.suffix()});
     check_output(instance, file);
-    const AtomicFile trial(series_.back().name_at(every_));  // It refuses a folder that cannot be written.
+    const AtomicFile trial(
+        formats::file_of(series_.back().name_at(every_)));  // It refuses a folder that cannot be written.
   }
 }
 
@@ -86,13 +88,15 @@ std::int64_t Snapshots::visit(const runtime::LoopState& state) {
     const auto result = std::ranges::find(state.loop.results, series.result);
     if (result == state.loop.results.end() || state.done % every_ != 0 || state.has_stopped) continue;
     const ir::ArrayId array = state.loop.carried[result - state.loop.results.begin()];
-    AtomicFile file(series.name_at(state.done));
-    if (formats::RowWriter::can_write(file)) {
-      formats::RowWriter writer(file);
-      runtime::ArrayWriter to{std::bind_front(&formats::RowWriter::append, &writer)};
-      if (!file.is_direct()) to.reserve = std::bind_front(reserve_in, std::ref(writer));
+    const std::filesystem::path path = series.name_at(state.done);
+    std::deque<AtomicFile> files = formats::open_outputs({&path, 1});
+    AtomicFile& file = files[0];
+    if (formats::is_packed(file) || formats::is_hdf5(path)) {
+      const std::unique_ptr<formats::RowWriter> writer = formats::write_rows(file);
+      runtime::ArrayWriter to{std::bind_front(&formats::RowWriter::append, writer.get())};
+      if (formats::is_packed(file) && !file.is_direct()) to.reserve = std::bind_front(reserve_in, std::ref(file));
       state.arrays.write(array, to);
-      writer.finish();
+      writer->finish();
     } else {
       formats::write_array(file, state.arrays.contents_of(array));
     }

@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/timed.hpp"
+#include "formats/paths.hpp"
 #include "services/driver/distinct_files.hpp"
 #include "services/driver/spectrum_processor.hpp"
 #include "spectra/features.hpp"
@@ -145,7 +146,7 @@ void run_workflow(const catalog::Entry& entry, const Request& request, std::opti
     paths.push_back(output.path);
   }
   expect_distinct_files(request, inputs, paths);
-  std::deque<AtomicFile> files(paths.begin(), paths.end());
+  std::deque<AtomicFile> files = formats::open_outputs(paths);
   if (!request.report.empty()) files.emplace_back(request.report);
 
   Report report;

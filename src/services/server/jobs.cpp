@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "formats/formats.hpp"
 #include "programs/catalog.hpp"
 #include "services/server/errors.hpp"
 
@@ -101,7 +102,11 @@ Json lay_out_job(const Json& request, const ProgramText& program, Store& store, 
         links.emplace(file["id"], fmt::format("input-{:03}{}", links.size(), extension_of(file["name"])));
     const std::string& name = link->second;
     if (is_new) fs::create_hard_link(store.path_of(file), folder / name);
-    plan["inputs"].push_back(word_for(input, name));
+    const std::string dataset = input.value("dataset", "");
+    if (!dataset.empty() &&
+        (!formats::is_hdf5(name) || !dataset.starts_with('/') || dataset.find('\0') != dataset.npos))
+      refuse("'dataset' must be a path from '/' within an HDF5 file");
+    plan["inputs"].push_back(word_for(input, dataset.empty() ? name : fmt::format("{}:{}", name, dataset)));
     plan["names"][name] = file["name"];
   }
   if (program.is_graph()) {

@@ -4,7 +4,7 @@ set_target_properties(test_actor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 target_link_libraries(test_actor PRIVATE weft fmt::fmt)
 
 weft_test(cluster SOURCES modules_test.cpp parts_test.cpp programs_test.cpp
-          LINKS weft_cluster weft_driver weft_formats weft_program_objects weft_spectra nlohmann_json::nlohmann_json)
+          LINKS weft_cluster weft_driver weft_formats_headers weft_program_objects weft_spectra nlohmann_json::nlohmann_json)
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 target_compile_definitions(test_cluster PRIVATE
   WEFT_COMMAND="$<TARGET_FILE:weft_command>" MAKE_SPECTRUM="$<TARGET_FILE:make_spectrum>" ACTOR="$<TARGET_FILE:test_actor>"

@@ -37,7 +37,7 @@ class Cluster : public Command {
  protected:
   /// Each rank leaves its process id in `rank-N`.
   static std::string line_for(int ranks, const std::string& words) {
-    return fmt::format(R"({} -n {} sh -c 'echo $$ >rank-$OMPI_COMM_WORLD_RANK; exec "$0" "$@"' '{}' cluster {})",
+    return fmt::format(R"({} -n {} sh -c 'echo $$ >rank-${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}; exec "$0" "$@"' '{}' cluster {})",
                        mpirun, ranks, WEFT_COMMAND, words);
   }
 

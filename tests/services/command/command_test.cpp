@@ -69,9 +69,10 @@ TEST_F(Command, MapsAMoleculeOnItsDefaultGrid) {
   scratch.write("pair.pqr",
                 "ATOM 1 NA ION 1 1.000 2.000 3.000 1.000 1.0\nATOM 2 CL ION 2 1.000 2.000 5.200 0.000 1.0\n");
   output_of(
-      "run charge-map pair.pqr -o potential=map.dx -o potential=map.npy --set spacing=1 --set units=kT/e --set "
+      "run charge-map pair.pqr -o map.dx -o map.npy --set spacing=1 --set units=kT/e --set "
       "dielectric=2");
   EXPECT_THAT(scratch.read("map.dx"), HasSubstr("origin -4 -3 -2"));
+  EXPECT_THAT(scratch.read("map.dx"), HasSubstr("\n# uniform dielectric 2; salt 0 mol/L; 298.15 K\n"));
   const Buffer map = load("map.npy");
   EXPECT_THAT(map.extents(), ElementsAre(11, 11, 14));
   EXPECT_NEAR(map.values<float>()[0], 560.46 / 2 / std::sqrt(75), 1e-4);

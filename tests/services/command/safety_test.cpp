@@ -55,7 +55,9 @@ TEST_F(Command, RefusesALaunchThatMpiHasNotJoined) {
   const std::string run =
       " LSAN_OPTIONS=detect_leaks=0 OMPI_MCA_btl=self OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 "
       "weft cluster price --set paths=64";
-  expect_refusal("PMI_RANK=1 PMI_SIZE=4" + run, "has started 4 processes (PMI_SIZE), but MPI has joined only 1");
+  expect_refusal("PMI_RANK=1 PMI_SIZE=4 WEFT_MPI_LIBRARY=libmpi.so.40" + run,
+                 "has started 4 processes (PMI_SIZE), but MPI has joined only 1");
+  expect_refusal("PMI_RANK=0 WEFT_MPI_LIBRARY=absent.so" + run, "WEFT_MPI_LIBRARY names no library", 1);
   expect_refusal("SLURM_STEP_NUM_TASKS=2" + run, "srun has started these tasks without MPI");
 }
 

@@ -69,7 +69,7 @@ TEST_F(Command, SaysWhatAStreamedRunLacks) {
   save("photo.png", DType::uint8, {300, 300});
   expect_refusal("weft run fft signal.npy --memory 1M",
                  "runs whole: a transform takes all of a row; the limit is 1.0 MiB", 1);
-  expect_refusal("weft run blur photo.png --memory 10K", "only npy and .bin files are read in parts", 1);
+  expect_refusal("weft run blur photo.png --memory 10K", "only npy, .bin, TIFF and HDF5 files are read in parts", 1);
   expect_refusal("TMPDIR=absent weft run denoise signal.npy --memory 1M", "cannot use a temporary file in absent", 1);
   expect_refusal("weft run copy signal.npy --memory lots", "write a size like 256M");
   expect_refusal("weft run copy signal.npy --device cpu,", "an empty name");

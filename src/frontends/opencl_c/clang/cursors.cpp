@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "base/library.hpp"
 #include "frontends/opencl_c/source.hpp"
 
 namespace weft::opencl_c {
@@ -154,8 +155,8 @@ AddressSpace address_space_of(CXType type) {
 }
 
 Translation::Translation(const std::string& source) : index_(clang_createIndex(0, 0), clang_disposeIndex) {
-  constexpr std::array options{"-x",     "cl",           "-cl-std=CL1.2", "-target",
-                               "spir64", "-nostdlibinc", "-isystem",      CLANG_HEADERS};
+  const std::string headers = module_folder() / "clang";
+  const std::array options{"-x", "cl", "-cl-std=CL1.2", "-target", "spir64", "-nostdinc", "-isystem", headers.c_str()};
   CXUnsavedFile file{"kernel.cl", source.data(), source.size()};
   CXTranslationUnit unit = nullptr;
   const CXErrorCode status =

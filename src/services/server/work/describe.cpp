@@ -24,7 +24,7 @@ Json describe_parameter(const catalog::Parameter& parameter) {
     json.update({{"kind", "choice"}, {"words", choice->words}});
   if (const auto* numbers = std::get_if<catalog::Numbers>(&parameter.kind)) {
     json.update({{"kind", "number"},
-                 {"count", numbers->count},
+                 {"count", numbers->may_be_each ? 0 : numbers->count},
                  {"whole", numbers->whole},
                  {"excludes_least", numbers->excludes_least}});
     if (std::isfinite(numbers->least)) json["least"] = numbers->least;

@@ -1,0 +1,217 @@
+"""TIFF and HDF5 files, against tifffile and h5py."""
+
+import struct
+import subprocess
+
+import numpy as np
+import pytest
+
+import weft
+
+h5py = pytest.importorskip("h5py", reason="h5py writes and reads the other side")
+tifffile = pytest.importorskip("tifffile", reason="tifffile writes and reads the other side")
+
+TYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8", "c8", "c16"]
+STACK = (5, 37, 53)
+
+
+def sample(shape=STACK, dtype="u2"):
+    values = np.random.default_rng(1).integers(0, 100, (*shape, 2))
+    kind = np.dtype(dtype).kind
+    if kind in "fc":
+        return (values[..., 0] / 8 + (1j * values[..., 1] if kind == "c" else 0)).astype(dtype)
+    return (values[..., 0] % 2 if kind == "b" else values[..., 0] * 3 - 50 * (kind == "i")).astype(dtype)
+
+
+def assert_same(found, expected):
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype.newbyteorder("="))
+    np.testing.assert_array_equal(found, expected)
+
+
+def refusal(path):
+    with pytest.raises(weft.Error) as caught:
+        weft.read(path)
+    assert str(path).split(":")[0] in str(caught.value)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("shape", [(37, 53), (37, 53, 3), (9, 7, 1), STACK, (1, 9, 7), (2, 5, 9, 7), (2, 9, 7, 4)])
+def test_both_sides_read_the_other(tmp_path, shape, dtype):
+    array = sample(shape, dtype)
+    weft.write(tmp_path / "ours.tif", array)
+    weft.write(f"{tmp_path}/ours.h5:/a/b", array)
+    if dtype != "?" or shape[-1] > 4:  # tifffile has no pixels of several bits.
+        assert_same(tifffile.imread(tmp_path / "ours.tif"), array)
+        tifffile.imwrite(tmp_path / "theirs.tif", array)
+        assert_same(weft.read(tmp_path / "theirs.tif"), array)
+    with h5py.File(tmp_path / "ours.h5") as ours, h5py.File(tmp_path / "theirs.h5", "w") as theirs:
+        assert_same(ours["a/b"][()], array)
+        theirs["entry/data"] = array
+    assert_same(weft.read(tmp_path / "theirs.h5"), array)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "options"),
+    [
+        (STACK, "u2", {"bigtiff": True}),
+        (STACK, "f4", {"byteorder": ">"}),
+        (STACK, "u2", {"byteorder": ">", "compression": "zlib", "predictor": True, "rowsperstrip": 8}),
+        (STACK, "i4", {"compression": "lzma"}),
+        (STACK, "u2", {"tile": (16, 32)}),
+        (STACK, "f4", {"tile": (16, 16), "compression": "zlib", "bigtiff": True}),
+        (STACK, "u1", {"rowsperstrip": 5, "metadata": None}),
+        (STACK, "u2", {"truncate": True}),
+        (STACK, "u2", {"imagej": True, "truncate": True}),
+        ((2, 5, 3, 9, 7), "f4", {"imagej": True}),
+        ((5, 2, 9, 7), "u2", {"ome": True, "metadata": {"axes": "ZCYX"}}),
+        ((3, 37, 53), "u1", {"photometric": "rgb", "planarconfig": "separate", "rowsperstrip": 8}),
+        ((2, 3, 37, 53), "u2", {"photometric": "rgb", "planarconfig": "separate", "tile": (16, 16)}),
+        ((2, 37, 53, 3), "u1", {"photometric": "rgb", "tile": (32, 16), "compression": "zlib"}),
+    ],
+)
+def test_the_layouts_of_tifffile(tmp_path, command, shape, dtype, options):
+    array = sample(shape, dtype)
+    tifffile.imwrite(tmp_path / "a.tif", array, **options)
+    assert_same(weft.read(tmp_path / "a.tif"), array)
+    command("run", "copy", "a.tif", "-o", "b.tif", "--chunk", 1)
+    assert_same(tifffile.imread(tmp_path / "b.tif"), array)
+
+
+@pytest.mark.parametrize("compression", ["tiff_lzw", "packbits", "jpeg"])
+def test_the_compressions_of_pillow(tmp_path, compression):
+    image = pytest.importorskip("PIL.Image", reason="Pillow writes what tifffile alone cannot")
+    image.fromarray(sample((37, 53, 3), "u1")).save(tmp_path / "a.tif", compression=compression)
+    assert_same(weft.read(tmp_path / "a.tif"), np.asarray(image.open(tmp_path / "a.tif")))
+
+
+def test_halves_are_widened_and_thumbnails_left_out(tmp_path):
+    array = sample(dtype="f2")
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(array)
+        file.write(array[0, ::4, ::4], subfiletype=1)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["x"] = array
+    for name in ("a.tif", "a.h5"):
+        assert_same(weft.read(tmp_path / name), array.astype("f4"))
+
+
+def test_a_palette_is_told_of(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", sample((9, 7), "u1"), colormap=sample((3, 256)))
+    with pytest.warns(UserWarning, match="the values are the indices into its palette"):
+        assert_same(weft.read(tmp_path / "a.tif"), sample((9, 7), "u1"))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        (">f8", {}),
+        ("u2", {"chunks": (2, 8, 16), "maxshape": (None, 37, 53)}),
+        ("f4", {"compression": "gzip", "shuffle": True, "fletcher32": True}),
+        ("u2", {"compression": "lzf", "shuffle": True, "fletcher32": True}),
+        ("i4", {"compression": "szip"}),
+        ("i4", {"scaleoffset": 0, "compression": "lzf"}),
+        ("c16", {"chunks": (5, 37, 1), "compression": "gzip"}),
+    ],
+)
+@pytest.mark.parametrize("version", ["earliest", ("v110", "v110")])
+def test_the_layouts_of_h5py(tmp_path, command, dtype, options, version):
+    array = sample(dtype=dtype)
+    with h5py.File(tmp_path / "a.h5", "w", libver=None if version == "earliest" else version) as file:
+        file.create_dataset("x", data=array, **options)
+    assert_same(weft.read(tmp_path / "a.h5"), array)
+    command("run", "copy", "a.h5:/x", "-o", "a.h5:/y", "--chunk", 2)
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert_same(file["y"][()], array)
+        assert_same(file["x"][()].astype(array.dtype.newbyteorder("=")), array)
+
+
+def test_links_and_virtual_datasets_need_their_sources(tmp_path):
+    array = sample()
+    weft.write(tmp_path / "part.h5", array)
+    layout = h5py.VirtualLayout((2, *STACK), array.dtype)
+    layout[0] = layout[1] = h5py.VirtualSource("part.h5", "data", STACK)
+    with h5py.File(tmp_path / "all.h5", "w") as file:
+        file.create_virtual_dataset("virtual", layout)
+        file["link"] = h5py.ExternalLink("part.h5", "/data")
+        file["outside"] = h5py.ExternalLink("part.h5", "/")
+    assert_same(weft.read(f"{tmp_path}/all.h5:/virtual"), np.stack([array, array]))
+    assert_same(weft.read(f"{tmp_path}/all.h5:/link"), array)
+    with pytest.raises(weft.Error, match="/outside is a link"):
+        weft.write(f"{tmp_path}/all.h5:/outside/data", array)
+    (tmp_path / "part.h5").unlink()
+    assert "its source" in refusal(f"{tmp_path}/all.h5:/virtual")
+    assert "cannot open /link" in refusal(f"{tmp_path}/all.h5:/link")
+
+
+def test_datasets_that_are_refused(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["text"] = "words"
+        file["records"] = np.zeros(3, [("a", "i4"), ("b", "f4")])
+        file.create_dataset("huge", (1 << 20, 1 << 20, 1 << 10), "f8", chunks=(1, 64, 64))
+        file.create_dataset("raw", (4,), "u1", external=[(str(tmp_path / "raw.bin"), 0, 4)])
+        file.create_dataset("blosc", (4,), "u1", compression=32001, allow_unknown_filter=True)
+        chunk = file.create_dataset("damaged", data=sample(), compression="gzip").id.get_chunk_info(0)
+    with open(tmp_path / "a.h5", "r+b") as file:
+        file.seek(chunk.byte_offset + 20)
+        file.write(bytes(30))
+    causes = {"text": "not plain numbers", "records": "not plain numbers", "huge": "is too large for a file of"}
+    causes |= {"raw": "raw files outside it", "blosc": "needs the filter 32001", "damaged": "the dataset is damaged"}
+    for name, cause in causes.items():
+        assert cause in refusal(f"{tmp_path}/a.h5:/{name}")
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "zlib"}, {"tile": (16, 16)}, {"imagej": True, "truncate": True}])
+def test_a_cut_tiff_is_refused_or_has_lost_nothing(tmp_path, options):
+    array = sample((5, 20, 20))
+    tifffile.imwrite(tmp_path / "a.tif", array, **options)
+    whole = (tmp_path / "a.tif").read_bytes()
+    for size in range(1, len(whole), 23):
+        (tmp_path / "cut.tif").write_bytes(whole[:size])
+        try:
+            assert_same(weft.read(tmp_path / "cut.tif"), array)
+        except weft.Error as error:
+            assert "cut short" in str(error)
+
+
+def test_tiffs_that_are_refused(tmp_path):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, sample((9, 7)), compression="zlib", metadata=None)
+    with tifffile.TiffFile(path) as file:
+        tags = [file.pages[0].tags[name].valueoffset for name in ("ImageWidth", "ImageLength", "RowsPerStrip")]
+        start = file.pages[0].dataoffsets[0]
+    whole = bytearray(path.read_bytes())
+    path.write_bytes(whole[: start + 10] + bytes(20) + whole[start + 30 :])
+    assert "page 1 is damaged" in refusal(path)
+    for offset in tags:
+        struct.pack_into("<I", whole, offset, 1 << 20)
+    path.write_bytes(whole)
+    assert "is too large for a file of" in refusal(path)
+    with tifffile.TiffWriter(path) as file:
+        file.write(sample((9, 7)))
+        file.write(sample((8, 7)))
+    assert "page 2 is uint16 [8, 7], but the first is uint16 [9, 7]" in refusal(path)
+
+
+def test_a_stack_streams_within_less_memory_than_it_takes(tmp_path, command):
+    array = sample((96, 256, 256), "f4")
+    tifffile.imwrite(tmp_path / "a.tif", array, tile=(64, 64))
+    command("run", "blur", "a.tif", "-o", "b.h5", "-o", "b.tif", "--set", "sigma=0.5,1,2", "--memory", "16M")
+    command("run", "copy", "b.h5", "-o", "c.npy", "--memory", "16M")
+    expected = weft.blur(array, (0.5, 1, 2))
+    assert_same(tifffile.imread(tmp_path / "b.tif"), expected)
+    assert_same(np.load(tmp_path / "c.npy"), expected)
+
+
+def test_a_run_keeps_the_other_datasets(tmp_path, command, build, server):
+    array = sample((9, 7), "f4")
+    weft.write(f"{tmp_path}/a.h5:/raw", array)
+    command("run", "blur", "a.h5:/raw", "-o", "a.h5:/one", "-o", "a.h5:/two")
+    command("run", "blur", "a.h5:/raw", "-o", "a.h5:/served", "--server", server)
+    words = [build / "bin/weft", "run", "blur", "a.h5:/raw", "-o", "a.h5"]
+    assert "would replace all that a.h5 holds" in subprocess.run(words, cwd=tmp_path, capture_output=True, text=True).stderr
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert_same(file["raw"][()], array)
+        for name in ("one", "two", "served"):
+            assert_same(file[name][()], weft.blur(array))
+    assert not list(tmp_path.glob(".weft*"))
