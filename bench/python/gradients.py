@@ -150,7 +150,8 @@ def race(jax: Any, plain: Function, theirs: Function, arguments: list[Any]) -> l
 
 def print_memory() -> None:
     start = time.perf_counter()
-    weft.grad(wave)(*0.2 * rng.random((2, 512, 512)), 10_000)
+    speed, first = 0.2 * rng.random((2, 512, 512))
+    weft.grad(wave)(speed, first, 10_000)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     print(f"10,000 steps of a 512² wave: {time.perf_counter() - start:.1f} s, and at most {megabytes:.0f} MB.\n")
 

@@ -66,7 +66,12 @@ def transform(rows: Any) -> Any:
     return np.fft.fft(rows)
 
 
-def workloads() -> dict[str, tuple[weft.Jitted, list[Any], float]]:
+@weft.jit
+def small(a: Any, b: Any, c: Any) -> Any:
+    return a * b + c
+
+
+def workloads() -> dict[str, tuple[Callable[..., Any], list[Any], float]]:
     """By the peers' names: the function, its arguments, and the relative error that is allowed."""
     bell = np.exp(-0.5 * (np.arange(-8, 9) / 2) ** 2)
     atoms = (rng.random((4000, 4)) * [64, 64, 31, 2] + [0, 0, 0.5, -1]).astype(f32)
@@ -113,7 +118,7 @@ def main() -> None:
         cells = [f"{1000 * times[each]:.0f}" if each in times else "" for each in columns]
         best = min(times.get(each, math.inf) for each in columns[1:])
         print(f"| {name} | {' | '.join(cells)} | {times['Weft'] / best:.2f} |", flush=True)
-    small, (a, b, c) = weft.jit(lambda a, b, c: a * b + c), rng.random((3, 1000), f32)
+    a, b, c = rng.random((3, 1000), f32)
     seconds = statistics.median(timeit.repeat(lambda: small(a, b, c), number=10_000, repeat=21)) / 10_000
     print(f"\nA warm call of a * b + c on 1,000 floats takes {1e6 * seconds:.1f} µs.")
 

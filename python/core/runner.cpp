@@ -109,8 +109,11 @@ Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views, 
   }
   const auto results = std::make_shared<Results>();
   interruptibly(
-      [self = shared_from_this(), arguments, outlook, results, printer](const std::stop_token& stop) {
-        *results = self->run_until(arguments, outlook.in_chunks, stop, {std::bind_front(print_by, printer, stop)});
+      [self = shared_from_this(), arguments, outlook, results, printer, counts = counts_steps_](const std::stop_token& stop) {
+        StepCounter counter(self->steps_);
+        runtime::Observers observers{std::bind_front(print_by, printer, stop)};
+        if (counts) observers.hooks.push_back(&counter);
+        *results = self->run_until(arguments, outlook.in_chunks, stop, observers);
       },
       [&] { static_cast<void>(new std::vector<View>(std::move(views))); });
   return std::move(*results);

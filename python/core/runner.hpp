@@ -6,6 +6,7 @@
 
 #include "buffers.hpp"
 #include "runtime/executor.hpp"
+#include "steps.hpp"
 #include "weft/job.hpp"
 #include "weft/run.hpp"
 #include "weft/server.hpp"
@@ -30,6 +31,11 @@ class Runner : public std::enable_shared_from_this<Runner> {
   std::string profile(std::vector<Argument>& arguments, std::vector<View>& views);
   std::string explain(const std::string& form, const std::vector<Argument>& arguments) const;
   const Program& program() const { return program_; }
+  /// How far the run in progress is. Runs count their steps only after the first call.
+  const Steps& steps() {
+    counts_steps_ = true;
+    return steps_;
+  }
 
  private:
   struct Outlook {
@@ -57,6 +63,9 @@ class Runner : public std::enable_shared_from_this<Runner> {
   Target target_;
   bool has_loops_;  // Whose time cannot be foreseen.
   std::unique_ptr<Prepared> prepared_;
+
+  bool counts_steps_ = false;
+  Steps steps_;
 
   std::size_t last_sizes_ = 0;
   Outlook last_outlook_;

@@ -87,6 +87,8 @@ class Variant {
     return runner_->profile(call.arguments, call.views);
   }
 
+  std::pair<std::int64_t, std::int64_t> steps() const { return {runner_->steps().done, runner_->steps().total}; }
+
   std::string explain(const py::tuple& given, const std::string& form) const {
     Call call;
     if (!call.take(*this, given)) bug("a variant is explained on arguments that do not suit it");
@@ -204,6 +206,7 @@ void bind_variants(py::module_& module) {
       }))
       .def("suits", &Variant::suits)
       .def("call", &Variant::call)
+      .def("steps", &Variant::steps)
       .def("profile", &Variant::profile)
       .def("explain", &Variant::explain);
   module.def("evaluate", evaluate);

@@ -48,7 +48,7 @@ def test_programs_graphs_and_spectra_take_it(tmp_path):
     assert graph(SHUFFLED, SHUFFLED).tolist() == [0] * 4
     spectrum = weft.ms.Spectrum(SHUFFLED + 100, SHUFFLED, is_centroid=True)
     assert spectrum.intensity[0] == 3 and spectrum.normalise().intensity[0] == pytest.approx(0.3)
-    for function in weft.ms.Spectrum, weft.add:
+    for function in graph, weft.centroid, weft.ms.Spectrum, weft.add:
         with pytest.raises(weft.InputError, match="have different indexes"):
             function(SERIES, SHUFFLED)
 

@@ -39,7 +39,7 @@ def test_a_device_array_shows_its_place(monkeypatch):
     assert "copies it to the host" in weft.to_device(np.zeros(10**5), "cuda:0")._repr_html_()
 
 
-def test_a_function_shows_its_variants_and_its_plan():
+def test_a_function_shows_its_variants_and_its_plan(tmp_path):
     @weft.jit
     def scale(x, by=2.0, mode="<"):
         return x * by
@@ -50,6 +50,9 @@ def test_a_function_shows_its_variants_and_its_plan():
     assert "scale(x: float32[?, 3], by: float, mode=&#x27;&lt;&#x27;)" in scale._repr_html_()
     for text in plan, scale.profile(x):
         assert isinstance(text, str) and text._repr_html_().startswith("<pre") and "\n" in text._repr_html_()
+    scale.save(tmp_path / f"{MARKUP}.json", x)
+    graph = weft.load(tmp_path / f"{MARKUP}.json")
+    assert repr(graph).endswith(".json: (x) -> result>") and ESCAPED in graph._repr_html_()
 
 
 def test_a_spectrum_shows_its_metadata_as_text():
@@ -144,11 +147,25 @@ def test_a_kernel_shows_a_plan_without_quotes(notebook):
 
 
 def test_a_long_run_has_one_bar_that_goes_when_it_ends(notebook):
-    *bars, (_, error) = notebook.run("weft.show_progress(); spin(x, 10**15)", interrupt_at="spin: 0:01 so far")
+    *bars, (_, error) = notebook.run("weft.show_progress(); spin(x, 10**15)", interrupt_at="0:01 so far")
     assert error["ename"] == "KeyboardInterrupt"
     assert [kind for kind, _ in bars] == ["display_data"] + ["update_display_data"] * (len(bars) - 1)
     assert len({content["transient"]["display_id"] for _, content in bars}) == 1
     assert "<progress" in bars[0][1]["data"]["text/html"] and bars[-1][1]["data"]["text/html"] == ""
+
+
+def test_a_bar_counts_the_steps_of_a_solver(notebook):
+    source = """
+        @weft.jit
+        def diffuse(u, steps):
+            for _ in range(steps):
+                u[1:-1] += 0.25 * (u[:-2] - 2 * u[1:-1] + u[2:])
+
+        weft.show_progress()
+        diffuse(np.ones(10**6), 10**12)
+    """
+    outputs = notebook.run(source, interrupt_at=" of 1,000,000,000,000 steps")
+    assert any(" left" in content.get("data", {}).get("text/plain", "") for _, content in outputs)
 
 
 def test_a_bar_counts_spectra(notebook, tmp_path):

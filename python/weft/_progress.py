@@ -18,6 +18,7 @@ from typing import Any, TypeVar, cast
 from ._display import escaped
 
 Item = TypeVar("Item")
+Steps = Callable[[], tuple[int, int]]  # Asks a compiled run for its steps so far, and their number or 0.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # In seconds: how long work lasts before it gets a bar, and the time from one drawing to the next.
@@ -33,7 +34,14 @@ class Task:
     context: contextvars.Context  # The kernel tells by it which cell an output belongs to.
     done, total, unit = 0, 0, ""  # A total of 0 is not known.
     counted_from = advanced = 0.0  # When the counting of that unit began, and when it last went on.
+    steps: Steps | None
     is_drawn = False
+
+    def catch_up(self) -> None:
+        done, total = self.steps() if self.steps else (0, 0)
+        if done > 0 and done != self.done:
+            self.done, self.total, self.unit = done, total, "steps"
+            self.counted_from, self.advanced = self.started, time.monotonic()
 
     def text(self) -> str:
         parts = [f"{_clock(time.monotonic() - self.started)} so far"]
@@ -76,13 +84,14 @@ class Bars:
                     threading.Thread(target=self._keep_drawing, name="weft progress", daemon=True).start()
         return self._shell is not None
 
-    def follow(self, label: str, work: Callable[..., Item], *args: Any) -> Item:
+    def follow(self, label: str, steps: Steps | None, work: Callable[..., Item], *args: Any) -> Item:
         """It is no context manager, since Ctrl-C could skip the exit of one and leave a bar that never ends."""
         tasks, thread = self.tasks, threading.get_ident()
         if thread in tasks:
             return work(*args)
         task = Task()
         task.label, task.started, task.context = label, time.monotonic(), contextvars.copy_context()
+        task.steps = steps
         try:
             tasks[thread] = task
             return work(*args)
@@ -97,6 +106,7 @@ class Bars:
             due = [each for each in self.tasks.copy().values() if time.monotonic() - each.started >= DELAY]
             if due and self.is_wanted:
                 for each in due:
+                    each.catch_up()
                     each.is_drawn = True
                 due[0].context.run(self._draw)
 
@@ -135,9 +145,13 @@ def show_progress(is_wanted: bool = True) -> None:
     BARS.is_wanted = is_wanted
 
 
-def followed(label: str, work: Function) -> Function:
+def followed(label: str, work: Function, steps: Steps | None = None) -> Function:
     """`work`, which takes no keywords, with a bar. Outside a notebook it is `work` itself, and so costs nothing."""
-    return cast(Function, functools.partial(BARS.follow, label, work)) if BARS.are_seen() else work
+    if not BARS.are_seen():
+        return work
+    if steps:
+        steps()  # Runs count only once they have been asked.
+    return cast(Function, functools.partial(BARS.follow, label, steps, work))
 
 
 def with_bar(label: str) -> Callable[[Function], Function]:

@@ -58,7 +58,7 @@ class Variant:
             server,
             self._reports.receive,
         )
-        self.run = followed(name, self.core.call)
+        self.run = followed(name, self.core.call, self.core.steps)
         self.summary = _summary_of(trace)
         # The quickest calls go straight to the extension.
         self.is_direct = trace.is_one_array and slots == list(range(len(trace.arguments.names)))
