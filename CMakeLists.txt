@@ -27,6 +27,12 @@ endif()
 # The IR decides where a*b+c is contracted, so the host compiler must not.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition)
 
+# With a RUNPATH the loader would skip the search path of a conda environment's Python, and load the system's older
+# libexpat or libssl under the name that the environment's own packages then ask for.
+if(SKBUILD)
+  add_link_options(LINKER:--disable-new-dtags)
+endif()
+
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
