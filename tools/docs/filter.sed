@@ -3,3 +3,6 @@
 /^ *friend .*;$/d
 /^namespace weft {$/d
 /^}  \/\/ namespace weft$/d
+
+# A comment after a member describes that member.
+s|\([;,]\)   *// |\1  ///< |
