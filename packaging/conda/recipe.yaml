@@ -13,7 +13,12 @@ source:
 build:
   number: 0
   skip: not linux
-  script: build.sh
+  script:
+    file: build.sh
+    # The build gets no other variables of the caller's. npm needs the first behind a proxy with its own certificate.
+    env:
+      NODE_EXTRA_CA_CERTS: ${{ env.get("NODE_EXTRA_CA_CERTS", default="") }}
+      CCACHE_DIR: ${{ env.get("CCACHE_DIR", default=".ccache") }}
   python:
     entry_points:
       - weft = weft.__main__:main
