@@ -58,7 +58,7 @@ def bundle(package: Path, libraries: dict[str, Path]) -> None:
 
 
 def rename_symbols(package: Path, libraries: dict[str, Path], work: Path) -> None:
-    """Gives a prefix to all that the bundled libraries define, both there and where it is used."""
+    """Gives a prefix to all that the bundled libraries define, and to Weft's own instances of their templates."""
     binaries = binaries_in(package)
     bundled = {private_name(name) for name in libraries}
     renamed: set[str] = set()
@@ -68,6 +68,8 @@ def rename_symbols(package: Path, libraries: dict[str, Path], work: Path) -> Non
             kept |= exports_of(binary)
         elif binary.name in bundled:
             renamed |= exports_of(binary)
+        else:
+            renamed |= {name for name in exports_of(binary) if "weft" not in name and not name.startswith("PyInit_")}
     for system in {file for each in binaries for name, file in loaded_with(each).items() if OF_THE_SYSTEM.fullmatch(name)}:
         kept |= exports_of(system)
     (work / "names").write_text("".join(f"{name} {PREFIX}{name}\n" for name in sorted(renamed - kept)))
