@@ -20,7 +20,7 @@ if(WEFT_BUILD_COMMAND)
   add_subdirectory(spectra)
 endif()
 
-set(library_layers base formats ir autodiff array compiler runtime gpu gpu_export fpga fpga_export api library module workers)
+set(library_layers base formats ir autodiff array compiler runtime gpu gpu_export fpga_cores fpga fpga_export api library module workers)
 list(TRANSFORM library_layers PREPEND weft_)
 target_link_libraries(weft PRIVATE ${library_layers})
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -13,4 +13,4 @@ install -D -t "$openmpi" "$BUILD_PREFIX"/include/mpi*.h
 CCACHE_DIR=$(realpath "$CCACHE_DIR")
 export CXXFLAGS="$CXXFLAGS -isystem $numpress" CMAKE_BUILD_PARALLEL_LEVEL=$CPU_COUNT
 export CMAKE_ARGS="$CMAKE_ARGS -DNUMPRESS_LIBRARY=$PWD/libmsnumpress.a -DWEFT_OPENMPI_INCLUDE=$openmpi"
-"$PYTHON" -m pip install . --no-deps --no-build-isolation --verbose
+"$PYTHON" -m pip install . --no-deps --no-build-isolation --verbose --config-settings build-dir=build

@@ -50,6 +50,7 @@ requirements:
     - fmt 9.*
     - hdf5
     - libdeflate
+    - libiconv
     - libjpeg-turbo
     - liblzf
     - libpng

@@ -4,10 +4,10 @@
 #include "base/errors.hpp"
 #include "base/fork.hpp"
 #include "base/hash.hpp"
-#include "base/text.hpp"
 #include "interruptible.hpp"
 #include "ir/guard.hpp"
 #include "ir/traverse.hpp"
+#include "runtime/autonomous.hpp"
 #include "runtime/chunked_run.hpp"
 #include "runtime/estimate.hpp"
 #include "runtime/profile.hpp"
@@ -54,7 +54,7 @@ void Runner::prepare() {
   auto fresh = std::make_unique<Prepared>();
   fresh->forks = fork_count();
   if (target_.server.empty()) {
-    for (const std::string& name : split_at_commas(target_.devices)) fresh->devices.emplace_back(name);
+    for (const std::string& name : runtime::split_devices(target_.devices)) fresh->devices.emplace_back(name);
     if (fresh->devices.size() == 1) fresh->whole = compile(program_, fresh->devices[0]);
     if (fresh->whole && Handles::sharded(*fresh->whole) != nullptr) fresh->whole.swap(fresh->sharded);
   } else {
@@ -109,7 +109,8 @@ Results Runner::run(std::vector<Argument>& arguments, std::vector<View>& views, 
   }
   const auto results = std::make_shared<Results>();
   interruptibly(
-      [self = shared_from_this(), arguments, outlook, results, printer, counts = counts_steps_](const std::stop_token& stop) {
+      [self = shared_from_this(), arguments, outlook, results, printer,
+       counts = counts_steps_](const std::stop_token& stop) {
         StepCounter counter(self->steps_);
         runtime::Observers observers{std::bind_front(print_by, printer, stop)};
         if (counts) observers.hooks.push_back(&counter);

@@ -9,7 +9,7 @@ function(weft_device name)
   add_dependencies(weft_devices weft_device_${name})
 endfunction()
 
-foreach(folder reference cpu gpu/codegen gpu/export gpu/opencl gpu/cuda fpga/codegen fpga/export fpga/sim)
+foreach(folder reference cpu gpu/codegen gpu/export gpu/opencl gpu/cuda fpga/codegen fpga/design fpga/export fpga/sim)
   add_subdirectory(${folder})
 endforeach()
 if(WEFT_BUILD_COMMAND)

@@ -12,9 +12,12 @@
 
 namespace weft {
 
-// Its standard input is a pipe that nobody writes to, and that ends when this process does.
+// Its standard input is a pipe that nobody writes to, and that ends when this process does. A tool that is still
+// writing into a folder can make the first try fail.
 Janitor::Janitor(const std::filesystem::path& file) {
-  std::array<std::string, 4> words{"sh", "-c", R"(trap '' HUP INT TERM; read -r _; rm -f -- "$0"*)", file.string()};
+  std::array<std::string, 4> words{
+      "sh", "-c", R"(trap '' HUP INT TERM; read -r _; rm -rf -- "$0"* || { sleep 1; rm -rf -- "$0"*; })",
+      file.string()};
   std::array<char*, 5> pointers{words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot start sh: {}", describe_errno(errno));

@@ -18,6 +18,7 @@ TemporaryFolder::TemporaryFolder() {
   std::string name = parent + "/weft-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail("cannot make a folder in {}: {}", parent, describe_errno(errno));
   path_ = fs::absolute(name);
+  janitor_.emplace(path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/janitor.hpp"
+
 namespace weft {
 
-/// A new folder in TMPDIR or else /var/tmp, which is removed with all that is in it. Its errors are RunErrors.
+/// A new folder in TMPDIR or else /var/tmp, which is removed with all that is in it, even if the process is killed.
+/// Its errors are RunErrors.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -23,6 +27,7 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path path_;
+  std::optional<Janitor> janitor_;
 };
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 find_package(EXPAT REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
@@ -17,5 +18,5 @@ weft_layer(formats
           table/sample.cpp table/writer.cpp tiff/description.cpp tiff/handle.cpp tiff/pages.cpp tiff/reader.cpp
           tiff/writer.cpp xml/reader.cpp xml/xml.cpp
   USES base
-  LINKS EXPAT::EXPAT FastFloat::fast_float JPEG::JPEG nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::LIBZIP
-        PNG::PNG TBB::tbb TIFF::TIFF ZLIB::ZLIB)
+  LINKS EXPAT::EXPAT FastFloat::fast_float Iconv::Iconv JPEG::JPEG nlohmann_json::nlohmann_json OpenSSL::Crypto
+        PkgConfig::LIBZIP PNG::PNG TBB::tbb TIFF::TIFF ZLIB::ZLIB)

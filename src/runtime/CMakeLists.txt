@@ -1,5 +1,5 @@
 weft_layer(runtime
-  SOURCES array_store.cpp bind.cpp chunked_run.cpp compiled_plan.cpp device.cpp device_set.cpp estimate.cpp
+  SOURCES array_store.cpp autonomous.cpp bind.cpp chunked_run.cpp compiled_plan.cpp device.cpp device_set.cpp estimate.cpp
           executor.cpp host_nests.cpp lapack.cpp loader.cpp loop_hook.cpp memory_pool.cpp opencl_fallback.cpp profile.cpp
           remote_workers.cpp update.cpp
           balance/balancer.cpp balance/dispatcher.cpp balance/policies.cpp checkpoint/checkpoint.cpp

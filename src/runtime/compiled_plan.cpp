@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "compiler/schedule/find_bands.hpp"
+#include "runtime/autonomous.hpp"
 #include "runtime/loader.hpp"
 #include "runtime/opencl_fallback.hpp"
 
@@ -13,11 +14,13 @@ namespace weft::runtime {
 
 // The resources of a run, kept for later runs to reuse.
 struct CompiledPlan::Workspace {
-  Workspace(const Device& device, const Code& code) : queue(code.open_queue()), memory(*queue) {
+  Workspace(const Device& device, const Code& code)
+      : autonomous(dynamic_cast<const AutonomousCode*>(&code)), queue(code.open_queue()), memory(*queue) {
     ports.device_memory = device.own_memory();
     if (!queue->uses_host_memory()) frame.fetch = std::bind_front(&Queue::download, queue.get());
   }
 
+  const AutonomousCode* autonomous;
   std::unique_ptr<Queue> queue;
   MemoryPool memory;
   ir::Frame frame;
@@ -43,7 +46,7 @@ class CompiledPlan::WholeRun final : private Placement {
     }
     results_.outputs.reserve(program_.outputs.size());
     for (const ir::Output& output : program_.outputs) results_.outputs.emplace_back(output.name, Buffer());
-    results_.warnings = Executor(compiled_.prepared_, *this, arrays_, space_.registers, stop).run();
+    results_.warnings = run_steps(stop);
     deliver();
     space_.queue->finish();
     space_.memory.give_back_all();
@@ -53,7 +56,7 @@ class CompiledPlan::WholeRun final : private Placement {
   void operator()(const ResidentArguments& arguments) {
     resident_outputs_ = arguments.outputs;
     compiled_.prepared_.binder.bind(arguments.variables, arguments.inputs, space_.frame);
-    Executor(compiled_.prepared_, *this, arrays_, space_.registers, {}).run();
+    run_steps({});
     for (std::size_t port = 0; const ir::Output& output : program_.outputs) {
       std::byte* const wanted = resident_outputs_[port++];
       if (const std::byte* const computed = space_.frame[output.array].data; computed != wanted)
@@ -62,6 +65,11 @@ class CompiledPlan::WholeRun final : private Placement {
   }
 
  private:
+  std::vector<std::string> run_steps(const std::stop_token& stop) {
+    return space_.autonomous != nullptr ? space_.autonomous->run_plan(arrays_, stop, observers)
+                                        : Executor(compiled_.prepared_, *this, arrays_, space_.registers, stop).run();
+  }
+
   std::size_t launch(std::span<const compiler::Step> steps) override {
     const compiler::Band* const band = band_from(compiled_.plan(), steps.front());
     if (band != nullptr && launch_in_bands(*band, steps.first(band->kernels))) return band->kernels;

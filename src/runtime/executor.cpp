@@ -9,6 +9,7 @@
 #include "base/memory.hpp"
 #include "base/timed.hpp"
 #include "ir/guard.hpp"
+#include "runtime/autonomous.hpp"
 #include "runtime/lapack.hpp"
 #include "runtime/loop_hook.hpp"
 #include "runtime/profile.hpp"
@@ -259,16 +260,7 @@ void Executor::run_host_nest(const Step& step, LoopState& state, std::int64_t en
 }
 
 void Executor::report(const compiler::Check& check, std::span<const ir::Bits> details) {
-  std::string message = check.message;
-  std::size_t at = 0;
-  for (std::size_t k = 0; k < details.size() && (at = message.find("{}", at)) != std::string::npos; ++k)
-    message.replace(at, 2, ir::format_scalar(prepared_.plan.program.graph[check.details[k]].type, details[k]));
-  if (check.severity == ir::Severity::refusal) throw InputError(message, check.location);
-  if (check.severity == ir::Severity::failure) throw CheckFailure(message, check.location);
-  const Printer& printer = placement_.observers.printer;
-  if (check.severity == ir::Severity::print)
-    return printer ? printer(message) : warnings_.push_back("printed: " + message);
-  if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(std::move(message));
+  report_check(prepared_.plan.program.graph, check, details, placement_.observers.printer, warnings_);
 }
 
 std::int64_t Executor::evaluate(ir::Expr size) const {

@@ -15,6 +15,7 @@
 #include "base/errors.hpp"
 #include "base/library.hpp"
 #include "base/text.hpp"
+#include "runtime/autonomous.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -115,6 +116,12 @@ std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions
     refuse("{}", unknown_name("device", kind, std::vector(kinds.begin(), kinds.end())));
   }
   Request request{options};
+  std::unique_ptr<Device> device;
+  auto* const open_linked = entry_of<decltype(weft_open_linked_devices)>(found->second, "weft_open_linked_devices");
+  if (open_linked != nullptr && name.starts_with(kind + ":0")) {
+    open_linked(request, count_linked(name), device);
+    return device;
+  }
   if (kind != name) {
     int number = -1;
     const auto [end, error] = std::from_chars(&name[kind.size() + 1], name.data() + name.size(), number);
@@ -126,7 +133,6 @@ std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions
   auto* const open = entry_of<decltype(weft_open_device)>(found->second, "weft_open_device");
   if (open == nullptr)
     fail("the device '{}' cannot be loaded: {} is not a device module", kind, found->second.string());
-  std::unique_ptr<Device> device;
   open(request, device);
   return device;
 }

@@ -247,7 +247,8 @@ void add_export_verb(CLI::App& app, Words& words) {
   verb->add_option("-o,--output", words.folder, "Where to write the files")->type_name("DIR")->required();
   const std::array for_fpga{
       verb->add_option("--lanes", words.fpga.lanes, "For fpga: the elements in each clock cycle; by default 1"),
-      verb->add_option("--depth", words.fpga.depth, "For fpga: the rows of a table or a line buffer; by default 4096"),
+      verb->add_option("--depth", words.fpga.depth,
+                       "For fpga: the longest line of a stencil, and an eighth of the memory; by default 4096"),
       verb->add_flag_callback(
           "--no-synthesis", [&] { words.fpga.synthesis = false; }, "For fpga: do not run Yosys for the report")};
   verb->callback([&, for_fpga] {

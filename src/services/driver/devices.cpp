@@ -4,7 +4,7 @@
 
 #include "base/environment.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "runtime/autonomous.hpp"
 #include "runtime/shards/cluster_device.hpp"
 
 namespace weft::driver {
@@ -37,7 +37,7 @@ std::vector<DeviceStatus> survey_devices() {
 std::vector<std::string> devices_named(const std::string& words) {
   const std::string list = words.empty() ? environment("WEFT_DEVICE").value_or("") : words;
   if (list == "all") return usable_devices();
-  std::vector<std::string> names = split_at_commas(list);
+  std::vector<std::string> names = runtime::split_devices(list);
   if (!list.empty() && std::ranges::count(names, "") > 0)
     refuse("the devices '{}' have an empty name among them", list);
   for (const std::string& name : names) {

@@ -5,14 +5,15 @@
 #include <deque>
 
 #include "api/handles.hpp"
-#include "backends/fpga/codegen/describe.hpp"
-#include "backends/fpga/codegen/settings.hpp"
+#include "backends/fpga/design/describe.hpp"
+#include "backends/fpga/design/settings.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "compiler/explain.hpp"
 #include "compiler/planner.hpp"
 #include "formats/paths.hpp"
 #include "programs/catalog.hpp"
+#include "runtime/autonomous.hpp"
 #include "runtime/ranges/explain.hpp"
 #include "runtime/shards/explain.hpp"
 #include "services/driver/arrays.hpp"
@@ -53,14 +54,13 @@ std::string explain_on_ranks(const Request& request) {
   return runtime::explain(api::Handles::of(instance.program), {request.ranks}, arguments);
 }
 
-compiler::Plan plan_for_fpga(const Program& program) {
-  return compiler::make_plan(api::Handles::of(program), fpga::machine());
-}
-
 // The same text as `Executable::explain`, without building the simulation.
-std::string explain_for_fpga(const Program& program) {
-  const compiler::Plan plan = plan_for_fpga(program);
-  return compiler::print(plan) + runtime::explain(plan) + describe(make_design(plan, fpga::read_settings().chip));
+std::string explain_for_fpga(const Program& program, const std::string& form, int ring) {
+  const fpga::Settings settings = fpga::read_settings(ring);
+  const compiler::Plan plan = compiler::make_plan(api::Handles::of(program), fpga::machine());
+  const fpga::Design design = make_design(plan, settings.chip);
+  return form == "verilog" ? list_verilog(design)
+                           : compiler::print(plan) + runtime::explain(plan) + describe(design, settings.links);
 }
 
 // The files, if there are any, are what the test bench runs on.
@@ -161,7 +161,7 @@ bool needs_no_device(const std::string& form) {
 
 std::string source_of(const Program& program, const std::string& form) {
   if (form != "verilog") return gpu_source(program, form);
-  return list_verilog(make_design(plan_for_fpga(program), fpga::read_settings().chip));
+  return explain_for_fpga(program, form, 1);
 }
 
 std::string explain(const Request& request, const std::string& form) {
@@ -173,10 +173,10 @@ std::string explain(const Request& request, const std::string& form) {
     if (form != "plan") refuse("--ranks goes only with the plan, and not with --emit {}", form);
     return explain_on_ranks(request);
   }
-  const bool is_for_fpga = request.device == "fpga-sim";
-  if (is_for_fpga ? form == "verilog" : request.device.empty() && needs_no_device(form))
-    return source_of(program_for(request), form);
-  if (is_for_fpga && form == "plan") return explain_for_fpga(program_for(request));
+  const bool is_for_fpga = request.device.starts_with("fpga-sim") && runtime::split_devices(request.device).size() == 1;
+  if (is_for_fpga && (form == "plan" || form == "verilog"))
+    return explain_for_fpga(program_for(request), form, runtime::count_linked(request.device));
+  if (request.device.empty() && needs_no_device(form)) return source_of(program_for(request), form);
   Invocation invocation(request);
   Compiled compiled = invocation.describe(types_for(invocation.entry(), request));
   return invocation.compile_whole(compiled).explain(form);

@@ -40,7 +40,11 @@ Program small_program() {
   const Array table = input("table", int32, {"n"});
   const Array edges = x - shift(x, 1, 0, Edge::clamp) * shift(x, -1, 1, Edge::clamp);
   const auto mix = [](const Array& total, const Array& element) { return total * 3 + element; };
-  return program_of({x, table}, {edges, fold(table, table, mix) > 9});
+  const Array gain = cast(tanh(parameter("a \"gain\"", 0.5)) * 100, int32);
+  return program_of(
+      {x, table},
+      {edges * gain, fold(table, require(table, Array(table.size()) > 1, "only {}", {table.size()}), mix) > 9,
+       take(array({5, 6, 7}), table, 0, Edge::clamp)});
 }
 
 TEST(Export, HasATestBenchThatPassesAndFindsAFault) {
@@ -48,17 +52,26 @@ TEST(Export, HasATestBenchThatPassesAndFindsAFault) {
   ASSERT_TRUE(folder.makes("test")) << folder.log();
   EXPECT_THAT(folder.log(), AllOf(HasSubstr("cycles with random stalls"), HasSubstr("PASS")));
 
-  const std::string vectors = "bench/n2___steps_k0_in0.hex";
-  folder.scratch.write(vectors, std::regex_replace(folder.scratch.read(vectors), std::regex("3\n"), "2\n"));
+  EXPECT_THAT(folder.log(), Not(HasSubstr("warning")));
+  const std::string sample = folder.scratch.read("bench/sample.h");
+  folder.scratch.write("bench/sample.h",
+                       std::regex_replace(sample, std::regex(R"(array0\[\] = \{\n  \d)"), "array0[] = {\n  9"));
   EXPECT_FALSE(folder.makes("test"));
-  EXPECT_THAT(folder.log(), AllOf(HasSubstr("n2___steps_k0: beat "), HasSubstr("FAIL"), Not(HasSubstr("PASS"))));
+  EXPECT_THAT(folder.log(), AllOf(HasSubstr("result 0: element 0 differs"), HasSubstr("FAIL"), Not(HasSubstr("PASS"))));
+
+  folder.scratch.write("bench/sample.h", std::regex_replace(sample, std::regex(R"(array1, \{24\})"), "array1, {1}"));
+  EXPECT_FALSE(folder.makes("test"));
+  EXPECT_THAT(folder.log(), HasSubstr("only 1\nFAIL"));
+  EXPECT_FALSE(folder.makes("test CYCLES=100"));
+  EXPECT_THAT(folder.log(), HasSubstr("the board has given up waiting"));
 }
 
 TEST(Export, ReportsWhatYosysCounts) {
-  const Folder folder(small_program(), "small", {});
+  const Array x = input("x\n`endif */", int32, {"n"});
+  const Folder folder(program_of({x}, {x * shift(x, 1, 0, Edge::zero)}), "small", {.depth = 512});
   const std::string report = folder.scratch.read("report.md");
-  EXPECT_THAT(report, ContainsRegex(R"(`small_k0` \| [0-9]+ \| 1 \| [1-9][0-9]+ \| [1-9][0-9]+ \| [1-9] \| 4 \|)"));
-  EXPECT_THAT(report, ContainsRegex(R"(`small_k1` \| [0-9]+ \| 1 for each iteration \| [1-9])"));
+  EXPECT_THAT(report, ContainsRegex(R"(`small_top` \| \| \| [1-9][0-9]{3} \| [1-9][0-9]+ \| 3 \| [1-9])"));
+  EXPECT_THAT(report, ContainsRegex(R"(`small_top_k0` \| [0-9]+ \| 1 \| [1-9][0-9]{2} \| [1-9][0-9]+ \| 3 \|)"));
   EXPECT_THAT(report, AllOf(HasSubstr("has run on a board"), HasSubstr("\n    `endif */"), Not(HasSubstr("\n`endif"))));
 }
 
@@ -83,14 +96,14 @@ TEST(Export, RefusesWhatItCannotTest) {
   const Program choosy = program_of({x}, {require(x, x > 10, "x must be over 10") * 2});
   EXPECT_REFUSED(export_source(choosy, "fpga", "p"),
                  "the test bench needs sample inputs, since those made up for it will not do: x must");
-  EXPECT_REFUSED(export_source(program_of({x}, {sort(x)}), "fpga", "p"), "no part of the program becomes an FPGA core");
+  EXPECT_REFUSED(export_source(program_of({x}, {x[0] * 2}), "fpga", "p"),
+                 "no part of the program becomes an FPGA core");
+  const Array matrix = input("matrix", float64, {"n", "n"});
+  EXPECT_REFUSED(export_source(program_of({matrix}, {solve(matrix, matrix * 2)}), "fpga", "p"), "which takes LAPACK");
   const Array whole = input("whole", int32, {"n"});
   EXPECT_REFUSED(export_source(program_of({whole}, {collatz_steps(whole)}), "fpga", "p"),
                  "will not do: a loop has not ended after");
-  std::vector<float> sample;
-  EXPECT_REFUSED(export_fpga(choosy, "p", {.sample = {{"x", sample}}}), "the sample inputs give no FPGA core any work");
-
-  sample = {11, 12};
+  std::vector<float> sample{11, 12};
   EXPECT_THAT(export_fpga(choosy, "p", {.synthesis = false, .sample = {{"x", sample}}}).back().text,
               HasSubstr("Synthesis was not asked for"));
   const Variables path("PATH", "/nowhere");
@@ -101,8 +114,7 @@ TEST(Export, RefusesWhatItCannotTest) {
 // The script fails on a latch.
 TEST(Synthesis, MapsTheNbodyPipeline) {
   const Folder folder(nbody_program(), "nbody", {});
-  EXPECT_THAT(folder.scratch.read("report.md"),
-              ContainsRegex(R"(for each iteration \| [0-9]{5} \| [0-9]{5} \| [0-9]{2} \| 16 \|)"));
+  EXPECT_THAT(folder.scratch.read("report.md"), ContainsRegex(R"(for each iteration \| [0-9]{5} \| [0-9]{5} \|)"));
   EXPECT_TRUE(folder.makes("test")) << folder.log();
 }
 

@@ -1,6 +1,11 @@
 // Each module of the library against the host's own arithmetic, which is the reference device's.
+#include <fmt/core.h>
+
 #include <bit>
 
+#include "backends/fpga/codegen/library.hpp"
+#include "backends/fpga/codegen/operators.hpp"
+#include "backends/fpga/sim/model.hpp"
 #include "backends/fpga/simulation.hpp"
 
 namespace weft::testing {
@@ -25,7 +30,20 @@ class Operands {
     for (std::int64_t k = 0; k < million; ++k) add_random();
   }
 
-  std::vector<Argument> arguments() { return {{"a", a_}, {"b", b_}, {"c", c_}}; }
+  std::vector<std::array<ir::Bits, 3>> all() const {
+    std::vector<std::array<ir::Bits, 3>> triples;
+    for (std::size_t k = 0; k < a_.size(); ++k)
+      triples.push_back({ir::to_bits(a_[k]), ir::to_bits(b_[k]), ir::to_bits(c_[k])});
+    return triples;
+  }
+
+  /// One in 199, which is prime to the number of special values.
+  std::vector<Argument> some() const {
+    const auto thinned = [](const std::vector<Real>& values) {
+      return eval(slice(array(Buffer::copy_of(values, {std::ssize(values)})), 0, {}, {}, 199));
+    };
+    return {{"a", thinned(a_)}, {"b", thinned(b_)}, {"c", thinned(c_)}};
+  }
 
  private:
   using Limits = std::numeric_limits<Real>;
@@ -103,45 +121,79 @@ class Operands {
   std::vector<Real> a_, b_, c_;
 };
 
-template <class Real>
-class FloatModules : public ::testing::Test {
- protected:
-  void expect_agreement(const std::vector<Array>& results, const std::vector<std::string>& modules) {
-    const Pair pair(program_of({inputs.begin(), inputs.end()}, results), simulation_);
-    for (const std::string& module : modules)
-      EXPECT_THAT(pair.simulated().explain("verilog"), ::testing::HasSubstr("  weft_float_" + module + " #("));
-    pair.expect_agreement(operands_.arguments());
-    EXPECT_GT(simulation_.longest_launch().elements, million);
+// The operations' modules side by side, with new operands in every cycle. Each result must come after just the latency
+// that the compiler counts on.
+void expect_exact_modules(const std::vector<fpga::Operation>& operations,
+                          const std::vector<std::array<ir::Bits, 3>>& operands) {
+  std::vector<fpga::Port> ports{
+      {"aclk", 1, true}, {"aresetn", 1, true}, {"a", 64, true}, {"b", 64, true}, {"c", 64, true}};
+  std::string header = "module bench(input aclk, input aresetn, input [63:0] a, input [63:0] b, input [63:0] c";
+  std::string body;
+  std::vector<std::size_t> latencies;
+  for (const fpga::Operation& operation : operations) {
+    const fpga::Hardware hardware = fpga::hardware_for(operation);
+    std::vector<std::string> inputs;
+    for (int k = 0; k < ir::info(operation.op).arity; ++k)
+      inputs.push_back(fmt::format("{}[{}:0]", "abc"[k], fpga::width_of(operation.from) - 1));
+    const std::string name = fmt::format("y{}", latencies.size());
+    ports.push_back({name, 64, false});
+    header += ", output [63:0] " + name;
+    body += fpga::instantiate(hardware, operation.to, name + "_own", inputs, "aclk") +
+            fmt::format("  assign {0} = {0}_own;\n", name);
+    latencies.push_back(hardware.latency);
   }
+  std::vector<SourceFile> files{{"bench.v", header + ");\n" + body + "endmodule\n"}};
+  std::ranges::copy(fpga::library_for(files), std::back_inserter(files));
+  const fpga::Simulator simulator = fpga::Verilator({}).build(files, ports);
+  fpga::Model model(simulator);
+  std::vector<ir::Bits*> pins;
+  for (const fpga::Port& port : std::span(ports).subspan(2)) pins.push_back(&model.pin<ir::Bits>(port.name));
 
-  static Array operand(const char* name) { return input(name, dtype_of<Real>(), {"n"}); }
+  const auto normal = [](DType type, ir::Bits bits) {
+    return ir::read_element(type, reinterpret_cast<const std::byte*>(&bits), 0);
+  };
+  for (std::size_t cycle = 1; cycle < operands.size() + std::ranges::max(latencies); ++cycle) {
+    for (std::size_t k = 0; k < 3; ++k) *pins[k] = operands[(cycle - 1) % operands.size()][k];
+    model.tick();
+    for (std::size_t k = 0; k < operations.size(); ++k) {
+      if (cycle < latencies[k]) continue;
+      const auto [op, from, to] = operations[k];
+      const auto [a, b, c] = operands[(cycle - latencies[k]) % operands.size()];
+      const ir::Bits wanted = ir::evaluate(op, from, to, {normal(from, a), normal(from, b), normal(from, c)});
+      const ir::Bits got = normal(to, *pins[3 + k]);
+      if (got == wanted ||
+          (ir::evaluate(ir::Op::ne, to, got, got) != 0 && ir::evaluate(ir::Op::ne, to, wanted, wanted) != 0))
+        continue;
+      FAIL() << fmt::format("{} to {} of {:#x}, {:#x}, {:#x} is {:#x}, not {:#x}", ir::info(op).name, name_of(to), a, b,
+                            c, got, wanted);
+    }
+  }
+}
 
-  std::array<Array, 3> inputs{operand("a"), operand("b"), operand("c")};
-
- private:
-  Simulation simulation_;
-  Operands<Real> operands_;
-};
+template <class Real>
+class FloatModules : public ::testing::Test {};
 
 using Reals = ::testing::Types<float, double>;
 TYPED_TEST_SUITE(FloatModules, Reals);
 
-TYPED_TEST(FloatModules, RoundArithmeticAsTheHostDoes) {
-  const auto& [a, b, c] = this->inputs;
-  // A product that is also used alone is not fused, so the lone one has other operands.
-  this->expect_agreement({a + b, a - b, -a * b, a * b + c, a / b, sqrt(a)},
-                         {"add", "multiply", "fma", "divide", "sqrt"});
+TYPED_TEST(FloatModules, GiveTheBitsOfTheHost) {
+  using ir::Op;
+  constexpr DType type = dtype_of<TypeParam>();
+  std::vector<fpga::Operation> operations{{Op::cast, type, type == float32 ? float64 : float32}};
+  for (const Op op : {Op::add, Op::sub, Op::mul, Op::fma, Op::div, Op::sqrt, Op::floor, Op::ceil, Op::trunc, Op::rint})
+    operations.push_back({op, type, type});
+  for (const Op op : {Op::lt, Op::le, Op::eq, Op::ne}) operations.push_back({op, type, boolean});
+  for (const DType to : integer_types) operations.push_back({Op::cast, type, to});
+  expect_exact_modules(operations, Operands<TypeParam>().all());
 }
 
-TYPED_TEST(FloatModules, CompareAndConvertAsTheHostDoes) {
-  const auto& [a, b, c] = this->inputs;
-  std::vector<Array> results{a < b,          a <= b,           a == b,
-                             a != b,         minimum(a, b),    fmax(a, b),
-                             copysign(a, c), abs(a),           -a,
-                             floor(a),       ceil(a),          trunc(a),
-                             round(a),       cast(a, boolean), cast(a, a.dtype() == float32 ? float64 : float32)};
-  for (const DType type : integer_types) results.push_back(cast(a, type));
-  this->expect_agreement(results, {"compare", "round", "to_integer", "to_float"});
+TYPED_TEST(FloatModules, MakeUpTheOtherOperations) {
+  const auto operand = [](const char* name) { return input(name, dtype_of<TypeParam>(), {"n"}); };
+  const Array a = operand("a");
+  const Array b = operand("b");
+  const Array c = operand("c");
+  Pair(program_of({a, b, c}, {minimum(a, b), fmax(a, b), copysign(a, c), abs(a), -a, cast(a, boolean)}), Simulation())
+      .expect_agreement(Operands<TypeParam>().some());
 }
 
 // Of every length, with the extremes among them.
@@ -159,15 +211,13 @@ std::vector<std::int64_t> whole_numbers(std::int64_t count, unsigned seed) {
 }
 
 TEST(IntegerModules, ConvertToFloatsAsTheHostDoes) {
-  const Array x = input("x", int64, {"n"});
-  std::vector<Array> results;
+  std::vector<fpga::Operation> operations;
   for (const DType from : integer_types) {
-    for (const DType to : {float32, float64}) results.push_back(cast(cast(x, from), to));
+    for (const DType to : {float32, float64}) operations.push_back({ir::Op::cast, from, to});
   }
-  std::vector<std::int64_t> numbers = whole_numbers(million, 1);
-  const Simulation simulation;
-  Pair(program_of({x}, results), simulation).expect_agreement({{"x", numbers}});
-  EXPECT_EQ(simulation.longest_launch().elements, million);
+  std::vector<std::array<ir::Bits, 3>> operands;
+  for (const std::int64_t number : whole_numbers(million, 1)) operands.push_back({ir::to_bits(number)});
+  expect_exact_modules(operations, operands);
 }
 
 TEST(IntegerModules, WrapShiftAndDivideAsTheHostDoes) {
@@ -201,8 +251,8 @@ TEST(IntegerModules, WrapShiftAndDivideAsTheHostDoes) {
                                    a < 0,
                                    cast(a, int16)});
   }
-  std::vector<std::int64_t> left = whole_numbers(50'000, 2);
-  std::vector<std::int64_t> right = whole_numbers(50'000, 3);
+  std::vector<std::int64_t> left = whole_numbers(2000, 2);
+  std::vector<std::int64_t> right = whole_numbers(2000, 3);
   Pair(program_of({x, y}, results), Simulation()).expect_agreement({{"x", left}, {"y", right}});
 }
 

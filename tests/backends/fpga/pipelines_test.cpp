@@ -17,7 +17,9 @@ int programs_asked_for(int otherwise) {
   return count ? std::stoi(*count) / 20 : otherwise;
 }
 
-Bench bench_for(int seed) { return {.lanes = 1 + seed % 3, .stalls = seed % 2 * 30, .depth = 1 << 16}; }
+Bench bench_for(int seed) {
+  return {.lanes = 1 + seed % 3, .stalls = seed % 2 * 30, .depth = 1 << 16, .ring = seed % 4 == 2 ? 3 : 1};
+}
 
 TEST(RandomPrograms, AgreeWithTheReferenceOrAreRefusedByName) {
   const int count = programs_asked_for(8);
@@ -107,7 +109,7 @@ TEST(Loops, SpareElementsThatHaveLeftAndNestsThatAllShare) {
       .expect_agreement({{"x", eval(iota(9, int32))}, {"y", eval(iota(5, int32))}});
 }
 
-TEST(Limits, OfTablesAndLinesAreRefusedByName) {
+TEST(Limits, OfLinesAreRefusedByName) {
   const Array x = input("x", int32, {"h", "w"});
   const Array codes = input("codes", int32, {"n"});
   const Pair pair(program_of({x, codes}, {take(codes, x + shift(x, 1, 0, Edge::zero), 0, Edge::wrap)}),
@@ -119,9 +121,7 @@ TEST(Limits, OfTablesAndLinesAreRefusedByName) {
   };
   EXPECT_REFUSED(pair.simulated().run(arguments(21, 20)),
                  "a stencil's lines have 21 positions, but an FPGA core's buffers hold 20; raise WEFT_FPGA_DEPTH");
-  EXPECT_REFUSED(pair.simulated().run(arguments(20, 21)),
-                 "an FPGA core must hold 21 rows of 'codes' on the chip, but has room for 20");
-  pair.expect_agreement(arguments(20, 20));
+  pair.expect_agreement(arguments(20, 21));
 }
 
 TEST(Models, AreCachedAndServeSeveralThreads) {

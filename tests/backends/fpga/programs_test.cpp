@@ -38,16 +38,16 @@ TEST_P(ProgramsInLanes, NbodyTakesAPairInEachCycle) {
   const Pair nbody(nbody_program(), simulation);
   for (const int count : {0, 1, 2, 37})
     nbody.expect_agreement({{"bodies", random(float32, {count, 7})}, {"steps", 2}, {"softening", 0}}, 1e-6);
-  nbody.expect_agreement({{"bodies", random(float32, {240, 7})}}, 1e-6);
-  expect_full_pipeline(240 * 240, 0.97);
+  nbody.expect_agreement({{"bodies", random(float32, {270, 7})}}, 1e-6);
+  expect_full_pipeline(270 * 270, 0.97);  // These bodies take all the slots.
 }
 
 TEST_P(ProgramsInLanes, BlurTakesAPixelInEachCycle) {
   const Array image = input("image", float32, {"H", "W"});
   const Pair blur(program_of({image}, {library::blur(image, 1.0, 3)}), simulation);
-  for (const Extents& extents : {Extents{0, 4}, {1, 1}, {2, 9}, {9, 2}, {150, 600}})
+  for (const Extents& extents : {Extents{0, 4}, {1, 1}, {2, 9}, {9, 2}, {200, 600}})
     blur.expect_agreement({{"image", random(float32, extents)}});
-  expect_full_pipeline(150 * 600, 0.94);  // The rest is the halo.
+  expect_full_pipeline(200 * 600, 0.94);  // The rest is the halo.
 }
 
 TEST_P(Programs, BlurTakesAllColoursAtOnce) {
@@ -71,8 +71,8 @@ TEST_P(Programs, PriceTakesFourStepsInEachCycle) {
   const Pair price(program_of({}, {library::price({}, extent_named("steps", 30), extent_named("paths", 900), 3)}),
                    simulation);
   price.expect_agreement({{"steps", 1}, {"paths", 5}}, 1e-6);
-  price.expect_agreement({}, 1e-6);
-  expect_full_pipeline(900 * 8, 0.94);
+  price.expect_agreement({{"paths", 3600}}, 1e-6);
+  expect_full_pipeline(3600 * 8, 0.94);
 }
 
 TEST_P(Programs, MatchGivesTheSamePairs) {
@@ -88,6 +88,20 @@ TEST_P(Programs, MatchGivesTheSamePairs) {
                             {"predicates", Buffer::view(predicates, {predicate_count, 4})}});
   }
   EXPECT_GT(simulation.longest_launch().passes, 1000);
+}
+
+TEST(Traffic, IsWithinTwiceTheInputsAndOutputs) {
+  const Simulation simulation({.logs = false});
+  const Program price = program_of({}, {library::price({}, extent_named("steps", 30), extent_named("paths", 900), 3)});
+  compile(price, simulation.device()).run({});
+  EXPECT_LE(simulation.latest_totals().bus, 2 * (2 * sizeof(std::int64_t) + 4 * sizeof(float)));
+
+  const Buffer events = eval(reshape(iota(500, int32) % 7, {100, 5}));
+  const Buffer predicates = eval(iota(20, int32)[coordinate({20, 4}, 0)] % array({9, 5, 6, 7}));
+  const Results matches =
+      compile(match_program(), simulation.device()).run({{"events", events}, {"predicates", predicates}});
+  EXPECT_LE(simulation.latest_totals().bus,
+            2 * (events.byte_size() + predicates.byte_size() + matches["result 0"].byte_size()));
 }
 
 // Twice the work takes just that many cycles more.

@@ -1,6 +1,5 @@
-// A core's AXI4-Lite port, as another master than the device's may use it.
+// A design's AXI4-Lite port, as another master than the device's may use it.
 #include "api/handles.hpp"
-#include "backends/fpga/codegen/design.hpp"
 #include "backends/fpga/sim/model.hpp"
 #include "backends/fpga/simulation.hpp"
 #include "compiler/planner.hpp"
@@ -10,24 +9,25 @@ namespace {
 
 constexpr int okay = 0;
 constexpr int slave_error = 2;
+constexpr std::uint32_t is_waiting = 1U << 31;
 
-fpga::Module counting_module() {
+fpga::Design counting_design() {
   const Program program = program_of({}, {iota(extent_named("n", 100), DType::int32) * 3});
-  const fpga::Design design =
-      make_design(compiler::make_plan(api::Handles::of(program), fpga::machine()), fpga::chip_with(1, 2));
-  const fpga::Core& core = *cores_of(design).at(0)->core;
-  return {write_verilog(design.program.graph, core, fpga::Module::name), ports_of(design.program.graph, core)};
+  return make_design(compiler::make_plan(api::Handles::of(program), fpga::machine()), fpga::chip_with(1, 2, 1024),
+                     fpga::Probes::none);
 }
 
 class Registers : public ::testing::Test {
  protected:
+  Registers() { wait(20); }
+
   // The data comes before the address, and the answer is taken late.
-  int write(std::uint16_t address, std::uint32_t value, int strobes = 0xf) {
+  int write(std::uint32_t address, std::uint32_t value, int strobes = 0xf) {
     model.pin<std::uint32_t>("s_axi_wdata") = value;
     model.pin("s_axi_wstrb") = strobes;
     model.pin("s_axi_wvalid") = 1;
     wait();
-    model.pin<std::uint16_t>("s_axi_awaddr") = address;
+    model.pin<std::uint32_t>("s_axi_awaddr") = address;
     handshake("s_axi_awvalid", "s_axi_awready");
     model.pin("s_axi_wvalid") = 0;
     wait();
@@ -36,10 +36,10 @@ class Registers : public ::testing::Test {
     return response;
   }
 
-  std::uint32_t read(std::uint16_t address) {
-    model.pin<std::uint16_t>("s_axi_araddr") = address;
+  std::uint32_t read(std::uint32_t address) {
+    model.pin<std::uint32_t>("s_axi_araddr") = address;
     handshake("s_axi_arvalid", "s_axi_arready");
-    model.pin<std::uint16_t>("s_axi_araddr") = 0x1000;
+    model.pin<std::uint32_t>("s_axi_araddr") = 0x1000;
     wait();
     const std::uint32_t value = model.pin<std::uint32_t>("s_axi_rdata");
     handshake("s_axi_rready", "s_axi_rvalid");
@@ -50,9 +50,10 @@ class Registers : public ::testing::Test {
     while (cycles-- > 0) model.tick();
   }
 
-  fpga::Module module = counting_module();
-  fpga::Simulator simulator = fpga::Verilator({}).build({&module, 1});
-  fpga::Model model{simulator.entries[0], module.ports};
+  fpga::Design design = counting_design();
+  std::uint32_t of_n = 8 + 8 * design.code.variables.begin()->second;
+  fpga::Simulator simulator = fpga::Verilator({}).build(write_design(design, "top"), ports_of(design));
+  fpga::Model model{simulator};
 
  private:
   void handshake(const std::string& own, const std::string& other) {
@@ -64,30 +65,32 @@ class Registers : public ::testing::Test {
   }
 };
 
-TEST_F(Registers, TakeSingleBytesAndRefuseOtherAddresses) {
-  EXPECT_EQ(write(0x20, 0x11223344), okay);
-  EXPECT_EQ(write(0x20, 0xaabbccdd, 0b0101), okay);
-  EXPECT_EQ(write(0x24, 0), slave_error);
-  EXPECT_EQ(write(0x08, 0), slave_error);
-  EXPECT_EQ(read(0x20), 0x11bb33dd);
-  EXPECT_EQ(read(0x24), 0);
+TEST_F(Registers, TakeWholeWordsAndRefuseOtherAddresses) {
+  EXPECT_EQ(write(of_n, 0x11223344), okay);
+  EXPECT_EQ(write(of_n + 4, 5), okay);
+  EXPECT_EQ(write(of_n, 0xaabbccdd, 0b0101), slave_error);
+  EXPECT_EQ(write(4, 0), slave_error);
+  EXPECT_EQ(write(8 + 8 * design.code.registers, 0), slave_error);
+  EXPECT_EQ(read(of_n), 0x11223344);
+  EXPECT_EQ(read(of_n + 4), 5);
 }
 
-TEST_F(Registers, HoldStillDuringARunAndCountIt) {
-  EXPECT_EQ(write(0x20, 49), okay);
-  EXPECT_EQ(read(0x00), 0);
-  EXPECT_EQ(write(0x00, 1), okay);
-  wait(100);
-  EXPECT_EQ(read(0x00), 1);
-  EXPECT_EQ(write(0x20, 7), slave_error);
-  EXPECT_EQ(write(0x00, 1), slave_error);
+TEST_F(Registers, HoldStillDuringARunWhichAResetEnds) {
+  EXPECT_EQ(read(0), is_waiting);
+  EXPECT_EQ(write(of_n, 900), okay);
+  EXPECT_EQ(write(of_n + 4, 0), okay);
+  EXPECT_EQ(write(0, 1), okay);
+  wait(800);
+  EXPECT_EQ(read(0) & is_waiting, 0);
+  EXPECT_EQ(write(of_n, 7), slave_error);
 
-  model.pin("m_axis_out_tready") = 1;
-  wait(100);
-  EXPECT_EQ(read(0x00), 0);
-  EXPECT_EQ(read(0x10), 50);
-  EXPECT_GT(read(0x08), 150);
-  EXPECT_EQ(read(0x20), 49);
+  EXPECT_EQ(write(0, 2), okay);
+  wait(20);
+  EXPECT_EQ(read(0), is_waiting);
+  EXPECT_EQ(read(of_n), 900);
+  EXPECT_EQ(write(0, 1), okay);
+  wait(3000);
+  EXPECT_TRUE(std::holds_alternative<fpga::request::Send>(design.code.requests.at(read(0) - is_waiting).what));
 }
 
 }  // namespace

@@ -13,6 +13,9 @@ struct Bench {
   int lanes = 1;
   int stalls = 0;  // In percent.
   int depth = 4096;
+  int ring = 1;
+  std::string links = "32:64";
+  bool logs = true;  // Which stops the design after each core, and adds to the totals.
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const Bench& bench) {
@@ -24,6 +27,13 @@ struct Launch {
   std::int64_t elements = 0;
   std::int64_t passes = 0;
   std::int64_t cycles = 0;
+};
+
+/// Of one run.
+struct Totals {
+  std::int64_t cycles = 0;
+  std::int64_t bus = 0;
+  std::int64_t links = 0;
 };
 
 class Simulation {
@@ -44,13 +54,27 @@ class Simulation {
     return longest;
   }
 
+  Totals latest_totals() const {
+    Totals totals;
+    std::istringstream lines(scratch_->read("totals"));
+    for (std::string word; lines >> word >> totals.cycles >> word >> totals.bus >> word >> totals.links;) continue;
+    return totals;
+  }
+
  private:
+  // The limit of cycles ends a test whose design hangs.
   Device open(const Bench& bench) const {
     const Variables variables({{"WEFT_FPGA_LANES", std::to_string(bench.lanes)},
                                {"WEFT_FPGA_STALLS", std::to_string(bench.stalls)},
                                {"WEFT_FPGA_DEPTH", std::to_string(bench.depth)},
-                               {"WEFT_FPGA_LOG", *scratch_ / "log"}});
-    return Device("fpga-sim");
+                               {"WEFT_FPGA_MEMORY", "1000000"},
+                               {"WEFT_FPGA_CYCLES", "20000000"},
+                               {"WEFT_FPGA_LINKS", bench.links},
+                               {"WEFT_FPGA_LOG", bench.logs ? (*scratch_ / "log").string() : ""},
+                               {"WEFT_FPGA_TOTALS", *scratch_ / "totals"}});
+    std::string name = bench.ring > 1 ? "fpga-sim:0" : "fpga-sim";
+    for (int k = 1; k < bench.ring; ++k) name += ",fpga-sim:" + std::to_string(k);
+    return Device(name);
   }
 
   std::shared_ptr<const Scratch> scratch_ = std::make_shared<Scratch>();
@@ -98,6 +122,16 @@ inline Extent extent_named(const std::string& name, std::int64_t usual) { return
 inline Program nbody_program() {
   const Array bodies = input("bodies", DType::float32, {"N", 7});
   return program_of({bodies}, {library::nbody(bodies, extent_named("steps", 1), 0.01, parameter("softening", 0.01))});
+}
+
+inline Program heat_program() {
+  const Array start = input("u", DType::float32, {"H", "W"});
+  const auto step = [](const std::vector<Array>& state) {
+    const Array& u = state[0];
+    const auto beside = [&](int axis, Edge edge) { return shift(u, 1, axis, edge) + shift(u, -1, axis, edge); };
+    return std::vector{u + 0.2F * (beside(0, Edge::wrap) + beside(1, Edge::clamp) - 4 * u)};
+  };
+  return program_of({start}, iterate(extent_named("steps", 5), {start}, step));
 }
 
 inline Program match_program() {

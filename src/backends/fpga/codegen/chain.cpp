@@ -17,12 +17,12 @@ using ir::Op;
 constexpr std::int64_t max_side_by_side = 16;
 
 // Gives the stage's short axes parallel copies of the hardware, innermost first, up to the limit. The rest are scanned.
-PlacedStage first_station(const ir::Graph& graph, const Stage& stage) {
+PlacedStage first_station(const ir::Graph& graph, const Stage& stage, std::int64_t most_copies) {
   PlacedStage placed{stage, std::vector(stage.shape.size(), 0)};
   std::int64_t copies = 1;
   for (std::size_t axis = stage.shape.size(); axis-- > 0;) {
     const std::int64_t extent = graph.as_integer(stage.shape[axis]).value_or(0);
-    if (extent < 1 || extent > compiler::max_short_extent || copies * extent > max_side_by_side) continue;
+    if (extent < 1 || extent > compiler::max_short_extent || copies * extent > most_copies) continue;
     copies *= extent;
     placed.scan_axes[axis] = side_by_side;
   }
@@ -92,7 +92,7 @@ std::optional<PlacedStage> join(ir::Program& program, const Chain& chain, const 
 }  // namespace
 
 std::vector<Chain> find_chains(ir::Program& program, std::span<const Stage> stages,
-                               const std::function<bool(const Stage&)>& stays_alone) {
+                               const std::function<bool(const Stage&)>& stays_alone, bool is_serial) {
   std::vector<Chain> chains;
   for (const Stage& stage : std::views::reverse(stages)) {
     std::vector<Chain*> readers;
@@ -104,7 +104,7 @@ std::vector<Chain> find_chains(ir::Program& program, std::span<const Stage> stag
     if (const std::optional<PlacedStage> placed = may_join ? join(program, *readers[0], stage) : std::nullopt) {
       readers[0]->push_back(*placed);
     } else {
-      chains.push_back({first_station(program.graph, stage)});
+      chains.push_back({first_station(program.graph, stage, is_serial && chains.empty() ? 0 : max_side_by_side)});
     }
   }
   std::ranges::reverse(chains);

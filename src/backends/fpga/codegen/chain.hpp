@@ -3,7 +3,7 @@
 // The stages of a chain all follow one scan, and each passes its values on through taps (delay lines). A stage that is
 // read out of bounds is computed there too, as the value that the edge rule gives. An input stream can supply what that
 // needs, but another stage cannot if a clamped or mirrored stencil along the same axis lies between. The chain is then
-// cut, and the values go through the host's memory.
+// cut, and the values go through the memory.
 #pragma once
 
 #include <functional>
@@ -27,9 +27,10 @@ struct PlacedStage {
 /// The output stage comes first, and every other stage after those that read it.
 using Chain = std::vector<PlacedStage>;
 
-/// Returns the chains in an order in which they can run. A stage that `stays_alone` is a chain of its own.
+/// Returns the chains in an order in which they can run. A stage that `stays_alone` is a chain of its own. With
+/// `is_serial`, all axes of the last stage are scanned.
 std::vector<Chain> find_chains(ir::Program& program, std::span<const compiler::Stage> stages,
-                               const std::function<bool(const compiler::Stage&)>& stays_alone);
+                               const std::function<bool(const compiler::Stage&)>& stays_alone, bool is_serial);
 
 /// A load's position on one axis as a constant offset from the reader's, valid even where the reader is out of bounds.
 struct Shift {

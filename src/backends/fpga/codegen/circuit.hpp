@@ -1,8 +1,8 @@
 // A datapath, before it is cut into clock cycles.
 //
 // It is an expression graph that one element passes through on each cycle. A `variable` node reads the Source of that
-// number, and a `load` reads the Bank of that number at the row that its operand gives. There are no `index` nodes, and
-// no loops once `flatten` has run. The operations are those that `legalise` leaves.
+// number, and each `load` is a port of the memory, whose operand is the address. There are no `index` nodes, and no
+// loops once `flatten` has run. The operations are those that `legalise` leaves.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@
 
 namespace weft::fpga {
 
-/// A register that the host sets before a run.
+/// One of the core's arguments, which the sequencer sets before a run.
 struct Register {
   std::size_t number;
 };
@@ -22,15 +22,6 @@ struct Register {
 /// Where the scan is along one of its axes, as an int32.
 struct Position {
   std::size_t axis;
-};
-
-/// Whether the scan is at its end.
-struct Last {};
-
-/// A field of the beat (one AXI-Stream transfer) that a stream gives for this position.
-struct Field {
-  std::size_t stream;
-  std::size_t field;
 };
 
 /// The value that `of` had `steps` positions earlier along an axis of the scan. On outer axes `steps` is 1.
@@ -50,22 +41,14 @@ struct State {
   ir::Expr next;
 };
 
-using Source = std::variant<Register, Position, Last, Field, Tap, FirstPass, State>;
-
-/// A copy of one field of each row of a table. Each reader has its own, so all can read in one cycle.
-struct Bank {
-  std::size_t table;
-  std::size_t field;
-};
+using Source = std::variant<Register, Position, Tap, FirstPass, State>;
 
 struct Circuit {
   ir::Graph graph;
   std::vector<Source> sources;
-  std::vector<Bank> banks;
 
-  std::vector<ir::Expr> results;  // The fields of the output.
+  std::vector<ir::Expr> results;  // The enable, the address and the value of each write.
   ir::Expr is_kept{};             // False while the taps fill.
-  ir::Expr is_last{};
   /// With loops: whether the element needs another pass. The results are valid once this is false.
   std::optional<ir::Expr> again{};
 
@@ -85,7 +68,7 @@ struct Circuit {
 
   std::vector<ir::Expr> outputs() const {
     std::vector<ir::Expr> all = results;
-    all.insert(all.end(), {is_kept, is_last});
+    all.push_back(is_kept);
     return all;
   }
 };

@@ -1,8 +1,8 @@
-// A core: the hardware for a chain of stages, and what the host must give it.
+// A core: the hardware for a chain of stages.
 //
 // A run scans the long axes of the last stage in row-major order, `lanes` elements of the innermost at a time. It
-// starts before the origin by as much as the stencils need. Each stream gives one beat for each position of the scan,
-// and the output gives one for each from the origin on. A beat is one AXI-Stream transfer; it holds short axes whole.
+// starts before the origin by as much as the stencils need. For each position from the origin on it gives one beat of
+// a stream, which holds the writes of all lanes and of all places on the short axes.
 #pragma once
 
 #include <bit>
@@ -10,82 +10,63 @@
 #include <optional>
 #include <vector>
 
+#include "backends/fpga/codegen/chain.hpp"
 #include "backends/fpga/codegen/circuit.hpp"
+#include "backends/fpga/codegen/memory.hpp"
 #include "backends/fpga/codegen/timing.hpp"
-#include "compiler/plan.hpp"
 #include "ir/interpreter.hpp"
 
 namespace weft::fpga {
 
-/// What cores are built for. See FpgaOptions.
+/// What a design is built for.
 struct Chip {
   int lanes;
-  std::int64_t depth;
+  std::int64_t depth;   // The longest line of a stencil.
+  std::int64_t memory;  // In elements: a power of two.
+  int ring = 1;         // How many FPGAs share the work.
 };
 
-/// Throws InputError for one that is out of bounds.
-Chip chip_with(std::int64_t lanes, std::int64_t depth);
+/// Throws InputError for one that is out of bounds. The memory is rounded up.
+Chip chip_with(std::int64_t lanes, std::int64_t depth, std::int64_t memory);
 
-/// The width of a table's row address.
-inline int row_bits(const Chip& chip) { return std::bit_width(static_cast<std::uint64_t>(chip.depth - 1)); }
+inline int address_bits(const Chip& chip) { return std::countr_zero(static_cast<std::uint64_t>(chip.memory)); }
 
-/// Elements of one array, which the host lays out in beats.
-struct CoreInput {
-  ir::ArrayId array;
-  /// Loads, whose `index` nodes are the scan's position for a stream, or a position within `rows` for a table.
-  std::vector<ir::Expr> fields{};
-  ir::Shape rows{};
+/// A part of the first axis.
+struct Rows {
+  ir::Expr begin;
+  ir::Expr end;
 };
 
-/// A field of the output.
-struct OutputField {
-  std::size_t result;
-  ir::Point position;  // Along the axes that are not scanned.
-  int lane;
+/// An axis of the scan, by the numbers of its arguments.
+struct ScanAxis {
+  std::size_t first;
+  std::size_t last;
+  std::optional<std::size_t> line{};  // The positions from one step to the next, if it has line buffers.
 };
 
 struct Core {
-  Chip chip;
-  std::vector<compiler::Stage> stages;  // In dataflow order, so the last computes the output.
-  std::vector<std::size_t> axes{};      // The axes of the last stage that are scanned.
-  ir::Point lead{};                     // How far before the origin the scan starts, on each of its axes.
+  int lanes;
+  std::optional<Rows> rows{};       // All, if there are none.
+  std::vector<std::size_t> axes{};  // The axes of the last stage that are scanned.
+  ir::Point lead{};                 // How far before the origin the scan starts, on each of its axes.
 
-  // The expressions in these members belong to the program's graph, not the circuit's.
-  std::vector<ir::Expr> registers{};
-  std::vector<CoreInput> tables{};
-  std::vector<CoreInput> streams{};
-  std::vector<OutputField> outlets{};
-
+  std::vector<ir::Expr> arguments{};  // These belong to the program's graph, and not the circuit's.
+  std::vector<ScanAxis> scan{};
   Circuit circuit{};
   Timing timing{};
 };
 
-/// The core's inputs are numbered with the tables first.
-inline const CoreInput& feed_of(const Core& core, std::size_t input) {
-  return input < core.tables.size() ? core.tables[input] : core.streams[input - core.tables.size()];
-}
+/// The values of the chain's last stage must be writes: for each an enable, a uint32 address and a value. Throws
+/// InputError, which names the cause, for what has no hardware.
+Core make_core(ir::Program& program, const Chain& chain, int lanes, std::optional<Rows> rows,
+               const AddressOf& address_of);
 
-/// The cycles from an input beat to its result, for one pass: the pipeline, and a register at each end.
+constexpr std::size_t fields_of_a_write = 3;
+inline std::size_t writes_of(const Core& core) { return core.circuit.results.size() / fields_of_a_write; }
+/// The loads, in the order of their ports.
+std::vector<ir::Expr> reads_of(const Core& core);
+
+/// The cycles from a position to its beat, for one pass: the pipeline and its skid buffer.
 inline int latency_of(const Core& core) { return core.timing.latency + 2; }
-
-/// Where each field of a beat begins, in bytes, and then the beat's size. A bool takes a byte.
-std::vector<std::size_t> offsets_in_beat(const ir::Graph& graph, const std::vector<ir::Expr>& fields);
-
-/// Where a core's arguments are, in 32-bit words. verilog/weft_registers.v defines the fixed registers before them.
-struct RegisterMap {
-  static constexpr std::uint32_t control = 0x00;
-  static constexpr std::uint32_t cycles = 0x08;
-  static constexpr std::uint32_t passes = 0x10;
-  static constexpr std::size_t max_words = 16'000;
-  static constexpr std::uint32_t address_of(std::size_t word) { return 0x20 + 4 * word; }
-
-  RegisterMap(const ir::Graph& graph, const Core& core);
-
-  std::vector<std::size_t> last_position;               // By axis of the scan.
-  std::vector<std::optional<std::size_t>> line_length;  // Likewise, for axes that have line buffers.
-  std::vector<std::size_t> last_row;                    // By table.
-  std::vector<std::size_t> registers;                   // A value of 64 bits takes two words.
-  std::size_t words = 0;
-};
 
 }  // namespace weft::fpga

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "backends/fpga/codegen/operators.hpp"
-#include "base/source_text.hpp"
 
 namespace weft::fpga {
 namespace {
@@ -17,13 +15,8 @@ using ir::Op;
 
 class DatapathWriter {
  public:
-  DatapathWriter(const ir::Graph& program_graph, const Core& core)
-      : program_graph_(program_graph),
-        core_(core),
-        circuit_(core.circuit),
-        graph_(core.circuit.graph),
-        timing_(core.timing),
-        map_(program_graph, core) {
+  explicit DatapathWriter(const Core& core)
+      : core_(core), circuit_(core.circuit), graph_(core.circuit.graph), timing_(core.timing) {
     for (const Expr expr : timing_.order) {
       if (graph_[expr].op != Op::constant) names_.emplace(expr, fmt::format("v{}", names_.size()));
       if (const auto* tap = circuit_.source_of<Tap>(expr)) taps_[tap->of].emplace(*tap, expr);
@@ -59,75 +52,37 @@ class DatapathWriter {
     std::vector<std::string> operands;
     for (const Expr operand : node.operands)
       operands.push_back(at(operand, timing_.ready.at(expr) - latency_of(graph_, expr)));
-    return node.op == Op::load ? read_bank(expr, operands[0]) : compute(expr, operands);
+    return node.op == Op::load ? read_memory(expr, operands[0]) : compute(expr, operands);
   }
 
   std::string define_source(Expr expr) const {
     const std::string wire = "  wire " + declare(expr, names_.at(expr));
     const auto from = [&](const std::string& signal) { return fmt::format("{} = {};\n", wire, signal); };
-    return std::visit(
-        ir::Overloaded{
-            [&](Register each) {
-              return from(fmt::format("arguments[{}+:{}]", 32 * map_.registers[each.number], width(expr)));
-            },
-            [&](Position each) { return from(fmt::format("position{}", each.axis)); },
-            [&](Last) { return from("is_last"); },
-            [&](Field each) {
-              return from(field_of(fmt::format("in{}", each.stream), core_.streams[each.stream], each.field));
-            },
-            [&](Tap) { return std::string(); },
-            [&](FirstPass) { return from("is_free"); },
-            [&](State) { return wire + ";  // From the last pass.\n"; },
-        },
-        circuit_.sources[graph_[expr].payload]);
+    return std::visit(ir::Overloaded{
+                          [&](Register each) { return from(fmt::format("argument{}", each.number)); },
+                          [&](Position each) { return from(fmt::format("position{}", each.axis)); },
+                          [&](Tap) { return std::string(); },
+                          [&](FirstPass) { return from("is_free"); },
+                          [&](State) { return wire + ";  // From the last pass.\n"; },
+                      },
+                      circuit_.sources[graph_[expr].payload]);
   }
 
-  std::string field_of(const std::string& beat, const CoreInput& feed, std::size_t field) const {
-    return fmt::format("{}[{}+:{}]", beat, 8 * offsets_in_beat(program_graph_, feed.fields)[field],
-                       width_of(program_graph_[feed.fields[field]].type));
-  }
-
-  std::string read_bank(Expr expr, const std::string& row) {
-    const auto [table, field] = circuit_.banks[slot(graph_[expr].array())];
+  // The ports are numbered in the order of the nodes.
+  std::string read_memory(Expr expr, const std::string& address) {
     const std::string& name = names_.at(expr);
-    partly_used_.insert(name + "_row");
+    partly_used_.insert(name + "_address");
     return fmt::format(
-        "  wire [31:0] {0}_row = {1};\n"
-        "  wire {2};\n"
-        "  weft_bank #(.WIDTH({3}), .DEPTH({4})) {0}_bank (\n"
-        "      .clock(aclk), .writes(table{5}_valid && table{5}_ready), .written_row(table{5}_row), .in({6}),\n"
-        "      .enable(advance), .row({0}_row[{7}:0]), .y({0}));\n",
-        name, row, declare(expr, name), width(expr), core_.chip.depth, table,
-        field_of(fmt::format("table{}", table), core_.tables[table], field), row_bits(core_.chip) - 1);
+        "  wire [31:0] {0}_address = {1};\n"
+        "  assign read_addresses[{2}*BITS+:BITS] = is_selected ? {0}_address[BITS-1:0] : 0;\n"
+        "  wire {3} = read_values[{2}*WIDTH+:{4}];\n",
+        name, address, ports_++, declare(expr, name), width(expr));
   }
 
   std::string compute(Expr expr, const std::vector<std::string>& operands) {
     const Hardware hardware = hardware_for(graph_, graph_[expr]);
-    const std::string& name = names_.at(expr);
-    Blanks blanks;
-    std::string connections;
-    for (char port = 'a'; const std::string& operand : operands) {
-      blanks[std::string(1, port)] = operand;
-      connections += fmt::format(".{}({}), ", port++, operand);
-    }
     if (hardware.drops_bits) partly_used_.insert(operands[0]);
-    if (!hardware.module.empty()) {
-      return fmt::format("  wire {};\n  {} #({}) {}_unit (\n      .clock(aclk), .enable(advance), {}.y({}));\n",
-                         declare(expr, name), hardware.module, hardware.parameters, name, connections, name);
-    }
-    const std::string value = fill(hardware.expression, blanks);
-    if (hardware.latency == 0) return fmt::format("  wire {} = {};\n", declare(expr, name), value);
-    if (hardware.latency > 1) return delay(expr, name, value, hardware.latency, "advance");
-    return fmt::format("  reg  {};\n  always @(posedge aclk) if (advance) {} <= {};\n", declare(expr, name), name,
-                       value);
-  }
-
-  std::string delay(Expr like, const std::string& name, const std::string& in, std::int64_t depth,
-                    const std::string& enable) const {
-    return fmt::format(
-        "  wire {0};\n  weft_delay #(.WIDTH({1}), .DEPTH({2})) {3}_delay (.clock(aclk), .enable({4}), .in({5}), "
-        ".out({3}));\n",
-        declare(like, name), width(like), depth, name, enable, in);
+    return instantiate(hardware, graph_[expr].type, names_.at(expr), operands);
   }
 
   std::string delays_of(Expr expr) {
@@ -135,7 +90,7 @@ class DatapathWriter {
     int done = 0;
     for (const int cycles : std::set<int>(delays_[expr])) {
       const int ready = timing_.ready.at(expr);
-      text += delay(expr, at(expr, ready + cycles), at(expr, ready + done), cycles - done, "advance");
+      text += instantiate({cycles - done, "$a"}, graph_[expr].type, at(expr, ready + cycles), {at(expr, ready + done)});
       done = cycles;
     }
     return text;
@@ -143,18 +98,21 @@ class DatapathWriter {
 
   // Unlike pipeline delays, taps shift only when a valid element passes, not on every cycle.
   std::string taps_of(Expr expr) {
-    const std::string enable = fmt::format("advance && valid[{}]", timing_.ready.at(expr));
+    const std::string enable = fmt::format("valid[{}]", timing_.ready.at(expr));
     std::string text;
     std::pair<Expr, std::int64_t> nearer{expr, 0};
     for (const auto& [tap, node] : taps_[expr]) {
       const std::string& name = names_.at(node);
-      if (const std::optional<std::size_t> length = map_.line_length[tap.axis]) {
+      if (const std::optional<std::size_t> length = core_.scan[tap.axis].line) {
         text += fmt::format(
-            "  wire {0};\n  weft_line #(.WIDTH({1}), .DEPTH({2})) {3}_line (\n"
-            "      .clock(aclk), .start(start), .enable({4}), .length(arguments[{5}+:32]), .in({6}), .out({3}));\n",
-            declare(node, name), width(node), core_.chip.depth, name, enable, 32 * *length, names_.at(expr));
+            "  wire {0};\n  weft_line #(.WIDTH({1}), .DEPTH(DEPTH)) {2}_line (\n"
+            "      .clock(clock), .start(start), .enable({3}), .length(argument{4}[31:0]), .in({5}), .out({2}));\n",
+            declare(node, name), width(node), name, enable, *length, names_.at(expr));
       } else {
-        text += delay(node, name, names_.at(nearer.first), tap.steps - nearer.second, enable);
+        text += fmt::format(
+            "  wire {0};\n  weft_tap #(.WIDTH({1}), .DEPTH({2})) {3}_tap (.clock(clock), .enable({4}), .in({5}), "
+            ".out({3}));\n",
+            declare(node, name), width(node), tap.steps - nearer.second, name, enable, names_.at(nearer.first));
         nearer = {node, tap.steps};
       }
     }
@@ -170,20 +128,23 @@ class DatapathWriter {
     }
     if (circuit_.again) text += fmt::format("  assign again = {};\n", at(*circuit_.again, timing_.slots));
 
-    std::vector<std::string> fields;
-    for (const Expr result : std::views::reverse(circuit_.results))
-      fields.push_back((width(result) == 1 ? "7'd0, " : "") + at(result, timing_.latency));
-    return text + fmt::format("  wire is_kept = {};\n  wire ends = {};\n  wire {}results = {{{}}};\n",
-                              at(circuit_.is_kept, timing_.latency), at(circuit_.is_last, timing_.latency),
-                              bit_range(8 * offsets_in_beat(graph_, circuit_.results).back()), wrapped(fields));
+    for (std::size_t k = 0; k < writes_of(core_); ++k) {
+      const std::span write = std::span(circuit_.results).subspan(fields_of_a_write * k);
+      partly_used_.insert(fmt::format("address{}", k));
+      text += fmt::format(
+          "  wire [31:0] address{0} = {1};\n"
+          "  assign writes[{0}*FIELD+:FIELD] = {{{2}, address{0}[BITS-1:0], {{WIDTH - {3}{{1'b0}}}}, {4}}};\n",
+          k, at(write[1], timing_.latency), at(write[0], timing_.latency), width(write[2]),
+          at(write[2], timing_.latency));
+    }
+    return text + fmt::format("  wire is_kept = {};\n", at(circuit_.is_kept, timing_.latency));
   }
 
-  const ir::Graph& program_graph_;
   const Core& core_;
   const Circuit& circuit_;
   const ir::Graph& graph_;
   const Timing& timing_;
-  RegisterMap map_;
+  std::size_t ports_ = 0;
   std::map<Expr, std::string> names_;
   std::map<Expr, std::set<int>> delays_;
   std::map<Expr, std::map<Tap, Expr>> taps_;  // Keyed by the tapped node.
@@ -192,9 +153,7 @@ class DatapathWriter {
 
 }  // namespace
 
-Datapath write_datapath(const ir::Graph& graph, const Core& core) { return DatapathWriter(graph, core).write(); }
-
-std::string bit_range(std::size_t width) { return width == 1 ? "" : fmt::format("[{}:0] ", width - 1); }
+Datapath write_datapath(const Core& core) { return DatapathWriter(core).write(); }
 
 std::string wrapped(const std::vector<std::string>& items) {
   constexpr std::size_t room = 96;

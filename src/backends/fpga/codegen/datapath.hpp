@@ -9,16 +9,12 @@
 namespace weft::fpga {
 
 struct Datapath {
-  /// It reads the signals of the shell (verilog.cpp), and drives `results`, `is_kept`, `ends` and `again`.
+  /// It reads the signals of the shell (verilog.cpp), and drives `read_addresses`, `writes`, `is_kept` and `again`.
   std::string text;
   std::vector<std::string> partly_used;  // Signals with unused bits, for which lint warnings must be silenced.
 };
 
-/// `graph` is the program's.
-Datapath write_datapath(const ir::Graph& graph, const Core& core);
-
-/// "[31:0] ", or nothing for one bit.
-std::string bit_range(std::size_t width);
+Datapath write_datapath(const Core& core);
 
 /// The items with commas between, on as many lines as they need.
 std::string wrapped(const std::vector<std::string>& items);

@@ -29,7 +29,6 @@ class Flattener {
     circuit_.again = graph_.apply(Op::bit_not, {top.is_done});
     for (Expr& result : circuit_.results) result = values_.at(result);
     circuit_.is_kept = values_.at(circuit_.is_kept);
-    circuit_.is_last = values_.at(circuit_.is_last);
   }
 
  private:

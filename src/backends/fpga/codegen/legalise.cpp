@@ -145,14 +145,4 @@ std::vector<Expr> legalise(ir::Graph& graph, std::span<const Expr> values) {
   return ir::rewrite(graph, graph, values, Legaliser(graph));
 }
 
-std::vector<Expr> with_safe_loads(ir::Graph& graph, std::span<const Expr> values) {
-  return ir::rewrite(graph, graph, values, [&](Expr old, std::span<const Expr> position) -> std::optional<Expr> {
-    const ir::Node& node = graph[old];
-    if (node.op != Op::load) return std::nullopt;
-    ir::EdgeRules rules = node.edges();
-    for (std::optional<Edge>& rule : rules) rule = rule.value_or(Edge::zero);
-    return graph.load(node.array(), node.type, {position.begin(), position.end()}, rules);
-  });
-}
-
 }  // namespace weft::fpga

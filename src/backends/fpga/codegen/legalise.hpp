@@ -16,7 +16,4 @@ bool has_hardware(const ir::Node& node);
 /// `rsqrt` is now 1 / sqrt, and float64 `exp` a polynomial. Whatever else has no hardware stays.
 std::vector<ir::Expr> legalise(ir::Graph& graph, std::span<const ir::Expr> values);
 
-/// Rewrites the values so that a load with no edge rule gives 0 out of range. They can then be interpreted anywhere.
-std::vector<ir::Expr> with_safe_loads(ir::Graph& graph, std::span<const ir::Expr> values);
-
 }  // namespace weft::fpga

@@ -26,11 +26,11 @@ std::vector<SourceFile> library_for(std::span<const SourceFile> users) {
     const std::string_view text = unread.back();
     unread.pop_back();
     for (const Module& module : library_modules) {
-      const std::string name(module.name);
-      if (text.find("  " + name + " #(") == std::string_view::npos ||
-          std::ranges::count(files, name + ".v", &SourceFile::name) > 0)
+      const std::string file(module.name);
+      const std::string instance = "  " + file.substr(0, file.find('.')) + " ";
+      if (text.find(instance) == std::string_view::npos || std::ranges::count(files, file, &SourceFile::name) > 0)
         continue;
-      files.push_back({name + ".v", std::string(module.text)});
+      files.push_back({file, std::string(module.text)});
       unread.push_back(module.text);
     }
   }

@@ -19,7 +19,7 @@ using ir::Expr;
 using ir::Op;
 using ir::Point;
 
-// Reads further apart than this are cheaper as two fields of a stream.
+// Reads further apart than this are cheaper as two ports of the memory.
 constexpr std::int64_t max_gap_in_lines = 8;
 constexpr std::int64_t max_gap_in_positions = 512;
 
@@ -95,7 +95,7 @@ class Unfolder {
       const PlacedStage& placed = chain_[number];
       const Supply& supply = supplies_[number];
       const std::vector<Expr> values = copies_of(placed, supply.ahead);
-      if (number == 0) set_outlets(placed, values);
+      if (number == 0) unfolded_.results = values;
       for (const Request& request : supply.requests)
         look_back(supply, request, {values[copy_read_by(placed, request.load)], false});
       const Point first = supply.first();
@@ -109,7 +109,7 @@ class Unfolder {
 
  private:
   int innermost() const { return static_cast<int>(core_.axes.size()) - 1; }
-  std::int64_t lanes_along(int scan_axis) const { return scan_axis == innermost() ? core_.chip.lanes : 1; }
+  std::int64_t lanes_along(int scan_axis) const { return scan_axis == innermost() ? core_.lanes : 1; }
 
   // The positions on the station's side-by-side axes, in row-major order.
   std::vector<Point> places_of(const PlacedStage& placed) const {
@@ -135,7 +135,7 @@ class Unfolder {
       std::ranges::copy(ir::substitute(graph_, values, position), std::back_inserter(lane_values));
     }
     std::vector<Expr> all;
-    for (int lane = 0; lane < core_.chip.lanes; ++lane) {
+    for (int lane = 0; lane < core_.lanes; ++lane) {
       for (std::size_t axis = 0; axis < position.size(); ++axis) {
         const int along = placed.scan_axes[axis];
         if (along == side_by_side) continue;
@@ -160,13 +160,14 @@ class Unfolder {
     return ir::rewrite(graph_, graph_, without_spare_lanes(placed.stage), rule);
   }
 
-  // Lanes past the end of a line get arbitrary data, so their `while` loops are disabled lest they never end.
+  // Lanes outside a line get arbitrary data, so their `while` loops are disabled lest they never end.
   std::vector<Expr> without_spare_lanes(const compiler::Stage& stage) {
-    if (core_.chip.lanes == 1 || !has_loops(graph_, stage)) return stage.values;
+    if (core_.lanes == 1 || !has_loops(graph_, stage)) return stage.values;
     const std::size_t axis = core_.axes.back();
     return ir::narrow_guards(graph_, stage.values, [&](std::span<const Expr> nest) {
       if ((graph_[nest.front()].axes & ir::axis_bit(axis)) == 0) return graph_.constant(DType::boolean, 1);
-      return graph_.apply(Op::lt, {graph_.index(axis), stage.shape[axis]});
+      const Rows rows = axis == 0 && core_.rows ? *core_.rows : Rows{graph_.integer(0), stage.shape[axis]};
+      return ir::in_range(graph_, graph_.sub(graph_.index(axis), rows.begin), graph_.sub(rows.end, rows.begin));
     });
   }
 
@@ -197,16 +198,6 @@ class Unfolder {
     return std::nullopt;
   }
 
-  void set_outlets(const PlacedStage& placed, const std::vector<Expr>& values) {
-    unfolded_.results = values;
-    for (int lane = 0; lane < core_.chip.lanes; ++lane) {
-      for (const Point& place : places_of(placed)) {
-        for (std::size_t result = 0; result < placed.stage.results.size(); ++result)
-          core_.outlets.push_back({result, place, lane});
-      }
-    }
-  }
-
   std::int64_t offset_of(Expr load, std::size_t axis) const {
     return ir::linear_form(graph_, graph_[load].operands[axis]).constant;
   }
@@ -216,7 +207,7 @@ class Unfolder {
     Point place{};
     for (std::size_t axis = 0; axis < placed.scan_axes.size(); ++axis) {
       const std::int64_t offset = offset_of(load, axis);
-      if (placed.scan_axes[axis] == innermost()) lane = offset - floor_div(offset, core_.chip.lanes) * core_.chip.lanes;
+      if (placed.scan_axes[axis] == innermost()) lane = offset - floor_div(offset, core_.lanes) * core_.lanes;
       if (placed.scan_axes[axis] == side_by_side) place[axis] = offset;
     }
     const std::vector<Point> places = places_of(placed);

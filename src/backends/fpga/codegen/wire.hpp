@@ -6,9 +6,7 @@
 
 namespace weft::fpga {
 
-/// Makes the core's circuit, registers, tables and streams. A value that all elements share is a register; a load whose
-/// position follows from the scan's is a field of a stream; any other load reads a table. Throws InputError for an
-/// operation that has no hardware.
-void wire(ir::Program& program, const Unfolded& unfolded, Core& core);
+/// Builds the core's circuit, in which each value comes from an argument, a tap or the memory, and lists its arguments.
+void wire(ir::Program& program, const Unfolded& unfolded, const AddressOf& address_of, Core& core);
 
 }  // namespace weft::fpga

@@ -2,32 +2,36 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "backends/fpga/codegen/describe.hpp"
-#include "backends/fpga/codegen/library.hpp"
-#include "backends/fpga/codegen/verilog.hpp"
-#include "backends/fpga/export/bench.hpp"
+#include "backends/fpga/design/describe.hpp"
+#include "backends/fpga/design/top.hpp"
+#include "backends/fpga/export/host_library.hpp"
 #include "backends/fpga/export/synthesis.hpp"
 #include "base/errors.hpp"
 #include "base/source_text.hpp"
 #include "compiler/explain.hpp"
 #include "compiler/planner.hpp"
+#include "ir/print.hpp"
 
 namespace weft::fpga {
 namespace {
 
+constexpr std::int64_t memory_per_depth = 8;
+
 constexpr std::string_view makefile_form = R"(# Written by Weft. It needs Verilator 5 and Yosys.
-CORES = $cores
+CYCLES = 1000000000
 
 .PHONY: test lint synthesis
 
 test:
-	verilator --binary -j 0 --output-split-cfuncs 500 --Mdir build -o bench -y rtl -y bench bench/$name_bench.v
-	build/bench
+	mkdir -p build
+	cd build && $(CC) -std=c11 -O1 -Wall -Wextra -c ../host/weft_fpga.c ../host/$name_design.c
+	rm -f build/bench
+	verilator --cc --exe --build -j 0 --output-split-cfuncs 500 --x-initial unique --prefix Design --Mdir build -o bench \
+	  -y rtl rtl/$name.v bench/bench.cc -CFLAGS -I../host -LDFLAGS "weft_fpga.o $name_design.o -lm"
+	build/bench $(CYCLES)
 
 lint:
-	for core in $(CORES); do verilator --lint-only -Wall -y rtl rtl/$$core.v || exit; done
+	verilator --lint-only -Wall -y rtl rtl/$name.v
 
 synthesis:
 	yosys -q synthesis.ys
@@ -36,23 +40,22 @@ synthesis:
 
 constexpr std::string_view report_form = R"(# $name on an FPGA
 
-`make test` runs the test bench, `make lint` the linter, and `make synthesis` Yosys. A table or a line holds $depth rows.
+`make test` runs the host library on a simulation of the design, `make lint` runs the linter, and `make synthesis` Yosys. The memory holds $memory elements, and a line of a stencil $depth.
 
-| Core | Latency in cycles | Cycles per element | LUTs | Registers | DSPs | Block RAMs |
+| Module | Latency in cycles | Cycles per element | LUTs | Registers | DSPs | Block RAMs |
 |---|---|---|---|---|---|---|
 $rows
-$method Nothing has been placed, routed or timed, or has run on a board.
+The first row is the whole design, and the others are its cores. $method Nothing has been placed, routed or timed, or has run on a board.
 
+## What `weft_run` takes and gives
+
+$ports
 ## Where each step runs
 
 $parts
-## Ports
-
-`i0`, `i1` and so on are the position of the scan, or a table's row. What is read with `zero` is 0 outside its array.
-$ports
 ## The plan
 
-The host runs its kernels in this order.
+The sequencer runs these steps.
 
 $plan)";
 
@@ -66,81 +69,68 @@ std::string as_code(std::string_view text) {
   return block;
 }
 
-class Project {
- public:
-  Project(const ir::Program& program, std::string_view name, const FpgaOptions& options)
-      : options_(options),
-        name_(identifier(name)),
-        plan_(compiler::make_plan(program, machine())),
-        design_(make_design(plan_, chip_with(options.lanes, options.depth))),
-        parts_(modules_of(design_)) {
-    if (parts_.empty()) refuse("no part of the program becomes an FPGA core; it runs like this {}", describe(design_));
-    for (const Part* part : parts_) cores_.push_back(name_ + "_" + part->label);
+std::string list_ports(const ir::Program& program) {
+  std::string text;
+  const auto add = [&](std::string_view kind, std::size_t number, ir::ArrayId array) {
+    text += fmt::format("{} {}, {}: {}{}\n", kind, number, ir::array_name(program, array), name_of(program[array].type),
+                        ir::print_shape(program, program[array].shape));
+  };
+  for (std::size_t k = 0; const ir::ArrayId array : ir::inputs_of(program)) add("input", k++, array);
+  for (std::size_t k = 0; const ir::Output& output : program.outputs) add("output", k++, output.array);
+  for (const auto& [kind, name, type, usual] : program.variables) {
+    if (kind == ir::Variable::Kind::parameter)
+      text += fmt::format("parameter {}: {}, by default {}\n", name, name_of(type), ir::format_scalar(type, usual));
   }
+  return text;
+}
 
-  std::vector<SourceFile> write() {
-    std::vector<SourceFile> modules;
-    for (std::size_t k = 0; k < parts_.size(); ++k)
-      modules.push_back({cores_[k] + ".v", write_verilog(design_.program.graph, *parts_[k]->core, cores_[k])});
-    add("rtl/", modules);
-
-    const std::map<const Part*, Vectors> vectors = test_vectors(plan_, design_, options_.sample);
-    if (vectors.empty()) refuse("the sample inputs give no FPGA core any work, so there is nothing to test");
-    add(bench_folder, write_bench(design_, name_, vectors));
-
-    files_.push_back(
-        {"Makefile", fill(makefile_form, {{"name", name_}, {"cores", fmt::format("{}", fmt::join(cores_, " "))}})});
-    files_.push_back(synthesis_script(cores_));
-    files_.push_back({"report.md", report(vectors)});
-    return std::move(files_);
+std::string write_report(const compiler::Plan& plan, const Design& design, std::span<const std::string> modules,
+                         std::span<const Resources> resources) {
+  Blanks blanks{{"name", modules[0]},
+                {"depth", std::to_string(design.chip.depth)},
+                {"memory", std::to_string(design.chip.memory)},
+                {"method", !resources.empty() ? "The cells are those of Yosys's `synth_xilinx` for the 7 series, "
+                                                "with no latch. A block RAM has 36 Kibit."
+                                              : "Synthesis was not asked for."},
+                {"ports", as_code(list_ports(plan.program))},
+                {"parts", as_code(describe(design))},
+                {"plan", as_code(compiler::print(plan))}};
+  const auto timing = [](const Core& core) {
+    return fmt::format("{} | {}", latency_of(core), cycles_per_element(core));
+  };
+  const auto cells = [](const Resources& used) {
+    return fmt::format("{} | {} | {} | {}", used.luts, used.registers, used.dsps, used.block_rams);
+  };
+  for (std::size_t k = 0; k < modules.size(); ++k) {
+    blanks["rows"] += fmt::format("| `{}` | {} | {} |\n", modules[k],
+                                  k > 0 ? timing(design.parts[design.modules[k - 1]].core.value()) : "|",
+                                  !resources.empty() ? cells(resources[k]) : "| | |");
   }
-
- private:
-  void add(std::string_view folder, std::vector<SourceFile> files) {
-    std::ranges::copy(library_for(files), std::back_inserter(files));
-    for (SourceFile& file : files) files_.push_back({std::string(folder) + file.name, std::move(file.text)});
-  }
-
-  std::string report(const std::map<const Part*, Vectors>& vectors) const {
-    const std::vector<Resources> resources = options_.synthesis ? synthesise(files_, cores_) : std::vector<Resources>();
-    Blanks blanks{{"name", name_},
-                  {"depth", std::to_string(options_.depth)},
-                  {"method", options_.synthesis ? "The cells are those of Yosys's `synth_xilinx` for the 7 series, "
-                                                  "with no latch. A block RAM has 36 Kibit."
-                                                : "Synthesis was not asked for."},
-
-                  {"parts", as_code(describe(design_))},
-                  {"plan", as_code(compiler::print(plan_))}};
-    for (std::size_t k = 0; k < parts_.size(); ++k) {
-      const Core& core = *parts_[k]->core;
-      const auto cells = [](const Resources& used) {
-        return fmt::format("{} | {} | {} | {}", used.luts, used.registers, used.dsps, used.block_rams);
-      };
-      blanks["rows"] += fmt::format("| `{}` | {} | {} | {} |\n", cores_[k], latency_of(core), cycles_per_element(core),
-                                    options_.synthesis ? cells(resources[k]) : "| | |");
-    }
-    for (const Part* part : cores_of(design_)) {
-      blanks["ports"] += fmt::format("\n### {}, on `{}_{}`\n\n", part->label, name_, part->module);
-      if (!vectors.contains(part))
-        blanks["ports"] += "The sample gives it no work, so the test bench leaves it out.\n\n";
-      blanks["ports"] += as_code(describe_ports(design_.program, *part->core));
-    }
-    return fill(report_form, blanks);
-  }
-
-  const FpgaOptions& options_;
-  std::string name_;
-  compiler::Plan plan_;
-  Design design_;
-  std::vector<const Part*> parts_;  // One for each module.
-  std::vector<std::string> cores_;
-  std::vector<SourceFile> files_;
-};
+  return fill(report_form, blanks);
+}
 
 }  // namespace
 
 std::vector<SourceFile> make_project(const ir::Program& program, std::string_view name, const FpgaOptions& options) {
-  return Project(program, name, options).write();
+  // The suffix keeps the name apart from Verilog's keywords and the library's modules.
+  const std::string top = identifier(name) + "_top";
+  const compiler::Plan plan = compiler::make_plan(program, machine());
+  const std::int64_t depth = chip_with(options.lanes, options.depth, 1).depth;
+  const Design design = make_design(plan, chip_with(options.lanes, depth, memory_per_depth * depth), Probes::none);
+  if (design.modules.empty())
+    refuse("no part of the program becomes an FPGA core; it runs like this {}", describe(design));
+
+  std::vector<SourceFile> files = write_design(design, top);
+  for (SourceFile& file : files) file.name = "rtl/" + file.name;
+  for (SourceFile& file : write_host(design, top, make_sample(program, options.sample)))
+    files.push_back(std::move(file));
+  std::vector modules{top};
+  for (std::size_t k = 0; k < design.modules.size(); ++k) modules.push_back(module_name(design, top, k));
+  files.push_back({"Makefile", fill(makefile_form, {{"name", top}})});
+  files.push_back(synthesis_script(modules));
+  const std::vector<Resources> resources = options.synthesis ? synthesise(files, modules) : std::vector<Resources>();
+  files.push_back({"report.md", write_report(plan, design, modules, resources)});
+  return files;
 }
 
 }  // namespace weft::fpga

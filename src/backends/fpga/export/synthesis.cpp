@@ -13,12 +13,10 @@ namespace {
 constexpr const char* script_name = "synthesis.ys";
 constexpr std::chrono::hours timeout(12);
 
-// With no top module, all cores are mapped in one run, and each module of the library once for all of them.
-constexpr std::string_view script_head = R"(# Written by Weft. Run it with: yosys synthesis.ys
-read_verilog -lib -specify +/xilinx/cells_sim.v
+// The cores keep their hierarchy, and so do the float modules that have no constant operand.
+constexpr std::string_view script_form = R"(# Written by Weft. Run it with: yosys synthesis.ys
 read_verilog rtl/*.v
-hierarchy -check
-synth_xilinx -family xc7 -noiopad -noclkbuf -run prepare:check
+synth_xilinx -family xc7 -top {} -flatten -noiopad -noclkbuf -run :check
 check -assert
 select -assert-none t:LD* t:$*latch* t:$_DLATCH*
 )";
@@ -36,7 +34,7 @@ std::int64_t luts_in(const std::string& cell) {
 
 // The last list of cells is that of the whole hierarchy.
 Resources resources_in(const std::string& statistics) {
-  const std::size_t totals = statistics.rfind("=== design hierarchy ===");
+  const std::size_t totals = statistics.rfind("Number of cells");
   if (totals == std::string::npos) fail("Yosys's statistics have no totals");
   Resources resources;
   std::istringstream lines(statistics.substr(totals));
@@ -55,13 +53,13 @@ Resources resources_in(const std::string& statistics) {
 
 }  // namespace
 
-SourceFile synthesis_script(std::span<const std::string> cores) {
-  std::string text(script_head);
-  for (const std::string& core : cores) text += fmt::format("tee -o {0}.stat stat -top {0}\n", core);
+SourceFile synthesis_script(std::span<const std::string> modules) {
+  std::string text = fmt::format(script_form, modules[0]);
+  for (const std::string& module : modules) text += fmt::format("tee -o {0}.stat stat -top {0}\n", module);
   return {script_name, text};
 }
 
-std::vector<Resources> synthesise(std::span<const SourceFile> files, std::span<const std::string> cores) {
+std::vector<Resources> synthesise(std::span<const SourceFile> files, std::span<const std::string> modules) {
   try {
     output_of({{"yosys", "-V"}}, timeout);
   } catch (const RunError& error) {
@@ -71,7 +69,7 @@ std::vector<Resources> synthesise(std::span<const SourceFile> files, std::span<c
   for (const SourceFile& file : files) folder.write(file.name, file.text);
   output_of({.command = {"yosys", "-q", "-q", script_name}, .folder = folder.path()}, timeout);
   std::vector<Resources> resources;
-  for (const std::string& core : cores) resources.push_back(resources_in(folder.read(core + ".stat")));
+  for (const std::string& module : modules) resources.push_back(resources_in(folder.read(module + ".stat")));
   return resources;
 }
 

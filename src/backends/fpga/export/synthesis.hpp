@@ -1,4 +1,4 @@
-// Mapping cores to the cells of a Xilinx 7-series chip, with Yosys.
+// Mapping a design to the cells of a Xilinx 7-series chip, with Yosys.
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,10 @@ struct Resources {
   double block_rams = 0;  // Of 36 Kibit.
 };
 
-/// The Yosys script, which reads rtl/*.v and fails if there is a latch.
-SourceFile synthesis_script(std::span<const std::string> cores);
+/// The Yosys script, which reads rtl/*.v and fails if there is a latch. The first module is the top one.
+SourceFile synthesis_script(std::span<const std::string> modules);
 
 /// Runs that script, which is among the files. Throws RunError where Yosys is missing or fails.
-std::vector<Resources> synthesise(std::span<const SourceFile> files, std::span<const std::string> cores);
+std::vector<Resources> synthesise(std::span<const SourceFile> files, std::span<const std::string> modules);
 
 }  // namespace weft::fpga

@@ -1,1 +1,1 @@
-weft_device(fpga-sim SOURCES bus.cpp device.cpp model.cpp verilator.cpp USES fpga)
+weft_device(fpga-sim SOURCES boards.cpp device.cpp host.cpp model.cpp verilator.cpp USES fpga runtime)

@@ -4,16 +4,17 @@
 
 namespace weft::fpga {
 
-Model::Model(const Entries& entries, const std::vector<Port>& ports)
-    : evaluate_(entries.evaluate), state_(nullptr, entries.destroy) {
+Model::Model(const Simulator& simulator) : evaluate_(simulator.evaluate), state_(nullptr, simulator.destroy) {
+  constexpr int reset_cycles = 8;
+  const std::vector<Port>& ports = simulator.ports;
   std::vector<void*> addresses(ports.size());
-  state_.reset(entries.create(addresses.data()));
+  state_.reset(simulator.create(addresses.data()));
   for (std::size_t k = 0; k < ports.size(); ++k) {
     pins_.emplace(ports[k].name, addresses[k]);
     if (ports[k].is_input) std::memset(addresses[k], 0, (ports[k].width + 7) / 8);
   }
   clock_ = &pin("aclk");
-  tick();
+  for (int cycle = 0; cycle < reset_cycles; ++cycle) tick();
   pin("aresetn") = 1;
 }
 

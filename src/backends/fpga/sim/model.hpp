@@ -1,4 +1,4 @@
-// One simulated core, and its pins.
+// One simulated design, and its pins.
 #pragma once
 
 #include <map>
@@ -13,7 +13,7 @@ namespace weft::fpga {
 class Model {
  public:
   /// It comes out of reset, with every input low.
-  Model(const Entries& entries, const std::vector<Port>& ports);
+  explicit Model(const Simulator& simulator);
 
   /// T is the smallest unsigned type that holds the port, or `std::byte` for its little-endian bytes.
   template <class T = std::uint8_t>

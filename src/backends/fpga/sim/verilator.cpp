@@ -7,7 +7,6 @@
 #include <atomic>
 #include <future>
 
-#include "backends/fpga/codegen/library.hpp"
 #include "base/cores.hpp"
 #include "base/environment.hpp"
 #include "base/errors.hpp"
@@ -27,7 +26,8 @@ constexpr std::chrono::hours build_time_limit(2);
 
 // Registers start with random bits, as they may on a chip. Small functions keep the compiler's time linear.
 constexpr std::string_view verilator_flags =
-    "--cc -Wno-lint --x-initial unique --x-assign fast --no-decoration --output-split-cfuncs 300 -y rtl";
+    "--cc -Wno-lint --x-initial unique --x-assign fast --no-decoration --output-split-cfuncs 300 -y rtl "
+    "--Mdir models --prefix Design";
 constexpr std::string_view compiler_flags = "-std=c++17 -O1 -fPIC -fvisibility=hidden -w -c";
 
 constexpr std::string_view runtime_source = R"(#include "verilated.cpp"
@@ -35,38 +35,36 @@ constexpr std::string_view runtime_source = R"(#include "verilated.cpp"
 double sc_time_stamp() { return 0; }
 )";
 
-constexpr std::string_view glue_form = R"(#include "$class.h"
+constexpr std::string_view glue_form = R"(#include "Design.h"
 namespace {
-struct Context$class : VerilatedContext {
-  Context$class() { threads(1), randReset(2), randSeed(1), Verilated::threadContextp(this); }
+struct Context : VerilatedContext {
+  Context() { threads(1), randReset(2), randSeed(1), Verilated::threadContextp(this); }
 };
-struct Model$class {
-  Context$class context;
-  $class core{&context};
+struct Model {
+  Context context;
+  Design design{&context};
 };
 }
 #pragma GCC visibility push(default)
-extern "C" void* create_$class(void** ports) {
-  auto* model = new Model$class;
+extern "C" void* create(void** ports) {
+  auto* model = new Model;
 $ports  return model;
 }
-extern "C" void evaluate_$class(void* model) {
-  Verilated::threadContextp(&static_cast<Model$class*>(model)->context);
-  static_cast<Model$class*>(model)->core.eval();
+extern "C" void evaluate(void* model) {
+  Verilated::threadContextp(&static_cast<Model*>(model)->context);
+  static_cast<Model*>(model)->design.eval();
 }
-extern "C" void destroy_$class(void* model) {
-  Verilated::threadContextp(&static_cast<Model$class*>(model)->context);
-  delete static_cast<Model$class*>(model);
+extern "C" void destroy(void* model) {
+  Verilated::threadContextp(&static_cast<Model*>(model)->context);
+  delete static_cast<Model*>(model);
 }
 #pragma GCC visibility pop
 )";
 
-std::string class_name(std::size_t module) { return fmt::format("V{}x", module); }
-
-std::string glue_for(const Module& module, std::size_t number) {
-  std::string ports;
-  for (const Port& port : module.ports) ports += fmt::format("  *ports++ = &model->core.{};\n", port.name);
-  return fill(glue_form, {{"class", class_name(number)}, {"ports", ports}});
+std::string glue_for(std::span<const Port> ports) {
+  std::string addresses;
+  for (const Port& port : ports) addresses += fmt::format("  *ports++ = &model->design.{};\n", port.name);
+  return fill(glue_form, {{"ports", addresses}});
 }
 
 std::string version_of(const std::string& tool, std::string_view mend) {
@@ -83,21 +81,19 @@ Command joined(Command command, const Command& more) {
 }
 
 // The file gets a unique path, so dlopen cannot mistake it for a library that is already loaded.
-Simulator load(const std::string& code, std::size_t modules) {
+Simulator load(const std::string& code, std::vector<Port> ports) {
   const TemporaryFolder folder;
-  folder.write("cores.so", code);
-  void* const library = dlopen((folder.path() / "cores.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  folder.write("design.so", code);
+  void* const library = dlopen((folder.path() / "design.so").c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) fail("the simulation of an FPGA cannot be loaded: {}", dlerror());
-  Simulator simulator{{library, dlclose}, std::vector<Entries>(modules)};
-  for (std::size_t k = 0; k < modules; ++k) {
-    const auto bind = [&]<class Function>(Function*& function, const char* name) {
-      function = reinterpret_cast<Function*>(dlsym(library, (name + class_name(k)).c_str()));
-      if (function == nullptr) bug("a simulation has no {}{}", name, class_name(k));
-    };
-    bind(simulator.entries[k].create, "create_");
-    bind(simulator.entries[k].evaluate, "evaluate_");
-    bind(simulator.entries[k].destroy, "destroy_");
-  }
+  Simulator simulator{{library, dlclose}, std::move(ports)};
+  const auto bind = [&]<class Function>(Function*& function, const char* name) {
+    function = reinterpret_cast<Function*>(dlsym(library, name));
+    if (function == nullptr) bug("a simulation has no {}", name);
+  };
+  bind(simulator.create, "create");
+  bind(simulator.evaluate, "evaluate");
+  bind(simulator.destroy, "destroy");
   return simulator;
 }
 
@@ -109,24 +105,18 @@ class Verilator::Build {
       : tools_(tools),
         include_(fs::path(output_of({{"verilator", "--getenv", "VERILATOR_ROOT"}}, build_time_limit)) / "include") {}
 
-  std::string run(std::span<const Module> modules, std::span<const SourceFile> files) const {
+  std::string run(std::span<const SourceFile> files, const std::string& glue) const {
     for (const SourceFile& file : files) folder_.write("rtl/" + file.name, file.text);
-    std::vector<Command> commands;
-    for (std::size_t k = 0; k < modules.size(); ++k) {
-      const std::string name = class_name(k);
-      folder_.write(fs::path("models") / (name + "_glue.cpp"), glue_for(modules[k], k));
-      commands.push_back(joined(words_in(fmt::format("verilator {} --Mdir models", verilator_flags)),
-                                {"--prefix", name, "rtl/" + name + ".v"}));
-    }
-    run_all(commands);
+    folder_.write("models/glue.cpp", glue);
+    run_all({words_in(fmt::format("verilator {} rtl/{}", verilator_flags, files[0].name))});
 
     const std::string runtime_key =
         fingerprint(fmt::format("{}{}{}", tools_.versions_, compiler_flags, runtime_source));
     const std::optional<std::string> runtime = tools_.cache_.find(runtime_key);
     folder_.write(runtime ? "runtime.o" : "runtime.cpp", runtime.value_or(std::string(runtime_source)));
-    commands.clear();
+    std::vector<Command> commands;
     if (!runtime) commands.push_back(compile("runtime"));
-    Command link{tools_.compiler_, "-shared", "-pthread", "-s", "-o", "cores.so", "runtime.o"};
+    Command link{tools_.compiler_, "-shared", "-pthread", "-s", "-o", "design.so", "runtime.o"};
     for (const std::string& unit : write_units()) {
       commands.push_back(compile(unit));
       link.push_back(unit + ".o");
@@ -134,7 +124,7 @@ class Verilator::Build {
     run_all(commands);
     if (!runtime) tools_.cache_.store(runtime_key, folder_.read("runtime.o"));
     run_all({link});
-    return folder_.read("cores.so");
+    return folder_.read("design.so");
   }
 
  private:
@@ -170,7 +160,8 @@ class Verilator::Build {
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
       for (std::size_t k = next++; k < commands.size(); k = next++)
-        output_of({.command = commands[k], .folder = folder_.path()}, build_time_limit);
+        output_of({.command = commands[k], .environment = {{"TMPDIR", folder_.path()}}, .folder = folder_.path()},
+                  build_time_limit);
     };
     std::vector<std::future<void>> workers(std::min<std::size_t>(tools_.threads_, commands.size()));
     for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
@@ -194,20 +185,17 @@ Verilator::Verilator(const DeviceOptions& options)
 
 std::string Verilator::name() const { return "Verilator " + words_in(versions_).at(1); }
 
-Simulator Verilator::build(std::span<const Module> modules) const {
-  if (modules.empty()) return {};
-  std::vector<SourceFile> files;
-  for (const Module& module : modules) files.push_back({class_name(files.size()) + ".v", module.text});
-  std::ranges::copy(library_for(files), std::back_inserter(files));
-  std::string recipe = fmt::format("{}{}{}{}{}", versions_, verilator_flags, compiler_flags, runtime_source, glue_form);
+Simulator Verilator::build(std::span<const SourceFile> files, std::vector<Port> ports) const {
+  const std::string glue = glue_for(ports);
+  std::string recipe = fmt::format("{}{}{}{}{}", versions_, verilator_flags, compiler_flags, runtime_source, glue);
   for (const SourceFile& file : files) recipe += file.text;
 
   const std::string key = fingerprint(recipe);
-  if (const std::optional<std::string> cached = cache_.find(key)) return load(*cached, modules.size());
-  const std::string code = Build(*this).run(modules, files);
+  if (const std::optional<std::string> cached = cache_.find(key)) return load(*cached, std::move(ports));
+  const std::string code = Build(*this).run(files, glue);
   cache_.store(key, code);
   cache_.trim();
-  Simulator simulator = load(code, modules.size());
+  Simulator simulator = load(code, std::move(ports));
   simulator.was_cached = false;
   return simulator;
 }

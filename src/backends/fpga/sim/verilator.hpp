@@ -1,4 +1,4 @@
-// Cores, built by Verilator and a C++ compiler into a library that simulates them.
+// A design, built by Verilator and a C++ compiler into a library that simulates it.
 #pragma once
 
 #include <memory>
@@ -6,29 +6,18 @@
 #include <string>
 #include <vector>
 
-#include "backends/fpga/codegen/verilog.hpp"
+#include "backends/fpga/design/top.hpp"
 #include "base/kernel_cache.hpp"
 #include "weft/device.hpp"
 
 namespace weft::fpga {
 
-struct Module {
-  static constexpr std::string_view name = "core";
-
-  std::string text;
-  std::vector<Port> ports;
-};
-
-/// What the library has for each module.
-struct Entries {
-  void* (*create)(void** ports);  // Sets the address of each port's bytes.
-  void (*evaluate)(void*);
-  void (*destroy)(void*);
-};
-
 struct Simulator {
   std::shared_ptr<void> library;
-  std::vector<Entries> entries;
+  std::vector<Port> ports;
+  void* (*create)(void** ports) = nullptr;  // Sets the address of each port's bytes.
+  void (*evaluate)(void*) = nullptr;
+  void (*destroy)(void*) = nullptr;
   bool was_cached = true;
 };
 
@@ -39,7 +28,8 @@ class Verilator {
 
   /// Like "Verilator 5.006".
   std::string name() const;
-  Simulator build(std::span<const Module> modules) const;
+  /// The first file has the top module, which has those ports.
+  Simulator build(std::span<const SourceFile> files, std::vector<Port> ports) const;
 
  private:
   class Build;

@@ -1,11 +1,10 @@
-// Whether a and b stand in one of the chosen relations, in 1 cycle. The zeros are equal, and a NaN is unordered.
+// Whether a and b stand in one of the chosen relations, in 2 cycles. The zeros are equal, and a NaN is unordered.
 module weft_float_compare #(
     parameter E = 8,
     parameter M = 23,
     parameter [3:0] RELATIONS = 4'b1000  // Less, equal, greater, unordered.
 ) (
     input  wire         clock,
-    input  wire         enable,
     input  wire [E+M:0] a,
     input  wire [E+M:0] b,
     output reg          y
@@ -14,11 +13,14 @@ module weft_float_compare #(
 
   wire [E+M-1:0] a_size = a[E+M-1:0];
   wire [E+M-1:0] b_size = b[E+M-1:0];
-  wire           is_unordered = a_size > INFINITY || b_size > INFINITY;
-  wire           is_equal = a == b || (a_size == 0 && b_size == 0);
-  wire           is_less = a[E+M] != b[E+M] ? a[E+M] : (a_size < b_size) != a[E+M];
+  reg            is_unordered, is_equal, is_smaller, is_negative, signs_differ;
+  wire           is_less = signs_differ ? is_negative : is_smaller != is_negative;
 
   always @(posedge clock) begin
-    if (enable) y <= is_unordered ? RELATIONS[0] : is_equal ? RELATIONS[2] : is_less ? RELATIONS[3] : RELATIONS[1];
+    is_unordered <= a_size > INFINITY || b_size > INFINITY;
+    is_equal <= a == b || (a_size == 0 && b_size == 0);
+    is_smaller <= a_size < b_size;
+    {is_negative, signs_differ} <= {a[E+M], a[E+M] != b[E+M]};
+    y <= is_unordered ? RELATIONS[0] : is_equal ? RELATIONS[2] : is_less ? RELATIONS[3] : RELATIONS[1];
   end
 endmodule

@@ -1,10 +1,9 @@
-// The square root of a, one bit a cycle, in M + 8 cycles.
+// The square root of a, one bit a cycle.
 module weft_float_sqrt #(
     parameter E = 8,
     parameter M = 23
 ) (
     input  wire         clock,
-    input  wire         enable,
     input  wire [E+M:0] a,
     output wire [E+M:0] y
 );
@@ -21,16 +20,16 @@ module weft_float_sqrt #(
   wire [M:0]   normal;
   wire [E+2:0] normal_exponent;
   weft_normalise #(.WIDTH(M + 1), .X(E + 3)) normalise (
-      .clock(clock), .enable(enable), .in(a_significand), .in_exponent(a_exponent), .out(normal),
+      .clock(clock), .in(a_significand), .in_exponent(a_exponent), .out(normal),
       .out_exponent(normal_exponent));
 
-  // An odd power of two gives a factor to the radicand.
+  // An odd power of two gives a factor to the radicand. The bias is odd.
   wire [E+2:0] doubled = normal_exponent + BIAS[E+2:0];
 
   wire [STEPS-1:0] radicands[0:STEPS];  // What has not been brought down yet.
   wire [STEPS-1:0] roots[0:STEPS];
   wire [STEPS:0]   rests[0:STEPS];
-  assign radicands[0] = doubled[0] ? {normal, 1'b0} : {1'b0, normal};
+  assign radicands[0] = !normal_exponent[0] ? {normal, 1'b0} : {1'b0, normal};
   assign roots[0] = 0;
   assign rests[0] = 0;
 
@@ -42,11 +41,9 @@ module weft_float_sqrt #(
       reg  [STEPS-1:0] radicand, root;
       reg  [STEPS:0]   rest;
       always @(posedge clock) begin
-        if (enable) begin
-          radicand <= radicands[k] << 2;
-          root <= {roots[k][STEPS-2:0], !trial[STEPS+2]};
-          rest <= trial[STEPS+2] ? brought[STEPS:0] : trial[STEPS:0];
-        end
+        radicand <= radicands[k] << 2;
+        root <= {roots[k][STEPS-2:0], !trial[STEPS+2]};
+        rest <= trial[STEPS+2] ? brought[STEPS:0] : trial[STEPS:0];
       end
       // After k + 1 steps the root has that many bits, and the rest one more. The masks tell synthesis so.
       assign radicands[k+1] = radicand;
@@ -57,14 +54,14 @@ module weft_float_sqrt #(
 
   wire [E+2:0] exponent;
   weft_delay #(.WIDTH(E + 3), .DEPTH(STEPS)) exponents (
-      .clock(clock), .enable(enable), .in(doubled >> 1), .out(exponent));
+      .clock(clock), .in(doubled >> 1), .out(exponent));
 
   wire sign, is_infinite, is_nan;
-  weft_delay #(.WIDTH(3), .DEPTH(STEPS + 2)) flags (
-      .clock(clock), .enable(enable), .in({a_sign, a_infinite, a_nan || (a_sign && a_significand != 0)}),
+  weft_delay #(.WIDTH(3), .DEPTH($clog2(M + 1) + 1 + STEPS)) flags (
+      .clock(clock), .in({a_sign, a_infinite, a_nan || (a_sign && a_significand != 0)}),
       .out({sign, is_infinite, is_nan}));
 
   weft_pack #(.E(E), .M(M), .WIDTH(STEPS + 1)) pack (
-      .clock(clock), .enable(enable), .sign(sign), .exponent(exponent),
+      .clock(clock), .sign(sign), .exponent(exponent),
       .magnitude({roots[STEPS], rests[STEPS] != 0}), .is_infinite(is_infinite), .is_nan(is_nan), .y(y));
 endmodule

@@ -1,4 +1,4 @@
-// The number nearest to a that has TO_E bits of exponent and TO_M of fraction, in 4 cycles.
+// The number nearest to a that has TO_E bits of exponent and TO_M of fraction.
 module weft_float_to_float #(
     parameter E = 8,
     parameter M = 23,
@@ -6,7 +6,6 @@ module weft_float_to_float #(
     parameter TO_M = 52
 ) (
     input  wire               clock,
-    input  wire               enable,
     input  wire [E+M:0]       a,
     output wire [TO_E+TO_M:0] y
 );
@@ -21,7 +20,7 @@ module weft_float_to_float #(
       .is_infinite(a_infinite), .is_nan(a_nan));
 
   weft_pack #(.E(TO_E), .M(TO_M), .WIDTH(M + 1), .X(X)) pack (
-      .clock(clock), .enable(enable), .sign(a_sign),
+      .clock(clock), .sign(a_sign),
       .exponent({{X - E - 3{1'b0}}, a_exponent} + CHANGE_OF_BIAS[X-1:0]), .magnitude(a_significand),
       .is_infinite(a_infinite), .is_nan(a_nan), .y(y));
 endmodule

@@ -4,7 +4,6 @@ module weft_long_division #(
     parameter STEPS = 8
 ) (
     input  wire             clock,
-    input  wire             enable,
     input  wire [WIDTH-1:0] high,
     input  wire [STEPS-1:0] low,
     input  wire [WIDTH-1:0] divisor,
@@ -27,11 +26,9 @@ module weft_long_division #(
       reg  [WIDTH-1:0] next_rest, next_divisor;
       reg  [STEPS-1:0] next_bits;
       always @(posedge clock) begin
-        if (enable) begin
-          next_rest <= trial[WIDTH] ? brought[WIDTH-1:0] : trial[WIDTH-1:0];
-          next_bits <= {bits[k][STEPS-2:0], !trial[WIDTH]};
-          next_divisor <= divisors[k];
-        end
+        next_rest <= trial[WIDTH] ? brought[WIDTH-1:0] : trial[WIDTH-1:0];
+        next_bits <= {bits[k][STEPS-2:0], !trial[WIDTH]};
+        next_divisor <= divisors[k];
       end
       assign rests[k+1] = next_rest;
       assign bits[k+1] = next_bits;

@@ -1,81 +1,72 @@
-// A core's AXI4-Lite registers, of 32 bits each, low word first.
+// The design's AXI4-Lite port, of 32 bits.
 //
-//   0x00        write 1 to start; reads 1 until the last result has left
-//   0x08, 0x0c  the clock cycles of the latest run
-//   0x10, 0x14  those in which a pass through the pipeline began
-//   0x20 on     the arguments
+//   0x00         Reads the number of the request, with bit 31 set while the sequencer waits for the host.
+//                Write 1 to have it go on, or 2 to reset the design.
+//   0x08 + 8 n   The sequencer's register n, low word first. Use it only while the sequencer waits.
 //
-// A write during a run, or to any other address, changes nothing and is answered with SLVERR.
+// Any other write, or one of fewer than four bytes, changes nothing and is answered with SLVERR.
 module weft_registers #(
-    parameter WORDS = 1
+    parameter FIELD = 8,
+    parameter integer REGISTERS = 1
 ) (
-    input  wire                clock,
-    input  wire                reset,
+    input  wire             clock,
+    input  wire             reset,
 
-    input  wire [15:0]         awaddr,
-    input  wire                awvalid,
-    output reg                 awready,
-    input  wire [31:0]         wdata,
-    input  wire [3:0]          wstrb,
-    input  wire                wvalid,
-    output wire                wready,
-    output reg  [1:0]          bresp,
-    output reg                 bvalid,
-    input  wire                bready,
-    input  wire [15:0]         araddr,
-    input  wire                arvalid,
-    output wire                arready,
-    output reg  [31:0]         rdata,
-    output wire [1:0]          rresp,
-    output reg                 rvalid,
-    input  wire                rready,
+    input  wire [23:0]      awaddr,
+    input  wire             awvalid,
+    output reg              awready,
+    input  wire [31:0]      wdata,
+    input  wire [3:0]       wstrb,
+    input  wire             wvalid,
+    output wire             wready,
+    output reg  [1:0]       bresp,
+    output reg              bvalid,
+    input  wire             bready,
+    input  wire [23:0]      araddr,
+    input  wire             arvalid,
+    output wire             arready,
+    output reg  [31:0]      rdata,
+    output wire [1:0]       rresp,
+    output reg              rvalid,
+    input  wire             rready,
 
-    output reg                 start,
-    input  wire                begins_pass,
-    input  wire                finishes,
-    output reg  [32*WORDS-1:0] arguments
+    input  wire             is_waiting,
+    input  wire [FIELD-1:0] request,
+    output wire             resumes,
+    output reg              aborts,
+    output reg  [FIELD-1:0] read_at,
+    input  wire [63:0]      read,
+    output wire [1:0]       writes,  // To each half.
+    output reg  [FIELD-1:0] written_at
 );
-  localparam FIRST = 8;  // The first argument's word.
   localparam [1:0] OKAY = 2'b00, SLVERR = 2'b10;
 
-  reg        is_busy;
-  reg [63:0] cycles, passes;
-
-  wire [31:0] written = {18'd0, awaddr[15:2]};
-  wire [31:0] read = {18'd0, araddr[15:2]};
-  wire        unused = &{1'b0, awaddr[1:0], araddr[1:0]};
-  wire        writes = awready && !is_busy && (written == 0 || (written >= FIRST && written < FIRST + WORDS));
-  wire        starts = writes && written == 0 && wstrb[0] && wdata[0];
-
-  wire [32*(FIRST+WORDS)-1:0] words = {arguments, 64'd0, passes, cycles, 63'd0, is_busy};
+  reg       is_control, is_register, is_high, reads_status, reads_high;
+  reg [2:1] was_asked;
+  wire      is_whole = awready && wstrb == 4'hf;
+  wire      unused = &{1'b0, awaddr[1:0], araddr[1:0], wdata};
 
   assign wready  = awready;
-  assign arready = !rvalid;
+  assign arready = was_asked == 0 && !rvalid;
   assign rresp   = OKAY;
+  assign resumes = is_whole && is_control && wdata[0];
+  assign writes  = is_whole && is_register && is_waiting ? {is_high, !is_high} : 2'b00;
 
   always @(posedge clock) begin
+    // An address is there for a cycle before it is accepted.
+    is_control <= awaddr[23:2] == 0;
+    is_register <= awaddr[23:3] != 0 && awaddr[23:3] <= REGISTERS[20:0];
+    {written_at, is_high} <= {awaddr[3+:FIELD] - 1'b1, awaddr[2]};
     awready <= awvalid && wvalid && !awready && !bvalid;
     bvalid <= awready || (bvalid && !bready);
-    if (awready) bresp <= writes ? OKAY : SLVERR;
+    if (awready) bresp <= (is_whole && is_control) || writes != 0 ? OKAY : SLVERR;
+    aborts <= reset || (is_whole && is_control && wdata[1]);
 
-    rvalid <= rvalid ? !rready : arvalid;
-    if (!rvalid && arvalid) rdata <= read < FIRST + WORDS ? words[32*read+:32] : 0;
+    if (arready) {read_at, reads_high, reads_status} <= {araddr[3+:FIELD] - 1'b1, araddr[2], araddr[23:3] == 0};
+    was_asked <= {was_asked[1], arready && arvalid};
+    rvalid <= was_asked[2] || (rvalid && !rready);
+    if (was_asked[2]) rdata <= reads_status ? {is_waiting, {31 - FIELD{1'b0}}, request} : read[32*reads_high+:32];
 
-    start <= starts;
-    is_busy <= starts || (is_busy && !finishes);
-    if (is_busy) cycles <= cycles + 1;
-    if (begins_pass) passes <= passes + 1;
-    if (starts || reset) {cycles, passes} <= 0;
-
-    if (reset) {awready, bvalid, rvalid, start, is_busy} <= 0;
+    if (reset) {awready, bvalid, rvalid, was_asked} <= 0;
   end
-
-  // Byte by byte, for the strobes.
-  integer k;
-  reg [32*WORDS-1:0] updated;
-  always @* begin
-    updated = arguments;
-    for (k = 0; k < 4 * WORDS; k = k + 1) if (written == FIRST + k / 4 && wstrb[k%4]) updated[8*k+:8] = wdata[8*(k%4)+:8];
-  end
-  always @(posedge clock) if (writes) arguments <= updated;
 endmodule

@@ -6,7 +6,6 @@ module weft_ring #(
 ) (
     input  wire clock,
     input  wire reset,
-    input  wire enable,
     input  wire is_offered,  // A new element waits.
     input  wire again,       // The element whose pass began SLOTS cycles ago needs another.
     output wire leaves,      // That pass was its last.
@@ -22,14 +21,14 @@ module weft_ring #(
   assign is_free = !is_taken[SLOTS-1] || leaves;
 
   weft_delay #(.WIDTH(BITS), .DEPTH(SLOTS)) numbers (
-      .clock(clock), .enable(enable), .in(is_free ? newest : number), .out(number));
+      .clock(clock), .in(is_free ? newest : number), .out(number));
 
   always @(posedge clock) begin
     if (reset) begin
       is_taken <= 0;
       oldest <= 0;
       newest <= 0;
-    end else if (enable) begin
+    end else begin
       is_taken <= {is_taken[SLOTS-2:0], !is_free || is_offered};
       if (leaves) oldest <= oldest + 1'b1;
       if (is_free && is_offered) newest <= newest + 1'b1;
