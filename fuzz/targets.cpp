@@ -8,8 +8,10 @@
 #include <fstream>
 #include <map>
 
+#include "base/memory.hpp"
 #include "formats/formats.hpp"
 #include "formats/image/exif.hpp"
+#include "formats/in_parts.hpp"
 #include "frontends/graph/graph.hpp"
 #include "frontends/opencl_c/source.hpp"
 #include "spectra/files.hpp"
@@ -44,6 +46,14 @@ void expect_accepted(const Steps& steps) {
   } catch (const InputError& error) {
     throw InternalError(fmt::format("Weft refuses its own output: {}", error.what()));
   }
+}
+
+// A few bytes may rightly stand for a gigabyte, so only the start of a small array is decoded.
+void fuzz_tiff(std::string_view bytes) {
+  const Source source = open_array(file_of("in.tif", bytes), {}).value().source;
+  const std::size_t count = element_count(source.type, source.extents);
+  std::vector<std::byte> start(std::min<std::size_t>(count, 4096) * size_of(source.type));
+  if (count <= 1 << 20) source.read(0, start);
 }
 
 void fuzz_table(std::string_view bytes) {
@@ -140,6 +150,7 @@ Target find_target(std::string_view name) {
       {"numpress", fuzz_numpress},
       {"pqr", [](std::string_view bytes) { read_array(file_of("in.pqr", bytes)); }},
       {"table", fuzz_table},
+      {"tiff", fuzz_tiff},
   };
   return targets.contains(name) ? targets.at(name) : nullptr;
 }

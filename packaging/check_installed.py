@@ -27,7 +27,7 @@ NEIGHBOURS: dict[str, Callable[[ModuleType], object]] = {
     "scipy.linalg": lambda linalg: linalg.svd(np.eye(300)),
     "numba": lambda numba: numba.njit(lambda x: (x * x).sum())(np.ones(9)),
     "jax": lambda jax: jax.jit(lambda x: (x * x).sum())(np.ones(9)).item(),
-    "h5py": lambda h5py: h5py.File("theirs.h5", "w").create_dataset("x", data=np.ones(9), compression="lzf").file.close(),
+    "h5py": lambda h5py: h5py.File("lzf.h5", "w").create_dataset("x", data=np.ones(9), compression="lzf").file.close(),
 }
 
 

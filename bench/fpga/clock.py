@@ -35,7 +35,7 @@ def smooth(x: NDArray[Any], limit: Any) -> Any:
 
 
 def run(*words: str | Path, folder: Path) -> None:
-    done = subprocess.run(words, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(words, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{words[0]} has failed:\n{done.stdout[-2000:]}")
 

@@ -44,7 +44,8 @@ requirements:
     - clangdev 19.1.*
     - libclang13
     - llvmdev 19.1.*
-    - cli11
+    # From 2.5 the help has another layout, which packaging/command_help.py does not read.
+    - cli11 <2.5
     - expat
     - fast_float
     - fmt 9.*

@@ -70,7 +70,8 @@ def rename_symbols(package: Path, libraries: dict[str, Path], work: Path) -> Non
             renamed |= exports_of(binary)
         else:
             renamed |= {name for name in exports_of(binary) if "weft" not in name and not name.startswith("PyInit_")}
-    for system in {file for each in binaries for name, file in loaded_with(each).items() if OF_THE_SYSTEM.fullmatch(name)}:
+    loaded = [library for binary in binaries for library in loaded_with(binary).items()]
+    for system in {file for name, file in loaded if OF_THE_SYSTEM.fullmatch(name)}:
         kept |= exports_of(system)
     (work / "names").write_text("".join(f"{name} {PREFIX}{name}\n" for name in sorted(renamed - kept)))
     for binary in binaries:
@@ -80,10 +81,12 @@ def rename_symbols(package: Path, libraries: dict[str, Path], work: Path) -> Non
 def add_licences(folder: Path, files: list[Path]) -> None:
     """Copies Debian's copyright file for each bundled file, with the version whose source Debian serves."""
     folder.mkdir(parents=True)
-    owners = {run("dpkg-query", "--search", "*" + str(file.resolve()).removeprefix("/usr")).split(":")[0] for file in files}
+    patterns = ["*" + str(file.resolve()).removeprefix("/usr") for file in files]
+    owners = {run("dpkg-query", "--search", pattern).split(":")[0] for pattern in patterns}
     for owner in owners:
         shutil.copyfile(f"/usr/share/doc/{owner}/copyright", folder / f"{owner}.copyright")
-    (folder / "sources.txt").write_text(run("dpkg-query", "--show", "-f=${source:Package} ${source:Version}\n", *owners))
+    versions = run("dpkg-query", "--show", "-f=${source:Package} ${source:Version}\n", *owners)
+    (folder / "sources.txt").write_text(versions)
 
 
 def pack(tree: Path, work: Path, destination: Path) -> Path:

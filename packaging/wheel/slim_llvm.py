@@ -29,6 +29,6 @@ def link(users: Iterable[Path], folder: Path) -> Path:
     (folder / "llvm.map").write_text(f"{VERSION} {{ global: {'; '.join(wanted)}; local: *; }};")
     archives = sorted(Path(run("llvm-config-19", "--libdir").strip()).glob("libLLVM*.a"))
     linker = f"-soname={NAME},--gc-sections,--no-undefined,-z,nodelete,--version-script={folder}/llvm.map"
-    inputs = (f"-Wl,@{folder}/llvm.options", "-Wl,--start-group", *archives, "-Wl,--end-group", "-lz", "-lzstd")
-    run("g++", "-shared", "-s", "-o", folder / NAME, f"-Wl,{linker}", *inputs)
+    inputs = [f"-Wl,@{folder}/llvm.options", "-Wl,--start-group", *map(str, archives), "-Wl,--end-group"]
+    run("g++", "-shared", "-s", "-o", folder / NAME, f"-Wl,{linker}", *inputs, "-lz", "-lzstd")
     return folder / NAME

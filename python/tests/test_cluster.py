@@ -156,7 +156,7 @@ def test_each_gpu_goes_to_one_rank(folder, stand_in, hardware, asked, given):
 
 def test_a_rank_that_fails_is_named_once(folder, stand_in):
     words = [COMMAND, "cluster", "heat.json", "field.npy", "-o", "out.npy", "--device", "cuda"]
-    failing = 'if [ ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} = 1 ]; then export CUDA_DOUBLE_FAIL=cuLaunchKernel; fi; exec "$0" "$@"'
+    failing = '[ ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} = 1 ] && export CUDA_DOUBLE_FAIL=cuLaunchKernel; exec "$0" "$@"'
     done = run(folder, *mpirun(3), *stand_in, "sh", "-c", failing, *words)
     assert done.returncode == 1
     assert done.stderr.count("weft: ") == done.stderr.count("weft: rank 1: ") == 1, done.stderr

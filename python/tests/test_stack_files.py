@@ -161,7 +161,9 @@ def test_datasets_that_are_refused(tmp_path):
         assert cause in refusal(f"{tmp_path}/a.h5:/{name}")
 
 
-@pytest.mark.parametrize("options", [{}, {"compression": "zlib"}, {"tile": (16, 16)}, {"imagej": True, "truncate": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"compression": "zlib"}, {"tile": (16, 16)}, {"imagej": True, "truncate": True}]
+)
 def test_a_cut_tiff_is_refused_or_has_lost_nothing(tmp_path, options):
     array = sample((5, 20, 20))
     tifffile.imwrite(tmp_path / "a.tif", array, **options)
@@ -209,7 +211,8 @@ def test_a_run_keeps_the_other_datasets(tmp_path, command, build, server):
     command("run", "blur", "a.h5:/raw", "-o", "a.h5:/one", "-o", "a.h5:/two")
     command("run", "blur", "a.h5:/raw", "-o", "a.h5:/served", "--server", server)
     words = [build / "bin/weft", "run", "blur", "a.h5:/raw", "-o", "a.h5"]
-    assert "would replace all that a.h5 holds" in subprocess.run(words, cwd=tmp_path, capture_output=True, text=True).stderr
+    refused = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "would replace all that a.h5 holds" in refused.stderr
     with h5py.File(tmp_path / "a.h5") as file:
         assert_same(file["raw"][()], array)
         for name in ("one", "two", "served"):

@@ -112,6 +112,7 @@ std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions
   const std::string kind = name.substr(0, name.find(':'));
   const auto found = modules.find(kind);
   if (found == modules.end()) {
+    if (kind == "gpu") refuse("unknown device 'gpu'; name 'cuda' or 'opencl', or see 'weft devices'");
     const auto kinds = std::views::keys(modules);
     refuse("{}", unknown_name("device", kind, std::vector(kinds.begin(), kinds.end())));
   }

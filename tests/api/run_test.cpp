@@ -95,7 +95,8 @@ TEST(Devices, AreFoundByName) {
   EXPECT_THAT(Device::names(), ::testing::IsSupersetOf({"cpu", "reference"}));
   EXPECT_THAT(Device("cpu", {.threads = 1, .vector_bits = 128}).description(),
               ::testing::EndsWith("128-bit vectors, 1 thread"));
-  EXPECT_REFUSED(Device("gpu"), "unknown device 'gpu' (did you mean 'cpu'?)");
+  EXPECT_REFUSED(Device("cpy"), "unknown device 'cpy' (did you mean 'cpu'?)");
+  EXPECT_REFUSED(Device("gpu"), "unknown device 'gpu'; name 'cuda' or 'opencl'");
   EXPECT_REFUSED(Device("cpu", {.vector_bits = 100}), "must be 128, 256 or 512 bits, not 100");
 }
 

@@ -20,6 +20,7 @@ EXCEPTIONS = [
     ("scripts/docs", "it installs packages", None, None),
     ("scripts/wheel", "it builds Weft again", "test-packages", "scripts/wheel"),
     ("WEFT_TEST_PROGRAMS=100000", "it takes an hour", "test", "scripts/python-peers -m pytest"),
+    ("scripts/fpga-clock", "it installs packages and takes minutes", None, None),
     ("scripts/fuzz", "it builds with Clang and takes minutes", "test", "scripts/fuzz 30"),
     ("scripts/test-packages", "it builds Weft again", "test", "scripts/test-packages"),
     ("scripts/slurm ctest", "it needs root", "test", "scripts/slurm ctest --preset release --tests-regex Slurm"),

@@ -44,6 +44,13 @@ TEST(Ring, OfTwoPassesOnlyHalosBetweenSteps) {
   EXPECT_EQ(ring.latest_totals().links - five_steps.links, 4 * 30 * sizeof(float));
 }
 
+TEST(Ring, AsksTheHostAlikeWhereAnFpgaHasNoRows) {
+  const Array x = input("x", float32, {"n"});
+  const Pair scaled(program_of({x}, {x * tanh(parameter("gain", 0.5F))}), Simulation({.ring = 3}));
+  std::mt19937 random(1);
+  for (const int count : {1, 2, 9}) scaled.expect_agreement({{"x", random_buffer(float32, {count}, random)}});
+}
+
 // Windows of other lengths than the array, an update, a reduction in the loop, and lanes that straddle the boundaries.
 TEST(Ring, OfThreeRunsASolverThatUpdatesItsInterior) {
   const Array start = input("u", int32, {"n"});

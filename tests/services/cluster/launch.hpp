@@ -37,8 +37,9 @@ class Cluster : public Command {
  protected:
   /// Each rank leaves its process id in `rank-N`.
   static std::string line_for(int ranks, const std::string& words) {
-    return fmt::format(R"({} -n {} sh -c 'echo $$ >rank-${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}; exec "$0" "$@"' '{}' cluster {})",
-                       mpirun, ranks, WEFT_COMMAND, words);
+    return fmt::format(
+        R"({} -n {} sh -c 'echo $$ >rank-${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}; exec "$0" "$@"' '{}' cluster {})",
+        mpirun, ranks, WEFT_COMMAND, words);
   }
 
   void run(int ranks, const std::string& words) const {

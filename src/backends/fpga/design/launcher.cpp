@@ -175,35 +175,35 @@ void Launcher::run_on_core(Chain chain, const Ending& ending) {
 
   Core core = make_core(design_.program, chain, lanes, ending.rows,
                         [&](ir::ArrayId array) { return code.address_of(array).expr; });
-  const auto [module, is_new] = modules_.emplace(write_verilog(graph, core, "", design_.chip, 0), modules_.size());
-  if (is_new) design_.modules.push_back(design_.parts.size());
-  Value has_work = code.truth(true);
-  for (const Expr extent : extents) has_work = has_work & (code.value(extent) > 0);
+  const std::size_t number =
+      modules_.emplace(write_verilog(graph, core, "", design_.chip, 0), modules_.size()).first->second;
+  if (number == design_.modules.size()) design_.modules.push_back(design_.parts.size());
+  // An argument may need the host, which all FPGAs of a ring must ask alike, whether they have rows or not.
+  Value has_elements = code.truth(true);
+  for (const Expr extent : stage.shape) has_elements = has_elements & (code.value(extent) > 0);
   const Value counts = code.hold(code.number(0).as(DType::uint64));
-  check_limits(core, stage.shape);
-  code.when(has_work, [&] {
+  code.when(has_elements, [&] {
+    check_limits(core, stage.shape);
     Assembler::Exprs of_sink = ending.sink_arguments.empty() ? Assembler::Exprs{code.number(0)} : ending.sink_arguments;
     of_sink[0] = code.value(of_sink[0]) | static_cast<std::int64_t>(ending.sink);
     code.set_arguments(0, of_sink);
     code.set_arguments(first_core_argument, core.arguments);
-    code.assign(counts, code.run(ir::slot(Unit::first_core) + module->second));
+    code.when(ending.rows ? code.value(extents[0]) > 0 : code.truth(true),
+              [&] { code.assign(counts, code.run(ir::slot(Unit::first_core) + number)); });
   });
+  design_.code.arguments = std::max(design_.code.arguments, first_core_argument + core.arguments.size());
   if (design_.is_traced) {
     Value elements = code.number(1);
     for (const std::size_t axis : core.axes) elements = elements * extents[axis];
     code.when(graph.variable(*design_.is_traced, DType::boolean),
               [&] { code.ask({request::Trace{design_.parts.size()}}, {elements, counts}); });
   }
-  design_.parts.push_back(
-      {.results = ending.results, .core = std::move(core), .module = module->second, .sink = ending.sink});
+  design_.parts.push_back({.results = ending.results, .core = std::move(core), .module = number, .sink = ending.sink});
 }
 
-// Every FPGA of a ring makes the same checks, whether it has rows or not.
 void Launcher::check_limits(const Core& core, const ir::Shape& shape) {
-  Value has_elements = code.truth(true);
-  for (const Expr extent : shape) has_elements = has_elements & (code.value(extent) > 0);
   const auto limit = [&](Expr size, std::int64_t most, std::string message) {
-    code.check({{ir::Severity::refusal, ~has_elements | (code.value(size) <= most), std::move(message), {size}}});
+    code.check({{ir::Severity::refusal, code.value(size) <= most, std::move(message), {size}}});
   };
   for (std::size_t axis = 0; axis < core.scan.size(); ++axis) {
     limit(shape[core.axes[axis]], std::numeric_limits<std::int32_t>::max(),

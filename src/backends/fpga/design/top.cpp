@@ -161,7 +161,8 @@ constexpr std::string_view scanner_form = R"(
   wire [FIELD-1:0] scanner_write;
   weft_scanner #(.BITS(BITS)) scanner (
       .clock(clock), .start(starts), .takes_maximum(argument0[3]), .scans(argument0[4]), .compacts(argument0[5]),
-      .in(beat[FIELD-1:0]), .in_valid(beat_valid && sink == 1 && !reset), .write(scanner_write), .is_busy(scanner_is_busy));
+      .in(beat[FIELD-1:0]), .in_valid(beat_valid && sink == 1 && !reset), .write(scanner_write),
+      .is_busy(scanner_is_busy));
 )";
 
 constexpr std::string_view reducer_form = R"(

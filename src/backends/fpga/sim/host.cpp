@@ -103,7 +103,11 @@ class Host final : private runtime::LoopArrays {
   void serve_until() {
     for (;;) {
       boards_.wait();
-      const Request& asked = design_.code.requests.at(boards_.read(0, control_address) & request_mask);
+      const std::uint32_t status = boards_.read(0, control_address);
+      for (std::size_t board = 1; board < boards_.size(); ++board) {
+        if (boards_.read(board, control_address) != status) bug("the FPGAs of a ring make different requests");
+      }
+      const Request& asked = design_.code.requests.at(status & request_mask);
       if (std::holds_alternative<Awaited>(asked.what)) return;
       std::visit([&](const auto& what) { serve(what, asked); }, asked.what);
     }

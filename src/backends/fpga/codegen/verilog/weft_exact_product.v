@@ -27,7 +27,8 @@ module weft_exact_product #(
       .number(b), .sign(b_sign), .exponent(b_exponent), .significand(b_significand),
       .is_infinite(b_infinite), .is_nan(b_nan));
 
-  // Long multiplication. Each step adds one partial product, and sets aside the lowest piece of the total, which is final.
+  // Long multiplication. Each step adds one partial product, and sets aside the lowest piece of the total, which is
+  // final.
   localparam STEPS = (M + PIECE) / PIECE, LOW = STEPS * PIECE;
   wire [M:0]     lefts[0:STEPS];
   wire [LOW-1:0] rights[0:STEPS];

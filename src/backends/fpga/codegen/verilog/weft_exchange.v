@@ -1,6 +1,7 @@
 // Passes elements of an array one way round the ring. The array lies from `low` to `high`, taken as a circle, and this
-// FPGA owns `own` elements of it. It sends `count` from `send_at` on, first its own and then those that it has received,
-// and receives as many from `receive_at` on. Towards the next FPGA the addresses fall, and otherwise they rise.
+// FPGA owns `own` elements of it. It sends `count` from `send_at` on, first its own and then those that it has
+// received, and receives as many from `receive_at` on. Towards the next FPGA the addresses fall, and otherwise they
+// rise.
 module weft_exchange #(
     parameter WIDTH = 32,
     parameter BITS = 8

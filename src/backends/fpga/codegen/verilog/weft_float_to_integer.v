@@ -25,7 +25,8 @@ module weft_float_to_integer #(
   wire [E+2:0] power = a_exponent - BIAS[E+2:0];
   wire         is_negative, is_zero, saturates;
   weft_delay #(.WIDTH(3), .DEPTH(4)) flags (
-      .clock(clock), .in({a_sign, a_nan || power[E+2] || (a_sign && !SIGNED), a_infinite || a_exponent >= TOO_LARGE[E+2:0]}),
+      .clock(clock),
+      .in({a_sign, a_nan || power[E+2] || (a_sign && !SIGNED), a_infinite || a_exponent >= TOO_LARGE[E+2:0]}),
       .out({is_negative, is_zero, saturates}));
 
   reg  [M:0]         significand;

@@ -1,6 +1,6 @@
-// Keeps a pipeline with loops full. SLOTS elements take turns, one pass each cycle, so what an element carries has SLOTS
-// cycles to come round. Elements leave in the order in which they came: one that is done early goes on making passes,
-// which change nothing.
+// Keeps a pipeline with loops full. SLOTS elements take turns, one pass each cycle, so what an element carries has
+// SLOTS cycles to come round. Elements leave in the order in which they came: one that is done early goes on making
+// passes, which change nothing.
 module weft_ring #(
     parameter SLOTS = 2
 ) (

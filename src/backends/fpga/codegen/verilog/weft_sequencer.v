@@ -51,7 +51,8 @@ module weft_sequencer #(
 
   wire is_serial = operation == MULTIPLY || operation == DIVIDE;
   wire ends = phase[5] && is_due && !is_any_busy && !is_serial_busy && !is_waiting;
-  assign read_at = phase[1] ? instruction[2*FIELD+:FIELD] : phase[2] ? instruction[FIELD+:FIELD] : instruction[0+:FIELD];
+  assign read_at = phase[1] ? instruction[2*FIELD+:FIELD] :
+                   phase[2] ? instruction[FIELD+:FIELD] : instruction[0+:FIELD];
   assign read_address = is_loading ? a[BITS-1:0] : 0;
 
   reg [7:0] cycles;

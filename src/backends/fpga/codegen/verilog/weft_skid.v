@@ -1,5 +1,6 @@
 // The skid buffer at the end of a pipeline that never stops. An element may enter the pipeline only while `has_room`,
-// which holds a place for it here. So a stall at the output reaches the input alone, and no stage between has an enable.
+// which holds a place for it here. So a stall at the output reaches the input alone, and no stage between has an
+// enable.
 module weft_skid #(
     parameter WIDTH = 1,
     parameter BITS = 3  // It holds 2^BITS elements, which should be some more than the pipeline does.

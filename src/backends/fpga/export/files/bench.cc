@@ -26,8 +26,12 @@ class Board {
     return {this,
             [](void* self, uint32_t address, uint32_t value) { static_cast<Board*>(self)->write(address, value); },
             [](void* self, uint32_t address) { return static_cast<Board*>(self)->read(address); },
-            [](void* self, const void* bytes, size_t count) { return static_cast<Board*>(self)->send(static_cast<const char*>(bytes), count); },
-            [](void* self, void* bytes, size_t count) { return static_cast<Board*>(self)->receive(static_cast<char*>(bytes), count); },
+            [](void* self, const void* bytes, size_t count) {
+              return static_cast<Board*>(self)->send(static_cast<const char*>(bytes), count);
+            },
+            [](void* self, void* bytes, size_t count) {
+              return static_cast<Board*>(self)->receive(static_cast<char*>(bytes), count);
+            },
             [](void* self) { return static_cast<Board*>(self)->wait(); }};
   }
 
@@ -117,11 +121,14 @@ bool agrees(const weft_array& found, const expected_output& expected) {
   if (!std::equal(found.extents, found.extents + expected.rank, expected.array.extents))
     return std::printf("%s has the wrong shape\n", expected.name), false;
   const size_t size = expected.type.size;
-  const auto is_any_nan = [&](const char* at) { return expected.type.kind == 'f' && (size == 4 ? is_nan<float>(at) : is_nan<double>(at)); };
+  const auto is_any_nan = [&](const char* at) {
+    return expected.type.kind == 'f' && (size == 4 ? is_nan<float>(at) : is_nan<double>(at));
+  };
   for (size_t k = 0; k < count; ++k) {
     const char* const a = static_cast<const char*>(found.data) + k * size;
     const char* const b = static_cast<const char*>(expected.array.data) + k * size;
-    if (std::memcmp(a, b, size) != 0 && !(is_any_nan(a) && is_any_nan(b))) return std::printf("%s: element %zu differs\n", expected.name, k), false;
+    if (std::memcmp(a, b, size) != 0 && !(is_any_nan(a) && is_any_nan(b)))
+      return std::printf("%s: element %zu differs\n", expected.name, k), false;
   }
   return true;
 }

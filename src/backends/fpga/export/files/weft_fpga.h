@@ -42,8 +42,8 @@ typedef struct weft_design weft_design;
    their defaults. Each output's data is from malloc, for the caller to free. Warnings go to standard error.
 
    Returns 0, or else 1 with the cause in `error`. The outputs are then null, and the design has been reset. */
-int weft_run(const weft_design* design, const weft_board* board, const weft_parameter* parameters, size_t parameter_count,
-             const weft_array* inputs, weft_array* outputs, char error[256]);
+int weft_run(const weft_design* design, const weft_board* board, const weft_parameter* parameters,
+             size_t parameter_count, const weft_array* inputs, weft_array* outputs, char error[256]);
 
 /* The rest describes a design to `weft_run`. */
 
