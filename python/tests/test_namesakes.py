@@ -13,8 +13,8 @@ import weft
 UNRELATED = {"compress", "convolve", "correlate", "load", "require"}
 NAMESAKES = [
     name
-    for name, value in vars(weft).items()
-    if inspect.isfunction(value) and name not in UNRELATED and inspect.isroutine(getattr(np, name, None))
+    for name in weft.__all__
+    if inspect.isfunction(getattr(weft, name)) and name not in UNRELATED and inspect.isroutine(getattr(np, name, None))
 ]
 
 

@@ -238,7 +238,7 @@ TEST(Calls, MustBeTheSameOnAllRanks) {
   std::vector<std::int32_t> elements(100, 1);
   EXPECT_REFUSED(scale.run({{"x", elements}, {"gain", rank}}), "'gain' is not the same on all ranks");
   EXPECT_REFUSED(eval(iota(100) * rank, device), "the program is not the same on all ranks");
-  elements.back() = rank / 2;
+  elements.back() = rank == 1 ? 1 : 0;
   EXPECT_REFUSED(scale.run({{"x", elements}}), "'x' is not the same on all ranks, which must make the same calls");
   elements.back() = 5;
   EXPECT_EQ(scale.run({{"x", elements}, {"gain", 3}})["y"].to_vector<std::int32_t>().back(), 15);

@@ -178,7 +178,8 @@ TEST_F(Command, RefusalsNameTheCauseAndKeepTheOutput) {
   expect_refusal("weft run blur cut.npy", "cut.npy");
   expect_refusal("weft run denoise image.npy", "image.npy has the shape [9, 9], but 'signal' takes [n]");
   expect_refusal("weft run charge-map atoms.npy", "the atoms have no box");
-  expect_refusal("weft run blur image.npy --set sigma=nan", "sigma must be a number above 0, not 'nan'");
+  expect_refusal("weft run blur image.npy --set sigma=nan",
+                 "sigma must be a number above 0, or one for each axis, not 'nan'");
   expect_refusal("weft run blur image.npy --set sigma=1e9", "radius over the limit");
   expect_refusal("weft run blur image.npy --set radius=2.5", "radius must be a whole number");
   expect_refusal("weft run blur image.npy --set edge=tile", "edge must be one of clamp, wrap, mirror, zero");

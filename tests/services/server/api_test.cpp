@@ -252,7 +252,7 @@ TEST_F(Api, AnExplanationTellsWhichNodesShareAKernel) {
 
 TEST_F(Api, AnExplanationCanBeVerilog) {
   const Json reply = start().api->ask("POST", "/api/explain", {{"program", doubling}, {"emit", "verilog"}});
-  EXPECT_THAT(reply["text"].get<std::string>(), ::testing::HasSubstr("module k0 ("));
+  EXPECT_THAT(reply["text"].get<std::string>(), ::testing::HasSubstr("module top_k0 #("));
 }
 
 }  // namespace
