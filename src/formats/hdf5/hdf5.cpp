@@ -6,7 +6,7 @@ namespace weft::formats {
 namespace {
 
 const Hdf5Module& hdf5_module() {
-  static const Hdf5Module& module = open_module<Hdf5Module>("Weft's HDF5 module", "WEFT_HDF5", "hdf5.so", "weft_hdf5");
+  static const auto& module = open_module<Hdf5Module>("Weft's HDF5 module", "WEFT_HDF5", "hdf5.so", "weft_hdf5");
   return module;
 }
 

@@ -37,9 +37,7 @@ Extents tifffile_shape(const std::string& text) {
   const nlohmann::json fields = nlohmann::json::parse(text, nullptr, false);
   if (!fields.is_object() || !fields.contains("shape")) return {};
   const nlohmann::json& shape = fields["shape"];
-  const bool is_shape = shape.is_array() && std::all_of(shape.begin(), shape.end(), [](const nlohmann::json& extent) {
-                          return extent.is_number_integer();
-                        });
+  const bool is_shape = shape.is_array() && std::ranges::all_of(shape, &nlohmann::json::is_number_integer);
   return is_shape ? shape.get<Extents>() : Extents{};
 }
 

@@ -18,6 +18,7 @@ namespace weft::fpga {
 using RegisterId = std::uint32_t;
 
 /// As in verilog/weft_sequencer.v. The design's operations follow.
+// NOLINTNEXTLINE(performance-enum-size): a design may have more operations than a byte counts.
 enum class Opcode : std::uint16_t {
   ask,          // Waits until the host has served request number `target`.
   jump_unless,  // To instruction number `target`, unless the bool a is true.

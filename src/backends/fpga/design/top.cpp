@@ -246,7 +246,7 @@ class TopWriter {
 
   void add_code() {
     const std::size_t arguments = std::max(code_.arguments, design_.chip.ring > 1 ? exchange_arguments : 0);
-    const int bits = bits_for(std::max<std::size_t>({code_.instructions.size(), code_.registers, arguments}));
+    const int bits = bits_for(std::max({code_.instructions.size(), std::size_t{code_.registers}, arguments}));
     blanks_.insert({{"code", std::to_string(bits)},
                     {"registers", std::to_string(code_.registers)},
                     {"lastRegister", std::to_string(code_.registers - 1)},

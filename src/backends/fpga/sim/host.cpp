@@ -20,7 +20,7 @@ constexpr std::uint32_t request_mask = 0x7fff'ffff;
 constexpr std::uint32_t address_of_register(RegisterId place) { return 8 + 8 * place; }
 
 void append_line(const std::string& file, const char* variable, const std::string& line) {
-  if (!(std::ofstream(file, std::ios::app) << line << std::endl))
+  if (!(std::ofstream(file, std::ios::app) << line << '\n' << std::flush))
     fail("cannot write to {}, which {} names", file, variable);
 }
 

@@ -185,8 +185,8 @@ class DatasetReader {
                   format_bytes(max_block_bytes));
     const auto most = static_cast<double>(memory.limit > 0 ? memory.limit / 4 : most_cache_bytes);
     const Id access(H5Pcreate(H5P_DATASET_ACCESS));
-    H5Pset_chunk_cache(*access, cache_slots,
-                       static_cast<std::size_t>(std::max(chunk_bytes, std::min(2 * layer * chunk_bytes, most))), 1);
+    const auto cache_bytes = static_cast<std::size_t>(std::max(chunk_bytes, std::min(2 * layer * chunk_bytes, most)));
+    H5Pset_chunk_cache(*access, cache_slots, cache_bytes, 1.0);
     dataset_ = Id();  // An open dataset keeps its cache.
     dataset_ = Id(H5Dopen2(*file_, name.c_str(), *access));
   }
