@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import solvers
-from ranks import COMMAND, mpirun, over_network, run, save_solvers, succeed, traffic_on
+from ranks import COMMAND, IS_MPICH, mpirun, over_network, run, save_solvers, succeed, traffic_on
 
 PREAMBLE = f"""
 import os, sys
@@ -72,6 +72,7 @@ def test_a_gradient_has_the_bits_of_one_process(tmp_path):
     succeed(tmp_path, *mpirun(2), *words)
 
 
+@pytest.mark.skipif(IS_MPICH, reason="Debian's mpi4py is built for Open MPI")
 @pytest.mark.parametrize("first", ["from mpi4py import MPI", "weft.jit(np.cumsum, device='cluster')(np.ones(3))"])
 def test_it_lives_beside_mpi4py(tmp_path, first):
     pytest.importorskip("mpi4py", reason="this Python has no mpi4py")
@@ -185,6 +186,7 @@ def test_hosts_with_only_a_slow_network_between_them(folder):
     assert 2 * steps * plane < middle < 1.1 * (2 * steps * plane + field / 3)
 
 
+@pytest.mark.skipif(IS_MPICH, reason="the traffic is counted by Open MPI's monitor")
 def test_no_ranks_traffic_grows_faster_than_the_logarithm(folder):
     """WEFT_TEST_RANKS is the most ranks. The quarter on top is for heartbeats, which go by the clock."""
     of_two = traffic_on(folder, 2)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import solvers
-from ranks import COMMAND, mpirun, run, save_solvers, succeed
+from ranks import COMMAND, IS_MPICH, mpirun, run, save_solvers, succeed
 
 import weft
 
@@ -208,7 +208,8 @@ def test_a_rank_that_dies_leaves_no_draft(folder, killed):
         eventually(lambda: names(folder, "at-3.npy"))
         job.hold_when(".weft-*.tmp")
         os.kill(job.ranks[killed], signal.SIGKILL)
-        assert f"rank {killed} " in job.last_words()
+        words = job.last_words()
+        assert IS_MPICH or f"rank {killed} " in words  # MPICH's launcher names no rank on standard error.
     eventually(lambda: not names(folder, ".weft-*"))
     last = max(int(name[3:-4]) for name in names(folder, "at-*"))
     np.testing.assert_array_equal(np.load(folder / f"at-{last}.npy"), heat_after(folder, last))

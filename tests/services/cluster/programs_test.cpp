@@ -70,7 +70,9 @@ TEST_F(Programs, SpectraGoToAllRanksAndAreNotDoneTwice) {
 }
 
 TEST_F(Programs, PipesGoThroughTheFirstRank) {
-  save("pairs.bin", DType::float32, {50'000, 2});
+  // MPICH's launcher dies of more input than a pipe holds.
+  const bool is_mpich = shell(R"(test "$WEFT_TEST_MPI" = mpich)") == 0;
+  save("pairs.bin", DType::float32, {is_mpich ? 5'000 : 50'000, 2});
   output_of("run " GRAPHS "/fan-scale-add.json pairs.bin -o alone.bin");
   run(2, GRAPHS "/fan-scale-add.json - -o - --chunk 999 <pairs.bin");
   expect_same("out", "alone.bin");

@@ -36,6 +36,13 @@ void Heartbeat::receive() {
   if (heard_.state != State::working) last_barrier_before_ = heard_.barriers;
 }
 
+void Heartbeat::receive_what_has_come() {
+  for (int has_come = 1; has_come != 0;) {
+    MPI_Iprobe(before_, tag_, ranks_, &has_come, MPI_STATUS_IGNORE);
+    if (has_come != 0) receive();
+  }
+}
+
 void Heartbeat::advance(bool is_leaving) {
   const Clock::time_point now = Clock::now();
   if (now - last_look_ < beat_interval) return;
@@ -44,10 +51,7 @@ void Heartbeat::advance(bool is_leaving) {
   int is_sent = 0;
   MPI_Test(&sending_, &is_sent, MPI_STATUS_IGNORE);
   if (is_sent != 0) send(is_leaving ? State::leaving : State::working);
-  for (int has_come = 1; has_come != 0;) {
-    MPI_Iprobe(before_, tag_, ranks_, &has_come, MPI_STATUS_IGNORE);
-    if (has_come != 0) receive();
-  }
+  receive_what_has_come();
   if (silence_ < stall_) return;
   fmt::print(stderr, "weft: rank {}{}{} has shown no sign of life for {} s, so the job is ended\n", before_,
              heard_.host[0] != 0 ? " on " : "", heard_.host.data(), stall_.count());
@@ -55,7 +59,8 @@ void Heartbeat::advance(bool is_leaving) {
 }
 
 void Heartbeat::close() {
-  MPI_Wait(&sending_, MPI_STATUS_IGNORE);
+  // A send may end only once it is received, as MPICH's does where a lone rank sends to itself.
+  for (int is_sent = 0; is_sent == 0; MPI_Test(&sending_, &is_sent, MPI_STATUS_IGNORE)) receive_what_has_come();
   send(State::closed);
   while (heard_.state != State::closed) receive();
   MPI_Wait(&sending_, MPI_STATUS_IGNORE);

@@ -38,6 +38,7 @@ class Heartbeat {
 
   void send(State state);
   void receive();
+  void receive_what_has_come();
 
   MPI_Comm ranks_;
   int tag_;
