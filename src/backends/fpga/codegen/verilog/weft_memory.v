@@ -1,6 +1,6 @@
 // The arrays' memory: 2^BITS elements, in banks that take turns by address.
 //
-// Each reader has a port of its own, which takes 3 cycles. Synthesis gives each port a copy of the banks.
+// Each reader has a port of its own, which takes 3 cycles. Each port reads its own copy of the banks.
 // A beat has WRITES fields of {enable, address, value}, and takes a cycle for each field of its busiest bank. Of two
 // fields with one address the higher wins.
 module weft_memory #(
@@ -19,6 +19,9 @@ module weft_memory #(
     output wire                             is_busy
 );
   localparam BANKS = 1 << BANK_BITS, FIELD = 1 + BITS + WIDTH, ROW = BITS - BANK_BITS;
+  // Left to make the copies itself, Yosys runs out of memory at ten ports or so. A memory too large for any chip is
+  // only simulated, and there the ports share one copy.
+  localparam COPIES = BITS < 22 ? READS : 1;
 
   reg  [WRITES*FIELD-1:0] held;
   reg  [WRITES-1:0]       pending, waiting;
@@ -42,7 +45,7 @@ module weft_memory #(
   wire [WIDTH-1:0]      found[0:READS*BANKS-1];
   always @(posedge clock) asked <= read_addresses;
 
-  genvar b, r;
+  genvar b, c, r;
   generate
     for (b = 0; b < BANKS; b = b + 1) begin : bank
       reg [WRITES-1:0]    own;
@@ -60,15 +63,15 @@ module weft_memory #(
       end
       assign chosen[b] = own;
 
-      reg [WIDTH-1:0] cells[0:(1<<ROW)-1];
-      always @(posedge clock) begin
-        {writes, written} <= {own != 0, first};
-        if (writes) cells[written[WIDTH+:ROW]] <= written[WIDTH-1:0];
-      end
-      for (r = 0; r < READS; r = r + 1) begin : port
-        reg [WIDTH-1:0] read;
-        always @(posedge clock) if (asked[r*BITS+:BANK_BITS] == b) read <= cells[asked[r*BITS+BANK_BITS+:ROW]];
-        assign found[r*BANKS+b] = read;
+      always @(posedge clock) {writes, written} <= {own != 0, first};
+      for (c = 0; c < COPIES; c = c + 1) begin : copy
+        reg [WIDTH-1:0] cells[0:(1<<ROW)-1];
+        always @(posedge clock) if (writes) cells[written[WIDTH+:ROW]] <= written[WIDTH-1:0];
+        for (r = c; r < READS; r = r + COPIES) begin : port
+          reg [WIDTH-1:0] read;
+          always @(posedge clock) if (asked[r*BITS+:BANK_BITS] == b) read <= cells[asked[r*BITS+BANK_BITS+:ROW]];
+          assign found[r*BANKS+b] = read;
+        end
       end
     end
     for (r = 0; r < READS; r = r + 1) begin : reader
