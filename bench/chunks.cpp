@@ -21,10 +21,10 @@ constexpr int runs = 5;
 // The two take turns, after a run each that fills the kernel cache.
 void print_streamed_blur(const fs::path& scratch) {
   AtomicFile file(scratch / "big.npy");
-  formats::RowWriter writer(file);
+  const auto writer = formats::write_rows(file);
   const Buffer rows = random_floats({1024, 8192});
-  for (int k = 0; k < 40; ++k) writer.append(rows);
-  writer.finish();
+  for (int k = 0; k < 40; ++k) writer->append(rows);
+  writer->finish();
   file.commit();
 
   std::map<std::string, std::vector<Usage>> usages;
