@@ -94,13 +94,13 @@ TEST(Traffic, IsWithinTwiceTheInputsAndOutputs) {
   const Simulation simulation({.logs = false});
   const Program price = program_of({}, {library::price({}, extent_named("steps", 30), extent_named("paths", 900), 3)});
   compile(price, simulation.device()).run({});
-  EXPECT_LE(simulation.latest_totals().bus, 2 * (2 * sizeof(std::int64_t) + 4 * sizeof(float)));
+  EXPECT_LE(simulation.latest_totals().bus_bytes, 2 * (2 * sizeof(std::int64_t) + 4 * sizeof(float)));
 
   const Buffer events = eval(reshape(iota(500, int32) % 7, {100, 5}));
   const Buffer predicates = eval(iota(20, int32)[coordinate({20, 4}, 0)] % array({9, 5, 6, 7}));
   const Results matches =
       compile(match_program(), simulation.device()).run({{"events", events}, {"predicates", predicates}});
-  EXPECT_LE(simulation.latest_totals().bus,
+  EXPECT_LE(simulation.latest_totals().bus_bytes,
             2 * (events.byte_size() + predicates.byte_size() + matches["result 0"].byte_size()));
 }
 

@@ -17,8 +17,8 @@ TEST(Ring, OfFourPassesBodiesUnderStalls) {
 
   const Totals three_steps = ring.latest_totals();
   nbody.expect_agreement({{"bodies", random_buffer(float32, {150, 7}, random)}, {"steps", 1}}, 1e-6);
-  EXPECT_EQ(ring.latest_totals().bus, three_steps.bus);
-  EXPECT_GE(three_steps.links - ring.latest_totals().links, 2 * 3 * 150 * 16);
+  EXPECT_EQ(ring.latest_totals().bus_bytes, three_steps.bus_bytes);
+  EXPECT_GE(three_steps.link_bytes - ring.latest_totals().link_bytes, 2 * 3 * 150 * 16);
 }
 
 TEST(Ring, OfFourTakesUnderThreeTenthsOfTheCyclesAndGivesTheSameBits) {
@@ -40,8 +40,8 @@ TEST(Ring, OfTwoPassesOnlyHalosBetweenSteps) {
 
   const Totals five_steps = ring.latest_totals();
   heat.expect_agreement({{"u", random_buffer(float32, {41, 30}, random)}, {"steps", 6}});
-  EXPECT_EQ(ring.latest_totals().bus, five_steps.bus);
-  EXPECT_EQ(ring.latest_totals().links - five_steps.links, 4 * 30 * sizeof(float));
+  EXPECT_EQ(ring.latest_totals().bus_bytes, five_steps.bus_bytes);
+  EXPECT_EQ(ring.latest_totals().link_bytes - five_steps.link_bytes, 4 * 30 * sizeof(float));
 }
 
 TEST(Ring, AsksTheHostAlikeWhereAnFpgaHasNoRows) {

@@ -3,6 +3,7 @@
 
 #include <sstream>
 
+#include "backends/fpga/sim/boards.hpp"
 #include "support/buffers.hpp"
 #include "support/devices.hpp"
 #include "support/scratch.hpp"
@@ -29,12 +30,7 @@ struct Launch {
   std::int64_t cycles = 0;
 };
 
-/// Of one run.
-struct Totals {
-  std::int64_t cycles = 0;
-  std::int64_t bus = 0;
-  std::int64_t links = 0;
-};
+using fpga::Totals;
 
 class Simulation {
  public:
@@ -57,7 +53,8 @@ class Simulation {
   Totals latest_totals() const {
     Totals totals;
     std::istringstream lines(scratch_->read("totals"));
-    for (std::string word; lines >> word >> totals.cycles >> word >> totals.bus >> word >> totals.links;) continue;
+    for (std::string word; lines >> word >> totals.cycles >> word >> totals.bus_bytes >> word >> totals.link_bytes;)
+      continue;
     return totals;
   }
 

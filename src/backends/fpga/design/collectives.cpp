@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "ir/edges.hpp"
 #include "ir/reduction.hpp"
 #include "ir/rewrite.hpp"
 
@@ -203,44 +202,6 @@ void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::Compact
   launcher.write(launcher.storage.shape_of(compact.mask),
                  {launcher.same_place(compact.mask), code.address_of(result).as(DType::uint32), code.index(0)},
                  {{result}, Sink::scanner, {code.number(compacts)}});
-}
-
-// On a ring, an FPGA writes the part of the window that lies in its own rows of the base.
-void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::Update& update) {
-  Assembler& code = launcher.code;
-  Storage& storage = launcher.storage;
-  const ir::ArrayId result = kernel.results[0];
-  const ir::Shape window = storage.shape_of(update.values);
-  Ending ending{{result}};
-  if (storage.is_on_ring() && !window.empty() && !compiler::is_short(code.program().graph, window[0]) &&
-      update.step[0] == 1) {
-    const Value rows = code.value(storage.shape_of(update.base)[0]);
-    const Rows own = storage.own_rows(rows);
-    const auto in_window = [&](Expr row) {
-      return code.hold(lesser(greater(code.value(row) - update.start[0], 0), window[0]));
-    };
-    ending.rows = {in_window(own.begin), in_window(own.end)};
-    ending.overhang = greater(rows - window[0], 0);
-  } else {
-    storage.share(update.base);
-  }
-  storage.hand_over({&result, 1}, {&update.base, 1});
-  std::vector<Expr> position = code.program().identity(window);
-  for (std::size_t axis = 0; axis < window.size(); ++axis)
-    position[axis] = code.value(position[axis]) * update.step[axis] + update.start[axis];
-  launcher.write(window, {code.truth(true), launcher.address_in(result, position), launcher.same_place(update.values)},
-                 ending);
-}
-
-void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::UpdateAt& update) {
-  Assembler& code = launcher.code;
-  const ir::ArrayId result = kernel.results[0];
-  launcher.storage.hand_over({&result, 1}, {&update.base, 1});
-  const Value flat = launcher.same_place(update.positions);
-  launcher.write(launcher.storage.shape_of(update.values),
-                 {ir::in_range(code.program().graph, flat, launcher.storage.count_of(result)),
-                  (code.address_of(result) + flat).as(DType::uint32), launcher.same_place(update.values)},
-                 {{result}});
 }
 
 }  // namespace weft::fpga

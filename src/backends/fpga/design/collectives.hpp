@@ -10,7 +10,8 @@ namespace weft::fpga {
 void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::Reduce& reduce);
 void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::Scan& scan);
 void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::Compact& compact);
-/// A core writes into the base's memory.
+
+/// A core computes the values, and writes them where they belong (updates.cpp).
 void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::Update& update);
 void lower(Launcher& launcher, const compiler::Kernel& kernel, const ir::UpdateAt& update);
 

@@ -198,7 +198,7 @@ class StepWriter {
 
 // Taps hold lines, not tiles, so local memory is no limit. Giving a size makes the planner stage only those arrays that
 // can follow the scan.
-compiler::Machine machine() { return {.local_bytes = std::int64_t{1} << 30}; }
+compiler::Machine machine() { return {.local_bytes = std::int64_t{1} << 30, .fuses_updates = true}; }
 
 Design make_design(const compiler::Plan& plan, const Chip& chip, Probes probes) {
   constexpr std::size_t max_instructions = 1 << 20;

@@ -136,8 +136,8 @@ $joins
   wire unused = &{1'b0, a, b, c, counter, read_place, written_place, cycles, passes, beat_valid, beat_ready, runs_core,
       $unused};
 
-  initial begin
-$contents  end
+  // Yosys reads one long block in quadratic time, so each word has its own.
+$contents
 endmodule
 )";
 
@@ -255,16 +255,16 @@ class TopWriter {
                     {"instructionBits", std::to_string(bits_for(code_.instructions.size()))}});
     std::string& contents = blanks_["contents"];
     for (std::size_t k = 0; const auto& [opcode, target, a, b, c] : code_.instructions) {
-      contents += fmt::format("    instructions[{0}] = {{10'd{2}, {1}'d{3}, {1}'d{4}, {1}'d{5}, {1}'d{6}}};\n", k++,
-                              bits, ir::slot(opcode), target, a, b, c);
+      contents += fmt::format("  initial instructions[{0}] = {{10'd{2}, {1}'d{3}, {1}'d{4}, {1}'d{5}, {1}'d{6}}};\n",
+                              k++, bits, ir::slot(opcode), target, a, b, c);
     }
     std::map<RegisterId, ir::Bits> known = code_.constants;
     for (const std::optional<ir::VariableId> flag : {design_.is_visited, design_.is_traced}) {
       if (flag) known.emplace(code_.variables.at(*flag), 0);
     }
     for (const auto& [place, value] : known)
-      contents +=
-          fmt::format("    highs[{0}] = 32'h{1:x}; lows[{0}] = 32'h{2:x};\n", place, value >> 32, value & 0xffff'ffff);
+      contents += fmt::format("  initial highs[{0}] = 32'h{1:x};\n  initial lows[{0}] = 32'h{2:x};\n", place,
+                              value >> 32, value & 0xffff'ffff);
     for (std::size_t k = 0; k < arguments; ++k) {
       blanks_["arguments"] += fmt::format(
           "  reg [63:0] argument{0};\n  always @(posedge clock) if (sets && target == {0}) argument{0} <= a;\n", k);
