@@ -12,7 +12,6 @@ import solvers
 import weft
 
 SUPPORT = Path(__file__).resolve().parents[2] / "tests/support"
-IS_MPICH = os.environ.get("WEFT_TEST_MPI") == "mpich"
 COMMAND = Path(os.environ["WEFT_BUILD"]) / "bin/weft"
 
 # The sizes at which `traffic_on` counts.

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import solvers
-from ranks import COMMAND, IS_MPICH, mpirun, over_network, run, save_solvers, succeed, traffic_on
+from launchers import IS_MPICH
+from ranks import COMMAND, mpirun, over_network, run, save_solvers, succeed, traffic_on
 
 PREAMBLE = f"""
 import os, sys

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import solvers
-from ranks import COMMAND, IS_MPICH, mpirun, run, save_solvers, succeed
+from launchers import IS_MPICH
+from ranks import COMMAND, mpirun, run, save_solvers, succeed
 
 import weft
 
