@@ -139,6 +139,12 @@ def test_a_submodule_can_be_the_first_import(start):
     loaded_by(f"{start}; assert (uniform(3, 0) + 1).sum().shape == ()")
 
 
+def test_a_patched_name_stays_patched(monkeypatch):
+    monkeypatch.setattr(weft, "blur", "patched")
+    assert not hasattr(weft, "no_such_name") and "blur" in dir(weft)
+    assert weft.blur == "patched"
+
+
 def test_every_public_name_is_documented():
     assert set(weft.__all__) <= set(dir(weft))
     named = {f"{each.__name__}.{name}": getattr(each, name) for each in (weft, weft.ms) for name in each.__all__}

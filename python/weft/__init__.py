@@ -29,7 +29,9 @@ else:
         if not name.startswith("_") or name in ("__all__", "__version__"):
             public = _importlib.import_module("._public", __name__)
             names = {key: value for key, value in vars(public).items() if not key.startswith("_")}
-            globals().update(names, __all__=sorted([*names, "ms"]), __version__=public._core.version)
+            globals().update(__all__=sorted([*names, "ms"]), __version__=public._core.version)
+            for key, value in names.items():
+                globals().setdefault(key, value)  # A name that the user has patched stays so.
             if name in globals():
                 return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
