@@ -85,8 +85,17 @@ def test_what_is_big_shows_in_a_bounded_size():
     assert ">area<" in Spectrum([1.0], [2.0], True).peaks()._repr_html_()
 
 
-def test_outside_a_notebook_there_is_no_bar_and_no_thread():
-    source = "import threading, weft; weft.jit(lambda x: x + 1)([1.0]); print(threading.active_count())"
+def test_a_samples_name_hides_no_other_column():
+    features = Features(np.array([104.5]), ["mz", "a", "a"], np.array([[1.5, 2.5, 3.5]]))
+    assert re.findall(r">(\d+\.5)<", features._repr_html_()) == ["104.5", "1.5", "2.5", "3.5"]
+    table = features.to_pandas()
+    assert list(table.columns) == ["mz", "mz", "a", "a"] and table.to_numpy().tolist() == [[104.5, 1.5, 2.5, 3.5]]
+
+
+@pytest.mark.parametrize("module", ["os", "ipykernel", "ipykernel.zmqshell"])
+def test_outside_a_notebook_there_is_no_bar_and_no_thread(module):
+    pytest.importorskip(module, reason="ipykernel is not installed")
+    source = f"import {module}, threading, weft; weft.jit(lambda x: x + 1)([1.0]); print(threading.active_count())"
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("1\n", "")
 

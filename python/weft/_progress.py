@@ -76,7 +76,7 @@ class Bars:
 
     def are_seen(self) -> bool:
         """Whether this is a notebook's kernel. The first time that it is, the drawing thread starts."""
-        if self._shell is None and "ipykernel" in sys.modules:
+        if self._shell is None and "ipykernel" in sys.modules and "IPython" in sys.modules:
             shell = sys.modules["IPython"].get_ipython()
             with self._lock:
                 if self._shell is None and hasattr(shell, "kernel"):

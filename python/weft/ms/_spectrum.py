@@ -58,7 +58,8 @@ class Peaks(_PeakColumns):
         return table_of(self._columns())
 
     def _repr_html_(self) -> str:
-        return table_card("Peaks", _display.counted(len(self.mz), "peak"), self._columns())
+        columns = self._columns()
+        return table_card("Peaks", _display.counted(len(self.mz), "peak"), columns, columns.values())
 
 
 @jit

@@ -38,7 +38,7 @@ class Hits(NamedTuple):
         return table_of(self._asdict())
 
     def _repr_html_(self) -> str:
-        return table_card("Hits", _display.counted(len(self.query), "hit"), self._asdict())
+        return table_card("Hits", _display.counted(len(self.query), "hit"), self._fields, self)
 
 
 class Features(NamedTuple):
@@ -53,14 +53,11 @@ class Features(NamedTuple):
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each feature: its mz, and then a column for each sample."""
-        return table_of(self._columns())
-
-    def _columns(self) -> dict[str, Any]:
-        return {"mz": self.mz, **dict(zip(self.samples, self.values.T))}
+        return table_of(np.column_stack([self.mz, self.values]), ["mz", *self.samples])
 
     def _repr_html_(self) -> str:
         size = f"{_display.counted(len(self.mz), 'feature')} in {_display.counted(len(self.samples), 'sample')}"
-        return table_card("Features", size, self._columns())
+        return table_card("Features", size, ["mz", *self.samples], [self.mz, *self.values.T])
 
 
 def _check(program: str, **settings: Any) -> None:
