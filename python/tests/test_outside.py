@@ -176,8 +176,24 @@ def test_a_constant_that_keeps_changing_is_reported():
     compiled = weft.jit(lambda x, word: x + len(word), device="reference")
     for k in range(64):
         compiled(np.ones(1), str(k))
-    with pytest.warns(RuntimeWarning, match="has been compiled 64 times"):
+    with pytest.warns(RuntimeWarning, match="^<lambda> has been compiled 64 times, .* keeps changing") as caught:
         compiled(np.ones(1), "one more")
+    calls = "<lambda>(x: float64[1], word='63') and <lambda>(x: float64[1], word='one more')."
+    assert str(caught[0].message).endswith(calls) and caught[0].filename == __file__
+
+
+def test_a_constant_that_is_no_argument_is_reported_too():
+    compiled = weft.jit(lambda x: x + len(word), device="reference")
+    for k in range(64):
+        word = str(k)
+        compiled(np.ones(1))
+    word = "one more"
+    with pytest.warns(RuntimeWarning, match=r"were both <lambda>\(x: float64\[1\]\), so look at its globals"):
+        compiled(np.ones(1))
+
+
+def test_a_constant_may_be_an_int_too_long_to_print():
+    assert weft.jit(lambda x, n: x + n % 7)(np.zeros(1), 10**5000) == 10**5000 % 7
 
 
 DAMPED = """def f(x):

@@ -152,3 +152,11 @@ def test_a_failed_write_leaves_the_old_file(mzml, tmp_path):
 def test_the_lesson_plots_a_peak_list(mzml, tmp_path):
     subprocess.run([sys.executable, GRAPHS.parent / "peak_list.py", mzml, tmp_path / "peaks.png"], check=True)
     assert weft.read(tmp_path / "peaks.png").std() > 10
+
+
+def test_a_programs_warning_names_the_callers_line():
+    silence = np.zeros(256)
+    for call in lambda: weft.denoise(silence), weft.ms.Spectrum(np.arange(256.0), silence).denoise:
+        with pytest.warns(weft.ProgramWarning, match="the noise level is 0") as caught:
+            call()
+        assert [each.filename for each in caught] == [__file__]

@@ -29,7 +29,7 @@ STATED_REFUSALS = {
     "a traced index into a constant": (r"no values while", lambda text, _: re.match(r"np\.take\(v|v\d\[", text)),
     "an index that NumPy wraps": (rf"index {2**63 - 1} is out of range", lambda *_: True),
     "a bad index or exponent for no elements": (
-        r"index -?\d+ is out of range|take: axis \d has no elements|negative power",
+        r"index -?\d+ is out of range|axis \d has no elements|negative power",
         lambda _, value: np.size(value) == 0,
     ),
 }

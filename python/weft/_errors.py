@@ -11,8 +11,9 @@ from ._core import InputError
 from ._tracing import CompileError, Location
 
 # The language's own messages.
+BAD_INDEX = r"index -?\d+ is out of range|axis \d has no elements"
 CLASSES = {
-    r"index -?\d+ is out of range|axis \d has no elements": "IndexError",
+    BAD_INDEX: "IndexError",
     r"the integer -?\d+ is out of range": "OverflowError",
     r"the matrix is (singular|not positive definite)|did not converge": "LinAlgError",
 }
@@ -41,12 +42,22 @@ def translated(error: Exception, location: Location | None) -> Exception:
         name, message = named.groups()
     elif not (name := next((name for words, name in CLASSES.items() if re.search(words, message)), "")):
         return error
-    is_located = location is not None and name in ("IndexError", "FloatingPointError", "CompileError")
-    return _make(name, "{}, line {}: {}".format(*location, message) if location and is_located else message)
+    # The language names its own operation, such as `gather`, where the user wrote a subscript.
+    message = re.sub(rf"\b[a-z_]+: (?={BAD_INDEX})", "", message)
+    if location is None or name not in ("IndexError", "FloatingPointError", "CompileError"):
+        return _make(name, message)
+    made = _make(name, "{}, line {}: {}".format(*location, message))
+    vars(made)["_names_its_line"] = True
+    return made
+
+
+def is_located(error: BaseException) -> bool:
+    """Whether it names the user's line, in its message or in a note."""
+    return isinstance(error, CompileError) or hasattr(error, "_names_its_line") or bool(getattr(error, "__notes__", ()))
 
 
 def with_location(error: Any, location: Location | None) -> Any:
     """Python prints a note below the message. The innermost place is kept."""
-    if location is not None and not isinstance(error, CompileError) and not getattr(error, "__notes__", None):
+    if location is not None and not is_located(error):
         error.__notes__ = ["in {}, line {}".format(*location)]
     return error

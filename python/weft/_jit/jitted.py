@@ -12,8 +12,9 @@ from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, over
 import numpy as np
 
 from .. import _core, _display
+from .._errors import is_located
 from .._progress import followed
-from .._tracing import TRACE, CompileError, raising_now, stack_level
+from .._tracing import TRACE, raising_now, stack_level
 from .inputs import Choices
 from .signatures import bound_by
 from .trace import Arguments, Trace, trace
@@ -196,18 +197,29 @@ class Jitted(Generic[Parameters, Result]):
             return trace(self._function, arguments, choices)
         except Exception as error:  # noqa: BLE001 (it is raised again)
             # Where the error names the user's line, the evaluator's own frames would only bury that.
-            is_located = isinstance(error, CompileError) or hasattr(error, "__notes__")
-            raise error.with_traceback(None if is_located else error.__traceback__) from None
+            raise error.with_traceback(None if is_located(error) else error.__traceback__) from None
 
     def _compile(self, arguments: Arguments) -> Variant:
         named = self._device or os.environ.get("WEFT_DEVICE", "")
         is_on_host = not self._server and (named or "cpu") in HOST_DEVICES
         traced = self._trace(arguments, Choices(keeps_strides=is_on_host, history=self._history))
+        variant = Variant(traced, self._device if named else traced.inputs.device, self._server, self._name)
         self._traces += 1
         if self._traces == MAX_VARIANTS + 1:
-            message = f"{self._function!r} has been compiled {MAX_VARIANTS} times, for constants that keep changing"
-            warnings.warn(message, RuntimeWarning, stacklevel=stack_level())
-        return Variant(traced, self._device if named else traced.inputs.device, self._server, self._name)
+            warnings.warn(self._why_it_keeps_compiling(variant), RuntimeWarning, stacklevel=stack_level())
+        return variant
+
+    def _why_it_keeps_compiling(self, newest: Variant) -> str:
+        earlier, now = (f"{self._name}({each.summary})" for each in ([*self._variants, newest][0], newest))
+        calls = (
+            f"The last two calls were {earlier} and {now}."
+            if earlier != now
+            else f"The last two calls were both {now}, so look at its globals and at what its arguments hold."
+        )
+        return (
+            f"{self._name} has been compiled {MAX_VARIANTS} times, and is compiled again, which is slow: it reads "
+            f"something that is compiled in and keeps changing, such as a string or the length of a short axis. {calls}"
+        )
 
 
 class Method(functools.partial[Any]):

@@ -16,10 +16,12 @@ from .._data import writable_memory
 from .._display import type_of
 from .._evaluator.reports import PRINTED
 from .._progress import followed
+from .._tracing import stack_level
 from .inputs import LONGEST_FIXED, as_ndarray, is_row_major, prepared, resident
 from .trace import Trace
 
 UNSUITED: Any = object()
+MOST_SHOWN_BITS = 256  # Python refuses to print an int of thousands of digits.
 
 
 class ProgramWarning(UserWarning):
@@ -151,7 +153,7 @@ class Variant:
             if message.startswith(PRINTED):
                 self._reports.receive(message)
             else:
-                warnings.warn(message, ProgramWarning, stacklevel=4)
+                warnings.warn(message, ProgramWarning, stacklevel=stack_level())
         for source, output in self._changed:
             if isinstance(values[source], list):
                 values[source][:] = np.asarray(arrays[output]).tolist()
@@ -173,6 +175,8 @@ def _summary_of(trace: Trace) -> str:
             dtype, lengths, _, device = detail
             shape = [None if each < 0 else each for each in lengths]
             parts.append(f"{name}: {type_of(dtype, shape)}{device and ' on ' + device}")
+        elif role == "fixed" and isinstance(value, int) and value.bit_length() > MOST_SHOWN_BITS:
+            parts.append(f"{name}: int of {value.bit_length()} bits")
         elif role == "fixed" and isinstance(value, (int, float, complex, str, type(None))):
             parts.append(f"{name}={value!r}")
         else:

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import inspect
+import itertools
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -127,6 +128,34 @@ def name_of(function: Any) -> str | None:
     return None if entry is None else entry[0]
 
 
+def _public_modules(value: Any) -> list[str]:
+    """Those that may export it, the outermost first. A ufunc need not know its module."""
+    if isinstance(value, np.ufunc):
+        return ["numpy", "scipy.special"]
+    parts = str(getattr(value, "__module__", None) or "numpy").split(".")
+    public = [parts[0], *itertools.takewhile(lambda each: not each.startswith("_"), parts[1:])]
+    return [".".join(public[: k + 1]) for k in range(len(public))]
+
+
+def _exported_name(value: Any) -> str | None:
+    for module in filter(sys.modules.__contains__, _public_modules(value)):
+        names = [key for key, each in vars(sys.modules[module]).items() if each is value and not key.startswith("_")]
+        if names:
+            own = getattr(value, "__name__", None)
+            return f"{module}.{own if own in names else names[0]}"
+    return None
+
+
+def public_name(function: Any) -> str:
+    """Such as "scipy.signal.medfilt" or "scipy.stats.norm.pdf", where `__module__` names a private module."""
+    if name := _exported_name(function):
+        return name
+    own = getattr(function, "__name__", type(function).__name__)
+    owner = getattr(function, "__self__", None)
+    home = None if owner is None else _exported_name(owner) or _exported_name(type(owner))
+    return f"{home or _public_modules(function)[-1]}.{own}"
+
+
 def call_counterpart(function: Any, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     """Calls Weft's counterpart of a function of NumPy's or SciPy's, or of a ufunc's method."""
     owner = getattr(function, "__self__", None)
@@ -153,8 +182,7 @@ def call_on_values(function: Any, args: Sequence[Any], keywords: Mapping[str, An
         if not isinstance(value, Array):
             return value
         if TRACE.get() is None or not value.is_known():
-            module = getattr(function, "__module__", None) or "numpy"
-            raise cannot_compile(f"Weft has no counterpart of {module}.{getattr(function, '__name__', function)}")
+            raise cannot_compile(f"Weft has no counterpart of {public_name(function)}")
         elements = value.eval()
         elements.flags.writeable = False
         return elements.item() if isinstance(value, Number) else elements[()] if value.is_scalar else elements

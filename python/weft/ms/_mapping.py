@@ -78,7 +78,7 @@ def _compile_batch(function: Any, data: Ragged, device: str, server: str) -> Cal
         assert arrays is not None
         named = dict(zip(program.outputs, arrays))
         for message in arrays[len(named) :]:
-            warnings.warn(message, ProgramWarning, stacklevel=2)
+            warnings.warn(message, ProgramWarning, stacklevel=stack_level())
         vectors = [named[name] for name, _ in results]
         # A result of a fixed length has an axis for the rows instead of offsets.
         lengths = [
