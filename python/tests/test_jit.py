@@ -114,6 +114,19 @@ def test_errors_are_ordinary_exceptions(function, error, words):
         weft.jit(function)(np.ones(30))
 
 
+def test_a_function_of_scipy_is_named_as_it_is_written():
+    scipy = pytest.importorskip("scipy", reason="SciPy is not installed")
+    for function, words in [
+        (lambda x: scipy.ndimage.gaussian_filter(x, 1), "no counterpart of scipy.ndimage.gaussian_filter$"),
+        (lambda x: scipy.special.jv(1, x), "no counterpart of scipy.special.jv$"),
+        (lambda x: scipy.special.jv.outer(x, x), "no counterpart of scipy.special.jv.outer$"),
+        (lambda x: scipy.stats.norm.pdf(x), "no counterpart of scipy.stats.norm.pdf$"),
+        (lambda x: x + scipy.stats.norm.rvs(), ": scipy.stats.norm.rvs may give another result"),
+    ]:
+        with pytest.raises(weft.CompileError, match=words):
+            weft.jit(function)(np.ones(30))
+
+
 def test_a_warning_is_pythons():
     with pytest.warns(weft.ProgramWarning, match="negative"):
         weft.jit(lambda x: weft.warn(x, x > 0, "negative"))(-np.ones(3))
@@ -179,6 +192,15 @@ class Quantity:
         return NotImplemented
 
 
+class Measured:
+    """Only an instance shows that it has a unit."""
+
+    __array__, __array_ufunc__ = Quantity.__array__, Quantity.__array_ufunc__
+
+    def __init__(self, unit):
+        self.unit = unit
+
+
 @pytest.mark.parametrize(
     "value, words",
     [
@@ -186,6 +208,7 @@ class Quantity:
         (np.ma.masked_less(np.eye(2), 1), "a masked array would lose its mask"),
         (np.ones((2, 2)).view(Doubling), "test_jit.Doubling"),
         (Quantity(), "test_jit.Quantity"),
+        (Measured("km"), "the operations of a test_jit.Measured are not those of an array"),
     ],
 )
 def test_an_array_whose_operators_mean_something_else_is_refused(value, words):
@@ -280,9 +303,29 @@ def test_plans_and_failed_checks_name_the_line():
 
     first = looked_up.__wrapped__.__code__.co_firstlineno
     assert f"from test_jit.py, line {first + 2}" in looked_up.explain(np.ones(3), np.array([1]))
-    with pytest.raises(weft.InputError, match="index 5 is out of range") as raised:
+    with pytest.raises(weft.InputError, match=f"test_jit.py, line {first + 3}: index 5 is out of range"):
         looked_up(np.ones(3), np.array([5]))
-    assert raised.value.__notes__ == [f"in {__file__}, line {first + 3}"]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, i: x[i],
+        lambda x, i: x[5],
+        lambda x, i: x[i, i],
+        lambda x, i: x[5] if i[0] > 0 else x[0],
+        lambda x, i: np.add.at(x, i, 1),
+    ],
+)
+def test_a_bad_index_names_its_line_once(function):
+    def outer(x, i):
+        return function(x, i)
+
+    with pytest.raises(IndexError) as raised:
+        weft.jit(outer)(np.eye(3), np.array([5]))
+    line = function.__code__.co_firstlineno
+    assert str(raised.value) == f"{__file__}, line {line}: index 5 is out of range for axis 0 of extent 3"
+    assert not hasattr(raised.value, "__notes__")
 
 
 def test_a_profile_names_lines_and_changes_nothing():

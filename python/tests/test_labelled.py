@@ -28,7 +28,12 @@ def double(x):
     x *= 2
 
 
-@pytest.mark.parametrize("value", [SERIES, SHUFFLED, FRAME, pd.Index([1.0, 2, 3]), Wrapped(np.arange(4.0))])
+UNLABELLED = SERIES.set_axis(pd.Index([0, 1, pd.NA, 3], dtype=object))
+
+
+@pytest.mark.parametrize(
+    "value", [SERIES, SHUFFLED, UNLABELLED, SERIES.array, FRAME, pd.Index([1.0, 2, 3]), Wrapped(np.arange(4.0))]
+)
 def test_it_is_taken_as_an_array(value):
     x, function = np.asarray(value), weft.jit(lambda x: x[1:] - x[:-1] + np.sum(x))
     for given in value, x, value:
@@ -108,6 +113,8 @@ def test_a_change_in_place_reaches_the_object_or_is_refused():
     [
         (pd.Series([1, None], dtype="Int64"), "a pandas.Series has the type Int64, which Weft lacks"),
         (pd.Series([1, 2], dtype="Int64"), "the type Int64"),
+        (pd.Series([2**60 + 1, None], dtype="Int64").values, "a pandas.IntegerArray has the type Int64"),
+        (pd.Categorical([1, 2]), "a pandas.Categorical has the type category"),
         (pd.Series([1, 2], dtype="category"), "the type category"),
         (pd.Series([1, 2], dtype=object), "the type object"),
         (pd.date_range("2020", periods=2), "a pandas.Index has the type datetime64"),
@@ -127,11 +134,24 @@ def assign_first(x):
     x[0] = 1
 
 
+def added_to_zeros(s):
+    total = np.zeros(len(s))
+    total += s  # In pandas it is now a Series.
+    return total.std()
+
+
 @pytest.mark.parametrize(
     "function, value, words",
     [
         (lambda s: s.std(), SERIES, r"std\(\) of a pandas.Series divides by n - 1"),
         (lambda s: np.log(-s + 9)[1:].clip(0, 1).var(), SERIES, "divides by n - 1"),
+        (lambda s: abs(s).std(), SERIES, "divides by n - 1"),
+        (lambda s: divmod(s, 2)[0].std(), SERIES, "divides by n - 1"),
+        (lambda s: np.modf(s)[1].std(), SERIES, "divides by n - 1"),
+        (lambda s: np.clip(np.round(np.cumsum(s)), 0, 5).std(), SERIES, "divides by n - 1"),
+        (added_to_zeros, SERIES, "divides by n - 1"),
+        (lambda s: s.repeat(2)[1], SERIES, "is a label of its index"),
+        (lambda s: s[...].argsort()[0], SHUFFLED, "is a label of its index"),
         (lambda s: s.rolling(2), SERIES, "the attribute 'rolling' of a pandas.Series"),
         (lambda s: s.iloc[0], SERIES, "the attribute 'iloc'"),
         (lambda s: s.sum(skipna=False), SERIES, "the option 'skipna'"),
@@ -170,7 +190,9 @@ def test_a_subscript_is_checked_against_each_calls_index():
         first(SHUFFLED)
 
 
-@pytest.mark.parametrize("function", [lambda s: s.sum(), lambda s: np.max(s), lambda s: (s + 1).argmax()])
+@pytest.mark.parametrize(
+    "function", [lambda s: s.sum(), lambda s: np.max(s), lambda s: (s + 1).argmax(), lambda s: abs(s).max()]
+)
 def test_a_nan_that_pandas_would_skip_is_an_error(function):
     compiled = weft.jit(function)
     assert compiled(SERIES) == function(SERIES)

@@ -110,18 +110,19 @@ def is_readable_by_strides(value: Any) -> bool:
     )
 
 
-def _has_own_operations(kind: type) -> bool:
+def _has_own_operations(value: Any) -> bool:
+    kind = type(value)
     if issubclass(kind, np.ndarray):
         return any(getattr(kind, name) is not getattr(np.ndarray, name) for name in BEHAVIOUR)
     # A quantity takes over NumPy's ufuncs, to convert its units.
-    return getattr(kind, "__array_ufunc__", None) is not None and (hasattr(kind, "units") or hasattr(kind, "unit"))
+    return getattr(kind, "__array_ufunc__", None) is not None and (hasattr(value, "units") or hasattr(value, "unit"))
 
 
 def as_plain_array(value: Any) -> NDArray[Any]:
     """As `as_contiguous`, for an operand of NumPy's operations, which must mean for it what they do for an ndarray."""
     labelled = kind_of(value)
-    kind: Any = type(value.data) if labelled == DATA_ARRAY else np.ndarray if labelled else type(value)
-    if kind is not np.ndarray and not isinstance(value, np.ma.MaskedArray) and _has_own_operations(kind):
-        name = name_of(kind)
+    data = value.data if labelled == DATA_ARRAY else None if labelled else value
+    if type(data) is not np.ndarray and not isinstance(value, np.ma.MaskedArray) and _has_own_operations(data):
+        name = name_of(type(data))
         raise InputError(f"the operations of a {name} are not those of an array; convert it with numpy.asarray")
     return as_contiguous(value)

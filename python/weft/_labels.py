@@ -30,9 +30,17 @@ def kind_of(value: Any) -> str | None:
     return _kind_of_class(type(value))  # type: ignore[arg-type]
 
 
+@functools.lru_cache(maxsize=256)
+def _extension_named(kind: type) -> str | None:
+    """The name of a class of pandas' arrays, as `.values` of a nullable column has, unless it only wraps an ndarray."""
+    names = [name_of(each) for each in kind.__mro__]
+    is_wrapper = names[0] in ("pandas.PandasArray", "pandas.NumpyExtensionArray")
+    return names[0] if "pandas.ExtensionArray" in names and not is_wrapper else None
+
+
 def expect_plain_types(value: Any) -> None:
     """What NumPy makes of a nullable or a categorical column depends on its values and on the version of pandas."""
-    kind = kind_of(value)
+    kind = kind_of(value) or _extension_named(type(value))  # type: ignore[arg-type]
     dtypes = [] if kind is None else list(value.dtypes) if kind == FRAME else [value.dtype]
     for place, dtype in enumerate(dtypes):
         if not isinstance(dtype, np.dtype) or dtype.kind not in "biufc":
@@ -53,7 +61,7 @@ def _is_by_position(index: Any) -> bool:
         return bool(index.start == 0 and index.step == 1)
     if index.inferred_type in ("string", "datetime64", "datetime", "date", "timedelta64", "period", "empty"):
         return True
-    return index.nlevels == 1 and np.array_equal(index, np.arange(len(index)))
+    return index.nlevels == 1 and not index.hasnans and np.array_equal(index, np.arange(len(index)))
 
 
 def _broadcasts(these: tuple[int, ...], those: tuple[int, ...]) -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 from .._array import FUNCTIONS, Array, as_array, cast, strong
 from .._core import InputError
 from .._data import TYPES
-from .._numpy.registry import call_counterpart, call_on_values, name_of
+from .._numpy.registry import call_counterpart, call_on_values, name_of, public_name
 from .._promotion import convert
 from .._tracing import cannot_compile, current
 from . import builtins, labelled, lists, maths
@@ -229,7 +229,8 @@ def _check_pure(function: Any, module: str, owner: Any, args: Sequence[Any], key
                 f"numpy.random.{name} gives other numbers in each call; pass them in, or use weft.random"
             )
     elif module.partition(".")[0] not in PURE_PACKAGES or (name in IMPURE_NAMES and module != "weft._programs"):
-        raise cannot_compile(f"{module}.{name} may give another result in each call, so it cannot be compiled")
+        written = public_name(function) if module.partition(".")[0] in ("numpy", "scipy") else f"{module}.{name}"
+        raise cannot_compile(f"{written} may give another result in each call, so it cannot be compiled")
 
 
 def _call_library(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
@@ -269,9 +270,8 @@ def _call_library(function: Any, args: Sequence[Any], keywords: Keywords) -> Any
         return call_on_values(function, args, keywords)
     evaluator = current().evaluator
     given = [each if function is super else evaluator.materialised(each) for each in args]
-    return heap().adopt(
-        natively(function, *(str(each) if isinstance(each, Text) else each for each in given), **keywords)
-    )
+    result = natively(function, *(str(each) if isinstance(each, Text) else each for each in given), **keywords)
+    return heap().adopt(labelled.passed_on(result, *args) if function is divmod else result)
 
 
 def _has_text(args: Sequence[Any]) -> bool:
@@ -326,7 +326,8 @@ def _call_numpy(function: Any, module: str, owner: Any, args: Sequence[Any], key
         if isinstance(function, np.ufunc):
             result = _counterpart(function, name or "", args, keywords)
             return result if "out" in keywords or len(args) > function.nin else labelled.passed_on(result, *args)
-        return _counterpart(function, name or function.__name__, labelled.numpy_arguments(name, args), keywords)
+        result = _counterpart(function, name or function.__name__, labelled.numpy_arguments(name, args), keywords)
+        return labelled.passed_on(result, *args[:1]) if name in labelled.DELEGATING else result
     _check_pure(function, module, owner, args, keywords)
     for each in [owner, *filter(is_irreversible, args)]:
         heap().will_change(each)

@@ -19,7 +19,9 @@ from .._tracing import cannot_compile, current
 # These skip NaN. On a DataFrame they work down each column, as do the others of BY_COLUMN.
 SKIPPING = frozenset(["argmax", "argmin", "cumprod", "cumsum", "max", "mean", "min", "prod", "std", "sum", "var"])
 BY_COLUMN = SKIPPING | {"all", "any", "take"}
-KEEPING = BY_COLUMN | {"astype", "clip", "conj", "copy", "dot", "round", "squeeze", "transpose"}
+KEEPING = BY_COLUMN | {"argsort", "astype", "clip", "conj", "copy", "dot", "repeat", "round", "squeeze", "transpose"}
+# These functions of NumPy's only call the object's own method, and so keep its labels.
+DELEGATING = frozenset(["around", "clip", "cumprod", "cumsum", "round"])
 
 
 class Label(NamedTuple):
@@ -38,7 +40,9 @@ def label_of(value: Any) -> Label | None:
 
 
 def passed_on(result: Any, *operands: Any) -> Any:
-    """The result, labelled as the operands are."""
+    """The result, or each of a tuple of them, labelled as the operands are."""
+    if current().labels and type(result) is tuple and any(map(label_of, operands)):
+        return tuple(passed_on(each, *operands) for each in result)
     if current().labels and type(result) is Array and result.ndim > 0 and label_of(result) is None:
         labels = [label for each in operands if (label := label_of(each))]
         if labels:
@@ -86,7 +90,7 @@ def _call_method(array: Array, label: Label, name: str, method: Callable[..., An
     if name in SKIPPING:
         expect_no_nan(array, label, name)
     result = method(*args, **named)
-    return item_of(array, None, result) if name == "take" else passed_on(result, array)
+    return item_of(array, None, result) if name in ("repeat", "take") else passed_on(result, array)
 
 
 def expect_no_nan(array: Array, label: Label, name: str) -> None:
@@ -133,8 +137,8 @@ def item_of(array: Any, key: Any, item: Any) -> Any:
     label = label_of(array)
     if label is None or type(item) is not Array or item.ndim == 0 or item is array:
         return item
-    if label.kind == DATA_ARRAY or not (isinstance(key, tuple) or key is Ellipsis):
-        is_prefix = isinstance(key, slice) and key.start is None and key.step is None
+    if label.kind == DATA_ARRAY or not isinstance(key, tuple):
+        is_prefix = key is Ellipsis or (isinstance(key, slice) and key.start is None and key.step is None)
         mark(item, label._replace(is_by_position=label.is_by_position and is_prefix))
     return item
 

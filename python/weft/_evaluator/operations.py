@@ -140,7 +140,7 @@ def binary(name: str, left: Any, right: Any, is_in_place: bool = False) -> Any:
     ):
         return name == "ne"
     result = getattr(operator, f"__{'i' * is_in_place}{name}__")(left, right)
-    return heap().adopt(result if result is left else labelled.passed_on(result, left, right))
+    return heap().adopt(labelled.passed_on(result, left, right))
 
 
 def _combined(name: str, answers: list[bool | Array], if_none: bool) -> Any:
