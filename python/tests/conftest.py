@@ -13,12 +13,22 @@ def build():
     return Path(os.environ["WEFT_BUILD"])
 
 
+class Command:
+    def __init__(self, program, folder):
+        self.program, self.folder = program, folder
+
+    def __call__(self, *words, **options):
+        subprocess.run([self.program, *map(str, words)], cwd=self.folder, check=True, timeout=120, **options)
+
+    def refusal(self, *words):
+        with pytest.raises(subprocess.CalledProcessError) as caught:
+            self(*words, capture_output=True, text=True)
+        return caught.value.stderr
+
+
 @pytest.fixture
 def command(build, tmp_path):
-    def run(*words):
-        subprocess.run([build / "bin/weft", *map(str, words)], cwd=tmp_path, check=True, timeout=120)
-
-    return run
+    return Command(build / "bin/weft", tmp_path)
 
 
 @pytest.fixture

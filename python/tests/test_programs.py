@@ -160,3 +160,8 @@ def test_a_programs_warning_names_the_callers_line():
         with pytest.warns(weft.ProgramWarning, match="the noise level is 0") as caught:
             call()
         assert [each.filename for each in caught] == [__file__]
+
+
+def test_a_table_needs_a_name_for_each_column(tmp_path):
+    with pytest.raises(weft.Error, match="the table has 2 columns, but 1 names are given"):
+        weft.write(tmp_path / "a.csv", np.eye(2), ["a"])

@@ -1,7 +1,6 @@
 """TIFF and HDF5 files, against tifffile and h5py."""
 
 import struct
-import subprocess
 
 import numpy as np
 import pytest
@@ -65,6 +64,7 @@ def test_both_sides_read_the_other(tmp_path, shape, dtype):
         (STACK, "u2", {"imagej": True, "truncate": True}),
         ((2, 5, 3, 9, 7), "f4", {"imagej": True}),
         ((5, 2, 9, 7), "u2", {"ome": True, "metadata": {"axes": "ZCYX"}}),
+        ((2, 5, 9, 7, 3), "u1", {"ome": True, "photometric": "rgb"}),
         ((3, 37, 53), "u1", {"photometric": "rgb", "planarconfig": "separate", "rowsperstrip": 8}),
         ((2, 3, 37, 53), "u2", {"photometric": "rgb", "planarconfig": "separate", "tile": (16, 16)}),
         ((2, 37, 53, 3), "u1", {"photometric": "rgb", "tile": (32, 16), "compression": "zlib"}),
@@ -96,10 +96,61 @@ def test_halves_are_widened_and_thumbnails_left_out(tmp_path):
         assert_same(weft.read(tmp_path / name), array.astype("f4"))
 
 
-def test_a_palette_is_told_of(tmp_path):
-    tifffile.imwrite(tmp_path / "a.tif", sample((9, 7), "u1"), colormap=sample((3, 256)))
-    with pytest.warns(UserWarning, match="the values are the indices into its palette"):
-        assert_same(weft.read(tmp_path / "a.tif"), sample((9, 7), "u1"))
+@pytest.mark.parametrize(
+    ("shape", "options", "meaning"),
+    [
+        ((9, 7), {"colormap": sample((3, 256))}, "the indices into its palette"),
+        ((9, 7), {"photometric": "miniswhite"}, "as stored, with 0 for white"),
+        ((9, 7, 4), {"photometric": "separated"}, "inks such as CMYK"),
+    ],
+)
+def test_values_that_are_not_grey_or_rgb_are_told_of(tmp_path, shape, options, meaning):
+    tifffile.imwrite(tmp_path / "a.tif", sample(shape, "u1"), **options)
+    with pytest.warns(UserWarning, match=f"the values are {meaning}"):
+        assert_same(weft.read(tmp_path / "a.tif"), sample(shape, "u1"))
+
+
+def test_ome_planes_go_where_the_xml_puts_them(tmp_path):
+    pages = sample((6, 9, 7))
+
+    def write(planes):
+        data = "".join(f"<TiffData {plane}/>" for plane in planes)
+        pixels = f'<Pixels DimensionOrder="XYCZT" SizeX="7" SizeY="9" SizeC="2" SizeZ="3" SizeT="1">{data}</Pixels>'
+        tifffile.imwrite(tmp_path / "a.tif", pages, description=f"<OME><Image>{pixels}</Image></OME>", metadata=None)
+        return tmp_path / "a.tif"
+
+    by_channel = [f'IFD="{3 * c + z}" FirstC="{c}" FirstZ="{z}"' for c in range(2) for z in range(3)]
+    assert_same(weft.read(write(by_channel)), pages.reshape(2, 3, 9, 7).swapaxes(0, 1))
+    assert_same(weft.read(write([""])), pages.reshape(3, 2, 9, 7))
+    runs = ['IFD="4" PlaneCount="2"', 'IFD="0" FirstZ="1" PlaneCount="4"']
+    assert_same(weft.read(write(runs)), np.roll(pages, 2, 0).reshape(3, 2, 9, 7))
+    for planes in (by_channel[1:], by_channel + by_channel[:1], ['FirstZ="3"']):
+        assert "does not give each plane a page of its own" in refusal(write(planes))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_several_images_in_one_tiff(tmp_path):
+    def write(images, **options):
+        with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+            for image in images:
+                file.write(image, photometric="minisblack", **options)
+        return tmp_path / "a.tif"
+
+    array = sample()
+    assert_same(weft.read(write(array)), array)
+    with pytest.warns(UserWarning, match=r"states an image of \[5, 37, 53\] in 5 pages, but has 10"):
+        assert_same(weft.read(write([array, array + 1])), np.concatenate([array, array + 1]))
+    assert "a stack with one directory, and other images" in refusal(write([array] * 5, truncate=True))
+
+
+def test_a_hyperstack_is_blurred_along_any_axes(tmp_path, command):
+    array = sample((2, 5, 9, 7), "f4")
+    tifffile.imwrite(tmp_path / "a.tif", array, imagej=True)
+    command("run", "blur", "a.tif", "-o", "b.npy", "--set", "axes=2,3")
+    assert_same(np.load(tmp_path / "b.npy"), np.array([[weft.blur(plane) for plane in stack] for stack in array]))
+    assert "the image has 4 axes, so set 'axes'" in command.refusal("run", "blur", "a.tif", "-o", "b.npy")
+    with pytest.raises(weft.Error, match="blur: an image of 2 axes has no axis 2"):
+        weft.blur(array[0, 0], (1, 2, 3))
 
 
 @pytest.mark.parametrize(
@@ -205,16 +256,97 @@ def test_a_stack_streams_within_less_memory_than_it_takes(tmp_path, command):
     assert_same(np.load(tmp_path / "c.npy"), expected)
 
 
-def test_a_run_keeps_the_other_datasets(tmp_path, command, build, server):
+def test_a_run_keeps_the_other_datasets(tmp_path, command, server):
     array = sample((9, 7), "f4")
     weft.write(f"{tmp_path}/a.h5:/raw", array)
     command("run", "blur", "a.h5:/raw", "-o", "a.h5:/one", "-o", "a.h5:/two")
     command("run", "blur", "a.h5:/raw", "-o", "a.h5:/served", "--server", server)
-    words = [build / "bin/weft", "run", "blur", "a.h5:/raw", "-o", "a.h5"]
-    refused = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert "would replace all that a.h5 holds" in refused.stderr
+    np.save(tmp_path / "x.npy", array)
+    for output in ("a.h5", "a.h5:"):
+        assert "would replace all that a.h5 holds" in command.refusal("run", "blur", "x.npy", "-o", output)
     with h5py.File(tmp_path / "a.h5") as file:
         assert_same(file["raw"][()], array)
         for name in ("one", "two", "served"):
             assert_same(file[name][()], weft.blur(array))
     assert not list(tmp_path.glob(".weft*"))
+
+
+def test_a_bare_name_replaces_only_what_it_would_write(tmp_path):
+    (tmp_path / "a.h5").write_text("not HDF5")
+    for length in (3, 4):
+        weft.write(tmp_path / "a.h5", sample((length,)))
+    with h5py.File(tmp_path / "a.h5", "a") as file:
+        file.attrs["sample"] = "yeast"
+    with pytest.raises(weft.Error, match="would replace all that"):
+        weft.write(tmp_path / "a.h5", sample((5,)))
+    assert_same(weft.read(tmp_path / "a.h5"), sample((4,)))
+
+
+def test_a_file_that_h5py_is_writing_is_left_to_it(tmp_path, command):
+    np.save(tmp_path / "x.npy", sample())
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.flush()
+        for output in ("a.h5:/new", "a.h5"):
+            assert "open for writing elsewhere" in command.refusal("run", "copy", "x.npy", "-o", output)
+        with pytest.raises(weft.Error, match="open for writing elsewhere"):
+            weft.write(f"{tmp_path}/a.h5:/new", sample())
+        file["after"] = sample()
+    assert_same(weft.read(tmp_path / "a.h5"), sample())
+
+
+def test_chunks_that_were_never_written_are_zeros(tmp_path, command):
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_chunk((50, 50))
+    creation.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        h5py.h5d.create(file.id, b"x", h5py.h5t.NATIVE_FLOAT, h5py.h5s.create_simple((400, 200)), creation)
+        file["x"][:50] = 1
+    command("run", "copy", "a.h5", "-o", "b.npy", "--chunk", 50, "--threads", 1)
+    assert np.load(tmp_path / "b.npy").sum() == 50 * 200
+
+
+def test_packed_values_are_told_of(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("x", data=sample()).attrs["scale_factor"] = 0.5
+    with pytest.warns(UserWarning, match="without the dataset's scale_factor"):
+        assert_same(weft.read(tmp_path / "a.h5"), sample())
+
+
+def test_a_link_to_another_file_counts_as_a_dataset(tmp_path, command):
+    with h5py.File(tmp_path / "master.h5", "w") as file:
+        file["entry/frames"] = h5py.ExternalLink("frames.h5", "/data")
+        file["mask"] = sample((9, 7))
+    for array in (sample(), sample() + 1):
+        weft.write(tmp_path / "frames.h5", array)
+        assert_same(weft.read(f"{tmp_path}/master.h5:/entry"), array)
+    assert "several datasets (/entry/frames, /mask)" in refusal(tmp_path / "master.h5")
+
+    words = ["run", "copy", "master.h5:/entry", "-o", "b.npy", "--checkpoint", "kept"]
+    command(*words)
+    weft.write(f"{tmp_path}/master.h5:/more", sample())
+    command(*words)
+    weft.write(tmp_path / "frames.h5", sample())
+    assert "is of other inputs" in command.refusal(*words)
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(2, 10)])
+def test_a_virtual_dataset_needs_all_of_its_source(tmp_path, rows):
+    source = h5py.VirtualSource("part.h5", "data", (10, 3))
+    source = source if rows == slice(None) else source[rows]
+    layout = h5py.VirtualLayout(source.shape, "u2")
+    layout[...] = source
+    with h5py.File(tmp_path / "all.h5", "w") as file:
+        file.create_virtual_dataset("virtual", layout)
+    weft.write(tmp_path / "part.h5", sample((10, 3)))
+    assert_same(weft.read(tmp_path / "all.h5"), sample((10, 3))[rows])
+    weft.write(tmp_path / "part.h5", sample((9, 3)))
+    assert "part.h5:data lacks some of the elements" in refusal(tmp_path / "all.h5")
+
+
+def test_snapshots_join_their_input_but_not_the_output(tmp_path, command):
+    weft.write(f"{tmp_path}/a.h5:/start", sample((8, 7), "f4"))
+    words = ["run", "nbody", "a.h5:/start", "--set", "steps=4", "--snapshot", "a.h5:/step{}", "--every", 2]
+    assert "the output a.h5:/end are in the same file" in command.refusal(*words, "-o", "a.h5:/end")
+    command(*words, "-o", "end.npy")
+    assert_same(weft.read(f"{tmp_path}/a.h5:/step4"), np.load(tmp_path / "end.npy"))
+    assert (tmp_path / "a.h5").stat().st_size < 50_000

@@ -30,6 +30,9 @@ Source read_in_parts(const std::filesystem::path& path) {
 
 void write(const std::filesystem::path& path, const Buffer& array, const std::vector<std::string>& columns) {
   formats::check_writable(path, array.dtype(), array.rank());
+  const std::int64_t width = array.rank() == 2 ? array.extents()[1] : 1;
+  if (formats::is_table(path) && !columns.empty() && std::ssize(columns) != width)
+    refuse("{}: the table has {} columns, but {} names are given", path.string(), width, columns.size());
   std::deque<AtomicFile> files = formats::open_outputs({&path, 1});
   formats::write_array(files[0], array, {.columns = columns});
   commit_all(files);

@@ -1,6 +1,7 @@
 #include "base/atomic_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -65,14 +66,20 @@ AtomicFile::AtomicFile(fs::path name, const fs::path& destination) : AtomicFile(
   std::error_code absent;
   copied_ = fs::last_write_time(destination_, absent);
   if (absent) return;
+  expect_unchanged();
   std::error_code error;
   fs::copy_file(destination_, leave_open(0), fs::copy_options::overwrite_existing, error);
   if (error) fail("cannot write {}: {}", given_.string(), error.message());
   size_ = fs::file_size(temporary_);
 }
 
+// A program that has the file open would go on writing to one that has lost its name. libhdf5 locks such a file.
 void AtomicFile::expect_unchanged() const {
-  if (std::error_code absent; copied_ && *copied_ != fs::last_write_time(destination_, absent))
+  if (!copied_) return;
+  const Descriptor old(open(destination_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (old && flock(old.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    fail("cannot write {}: the file is open for writing elsewhere; close it there first", given_.string());
+  if (std::error_code absent; *copied_ != fs::last_write_time(destination_, absent))
     fail("cannot write {}: another program has changed the file during this run", given_.string());
 }
 

@@ -24,7 +24,7 @@ class AtomicFile {
   /// Throws InputError where the destination cannot be created.
   explicit AtomicFile(std::filesystem::path destination);
   /// For a part, called `name`, of a file whose other parts are kept. It starts as a copy of the destination, and
-  /// `commit` fails if another process has changed that since.
+  /// `commit` fails if another process has changed that since, or has locked it.
   AtomicFile(std::filesystem::path name, const std::filesystem::path& destination);
   /// For another part of that file. It is written through `leave_open` alone, and committed with `whole`.
   AtomicFile(std::filesystem::path name, AtomicFile& whole) : given_(std::move(name)), whole_(&whole) {}

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// A shell in a session of its own. When this object or its process ends, it removes every file whose path begins so,
-/// which includes the lock files that MPI-IO puts beside one.
+/// A shell in a session of its own. When this object or its process ends, it removes every file and folder whose path
+/// begins so, which includes the lock files that MPI-IO puts beside one.
 class Janitor {
  public:
   /// Throws RunError where it cannot be started.

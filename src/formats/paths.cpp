@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/formats.hpp"
+#include "formats/hdf5/hdf5.hpp"
 #include "formats/input_file.hpp"
 
 namespace weft::formats {
@@ -36,6 +38,7 @@ std::deque<AtomicFile> open_outputs(std::span<const fs::path> paths) {
   std::map<fs::path, AtomicFile*> amended;
   for (const fs::path& path : paths) {
     if (dataset_of(path).empty()) {
+      if (is_hdf5(path)) expect_replaceable_hdf5(file_of(path));
       files.emplace_back(file_of(path));
     } else if (AtomicFile*& whole = amended[destination_of(file_of(path))]; whole != nullptr) {
       files.emplace_back(path, *whole);

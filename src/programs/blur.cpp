@@ -1,4 +1,5 @@
 #include <map>
+#include <string>
 
 #include "programs/precision.hpp"
 #include "weft/weft.hpp"
@@ -15,7 +16,12 @@ Array gaussian(const Array& sigma, std::int64_t radius, DType real) {
 Array separable(const Operand& image, const std::vector<std::pair<int, Array>>& filters, Edge edge) {
   if (image.rank() < 2) throw InputError("blur: the image must have at least two axes");
   std::map<int, Array> by_axis;
-  for (const auto& [axis, weights] : filters) by_axis.emplace(axis < 0 ? axis + image.rank() : axis, weights);
+  for (const auto& [axis, weights] : filters) {
+    if (axis < -image.rank() || axis >= image.rank())
+      throw InputError("blur: an image of " + std::to_string(image.rank()) + " axes has no axis " +
+                       std::to_string(axis));
+    by_axis.emplace(axis < 0 ? axis + image.rank() : axis, weights);
+  }
   if (by_axis.size() != filters.size()) throw InputError("blur: an axis is named twice");
   // Wider integers would give float64.
   Array blurred = size_of(image.dtype()) <= 2 ? Array(image) : cast(image, working_type(image));

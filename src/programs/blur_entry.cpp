@@ -13,6 +13,7 @@ constexpr int max_channels = 4;
 // A long third axis may belong to a stack or a volume and not be channels, so the user must then set `axes`.
 Array with_few_channels(const Array& image) {
   if (image.rank() < 3) return image;
+  if (image.rank() > 3) refuse("blur: the image has {} axes, so set 'axes' to those to blur along", image.rank());
   constexpr std::string_view message =
       "blur: a third axis of {} may not be channels; set axes=0,1 if it is, axes=1,2 for each slice of a stack, or "
       "axes=0,1,2 for a volume";
@@ -34,7 +35,8 @@ Outputs build_blur(Inputs inputs, const Context& context) {
   const std::size_t sigmas = settings.numbers("sigma").size();
   std::vector<int> axes = sigmas == 3 ? std::vector{0, 1, 2} : std::vector{0, 1};
   if (settings.has("axes")) axes.assign(settings.numbers("axes").begin(), settings.numbers("axes").end());
-  const Array image = settings.has("axes") || sigmas == 3 ? Array(inputs[0]) : with_few_channels(inputs[0]);
+  const bool are_axes_clear = settings.has("axes") || (sigmas == 3 && Array(inputs[0]).rank() <= 3);
+  const Array image = are_axes_clear ? Array(inputs[0]) : with_few_channels(inputs[0]);
   const Edge edge = parse_edge(settings.word("edge")).value_or(Edge::clamp);
 
   const auto radius_along = [&](std::size_t k) {
@@ -60,15 +62,20 @@ Outputs build_blur(Inputs inputs, const Context& context) {
 Entry blur_entry() {
   return {"blur",
           "Gaussian blur of an image",
-          {{"image", "[H, W], [H, W, C], or a volume", {{"H", "W"}, {"H", "W", Axis("C", true)}}}},
+          {{"image",
+            "[H, W], [H, W, C], a volume, or a hyperstack of up to 5 axes",
+            {{"H", "W"},
+             {"H", "W", Axis("C", true)},
+             {"Z", "H", "W", Axis("C", true)},
+             {"T", "Z", "H", "W", Axis("C", true)}}}},
           {{"blurred", "of the image's shape and type"}},
           {{"sigma", Numbers{.least = 0, .excludes_least = true, .may_be_each = true}, "2",
             "the Gaussian's standard deviation, in pixels"},
            {"radius", Numbers{.whole = true, .least = 0, .most = max_radius, .may_be_each = true}, "",
             "how far the weights reach; by default 4 sigma, rounded"},
            {"edge", Choice{{edge_names.begin(), edge_names.end()}}, "clamp", "what lies beyond the image"},
-           {"axes", Numbers{.count = 0, .whole = true, .least = 0, .most = 2}, "",
-            "those to blur along; by default 0,1, and needed where a third is longer than 4"}},
+           {"axes", Numbers{.count = 0, .whole = true, .least = 0, .most = 4}, "",
+            "those to blur along; by default 0,1, and needed where a third is longer than 4 or there are more"}},
           build_blur};
 }
 

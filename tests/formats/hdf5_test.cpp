@@ -42,7 +42,7 @@ TEST_F(Hdf5, ADatasetJoinsTheOthersInItsFile) {
   EXPECT_REFUSED(weft::read(scratch / "a.h5"), "several datasets (/raw/first, /second); name one, as in ");
   EXPECT_REFUSED(weft::read(scratch / "a.h5:/third"), "its datasets: /raw/first, /second");
   EXPECT_REFUSED(weft::write(scratch / "a.h5:/raw", first), "that is a group");
-  EXPECT_REFUSED(weft::write(scratch / "a.h5:/second/part", first), "no dataset can have that name there");
+  EXPECT_REFUSED(weft::write(scratch / "a.h5:/second/part", first), "/second is a dataset, and not a group");
   expect_same(weft::read(scratch / "a.h5:/second"), second);
 }
 

@@ -20,4 +20,8 @@ std::unique_ptr<RowWriter> create_hdf5(AtomicFile& file, Forecast forecast) {
   return hdf5_module().create(file, forecast);
 }
 
+void expect_replaceable_hdf5(const std::filesystem::path& file) {
+  if (std::error_code absent; std::filesystem::is_regular_file(file, absent)) hdf5_module().expect_replaceable(file);
+}
+
 }  // namespace weft::formats

@@ -11,10 +11,14 @@ OpenArray open_hdf5(const std::filesystem::path& path, const ReadOptions& option
 /// Writes the dataset that the file's path names, or else /data. It is contiguous if it comes whole.
 std::unique_ptr<RowWriter> create_hdf5(AtomicFile& file, Forecast forecast);
 
+/// Throws InputError if this is an HDF5 file that holds more than /data, which a new file would lose.
+void expect_replaceable_hdf5(const std::filesystem::path& file);
+
 /// What the module's function `weft_hdf5` gives.
 struct Hdf5Module {
   decltype(&open_hdf5) open;
   decltype(&create_hdf5) create;
+  decltype(&expect_replaceable_hdf5) expect_replaceable;
 };
 
 }  // namespace weft::formats

@@ -92,15 +92,31 @@ class PageReader {
             .samples = has_planes ? 1 : samples};
   }
 
+  // What the values are, unless they are grey levels or RGB. ImageJ's palette only colours the measured values, and
+  // tifffile marks every mask as having white for 0.
+  std::string_view unusual_meaning() const {
+    std::uint16_t kind = PHOTOMETRIC_MINISBLACK;
+    TIFFGetField(tiff_.get(), TIFFTAG_PHOTOMETRIC, &kind);
+    switch (kind) {
+      case PHOTOMETRIC_PALETTE:
+        return description_.starts_with("ImageJ=") ? "" : "the indices into its palette, and not colours";
+      case PHOTOMETRIC_MINISWHITE: return stack_.format.bits == 1 ? "" : "as stored, with 0 for white";
+      case PHOTOMETRIC_SEPARATED: return "inks such as CMYK, and not RGB";
+      case PHOTOMETRIC_CIELAB:
+      case PHOTOMETRIC_ICCLAB:
+      case PHOTOMETRIC_ITULAB: return "L*a*b*, and not RGB";
+      default: return "";
+    }
+  }
+
   void add_page() {
     const PageFormat format = format_of_page();
     if (stack_.pages.empty()) {
       expect_credible_size(path_, format.type, format.extents(), size_);
       stack_.format = format;
       if (const char* text = tiff_.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION)) description_ = text;
-      // ImageJ's palette only colours the measured values.
-      if (tiff_.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE && !description_.starts_with("ImageJ="))
-        stack_.warnings.push_back(path_.string() + ": the values are the indices into its palette, and not colours");
+      if (const std::string_view meaning = unusual_meaning(); !meaning.empty())
+        stack_.warnings.push_back(fmt::format("{}: the values are {}", path_.string(), meaning));
     } else if (format != stack_.format) {
       refuse_page("is {} {}, but the first is {} {}; the pages of a stack must be alike", name_of(format.type),
                   format_extents(format.extents()), name_of(stack_.format.type),
@@ -146,15 +162,33 @@ class PageReader {
 
   void find_extents() {
     const Extents page = stack_.format.extents();
-    const std::optional<StatedShape> stated = shape_in_description(description_, page);
-    std::vector<TiffPage>& pages = stack_.pages;
+    const std::int64_t samples = stack_.format.planes * stack_.format.samples;
+    const std::optional<StatedShape> stated = shape_in_description(description_, page, samples);
+    const std::vector<TiffPage>& pages = stack_.pages;
+    if (stated && stated->has_one_directory && pages.size() > 1)
+      refuse_file(path_, "it holds a stack with one directory, and other images after it; save each in a file");
     if (stated && stated->is_one_stack && stated->pages > std::ssize(pages)) add_unlisted_pages(stated->pages);
     if (stated && stated->pages == std::ssize(pages)) {
       stack_.extents = stated->extents;
-      return;
+      return put_in_order(order_of_pages(description_, pages.size(), samples));
     }
     stack_.extents = page;
     if (pages.size() > 1) stack_.extents.insert(stack_.extents.begin(), std::ssize(pages));
+    // Pages that were appended one by one each state their own shape.
+    if (stated && stated->pages > 1) {
+      stack_.warnings.push_back(fmt::format(
+          "{}: it states an image of {} in {} pages, but has {}; it may hold several images or a part of one, and is "
+          "read as {}",
+          path_.string(), format_extents(stated->extents), stated->pages, pages.size(),
+          format_extents(stack_.extents)));
+    }
+  }
+
+  void put_in_order(const std::optional<std::vector<std::size_t>>& order) {
+    if (!order) refuse_file(path_, "its OME-XML does not give each plane a page of its own");
+    std::vector<TiffPage> ordered;
+    for (const std::size_t page : *order) ordered.push_back(stack_.pages[page]);
+    stack_.pages = std::move(ordered);
   }
 
   // ImageJ writes a stack of over 4 GB with one directory, and the other pages right after the first.

@@ -49,10 +49,6 @@ void expect_distinct_files(const Request& request, std::span<const fs::path> inp
   if (programs::names_a_graph(request.program)) taken.push_back({"the program", request.program});
   for (const fs::path& output : outputs) claim({"the output", output});
   for (const fs::path& input : inputs) {
-    for (const fs::path& output : outputs) {
-      if (!formats::dataset_of(input).empty() && formats::dataset_of(output).empty() && overlap(input, output))
-        refuse("the output would replace all that {0} holds; name a dataset, as in {0}:/result", output.string());
-    }
     if (input != "-") taken.push_back({"the input", input});
   }
   if (!request.report.empty()) claim({"--report", request.report});

@@ -5,18 +5,39 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/packet.hpp"
+#include "base/text.hpp"
+#include "formats/in_parts.hpp"
 #include "formats/input_file.hpp"
-#include "formats/paths.hpp"
 #include "formats/raw/pipe.hpp"
 #include "programs/catalog.hpp"
 #include "services/driver/port_files.hpp"
 
 namespace weft::driver {
+namespace {
+
+constexpr std::size_t block_bytes = 4 << 20;
+
+// A dataset's elements may lie in other files, and the rest of its own file may change.
+std::string fingerprint_of_dataset(const std::filesystem::path& path) {
+  const Source source = formats::open_array(path, {}).value().source;
+  std::size_t bytes = size_of(source.type);
+  for (const std::int64_t extent : source.extents) bytes *= extent;
+  std::string sum = fmt::format("{} {}", name_of(source.type), format_extents(source.extents));
+  std::string block;
+  for (std::size_t done = 0; done < bytes; done += block.size()) {
+    block.resize(std::min(block_bytes, bytes - done));
+    source.read(done, std::as_writable_bytes(std::span(block)));
+    sum = fingerprint(sum.append(fingerprint(block)));
+  }
+  return sum;
+}
+
+}  // namespace
 
 std::string fingerprint_of_file(const std::filesystem::path& path) {
   formats::expect_regular_file(path);
   std::ifstream file(path, std::ios::binary);
-  std::string block(4 << 20, '\0');
+  std::string block(block_bytes, '\0');
   std::string sum;
   while (file.read(block.data(), std::ssize(block)).gcount() > 0)
     sum = fingerprint(sum.append(fingerprint(std::string_view(block).substr(0, file.gcount()))));
@@ -31,8 +52,8 @@ std::string identity_of(const catalog::Entry& entry, const Request& request) {
   for (const std::filesystem::path& path : match_inputs(entry, request.inputs)) {
     if (formats::is_pipe(path))
       refuse("--checkpoint needs files that can be read again, and {} is a pipe", path.string());
-    const std::filesystem::path file = formats::file_of(path);
-    inputs.push_back(file.extension().string() + fingerprint_of_file(file) + formats::dataset_of(path));
+    inputs.push_back(formats::is_hdf5(path) ? fingerprint_of_dataset(path)
+                                            : path.extension().string() + fingerprint_of_file(path));
   }
   inputs.insert(inputs.end(), request.spectra.begin(), request.spectra.end());
   const std::string program =

@@ -46,6 +46,16 @@ std::set<ir::ArrayId> loop_results_behind(const ir::Program& program, ir::ArrayI
   return found;
 }
 
+// An output replaces its file at the end of the run, and with it any snapshot there.
+void expect_writable(const std::filesystem::path& snapshot, const std::vector<PortFile>& outputs) {
+  const std::filesystem::path file = formats::file_of(snapshot);
+  for (const PortFile& output : outputs) {
+    if (destination_of(formats::file_of(output.path)) == destination_of(file))
+      refuse("--snapshot and the output {} are in the same file; give one of them another", output.path.string());
+  }
+  const AtomicFile trial(file);  // It refuses a folder that cannot be written.
+}
+
 }  // namespace
 
 std::string Snapshots::Series::name_at(std::int64_t step) const {
@@ -70,8 +80,7 @@ Snapshots::Snapshots(const Request& request, const catalog::Entry& entry, const 
       refuse("--snapshot: the output '{}' is not a real array that a loop carries from step to step", output.name);
     series_.push_back({*results.begin(), mark.prefix(), mark[1].matched ? std::stoul(mark[1]) : 1, mark.suffix()});
     check_output(instance, file);
-    const AtomicFile trial(
-        formats::file_of(series_.back().name_at(every_)));  // It refuses a folder that cannot be written.
+    expect_writable(series_.back().name_at(every_), match_outputs(entry, request.outputs));
   }
 }
 
@@ -92,7 +101,9 @@ std::int64_t Snapshots::visit(const runtime::LoopState& state) {
     std::deque<AtomicFile> files = formats::open_outputs({&path, 1});
     AtomicFile& file = files[0];
     if (formats::is_packed(file) || formats::is_hdf5(path)) {
-      const std::unique_ptr<formats::RowWriter> writer = formats::write_rows(file);
+      auto bytes = static_cast<double>(size_of(state.arrays.program()[array].type));
+      for (const std::int64_t extent : state.arrays.extents_of(array)) bytes *= static_cast<double>(extent);
+      const std::unique_ptr<formats::RowWriter> writer = formats::write_rows(file, {.bytes = bytes});
       runtime::ArrayWriter to{std::bind_front(&formats::RowWriter::append, writer.get())};
       if (formats::is_packed(file) && !file.is_direct()) to.reserve = std::bind_front(reserve_in, std::ref(file));
       state.arrays.write(array, to);

@@ -124,7 +124,7 @@ Id type_for(DType type) {
 }  // namespace weft::formats::hdf5
 
 extern "C" const weft::formats::Hdf5Module* weft_hdf5() {
-  static constexpr weft::formats::Hdf5Module module{weft::formats::hdf5::open_dataset,
-                                                    weft::formats::hdf5::create_dataset};
+  static constexpr weft::formats::Hdf5Module module{
+      weft::formats::hdf5::open_dataset, weft::formats::hdf5::create_dataset, weft::formats::hdf5::expect_replaceable};
   return &module;
 }

@@ -55,5 +55,6 @@ Id type_for(DType type);
 
 OpenArray open_dataset(const std::filesystem::path& path, const ReadOptions& options);
 std::unique_ptr<RowWriter> create_dataset(AtomicFile& file, Forecast forecast);
+void expect_replaceable(const std::filesystem::path& file);
 
 }  // namespace weft::formats::hdf5

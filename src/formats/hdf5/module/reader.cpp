@@ -22,13 +22,14 @@ constexpr std::size_t most_listed = 8;
 constexpr std::uint64_t most_cache_bytes = std::uint64_t{1} << 30;
 constexpr std::size_t cache_slots = 65'521;  // A prime, as libhdf5 asks.
 
-// The first few datasets under a group, by their paths from it.
+// The first few datasets under a group, by their paths from it. A link to another file counts as one.
 std::vector<std::string> datasets_in(hid_t group) {
   std::vector<std::string> names;
   const auto visit = [](hid_t root, const char* name, const H5L_info_t* link, void* list) {
     auto& found = *static_cast<std::vector<std::string>*>(list);
-    if (link->type != H5L_TYPE_HARD) return 0;
-    if (H5Iget_type(*Id(H5Oopen(root, name, H5P_DEFAULT))) == H5I_DATASET) found.emplace_back(name);
+    if (link->type == H5L_TYPE_EXTERNAL ||
+        (link->type == H5L_TYPE_HARD && H5Iget_type(*Id(H5Oopen(root, name, H5P_DEFAULT))) == H5I_DATASET))
+      found.emplace_back(name);
     return found.size() > most_listed ? 1 : 0;
   };
   H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, visit, &names);
@@ -49,13 +50,28 @@ std::string text_from(const Query& query) {
   return text;
 }
 
+// Whether a source of that shape has all that a virtual dataset's mapping takes from it. One without limit takes what
+// there is.
+bool holds_mapping(hid_t shape, hid_t creation, std::size_t mapping) {
+  const Id taken(H5Pget_virtual_srcspace(creation, mapping));
+  if (H5Sget_select_type(*taken) == H5S_SEL_ALL)
+    return H5Sget_simple_extent_npoints(shape) >= H5Sget_select_npoints(*Id(H5Pget_virtual_vspace(creation, mapping)));
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  std::array<hsize_t, H5S_MAX_RANK> first{};
+  std::array<hsize_t, H5S_MAX_RANK> last{};
+  const int rank = H5Sget_simple_extent_dims(shape, extents.data(), nullptr);
+  if (H5Sget_select_bounds(*taken, first.data(), last.data()) < 0) return true;  // It takes nothing.
+  return std::equal(last.begin(), last.begin() + rank, extents.begin(),
+                    [](hsize_t position, hsize_t extent) { return position < extent || position == H5S_UNLIMITED; });
+}
+
 class DatasetReader {
  public:
   DatasetReader(fs::path path, MemoryLimit memory) : path_(std::move(path)) {
     const InputFile is_readable(file_of(path_));
     file_ = Id(H5Fopen(file_of(path_).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     if (!file_) refuse_opening(last_error());
-    const std::string name = find_dataset();
+    const std::string name = find_dataset(dataset_of(path_).empty() ? "/" : dataset_of(path_));
     dataset_ = Id(H5Dopen2(*file_, name.c_str(), H5P_DEFAULT));
     read_type_and_shape();
     const Id creation(H5Dget_create_plist(*dataset_));
@@ -71,9 +87,16 @@ class DatasetReader {
   DType type() const { return type_; }
   const Extents& extents() const { return extents_; }
 
+  std::vector<std::string> warnings() const {
+    if (H5Aexists(*dataset_, "scale_factor") <= 0 && H5Aexists(*dataset_, "add_offset") <= 0) return {};
+    return {path_.string() + ": the values are as stored, without the dataset's scale_factor and add_offset"};
+  }
+
   // A range of the row-major order is a few boxes: rest of a row, rest of a plane, whole planes, and down again.
   void read(std::uint64_t offset, std::span<std::byte> to) const {
     const Lock lock;
+    // Where nothing was written and there is no fill value, libhdf5 leaves the memory as it is.
+    if (H5Dget_offset(*dataset_) == HADDR_UNDEF) std::ranges::fill(to, std::byte{0});
     const std::size_t size = size_of(type_);
     for (hsize_t first = offset / size, left = to.size() / size, done = 0; left > 0;) {
       std::vector<hsize_t> start(extents_.size());
@@ -103,8 +126,7 @@ class DatasetReader {
     refuse_file(file, "it is cut short or damaged, or another program is writing it ({})", excerpt(cause));
   }
 
-  std::string find_dataset() const {
-    std::string name = dataset_of(path_).empty() ? "/" : dataset_of(path_);
+  std::string find_dataset(const std::string& name) const {
     const Id object(H5Oopen(*file_, name.c_str(), H5P_DEFAULT));
     if (!object) {
       const std::string cause = last_error();
@@ -118,7 +140,7 @@ class DatasetReader {
       refuse_file(path_, "it holds several datasets ({}); name one, as in {}:{}", list_of(names, name),
                   file_of(path_).string(), excerpt((fs::path(name) / names[0]).string()));
     }
-    return fs::path(name) / names[0];
+    return find_dataset(fs::path(name) / names[0]);
   }
 
   // An external link may have led to another file.
@@ -127,7 +149,8 @@ class DatasetReader {
   void read_type_and_shape() {
     if (!dataset_) refuse_file(path_, "the dataset is damaged ({})", excerpt(last_error()));
     const std::optional<DType> type = dtype_of(*Id(H5Dget_type(*dataset_)));
-    if (!type) refuse_file(path_, "the dataset holds text, records or long doubles, and not plain numbers");
+    if (!type)
+      refuse_file(path_, "the dataset holds text, records, arrays, bit fields or long doubles, and not plain numbers");
     type_ = *type;
     const Id space(H5Dget_space(*dataset_));
     if (H5Sget_simple_extent_type(*space) == H5S_NULL) refuse_file(path_, "the dataset has no shape and no elements");
@@ -151,7 +174,7 @@ class DatasetReader {
     }
   }
 
-  // libhdf5 gives the fill value, and no error, for a virtual dataset's source that is missing. So each is opened here.
+  // libhdf5 gives the fill value, and no error, for a source that is missing or short. So each is opened here.
   std::uint64_t bytes_of_sources(hid_t creation) const {
     std::size_t count = 0;
     H5Pget_virtual_count(creation, &count);
@@ -161,9 +184,11 @@ class DatasetReader {
       const std::string name = text_from(std::bind_front(H5Pget_virtual_dsetname, creation, k));
       const fs::path beside = file == "." ? own_file() : own_file().parent_path() / file;
       const Id source(H5Fopen(beside.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
-      if (!source || !Id(H5Dopen2(*source, name.c_str(), H5P_DEFAULT)))
-        refuse_file(path_, "the dataset is virtual, and its source {}:{} cannot be read", beside.string(),
-                    excerpt(name));
+      const Id dataset(H5Dopen2(*source, name.c_str(), H5P_DEFAULT));
+      if (!dataset || !holds_mapping(*Id(H5Dget_space(*dataset)), creation, k)) {
+        refuse_file(path_, "the dataset is virtual, and its source {}:{} {}", beside.string(), excerpt(name),
+                    dataset ? "lacks some of the elements" : "cannot be read");
+      }
       bytes += fs::file_size(beside);
     }
     return bytes;
@@ -212,7 +237,8 @@ class DatasetReader {
 OpenArray open_dataset(const fs::path& path, const ReadOptions& options) {
   const Lock lock;
   const auto reader = std::make_shared<const DatasetReader>(path, options.memory);
-  return {{reader->type(), reader->extents(), std::bind_front(&DatasetReader::read, reader)}};
+  return {.source = {reader->type(), reader->extents(), std::bind_front(&DatasetReader::read, reader)},
+          .warnings = reader->warnings()};
 }
 
 }  // namespace weft::formats::hdf5

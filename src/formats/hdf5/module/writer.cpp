@@ -9,6 +9,7 @@ namespace weft::formats::hdf5 {
 namespace {
 
 constexpr hsize_t written_chunk_bytes = 1 << 18;
+constexpr const char* default_dataset = "/data";
 
 // As many of the last axes as fit are whole, so that a chunk is a stretch of the row-major order.
 std::vector<hsize_t> chunk_for(const std::vector<hsize_t>& shape, std::size_t element_bytes) {
@@ -26,7 +27,9 @@ std::vector<hsize_t> chunk_for(const std::vector<hsize_t>& shape, std::size_t el
 class DatasetWriter final : public RowWriter {
  public:
   DatasetWriter(AtomicFile& file, Forecast forecast)
-      : path_(file.path()), name_(dataset_of(path_).empty() ? "/data" : dataset_of(path_)), forecast_(forecast) {
+      : path_(file.path()),
+        name_(dataset_of(path_).empty() ? default_dataset : dataset_of(path_)),
+        forecast_(forecast) {
     const std::filesystem::path temporary = file.leave_open(0);
     const bool is_new = std::filesystem::is_empty(temporary);
     file_ = Id(is_new ? H5Fcreate(temporary.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)
@@ -75,6 +78,8 @@ class DatasetWriter final : public RowWriter {
       if (place != "/" && H5Lget_info(*file_, place.c_str(), &link, H5P_DEFAULT) < 0) return;
       if (link.type != H5L_TYPE_HARD && place != name_)
         refuse_file(path_, "{} is a link; name what it leads to", place.string());
+      if (place != name_ && H5Iget_type(*Id(H5Oopen(*file_, place.c_str(), H5P_DEFAULT))) == H5I_DATASET)
+        refuse_file(path_, "{} is a dataset, and not a group", place.string());
     }
     if (H5Iget_type(*Id(H5Oopen(*file_, name_.c_str(), H5P_DEFAULT))) == H5I_GROUP)
       refuse_file(path_, "that is a group, which a dataset would replace; name a dataset in it");
@@ -119,6 +124,22 @@ class DatasetWriter final : public RowWriter {
 std::unique_ptr<RowWriter> create_dataset(AtomicFile& file, Forecast forecast) {
   const Lock lock;
   return std::make_unique<DatasetWriter>(file, forecast);
+}
+
+void expect_replaceable(const std::filesystem::path& file) {
+  const Lock lock;
+  if (H5Fis_hdf5(file.c_str()) <= 0) return;
+  const Id old(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  if (!old) refuse_file(file, "the file is there, but is damaged or open for writing elsewhere ({})", last_error());
+  H5G_info_t root{};
+  H5Gget_info(*old, &root);
+  const bool has_data = H5Iget_type(*Id(H5Oopen(*old, default_dataset, H5P_DEFAULT))) == H5I_DATASET;
+  const bool has_attributes =
+      static_cast<bool>(Id(H5Aopen_by_idx(*old, "/", H5_INDEX_NAME, H5_ITER_INC, 0, H5P_DEFAULT, H5P_DEFAULT)));
+  if (root.nlinks > (has_data ? 1U : 0U) || has_attributes) {
+    refuse("the output would replace all that {0} holds; name a dataset, as in {0}:/result, or remove the file",
+           file.string());
+  }
 }
 
 }  // namespace weft::formats::hdf5
