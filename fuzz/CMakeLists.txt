@@ -18,7 +18,11 @@ add_subdirectory(../src/formats formats)
 add_library(weft_catalog_headers INTERFACE)
 add_subdirectory(../src/spectra spectra)
 
-add_executable(weft-fuzz targets.cpp ../src/frontends/graph/graph.cpp ../src/frontends/opencl_c/source.cpp)
+# The graph's layer needs the whole compiler, so only what reads a document is taken from it.
+set(graph_reader frontends/catalog/settings.cpp frontends/graph/graph.cpp frontends/graph/kernel_reader.cpp
+                 frontends/opencl_c/source.cpp ir/op.cpp ir/scalar.cpp)
+list(TRANSFORM graph_reader PREPEND ../src/)
+add_executable(weft-fuzz targets.cpp ${graph_reader})
 target_include_directories(weft_catalog_headers INTERFACE ../src)
 target_include_directories(weft_base_headers INTERFACE ../include)
 target_link_libraries(weft-fuzz PRIVATE weft_base weft_formats weft_spectra fmt::fmt)
