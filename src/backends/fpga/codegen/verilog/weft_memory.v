@@ -75,10 +75,14 @@ module weft_memory #(
       end
     end
     for (r = 0; r < READS; r = r + 1) begin : reader
-      reg [BANK_BITS-1:0] which;
+      reg  [BANK_BITS-1:0] which;
+      wire [WIDTH-1:0]     offered[0:BANKS-1];  // Indexing `found` itself would make a multiplexer over all ports.
+      for (b = 0; b < BANKS; b = b + 1) begin : offer
+        assign offered[b] = found[r*BANKS+b];
+      end
       always @(posedge clock) begin
         which <= asked[r*BITS+:BANK_BITS];
-        read_values[r*WIDTH+:WIDTH] <= found[r*BANKS+{{32-BANK_BITS{1'b0}}, which}];
+        read_values[r*WIDTH+:WIDTH] <= offered[which];
       end
     end
   endgenerate
