@@ -88,6 +88,34 @@ def test_data_arrays(xr):
     assert grid[2, 2] == 16
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a: a - a.mean(axis=1),
+        lambda a: np.maximum(a, abs(a * 2).max(axis=-1)),
+        lambda a: a + a.T,
+        lambda a: a / a[:, 0],
+        lambda a: a[..., 1] * a[1],
+    ],
+)
+def test_dimensions_that_xarray_would_pair_otherwise_are_refused(xr, function):
+    grid = xr.DataArray(np.arange(1.0, 10).reshape(3, 3), dims=("y", "x"))
+    with pytest.raises(weft.CompileError, match=r"pairs the dimensions \(.*\) and \(.*\) by name"):
+        weft.jit(function)(grid)
+
+
+def test_dimensions_that_line_up_are_paired(xr):
+    def function(a, column):
+        rows = a.mean(axis=1) * column.sum(axis=0) + a[:, 0] + a.T[1]
+        return a - a.mean(axis=0) + a.T.transpose() * a[0] + rows.sum() + (a @ a).sum()
+
+    grid = xr.DataArray(np.arange(1.0, 10).reshape(3, 3), dims=("y", "x"))
+    jitted = weft.jit(function)
+    np.testing.assert_allclose(jitted(grid, grid[0]), function(grid.values, grid[0].values))
+    centred = weft.jit(lambda a: a - a.mean(axis=1, keepdims=True))
+    np.testing.assert_allclose(centred(grid), grid - grid.mean("x"))
+
+
 def test_a_change_in_place_reaches_the_object_or_is_refused():
     function, frozen = weft.jit(double), np.ones(3)
     frozen.flags.writeable = False

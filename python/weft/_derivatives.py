@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._array import FUNCTIONS, Array, Number, apply, apply_many, as_array, cast, is_stand_in, listed
-from ._evaluator.labelled import passed_on
+from ._evaluator.labelled import elementwise
 from ._jit import Jitted
 from ._jit.jitted import Parameters, Result
 from ._tracing import cannot_compile, current, decide, is_tracing
@@ -40,7 +40,7 @@ def _as_numbers(leaf: Any, role: str) -> Array:
 
 
 def _copied(leaf: Any) -> Any:
-    return passed_on(leaf.copy(), leaf) if isinstance(leaf, Array) else leaf
+    return elementwise(leaf.copy(), leaf) if isinstance(leaf, Array) else leaf
 
 
 class Linearised:
@@ -67,7 +67,7 @@ class Linearised:
         if array.dtype.kind not in "fc":
             raise cannot_compile(f"there is no derivative by {array.dtype}; give a float, such as 1.0 for 1")
         self.varied.append(apply("varied", array))
-        varied: Array = passed_on(_like(leaf, Array(self.varied[-1]._node)), leaf)
+        varied: Array = elementwise(_like(leaf, Array(self.varied[-1]._node)), leaf)
         return varied
 
     def like_arguments(self, leaves: Sequence[Any]) -> Any:

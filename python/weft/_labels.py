@@ -51,6 +51,10 @@ def expect_plain_types(value: Any) -> None:
         raise InputError(f"a {kind} with both booleans and numbers is an array of objects; use .to_numpy(float)")
 
 
+def dims_of(value: Any) -> tuple[str, ...] | None:
+    return tuple(map(str, value.dims)) if kind_of(value) == DATA_ARRAY else None
+
+
 def is_labelled_by_position(value: Any) -> bool:
     """Whether no integer is the label of another position: so it is under the default index, words or dates."""
     return kind_of(value) not in (SERIES, FRAME) or all(map(_is_by_position, value.axes))

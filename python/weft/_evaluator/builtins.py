@@ -18,7 +18,7 @@ from .._tracing import cannot_compile, current
 from . import operations
 from .expressions import as_text
 from .frames import Callback
-from .labelled import passed_on
+from .labelled import elementwise
 from .operations import as_bool, binary, call, condition, has_stand_ins, special_method
 from .outside import Tail
 from .regions import choose, select
@@ -305,7 +305,7 @@ def vectorized(function: Any, *args: Any, **keywords: Any) -> Any:
 
 # These are always called in place of Python's.
 ALWAYS: dict[Any, Callable[..., Any]] = {
-    abs: _method("abs", lambda value: passed_on(abs(value), value)),
+    abs: _method("abs", lambda value: elementwise(abs(value), value)),
     all: _all,
     any: _any,
     bool: lambda value=False: as_bool(condition(value)),

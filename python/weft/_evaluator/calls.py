@@ -271,7 +271,7 @@ def _call_library(function: Any, args: Sequence[Any], keywords: Keywords) -> Any
     evaluator = current().evaluator
     given = [each if function is super else evaluator.materialised(each) for each in args]
     result = natively(function, *(str(each) if isinstance(each, Text) else each for each in given), **keywords)
-    return heap().adopt(labelled.passed_on(result, *args) if function is divmod else result)
+    return heap().adopt(labelled.elementwise(result, *args) if function is divmod else result)
 
 
 def _has_text(args: Sequence[Any]) -> bool:
@@ -324,10 +324,12 @@ def _call_numpy(function: Any, module: str, owner: Any, args: Sequence[Any], key
                 raise
     elif is_traced and (name is not None or isinstance(owner, np.ufunc)):
         if isinstance(function, np.ufunc):
+            dims = None if function.signature else labelled.paired_dims(*args)
             result = _counterpart(function, name or "", args, keywords)
-            return result if "out" in keywords or len(args) > function.nin else labelled.passed_on(result, *args)
+            has_out = "out" in keywords or len(args) > function.nin
+            return result if has_out else labelled.passed_on(result, *args, dims=dims)
         result = _counterpart(function, name or function.__name__, labelled.numpy_arguments(name, args), keywords)
-        return labelled.passed_on(result, *args[:1]) if name in labelled.DELEGATING else result
+        return labelled.elementwise(result, *args[:1]) if name in labelled.DELEGATING else result
     _check_pure(function, module, owner, args, keywords)
     for each in [owner, *filter(is_irreversible, args)]:
         heap().will_change(each)

@@ -7,7 +7,8 @@ the labels. What a compiled loop or branch gives is plain.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,11 +24,14 @@ KEEPING = BY_COLUMN | {"argsort", "astype", "clip", "conj", "copy", "dot", "repe
 # These functions of NumPy's only call the object's own method, and so keep its labels.
 DELEGATING = frozenset(["around", "clip", "cumprod", "cumsum", "round"])
 
+Dims = tuple[str, ...] | None  # The names of a DataArray's dimensions, where they are known.
+
 
 class Label(NamedTuple):
     kind: str
     real: type
     is_by_position: bool  # Whether an integer subscript of a vector is a position.
+    dims: Dims = None
 
 
 def mark(array: Array, label: Label) -> None:
@@ -39,16 +43,32 @@ def label_of(value: Any) -> Label | None:
     return label
 
 
-def passed_on(result: Any, *operands: Any) -> Any:
+def passed_on(result: Any, *operands: Any, dims: Dims = None) -> Any:
     """The result, or each of a tuple of them, labelled as the operands are."""
     if current().labels and type(result) is tuple and any(map(label_of, operands)):
-        return tuple(passed_on(each, *operands) for each in result)
+        return tuple(passed_on(each, *operands, dims=dims) for each in result)
     if current().labels and type(result) is Array and result.ndim > 0 and label_of(result) is None:
         labels = [label for each in operands if (label := label_of(each))]
         if labels:
             label = min(labels, key=lambda each: (each.kind != FRAME, each.kind == INDEX, each.is_by_position))
-            mark(result, label._replace(kind=SERIES) if label.kind == FRAME and result.ndim == 1 else label)
+            kind = SERIES if label.kind == FRAME and result.ndim == 1 else label.kind
+            mark(result, label._replace(kind=kind, dims=dims if dims and len(dims) == result.ndim else None))
     return result
+
+
+def paired_dims(*operands: Any) -> Dims:
+    """Those of an element-wise result. NumPy pairs the last axes, where xarray goes by their names."""
+    known = [label.dims for each in operands if (label := label_of(each)) and label.dims]
+    longest = max(known, key=len, default=())
+    for dims in known:
+        if dims != longest[-len(dims) :]:
+            what = f"a {DATA_ARRAY} pairs the dimensions {dims} and {longest} by name"
+            raise _refuse(what, "give a reduction keepdims=True, or pair the .values")
+    return longest or None
+
+
+def elementwise(result: Any, *operands: Any) -> Any:
+    return passed_on(result, *operands, dims=paired_dims(*operands))
 
 
 def plain(value: Any) -> Any:
@@ -71,7 +91,9 @@ def attribute(array: Array, label: Label, name: str) -> Any:
     found = getattr(array, name)
     if name in KEEPING:
         return functools.partial(_call_method, array, label, name, found)
-    return passed_on(found, array) if name in ("T", "real", "imag") else found
+    if name == "T":
+        return passed_on(found, array, dims=label.dims and label.dims[::-1])
+    return elementwise(found, array) if name in ("real", "imag") else found
 
 
 def _to_numpy(array: Array, dtype: Any = None, copy: bool = False) -> Any:
@@ -90,7 +112,19 @@ def _call_method(array: Array, label: Label, name: str, method: Callable[..., An
     if name in SKIPPING:
         expect_no_nan(array, label, name)
     result = method(*args, **named)
-    return item_of(array, None, result) if name in ("repeat", "take") else passed_on(result, array)
+    if name in ("repeat", "take"):
+        return item_of(array, None, result)
+    return passed_on(result, array, dims=label.dims and _dims_after(name, label.dims, args, named))
+
+
+def _dims_after(method: str, dims: tuple[str, ...], args: Sequence[Any], named: Mapping[str, Any]) -> Dims:
+    if method in ("dot", "transpose"):
+        return dims[::-1] if method == "transpose" and not args else None
+    axes = named.get("axis")
+    axes = axes if isinstance(axes, tuple) else (axes,)
+    if method in ("argsort", "cumprod", "cumsum") or named.get("keepdims") is True or set(map(type, axes)) != {int}:
+        return dims
+    return tuple(each for k, each in enumerate(dims) if k not in axes and k - len(dims) not in axes)
 
 
 def expect_no_nan(array: Array, label: Label, name: str) -> None:
@@ -139,8 +173,19 @@ def item_of(array: Any, key: Any, item: Any) -> Any:
         return item
     if label.kind == DATA_ARRAY or not isinstance(key, tuple):
         is_prefix = key is Ellipsis or (isinstance(key, slice) and key.start is None and key.step is None)
-        mark(item, label._replace(is_by_position=label.is_by_position and is_prefix))
+        dims = label.dims and _dims_left(label.dims, key if isinstance(key, tuple) else (key,))
+        dims = dims if dims and len(dims) == item.ndim else None
+        mark(item, label._replace(is_by_position=label.is_by_position and is_prefix, dims=dims))
     return item
+
+
+def _dims_left(dims: tuple[str, ...], entries: tuple[Any, ...]) -> Dims:
+    if any(each is None for each in entries):
+        return None
+    stay = [isinstance(each, (slice, list)) or getattr(each, "ndim", 0) > 0 for each in entries]
+    gap = next((k for k, each in enumerate(entries) if each is Ellipsis), len(entries))
+    before, after = stay[:gap], stay[gap + 1 :]
+    return tuple(itertools.compress(dims, before + [True] * (len(dims) - len(before + after)) + after))
 
 
 def check_iteration(array: Any) -> None:

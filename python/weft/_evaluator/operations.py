@@ -98,7 +98,7 @@ def negation(value: Any) -> Any:
 @resolving
 def unary(name: str, value: Any) -> Any:
     method = special_method(value, name)
-    return method() if method else labelled.passed_on(getattr(operator, f"__{name}__")(value), value)
+    return method() if method else labelled.elementwise(getattr(operator, f"__{name}__")(value), value)
 
 
 @resolving
@@ -139,8 +139,9 @@ def binary(name: str, left: Any, right: Any, is_in_place: bool = False) -> Any:
         for a, b in [(left, right), (right, left)]
     ):
         return name == "ne"
+    dims = None if name == "matmul" else labelled.paired_dims(left, right)
     result = getattr(operator, f"__{'i' * is_in_place}{name}__")(left, right)
-    return heap().adopt(labelled.passed_on(result, left, right))
+    return heap().adopt(labelled.passed_on(result, left, right, dims=dims))
 
 
 def _combined(name: str, answers: list[bool | Array], if_none: bool) -> Any:

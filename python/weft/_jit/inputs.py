@@ -16,7 +16,7 @@ from .._array import LENGTHS, Array, Number, as_array, fits_int64
 from .._data import as_plain_array, is_readable_by_strides, on_device, on_host
 from .._evaluator import labelled
 from .._evaluator.outside import Sources
-from .._labels import expect_aligned, is_labelled_by_position, kind_of
+from .._labels import dims_of, expect_aligned, is_labelled_by_position, kind_of
 from .._tracing import NeedsValue, current
 from .overlap import Group, layout_of, member_of, span_of
 
@@ -184,7 +184,8 @@ class Inputs:
         if (kind := kind_of(given)) is None:
             return
         self.constant(by_position := self.sources.add(source, is_labelled_by_position))
-        labelled.mark(stand_in, labelled.Label(kind, type(given), self.sources.values[by_position]))
+        self.constant(self.sources.add(source, lambda value: repr(dims_of(value))))
+        labelled.mark(stand_in, labelled.Label(kind, type(given), self.sources.values[by_position], dims_of(given)))
         # A later call that fails this does not suit the variant, so it is traced again and fails here.
         for other, earlier in self._labelled.items():
             self.sources.add(None, functools.partial(_check_pair, {other: earlier, name: source}))
