@@ -39,6 +39,7 @@ struct Group::Worker : workers::Worker {
   bool is_listed = true;  // False once an edit has removed it from the configuration.
   bool is_awaited = false;
   bool awaits_round = false;
+  bool is_sending_arrays = false;
   std::optional<Failure> failure;
   Packet reply;
   std::deque<modules::Letter> backlog;
@@ -187,12 +188,22 @@ bool Group::await(Lock& lock, Worker& worker, const std::function<bool()>& is_do
   return is_done();
 }
 
+// The letter's arrays may be views of the caller's memory, so this never ends while they could still be read. Killing a
+// worker ends what is being sent to it.
 Packet Group::ask(std::size_t worker, modules::Letter letter) {
   Lock lock(mutex_);
   Worker& asked = *workers_.at(worker);
   if (asked.state == Worker::State::idle) asked.state = Worker::State::busy;
   asked.post(std::move(letter));
-  if (!await(lock, asked, [&] { return asked.state == Worker::State::idle; }, true)) asked.failure->raise();
+  const auto is_let_go = [&] { return !asked.is_sending_arrays; };
+  try {
+    if (!await(lock, asked, [&] { return asked.state == Worker::State::idle && is_let_go(); }, true))
+      asked.failure->raise();
+  } catch (...) {
+    if (!is_let_go() || !asked.backlog.empty()) asked.lose("was stopped");
+    changed_.wait(lock, is_let_go);
+    throw;
+  }
   return std::exchange(asked.reply, {});
 }
 
@@ -230,15 +241,19 @@ void Group::finish() {
 }
 
 void Group::deliver(Worker& worker, const std::stop_token& stop) {
-  for (Lock lock(mutex_); worker.posted.wait(lock, stop, [&] { return !worker.backlog.empty(); }); lock.lock()) {
+  Lock lock(mutex_);
+  for (bool is_there = true; is_there && worker.posted.wait(lock, stop, [&] { return !worker.backlog.empty(); });) {
     const Packet packet = pack(worker.backlog.front());
     worker.backlog.pop_front();
+    worker.is_sending_arrays = !packet.arrays.empty();
     lock.unlock();
     try {
       worker.channel.send(packet);
     } catch (const RunError&) {
-      return;  // The worker has gone, and its listener says why.
+      is_there = false;  // Its listener says why.
     }
+    lock.lock();
+    if (std::exchange(worker.is_sending_arrays, false)) changed_.notify_all();
   }
 }
 
