@@ -42,10 +42,11 @@ TEST_F(Command, DoesNotTakeAStackOfSlicesForChannels) {
   EXPECT_TRUE(same_bits(eval(array(load("soft.npy"))[4]), eval(library::blur(volume[4], 2.0, 8))));
 }
 
+// PoCL leaks its compiler.
 TEST_F(Command, UsesOpenClWithAHomeThatCannotBeWritten) {
   const Buffer signal = save("in.npy", DType::float32, {40});
   EXPECT_EQ(shell("unset XDG_CACHE_HOME POCL_CACHE_DIR; mkdir tmp; HOME=/proc/none TMPDIR=tmp "
-                  "weft run copy in.npy -o out.npy --device opencl && rmdir tmp"),
+                  "LSAN_OPTIONS=detect_leaks=0 weft run copy in.npy -o out.npy --device opencl && rmdir tmp"),
             0)
       << scratch.read("err");
   EXPECT_TRUE(same_bits(load("out.npy"), signal));
