@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
+#include "base/memory.hpp"
 #include "base/packet.hpp"
 #include "base/text.hpp"
 #include "formats/in_parts.hpp"
@@ -20,8 +21,7 @@ constexpr std::size_t block_bytes = 4 << 20;
 // A dataset's elements may lie in other files, and the rest of its own file may change.
 std::string fingerprint_of_dataset(const std::filesystem::path& path) {
   const Source source = formats::open_array(path, {}).value().source;
-  std::size_t bytes = size_of(source.type);
-  for (const std::int64_t extent : source.extents) bytes *= extent;
+  const std::size_t bytes = element_count(source.type, source.extents) * size_of(source.type);
   std::string sum = fmt::format("{} {}", name_of(source.type), format_extents(source.extents));
   std::string block;
   for (std::size_t done = 0; done < bytes; done += block.size()) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/errors.hpp"
+#include "base/memory.hpp"
 #include "formats/paths.hpp"
 #include "ir/guard.hpp"
 #include "services/driver/outputs.hpp"
@@ -101,8 +102,8 @@ std::int64_t Snapshots::visit(const runtime::LoopState& state) {
     std::deque<AtomicFile> files = formats::open_outputs({&path, 1});
     AtomicFile& file = files[0];
     if (formats::is_packed(file) || formats::is_hdf5(path)) {
-      auto bytes = static_cast<double>(size_of(state.arrays.program()[array].type));
-      for (const std::int64_t extent : state.arrays.extents_of(array)) bytes *= static_cast<double>(extent);
+      const DType type = state.arrays.program()[array].type;
+      const auto bytes = static_cast<double>(element_count(type, state.arrays.extents_of(array)) * size_of(type));
       const std::unique_ptr<formats::RowWriter> writer = formats::write_rows(file, {.bytes = bytes});
       runtime::ArrayWriter to{std::bind_front(&formats::RowWriter::append, writer.get())};
       if (formats::is_packed(file) && !file.is_direct()) to.reserve = std::bind_front(reserve_in, std::ref(file));
